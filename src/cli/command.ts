@@ -1,0 +1,43 @@
+import { Command } from "commander";
+import type { Report } from "../ui/report.js";
+import { printFailure, printReport } from "../ui/report.js";
+
+/** The flags that every command takes. */
+export interface GlobalFlags {
+  config?: string;
+  home?: string;
+  profile?: string;
+  json?: boolean;
+  debug?: boolean;
+}
+
+export function command(usage: string, description: string, ...examples: string[]): Command {
+  const [name, ...args] = usage.split(" ");
+  const created = new Command(name).description(description);
+  if (args.length > 0) created.arguments(args.join(" "));
+  return created.addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`);
+}
+
+/** For a flag that may be repeated. */
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** `space.list` for `wopal space list`: the `capability` of the JSON envelope. */
+export function capabilityOf(subject: Command): string {
+  return subject.parent?.parent ? `${capabilityOf(subject.parent)}.${subject.name()}` : subject.name();
+}
+
+/** Wraps a command's work: it gets the flags and the arguments, and its report or failure is printed. */
+export function reporting<Flags, Args extends unknown[] = []>(
+  work: (flags: Flags & GlobalFlags, ...args: Args) => Promise<Report>,
+): (this: Command) => Promise<void> {
+  return async function () {
+    const flags = this.optsWithGlobals() as Flags & GlobalFlags;
+    try {
+      process.exitCode = printReport(capabilityOf(this), await work(flags, ...(this.processedArgs as Args)), flags);
+    } catch (error) {
+      process.exitCode = printFailure(capabilityOf(this), error, flags);
+    }
+  };
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import { type Command, CommanderError } from "commander";
+import { hasCode, WopalError } from "../common/errors.js";
+import { printFailure } from "../ui/report.js";
+import { capabilityOf } from "./command.js";
+import { createProgram } from "./program.js";
+
+// A reader such as `head` may leave early; the work goes on without it.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (!hasCode(error, "EPIPE")) throw error;
+  });
+}
+
+const program = createProgram();
+let chosen: Command = program;
+
+function prepare(subject: Command): void {
+  subject
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .hook("preSubcommand", (_, subcommand) => {
+      chosen = subcommand;
+    });
+  subject.commands.forEach(prepare);
+}
+
+prepare(program);
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error;
+  const json = process.argv.includes("--json");
+  const askedForNothing = error.code === "commander.help";
+  if (error.exitCode === 0 || (askedForNothing && !json)) {
+    process.exitCode = error.exitCode;
+  } else {
+    const words = chosen === program ? "" : `${capabilityOf(chosen).replaceAll(".", " ")} `;
+    const cause = askedForNothing ? "a command is missing" : error.message.replace(/^error: /, "").replace("\n", " ");
+    const failure = new WopalError("USAGE", { cause, next: `See \`wopal ${words}--help\`.` });
+    process.exitCode = printFailure(capabilityOf(chosen), failure, { json });
+  }
+}

@@ -1,0 +1,26 @@
+import { Command } from "commander";
+import { version } from "../../package.json";
+import { command } from "./command.js";
+
+function group(name: string, description: string, example: string, members: Command[]): Command {
+  return members.reduce((parent, member) => parent.addCommand(member), command(name, description, example));
+}
+
+export function createProgram(): Command {
+  const program = new Command("wopal")
+    .description("Declare AI-agent workspaces in a manifest, and keep this machine equal to it.")
+    .version(version)
+    .option("--config <file>", "the manifest (default: $WOPAL_CONFIG, else the nearest one)")
+    .option("--home <folder>", "the home (default: $WOPAL_HOME, else the manifest's, else ~/.wopal)")
+    .option("--profile <name>", "the profile that `when` matches (default: $WOPAL_PROFILE, else the last applied)")
+    .option("--json", "print one JSON document")
+    .option("--debug", "show the stack trace of a failure")
+    .addHelpText("after", "\nExample:\n  wopal init && wopal apply");
+
+  const commands: Command[] = [
+    // One command a line.
+    group("space", "Work with one space.", "wopal space list", []),
+  ];
+  for (const member of commands) program.addCommand(member);
+  return program;
+}

@@ -1,0 +1,9 @@
+/** Remembers a function's results by its arguments, which are all text. */
+export function memoized<Keys extends string[], Result>(compute: (...keys: Keys) => Result): (...keys: Keys) => Result {
+  const results = new Map<string, Result>();
+  return (...keys) => {
+    const key = keys.join("\0");
+    if (!results.has(key)) results.set(key, compute(...keys));
+    return results.get(key) as Result;
+  };
+}

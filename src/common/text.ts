@@ -1,0 +1,56 @@
+import { distance } from "fastest-levenshtein";
+
+/** Shows control characters and direction overrides as escapes, so that other people's text cannot drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x100 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16)}`;
+  });
+}
+
+/** Drops the credentials from every URL in a text. An ssh user name is an address, not a secret, and stays. */
+export function withoutCredentials(text: string): string {
+  return text.replace(/\b([a-z][a-z0-9+]{1,15}):\/\/([^/\s]*)@/gi, (_, scheme: string, userInfo: string) =>
+    /ssh/i.test(scheme) ? `${scheme}://${userInfo.split(":")[0]}@` : `${scheme}://`,
+  );
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : nouns}`;
+}
+
+/** "a, b, c and 4 more" */
+export function listed(items: readonly string[], limit = 3): string {
+  const rest = items.length - limit;
+  return rest > 0 ? `${items.slice(0, limit).join(", ")} and ${rest} more` : items.join(", ");
+}
+
+/** The candidates that look like a misspelling of the word, closest first. */
+export function nearest(word: string, candidates: Iterable<string>): string[] {
+  const tolerance = Math.max(2, Math.floor(word.length / 3));
+  return [...candidates]
+    .map((candidate) => ({ candidate, edits: distance(word.toLowerCase(), candidate.toLowerCase()) }))
+    .filter(({ edits }) => edits <= tolerance)
+    .sort((a, b) => a.edits - b.edits)
+    .map(({ candidate }) => candidate);
+}
+
+/** 'Did you mean "coding"? It has: common, coding.' */
+export function didYouMean(word: string, candidates: readonly string[], lead = "It has"): string {
+  const [guess] = nearest(word, candidates);
+  return `${guess ? `Did you mean "${guess}"? ` : ""}${lead}: ${listed(candidates, 20) || "none"}.`;
+}
+
+/** Quotes a word of a command that is printed for the user to paste into a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** Orders by code unit, so that the result is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+export function shortId(commit: string): string {
+  return commit.slice(0, 7);
+}

@@ -1,0 +1,42 @@
+// Generated from schemas/lock.schema.json by `npm run generate`. Do not edit.
+
+/**
+ * wopal.lock: the commit of each ontology, type and external skill.
+ */
+export interface Lock {
+  version: 1;
+  ontologies: {
+    [k: string]: OntologyPin;
+  };
+  /**
+   * By `spaces/<space>/<skill>` or `types/<ontology>/<type>/<skill>`.
+   */
+  skills: {
+    [k: string]: SkillPin;
+  };
+}
+export interface OntologyPin {
+  source: string;
+  ref?: string;
+  version?: string;
+  /**
+   * The tag that `version` chose.
+   */
+  tag?: string;
+  commit: string;
+  /**
+   * Each type in use; null where the source has no branch for it.
+   */
+  types: {
+    [k: string]: string | null;
+  };
+}
+export interface SkillPin {
+  source: string;
+  ref?: string;
+  /**
+   * The skill's folder in its source.
+   */
+  path: string;
+  commit: string;
+}

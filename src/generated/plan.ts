@@ -1,0 +1,296 @@
+// Generated from schemas/plan.schema.json by `npm run generate`. Do not edit.
+
+/**
+ * One write, with the state that it expects and the state that it leaves.
+ */
+export type Step =
+  | PutStep
+  | MoveStep
+  | SetAsideStep
+  | SettingStep
+  | InitStep
+  | CloneStep
+  | InstallStep
+  | ReceiveStep
+  | RemoteStep
+  | BranchStep
+  | RenameBranchStep
+  | AttachStep;
+/**
+ * What is at a path.
+ */
+export type Entry =
+  | {
+      kind: "absent";
+    }
+  | {
+      kind: "folder";
+    }
+  | {
+      kind: "special";
+    }
+  | {
+      kind: "file";
+      digest: string;
+    }
+  | {
+      kind: "link";
+      target: string;
+    };
+
+/**
+ * What wopal would change. `plan --out` saves one.
+ */
+export interface Plan {
+  version: 1;
+  /**
+   * The manifest that was used.
+   */
+  manifest: string;
+  /**
+   * The home that was used.
+   */
+  home: string;
+  scope: PlanScope;
+  /**
+   * In display order. A group may have no change.
+   */
+  groups: Group[];
+  changes: Change[];
+  notices: Notice[];
+}
+/**
+ * What was asked for, so that the same plan can be made again.
+ */
+export interface PlanScope {
+  spaces?: string[];
+  prune?: boolean;
+  frozen?: boolean;
+  profile?: string;
+}
+/**
+ * A heading of the plan.
+ */
+export interface Group {
+  /**
+   * Such as `space:work`.
+   */
+  id: string;
+  kind: "manifest" | "ontology" | "home" | "space";
+  name: string;
+  /**
+   * Its source or path.
+   */
+  detail: string;
+  /**
+   * `when` leaves it out here.
+   */
+  skipped?: boolean;
+}
+export interface Change {
+  /**
+   * Such as `space:work:projects/api`.
+   */
+  id: string;
+  group: string;
+  /**
+   * What changes, as a person names it.
+   */
+  target: string;
+  action: "create" | "update" | "remove" | "blocked";
+  /**
+   * What happens, or why it cannot.
+   */
+  summary: string;
+  /**
+   * The way out of a blocked change.
+   */
+  next?: string;
+  capabilities?: CapabilityChange[];
+  /**
+   * Lines that are always shown under the change.
+   */
+  details?: string[];
+  diffs?: FileDiff[];
+  /**
+   * Changes that must succeed first. An id that the plan lacks is already satisfied.
+   */
+  dependsOn: string[];
+  steps: Step[];
+}
+export interface CapabilityChange {
+  kind: "agent" | "skill" | "command" | "rule" | "plugin" | "file";
+  name: string;
+  action: "create" | "update" | "remove";
+  runsCode: boolean;
+}
+export interface FileDiff {
+  path: string;
+  /**
+   * Unified hunks, from the first `@@` line on.
+   */
+  patch: string;
+}
+/**
+ * Makes, replaces or removes one file, link or empty folder.
+ */
+export interface PutStep {
+  kind: "put";
+  path: string;
+  before: Entry;
+  after: Entry;
+  /**
+   * For a new file. An existing one keeps its mode.
+   */
+  mode?: number;
+  /**
+   * The file's content in base64. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
+}
+/**
+ * Renames a file or folder to a path where nothing is.
+ */
+export interface MoveStep {
+  kind: "move";
+  from: string;
+  to: string;
+}
+/**
+ * Moves a file or a whole folder into the run's backup.
+ */
+export interface SetAsideStep {
+  kind: "set-aside";
+  path: string;
+}
+/**
+ * Sets or removes one entry of the registry in settings.jsonc.
+ */
+export interface SettingStep {
+  kind: "setting";
+  file: string;
+  section: "ontologies" | "spaces";
+  name: string;
+  /**
+   * Digest of the entry's keys that wopal owns; empty when there is no entry.
+   */
+  before: string;
+  /**
+   * The keys to set (null unsets one), or null to remove the entry.
+   */
+  value: {
+    [k: string]: string | null;
+  } | null;
+  /**
+   * The entry to take over, for a renamed space.
+   */
+  formerName?: string;
+}
+/**
+ * Makes a folder the root of an empty git repository.
+ */
+export interface InitStep {
+  kind: "init";
+  path: string;
+}
+/**
+ * Clones a project.
+ */
+export interface CloneStep {
+  kind: "clone";
+  path: string;
+  url: string;
+  branch?: string;
+  /**
+   * The address with its credentials. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
+}
+/**
+ * Makes an ontology's clone from the cache, with main checked out.
+ */
+export interface InstallStep {
+  kind: "install";
+  path: string;
+  cache: string;
+  main: string;
+  remotes: {
+    [k: string]: string;
+  };
+}
+/**
+ * Copies commits from the cache into a clone, and updates its remote-tracking branches.
+ */
+export interface ReceiveStep {
+  kind: "receive";
+  repo: string;
+  cache: string;
+  commits: string[];
+  tracking: {
+    [k: string]: string;
+  };
+}
+/**
+ * Adds, changes or removes a remote.
+ */
+export interface RemoteStep {
+  kind: "remote";
+  repo: string;
+  name: string;
+  /**
+   * The address now.
+   */
+  before: string | null;
+  /**
+   * The address wanted.
+   */
+  after: string | null;
+}
+/**
+ * Makes, moves or deletes a branch, and updates the worktree that has it checked out.
+ */
+export interface BranchStep {
+  kind: "branch";
+  repo: string;
+  branch: string;
+  /**
+   * The tip now.
+   */
+  before: string | null;
+  /**
+   * The tip wanted.
+   */
+  after: string | null;
+  worktree?: string;
+}
+/**
+ * Renames a branch.
+ */
+export interface RenameBranchStep {
+  kind: "rename-branch";
+  repo: string;
+  from: string;
+  to: string;
+}
+/**
+ * Makes a folder a worktree of a branch.
+ */
+export interface AttachStep {
+  kind: "attach";
+  repo: string;
+  path: string;
+  branch: string;
+  /**
+   * The folder is there already, and its files stay as they are.
+   */
+  keepFiles?: boolean;
+}
+/**
+ * Something worth knowing that wopal leaves alone.
+ */
+export interface Notice {
+  id: string;
+  group: string;
+  summary: string;
+  next?: string;
+}

@@ -1,0 +1,73 @@
+import { createHash } from "node:crypto";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { hasCode } from "../common/errors.js";
+import type { Entry } from "../generated/plan.js";
+
+export const ABSENT: Entry = { kind: "absent" };
+export const FOLDER: Entry = { kind: "folder" };
+
+/** Absence is a value, and only "does not exist" yields it: every other read error is thrown. */
+export function unlessAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+export function readBytes(path: string): Buffer | undefined {
+  return unlessAbsent(() => readFileSync(path));
+}
+
+/** A file as UTF-8 text, without its BOM. */
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
+export function listFolder(path: string): string[] {
+  return unlessAbsent(() => readdirSync(path))?.sort() ?? [];
+}
+
+/** Whether anything is at the path, a dangling link included. */
+export function exists(path: string): boolean {
+  return unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+}
+
+export function digestOf(content: Uint8Array | string): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+export function fileEntry(content: Uint8Array | string): Entry {
+  return { kind: "file", digest: digestOf(content) };
+}
+
+/** What is at a path now. A link is not followed. */
+export function readEntry(path: string): Entry {
+  const stats = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  if (!stats) return ABSENT;
+  if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
+  if (stats.isDirectory()) return FOLDER;
+  return stats.isFile() ? fileEntry(readFileSync(path)) : { kind: "special" };
+}
+
+export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
+  if (a?.kind === "file" && b?.kind === "file") return a.digest === b.digest;
+  if (a?.kind === "link" && b?.kind === "link") return a.target === b.target;
+  return a?.kind === b?.kind;
+}
+
+/** Replaces one of wopal's own bookkeeping files in one move. Users' files are written by steps. */
+export function writeOwnFile(path: string, content: Uint8Array | string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600 });
+}
+
+/** Adds a file, and fails with EEXIST rather than overwrite one. */
+export function writeNewFile(path: string, content: Uint8Array | string, mode?: number): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content, { flag: "wx", mode });
+}

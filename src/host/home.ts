@@ -1,0 +1,20 @@
+import { join } from "node:path";
+
+/** Where things lie in a home. */
+export const homeLayout = {
+  ontology: (home: string, name: string): string => join(home, "ontologies", name),
+  settings: (home: string): string => join(home, "config", "settings.jsonc"),
+  reconcile: (home: string): string => join(home, "reconcile"),
+  state: (home: string): string => join(home, "reconcile", "state.json"),
+  runs: (home: string): string => join(home, "reconcile", "runs"),
+  cache: (home: string): string => join(home, "reconcile", "cache"),
+};
+
+/** Where things lie in a space, from its root. */
+export const WORKTREE = ".wopal";
+export const RUNTIME = ".wopal-space";
+export const STRUCTURE_FILE = `${RUNTIME}/STRUCTURE.md`;
+export const MEMORY_FOLDER = `${RUNTIME}/memory`;
+
+/** The folders of an ontology that hold capabilities. */
+export const CAPABILITY_FOLDERS = ["agents", "skills", "commands", "rules", "plugins"] as const;

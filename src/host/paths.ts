@@ -1,0 +1,48 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { hasCode } from "../common/errors.js";
+import { unlessAbsent } from "./files.js";
+
+/** A path with every link resolved, also where its end does not exist yet. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  const existing = unlessAbsent(() => realpathSync.native(absolute));
+  if (existing !== undefined || dirname(absolute) === absolute) return existing ?? absolute;
+  const inRealFolder = join(realPath(dirname(absolute)), basename(absolute));
+  const danglingTarget = linkTarget(inRealFolder);
+  return danglingTarget === undefined ? inRealFolder : realPath(resolve(dirname(inRealFolder), danglingTarget));
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return unlessAbsent(() => readlinkSync(path));
+  } catch (error) {
+    if (hasCode(error, "EINVAL")) return undefined;
+    throw error;
+  }
+}
+
+/** Whether `path` is `root` or lies below it, by spelling alone. */
+export function isWithin(root: string, path: string): boolean {
+  const route = relative(root, path);
+  return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** A relative path in one spelling (`a/b`), or nothing when it names its root or leaves it. */
+export function containedPath(path: string): string | undefined {
+  if (/^([/\\]|[a-z]:)|\p{Cc}/iu.test(path)) return undefined;
+  const segments = path.split(/[/\\]/).filter((segment) => segment !== "" && segment !== ".");
+  return segments.length === 0 || segments.includes("..") ? undefined : segments.join("/");
+}
+
+/** A path as people write it: `~/spaces/work`. */
+export function displayPath(path: string): string {
+  return isWithin(homedir(), path) ? join("~", relative(homedir(), path)) : path;
+}
+
+/** A file that ships with wopal, such as `starter`. Every bundled module lies directly in `dist/`. */
+export function packagePath(...segments: string[]): string {
+  return join(fileURLToPath(new URL("..", import.meta.url)), ...segments);
+}

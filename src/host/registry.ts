@@ -1,0 +1,38 @@
+import { readText } from "./files.js";
+import { homeLayout } from "./home.js";
+import { isJsonObject, type JsonObject, parseSettings } from "./jsonc.js";
+import { isWithin, realPath } from "./paths.js";
+
+/** An entry's text fields. Other programs write here too, so any of them may be missing. */
+export type RegistryEntry = Partial<Record<string, string>>;
+
+/** The `ontologies` and `spaces` of a home's `settings.jsonc`. */
+export interface Registry {
+  ontologies: Map<string, RegistryEntry>;
+  spaces: Map<string, RegistryEntry>;
+}
+
+function section(value: unknown): Map<string, RegistryEntry> {
+  const textFields = (entry: JsonObject): RegistryEntry =>
+    Object.fromEntries(
+      Object.entries(entry).filter((field): field is [string, string] => typeof field[1] === "string"),
+    );
+  const entries = Object.entries(isJsonObject(value) ? value : {});
+  return new Map(entries.flatMap(([name, entry]) => (isJsonObject(entry) ? [[name, textFields(entry)]] : [])));
+}
+
+export function parseRegistry(path: string, text: string): Registry {
+  const settings = parseSettings(path, text);
+  return { ontologies: section(settings.ontologies), spaces: section(settings.spaces) };
+}
+
+export function readRegistry(home: string): Registry {
+  const path = homeLayout.settings(home);
+  return parseRegistry(path, readText(path) ?? "");
+}
+
+/** The name of the registered space that holds a folder. */
+export function spaceHolding(registry: Registry, folder: string): string | undefined {
+  const real = realPath(folder);
+  return [...registry.spaces].find(([, { path }]) => path !== undefined && isWithin(realPath(path), real))?.[0];
+}

@@ -1,0 +1,22 @@
+import { parseStored, type StoredFormat, serializeStored } from "../common/stored.js";
+import type { State } from "../generated/state.js";
+import validate from "../generated/validators/state.cjs";
+import { readText, writeOwnFile } from "./files.js";
+import { homeLayout } from "./home.js";
+
+const STATE: StoredFormat<State> = {
+  code: "STATE_INVALID",
+  version: 1,
+  validate,
+  wayOut: "Move the file away and run `wopal apply`: everything declared is adopted again.",
+};
+
+export function readState(home: string): State {
+  const path = homeLayout.state(home);
+  const text = readText(path);
+  return text === undefined ? { version: 1, manifests: {} } : parseStored(STATE, path, text);
+}
+
+export function writeState(home: string, state: State): void {
+  writeOwnFile(homeLayout.state(home), serializeStored(state));
+}
