@@ -1,0 +1,112 @@
+import { isMap, parseDocument, type YAMLMap } from "yaml";
+import { messageOf } from "../common/errors.js";
+import { withoutCredentials } from "../common/text.js";
+import { WORKTREE } from "../host/home.js";
+import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./source.js";
+import { withoutKey, withValue } from "./yaml-splice.js";
+
+export interface DeclaredKeys {
+  space: string;
+  ontologyName: string;
+  /** `<ONTOLOGY_REPO>@<branch>` */
+  worktreeRepo: string;
+  repos: Record<string, { url: string }>;
+  /** Once declared, and no longer: they leave the front matter. */
+  formerRepos: string[];
+}
+
+interface FrontMatter {
+  /** The file up to the closing `---`, so that the parser's offsets are the file's. */
+  source: string;
+  root: YAMLMap.Parsed;
+  data: unknown;
+}
+
+/** A key path, and its value; with no value, the key must not be there. */
+type Setting = [keys: string[], value?: string];
+
+const FORMAT_VERSION = 1;
+const REPAIR = "Correct the front matter of STRUCTURE.md, or move the file away to have a new one written.";
+
+function parse(source: string): FrontMatter | { fault: string } {
+  const document = parseDocument(source, { prettyErrors: false, logLevel: "silent" });
+  const at = (offset: number): string => `line ${lineNumberAt(source, Math.min(offset, source.length - 1))}`;
+  const [error] = document.errors;
+  if (error) return { fault: `${at(error.pos[0])}: the front matter is not valid YAML (${error.message})` };
+  const root = document.contents;
+  if (!isMap(root)) return { fault: `${at(root?.range[0] ?? 0)}: the front matter is not a map of keys to values` };
+  try {
+    return { source, root, data: document.toJS() };
+  } catch (error) {
+    return { fault: `${at(root.range[0])}: the front matter cannot be read (${messageOf(error)})` };
+  }
+}
+
+function valueAt(data: unknown, keys: string[]): unknown {
+  return keys.reduce((map, key) => (Object.hasOwn(Object(map), key) ? Object(map)[key] : undefined), data);
+}
+
+function settingsFor(
+  { space, ontologyName, worktreeRepo, repos, formerRepos }: DeclaredKeys,
+  data: unknown,
+): Setting[] {
+  const project = ["ontology-worktree", "project"];
+  // The format makes `project` optional, so its absence is not drift.
+  const namesProject = valueAt(data, project) !== undefined;
+  return [
+    [["space"], space],
+    ...(namesProject ? [[project, ontologyName] satisfies Setting] : []),
+    [["ontology-worktree", "path"], WORKTREE],
+    [["ontology-worktree", "repo"], worktreeRepo],
+    ...Object.entries(repos).map(([path, { url }]): Setting => [["repos", path, "url"], withoutCredentials(url)]),
+    ...formerRepos.filter((path) => !Object.hasOwn(repos, path)).map((path): Setting => [["repos", path]]),
+  ];
+}
+
+/** Each edit is read back, so that YAML too unusual to cut is refused and never damaged. */
+function withSetting(current: FrontMatter, [keys, value]: Setting): FrontMatter {
+  if (valueAt(current.data, keys) === value) return current;
+  const { source, root } = current;
+  const [top = "", inner = ""] = keys;
+  const edited = parse(
+    value === undefined ? withoutKey(source, root, top, inner) : withValue(source, root, keys, value),
+  );
+  if ("data" in edited && valueAt(edited.data, keys) === value) return edited;
+  const line = lineNumberAt(source, (root.items.find(({ key }) => String(key) === top)?.key ?? root).range[0]);
+  throw invalid(
+    `line ${line}: wopal cannot update ${keys.join(".")} in the way that "${top}" is written`,
+    `Remove "${top}" from the front matter of STRUCTURE.md: wopal then writes it anew.`,
+  );
+}
+
+/** Splits a file before the line that closes its front matter, and supplies one where it is missing or blank. */
+function split(text: string): [head: string, rest: string] {
+  const lineBreak = lineBreakOf(text);
+  const version = `version: ${FORMAT_VERSION}${lineBreak}`;
+  const found = findFrontMatter(text);
+  if (!found) {
+    const start = text.startsWith("\uFEFF") ? 1 : 0;
+    return split(splice(text, start, start, `---${lineBreak}${version}---${lineBreak}${lineBreak}`));
+  }
+  const { start, end } = found;
+  if (end === undefined) {
+    throw invalid(`line ${lineNumberAt(text, start - 1)}: the front matter has no closing "---" line`, REPAIR);
+  }
+  const blank = !/^[ \t]*[^\s#]/m.test(text.slice(start, end));
+  return [text.slice(0, end) + (blank ? version : ""), text.slice(end)];
+}
+
+export function reconcileFrontMatter(text: string, declared: DeclaredKeys): string {
+  const [head, rest] = split(text);
+  const frontMatter = parse(head);
+  if ("fault" in frontMatter) throw invalid(frontMatter.fault, REPAIR);
+  const version = Number(valueAt(frontMatter.data, ["version"]));
+  if (version > FORMAT_VERSION) {
+    const line = lineNumberAt(head, head.search(/^\W*version/m));
+    throw invalid(
+      `line ${line}: the file has format ${version}, and this wopal writes ${FORMAT_VERSION}`,
+      "Upgrade wopal.",
+    );
+  }
+  return settingsFor(declared, frontMatter.data).reduce(withSetting, frontMatter).source + rest;
+}
