@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import { relative } from "node:path";
+import type { Config, EngineEvent, Permissions, ToolContext } from "./engine.js";
+
+const MEMORY_FILES = "*.wopal-space/memory/*";
+const WRITE_TOOL = "memory_write";
+/** The engine's own agents that may edit, and so must ask. They are in no configuration unless the user changes them. */
+const BUILT_IN_EDITORS = ["build", "general"];
+/** The engine forbids these to edit, and a rule that asks would lift that. */
+const BUILT_IN_READERS = ["plan", "explore", "compaction", "summary", "title"];
+
+function matches(wildcard: string, text: string): boolean {
+  const source = wildcard.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*");
+  return new RegExp(`^${source.replaceAll("?", ".")}$`, "s").test(text);
+}
+
+function isDenied(layers: (Permissions | undefined)[], permission: string, subject: string): boolean {
+  const rules = layers
+    .flatMap((layer) => Object.entries(layer ?? {}))
+    .filter(([name]) => matches(name, permission))
+    .flatMap(([, rule]) => Object.entries(typeof rule === "string" ? { "*": rule } : rule));
+  return rules.findLast(([pattern]) => matches(pattern, subject))?.[1] === "deny";
+}
+
+/** Ends each agent's permissions with rules that ask before memory changes. What is forbidden stays forbidden. */
+export function requireQuestions(config: Config): void {
+  config.agent ??= {};
+  for (const name of BUILT_IN_EDITORS) config.agent[name] ??= {};
+  for (const [name, agent] of Object.entries(config.agent)) {
+    const layers = [config.permission, agent.permission];
+    const isReader = ["USER.md", "MEMORY.md", "diary/day.md"].some((file) =>
+      isDenied(layers, "edit", `.wopal-space/memory/${file}`),
+    );
+    if (isReader || BUILT_IN_READERS.includes(name)) continue;
+    // With a wildcard these are new keys, so they come last and leave the order of the agent's own rules alone.
+    agent.permission = { ...agent.permission, "edit*": { [MEMORY_FILES]: "ask" } };
+    if (!isDenied(layers, WRITE_TOOL, "*")) agent.permission[`${WRITE_TOOL}*`] = "ask";
+  }
+}
+
+/** Gets the user's yes. The engine's answer does not tell that from a rule's, so this watches for the question. */
+export class Consent {
+  private readonly unseen = new Set<unknown>();
+
+  observe({ type, properties }: EngineEvent): void {
+    if (type === "permission.asked") this.unseen.delete(properties?.metadata?.memoryQuestion);
+  }
+
+  /** Rejects unless the user was shown the change and agreed. */
+  async obtain(context: ToolContext, change: { filepath: string; diff: string; text: string }): Promise<void> {
+    const { filepath, diff, text } = change;
+    const path = relative(context.worktree, filepath);
+    if (await this.wasAsked(context, "edit", path, { filepath, diff })) return;
+    // "Always allow" on any other edit outranks every rule for `edit`, but not those for another permission.
+    if (await this.wasAsked(context, WRITE_TOOL, text, { filepath, diff })) return;
+    throw new Error(
+      `Nothing was written: the user was not asked. Set this agent's "${WRITE_TOOL}" permission to "ask".`,
+    );
+  }
+
+  private async wasAsked(context: ToolContext, permission: string, pattern: string, shown: object): Promise<boolean> {
+    const memoryQuestion = randomUUID();
+    this.unseen.add(memoryQuestion);
+    try {
+      await context.ask({ permission, patterns: [pattern], always: [], metadata: { ...shown, memoryQuestion } });
+      return !this.unseen.has(memoryQuestion);
+    } finally {
+      this.unseen.delete(memoryQuestion);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import type { Entry } from "./entries.js";
+import { keywordsOf } from "./words.js";
+
+/** The share of their keywords that two entries have in common when they are about the same thing. */
+const SIMILAR_FROM = 0.6;
+const MOST_SIMILAR = 3;
+
+export interface Duplicates {
+  /** Says the same, but for case, spacing, emphasis and the punctuation of sentences. */
+  same?: Entry;
+  /** May say the same, or the opposite: that is for the user to judge. */
+  similar: Entry[];
+}
+
+function folded(text: string): string {
+  return text.normalize("NFKC").toLowerCase();
+}
+
+function essence(text: string): string {
+  return folded(text).replace(/[.,;:!?](?=\s|$|\p{sc=Han})|[\s*`"“”。、]/gu, "");
+}
+
+export function findDuplicates(text: string, entries: Entry[]): Duplicates {
+  const wanted = essence(text);
+  const keywords = keywordsOf(text);
+  // Splitting every entry into words takes seconds in a large memory; looking for substrings first does not.
+  const candidates = entries.filter((entry) => {
+    const candidate = folded(entry.text);
+    return keywords.filter((word) => candidate.includes(word)).length >= (keywords.length * SIMILAR_FROM) / 2;
+  });
+  const similar = candidates
+    .map((entry) => {
+      const theirs = keywordsOf(entry.text);
+      const shared = theirs.filter((word) => keywords.includes(word)).length;
+      return { entry, likeness: (2 * shared) / (keywords.length + theirs.length) };
+    })
+    .filter(({ likeness }) => likeness >= SIMILAR_FROM)
+    .sort((a, b) => b.likeness - a.likeness);
+  return {
+    same: candidates.find((entry) => essence(entry.text) === wanted),
+    similar: similar.slice(0, MOST_SIMILAR).map(({ entry }) => entry),
+  };
+}

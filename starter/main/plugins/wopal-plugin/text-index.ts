@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import type { Entries } from "./files.js";
+import type { LanceDb } from "./lancedb.js";
+import { DerivedTable } from "./table.js";
+
+/** A hit that scores less than this share of the best one has only a common word to show. */
+const SHARE_OF_BEST = 0.25;
+
+/** Full-text search (BM25) over the entries. */
+export class TextIndex {
+  private readonly table: DerivedTable;
+
+  constructor(
+    private readonly lanceDb: LanceDb,
+    folder: string,
+  ) {
+    this.table = new DerivedTable(lanceDb, join(folder, "text"));
+  }
+
+  /** The ids of the entries that have one of the keywords, best first. */
+  search(entries: Entries, keywords: string[], limit: number): Promise<string[]> {
+    return this.table.use(async () => {
+      if (!this.table.matches(entries)) await this.update(entries);
+      const query = (await this.table.open())?.query().fullTextSearch(keywords.join(" ").replaceAll('"', " "));
+      const hits = (await query?.select(["id", "_score"]).limit(limit).toArray()) ?? [];
+      const best = Math.max(...hits.map(({ _score }) => _score));
+      return hits.filter(({ _score }) => _score >= best * SHARE_OF_BEST).map(({ id }) => id);
+    });
+  }
+
+  private async update(entries: Entries): Promise<void> {
+    const missing = await this.table.prune(entries);
+    await this.table.add(missing.map(({ id, text }) => ({ id, text: text.normalize("NFKC") })));
+    await this.table.settle(entries, "text", this.lanceDb.Index.fts({ baseTokenizer: "icu/split", stem: true }));
+  }
+}
