@@ -18,7 +18,7 @@ await build({
   mainFields: ["module", "main"],
   // Imported only on paths that wopal never takes: Ink's debugger and cosmiconfig's own TypeScript loader.
   external: ["typescript"],
-  alias: { "react-devtools-core": "node:util" },
+  alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
   define: { "process.env.NODE_ENV": '"production"' },
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

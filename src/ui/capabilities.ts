@@ -1,0 +1,35 @@
+import { plural } from "../common/text.js";
+import type { CapabilityChange } from "../generated/plan.js";
+import { shown } from "./layout.js";
+import { symbol } from "./marks.js";
+import { paint } from "./style.js";
+
+const ACTIONS = ["create", "update", "remove"] as const;
+const KINDS = ["agent", "skill", "command", "rule", "plugin", "file"] as const;
+const MOST_NAMED = 3;
+
+function names(capabilities: CapabilityChange[]): string {
+  const kind = `${capabilities[0]?.kind}${capabilities.length > 1 ? "s" : ""}`;
+  return `${kind} ${capabilities.map(({ name }) => shown(name)).join(", ")}`;
+}
+
+/** For capabilities of one kind and action. */
+function phrases(alike: CapabilityChange[], kind: string, nameAll: boolean): string[] {
+  const code = alike.filter(({ runsCode }) => runsCode);
+  const rest = alike.filter(({ runsCode }) => !runsCode);
+  const found: string[] = [];
+  if (code.length > 0) found.push(`${names(code)} ${paint("yellow", code.length > 1 ? "(run code)" : "(runs code)")}`);
+  if (rest.length > MOST_NAMED && !nameAll) found.push(plural(rest.length, code.length > 0 ? `other ${kind}` : kind));
+  else if (rest.length > 0) found.push(names(rest));
+  return found;
+}
+
+/** `+ skill pdf`, `~ 12 commands`: few are named and many counted, but what runs code is always named. */
+export function capabilityPhrases(capabilities: CapabilityChange[], nameAll: boolean): string[] {
+  return ACTIONS.flatMap((action) =>
+    KINDS.flatMap((kind) => {
+      const alike = capabilities.filter((capability) => capability.action === action && capability.kind === kind);
+      return phrases(alike, kind, nameAll).map((phrase) => `${symbol(action)} ${phrase}`);
+    }),
+  );
+}

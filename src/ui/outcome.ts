@@ -1,0 +1,81 @@
+import { listed, plural } from "../common/text.js";
+import type { Plan } from "../generated/plan.js";
+import { displayPath } from "../host/paths.js";
+import type { ChangeOutcome, RunOutcome } from "../reconcile/outcome.js";
+import { alike } from "./fold.js";
+import { changeLabels } from "./labels.js";
+import { advice, hanging, paragraphs, screenWidth, shown } from "./layout.js";
+import { tinted } from "./marks.js";
+import { type Row, rowLayout, rowLines } from "./rows.js";
+import { paint } from "./style.js";
+
+const DONE_WORDS = { create: "created", update: "updated", remove: "removed" } as const;
+
+function duration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (seconds >= 60) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.max(0.1, milliseconds / 1000).toFixed(1)} s`;
+}
+
+function withStatus({ changes }: RunOutcome, status: ChangeOutcome["status"]): ChangeOutcome[] {
+  return changes.filter((change) => change.status === status);
+}
+
+/** Every failed and blocked change, then the skipped ones by their reason. */
+function troubleRows(plan: Plan, outcome: RunOutcome): Row[] {
+  const label = changeLabels(plan);
+  const planned = new Map(plan.changes.map((change) => [change.id, change]));
+  const failed = withStatus(outcome, "failed").map(
+    ({ id, reason = "failed", next }): Row => ({ mark: "failed", target: label(id), summary: reason, next }),
+  );
+  const blocked = withStatus(outcome, "blocked").map(
+    ({ id, reason = planned.get(id)?.summary ?? "blocked", next = planned.get(id)?.next }): Row => ({
+      mark: "blocked",
+      target: label(id),
+      summary: reason,
+      next,
+    }),
+  );
+  const skipped = alike(withStatus(outcome, "skipped"), ({ reason }) => reason).map((same): Row => {
+    const [{ id, reason, next }] = same;
+    const summary = reason ? `skipped: ${reason}` : "skipped";
+    if (same.length === 1) return { mark: "skipped", target: label(id), summary, next };
+    const details = [listed(same.map((change) => label(change.id)))];
+    return { mark: "skipped", target: plural(same.length, "change"), summary, details, next };
+  });
+  return [...failed, ...blocked, ...skipped];
+}
+
+function verdict(plan: Plan, outcome: RunOutcome): string {
+  const done = new Set(withStatus(outcome, "done").map(({ id }) => id));
+  const time = duration(outcome.milliseconds);
+  const counts = Object.entries(DONE_WORDS).flatMap(([action, word]) => {
+    const count = plan.changes.filter((change) => change.action === action && done.has(change.id)).length;
+    return count > 0 ? [`${count} ${word}`] : [];
+  });
+  const shortfalls = (["failed", "skipped", "blocked"] as const).flatMap((status) => {
+    const count = withStatus(outcome, status).length;
+    return count > 0 ? [tinted(status, `${count} ${status}`)] : [];
+  });
+  const tally = [...counts, ...shortfalls].join(", ") || "nothing changed";
+  if (outcome.interrupted) return `${paint("yellow", "Interrupted")} after ${time}: ${tally}.`;
+  if (shortfalls.length === 0) return `${paint("green", "Applied")} in ${time}: ${tally}.`;
+  if (done.size === 0) return `${paint("red", "Not applied")}: ${tally}.`;
+  return `${paint("yellow", "Partly applied")} in ${time}: ${tally}.`;
+}
+
+/** How a run ended. `next` is the command to type now. */
+export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): string {
+  const width = screenWidth();
+  const rows = troubleRows(plan, outcome);
+  const layout = rowLayout(rows, width);
+  const closing = hanging("", verdict(plan, outcome), width);
+  const left = plan.changes.length - withStatus(outcome, "done").length;
+  if (outcome.interrupted && left > 0) {
+    closing.push(...hanging("", `${plural(left, "change is", "changes are")} left for the next apply.`, width));
+  }
+  // The terminal wraps the path, so that it can be pasted.
+  if (outcome.backup) closing.push(`${paint("dim", "Backup:")} ${shown(displayPath(outcome.backup))}`);
+  if (next) closing.push(...advice(`${paint("bold", "Next:")} `, shown(next), width));
+  return paragraphs([rows.flatMap((row) => rowLines(row, layout)), closing]);
+}

@@ -1,0 +1,93 @@
+import stringWidth from "string-width";
+import { listed, plural } from "../common/text.js";
+import type { Change, Group, Plan } from "../generated/plan.js";
+import { displayPath } from "../host/paths.js";
+import { alike, foldRows, foldSpaces, type Section, withoutName } from "./fold.js";
+import { hanging, paragraphs, screenWidth, shown } from "./layout.js";
+import { tinted } from "./marks.js";
+import { type Row, rowLayout, rowLines } from "./rows.js";
+import { paint } from "./style.js";
+
+function changeRow({ action, target, summary, capabilities, details, diffs, next }: Change, full: boolean): Row {
+  const showsDiffs = full || (action === "update" && !capabilities?.length);
+  return { mark: action, target, summary, capabilities, details, diffs: showsDiffs ? diffs : undefined, next };
+}
+
+/** A section for each group. A change or notice whose group the plan does not list is shown all the same. */
+function sectionsOf(plan: Plan, full: boolean): Section[] {
+  const sections = new Map<string, Section>(plan.groups.map((group) => [group.id, { groups: [group], rows: [] }]));
+  const add = (id: string, row: Row): void => {
+    if (!sections.has(id)) sections.set(id, { groups: [{ id, kind: "home", name: id, detail: "" }], rows: [] });
+    sections.get(id)?.rows.push(row);
+  };
+  for (const change of plan.changes) add(change.group, changeRow(change, full));
+  for (const { group, summary, next } of plan.notices) add(group, { mark: "notice", target: "", summary, next });
+  return [...sections.values()];
+}
+
+function title({ kind, name }: Group): string {
+  return shown(kind === "space" || kind === "ontology" ? `${kind} ${name}` : name || kind);
+}
+
+function titled(heading: string, detail: string, width: number): string[] {
+  const [bold, dim] = [paint("bold", heading), detail && paint("dim", shown(detail))];
+  const line = `${bold}  ${dim}`.trimEnd();
+  return stringWidth(line) <= width ? [line] : [...hanging("", bold, width), ...hanging("  ", dim, width)];
+}
+
+function headingLines({ groups, continued }: Section, width: number): string[] {
+  const [first] = groups;
+  if (groups.length === 1) return titled(`${title(first)}${continued ? ", also" : ""}`, first.detail, width);
+  const place = (group: Group): string => withoutName(group.detail, group);
+  const [usual = groups] = alike(groups, place).sort((a, b) => b.length - a.length);
+  const usualPlace = usual.length > 1 ? place(usual[0]) : "";
+  const names = groups.map((group) => (place(group) === usualPlace ? group.name : `${group.name} (${group.detail})`));
+  return [
+    ...titled(`${plural(groups.length, "space")}, each`, usualPlace, width),
+    ...hanging("  ", shown(names.join(", ")), width),
+  ];
+}
+
+/** The ontologies and spaces that have no section. */
+function quietLines(sections: Section[], width: number): string[] {
+  const groups = sections.flatMap(({ groups, rows }) => (rows.length === 0 || groups[0].skipped ? groups : []));
+  const skipped = groups.filter(({ skipped }) => skipped).map(title);
+  const unchanged = groups.filter(({ skipped, kind }) => !skipped && (kind === "space" || kind === "ontology"));
+  return [
+    unchanged.length > 0 && `Unchanged: ${listed(unchanged.map(title), 4)}.`,
+    skipped.length > 0 && `Skipped here by \`when\`: ${skipped.join(", ")}.`,
+  ].flatMap((line) => (line ? hanging("", paint("dim", line), width) : []));
+}
+
+function totals({ changes, notices }: Plan): string {
+  const noticed = notices.length > 0 ? ` ${plural(notices.length, "notice")}.` : "";
+  if (changes.length === 0) return `${paint("green", "Nothing to do:")} everything matches the manifest.${noticed}`;
+  const counted = (action: Change["action"], words: string): string => {
+    const count = changes.filter((change) => change.action === action).length;
+    return count > 0 ? tinted(action, `${count} ${words}`) : `0 ${words}`;
+  };
+  const counts = [counted("create", "to create"), counted("update", "to update"), counted("remove", "to remove")];
+  if (changes.some(({ action }) => action === "blocked")) counts.push(counted("blocked", "blocked"));
+  return `${paint("bold", "Plan:")} ${counts.join(", ")}.${noticed}`;
+}
+
+/** A plan as people read it. With `diff`, every capability is named and every diff is whole. */
+export function planText(plan: Plan, { diff = false }: { diff?: boolean } = {}): string {
+  const width = screenWidth();
+  const all = sectionsOf(plan, diff);
+  const busy = all.filter(({ rows }) => rows.length > 0);
+  const sections = (diff ? busy : foldSpaces(busy)).map((section) => ({ ...section, rows: foldRows(section.rows) }));
+  const rows = sections.flatMap((section) => section.rows);
+  const layout = rowLayout(rows, width, diff);
+  return paragraphs([
+    [
+      ...hanging(paint("dim", "Manifest  "), shown(displayPath(plan.manifest)), width),
+      ...hanging(paint("dim", "Home      "), shown(displayPath(plan.home)), width),
+    ],
+    ...sections.map((section) => [
+      ...headingLines(section, width),
+      ...section.rows.flatMap((row) => rowLines(row, layout)),
+    ]),
+    [...quietLines(all, width), ...hanging("", totals(plan), width)],
+  ]);
+}

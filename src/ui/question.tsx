@@ -1,0 +1,57 @@
+import { type Key, render, Text, useInput, useStdin } from "ink";
+import { type ReactElement, useEffect, useState } from "react";
+import { paint } from "./style.js";
+
+export type Answer = "yes" | "no" | "diff";
+
+interface QuestionProps {
+  question: string;
+  offersDiff: boolean;
+  onAnswer: (answer: Answer) => void;
+}
+
+/** Pasted text arrives as one input, so a word that merely starts with y is no answer. */
+function answerTo(input: string, key: Key, offersDiff: boolean): Answer | undefined {
+  if (key.ctrl) return input === "c" || input === "d" ? "no" : undefined;
+  if (key.return || key.escape) return "no";
+  if (key.meta) return undefined;
+  if (/^y(es)?\s*$/i.test(input)) return "yes";
+  if (/^(no?\s*|[\r\n]+)$/i.test(input)) return "no";
+  return offersDiff && /^d\s*$/i.test(input) ? "diff" : undefined;
+}
+
+export function Question({ question, offersDiff, onAnswer }: QuestionProps): ReactElement {
+  const [answer, setAnswer] = useState<Answer>();
+  const { stdin } = useStdin();
+  useInput((input, key) => setAnswer((given) => given ?? answerTo(input, key, offersDiff)));
+  useEffect(() => {
+    const decline = (): void => setAnswer((given) => given ?? "no");
+    stdin.once("end", decline);
+    return () => void stdin.off("end", decline);
+  }, [stdin]);
+  useEffect(() => {
+    if (answer) onAnswer(answer);
+  }, [answer, onAnswer]);
+
+  const keys = offersDiff ? "[y/N, d for full diffs]" : "[y/N]";
+  return (
+    <Text>
+      {paint("bold", question)} {answer ? paint("cyan", answer) : paint("dim", keys)}
+    </Text>
+  );
+}
+
+/** Shows a question until a key answers it, and leaves it on the screen with its answer. */
+export async function ask(question: string, offersDiff: boolean): Promise<Answer> {
+  let answer: Answer = "no";
+  const finish = (given: Answer): void => {
+    answer = given;
+    view.unmount();
+  };
+  const view = render(<Question question={question} offersDiff={offersDiff} onAnswer={finish} />, {
+    exitOnCtrlC: false,
+    patchConsole: false,
+  });
+  await view.waitUntilExit();
+  return answer;
+}

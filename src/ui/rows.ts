@@ -1,0 +1,100 @@
+import stringWidth from "string-width";
+import type { CapabilityChange, FileDiff } from "../generated/plan.js";
+import { capabilityPhrases } from "./capabilities.js";
+import { diffExcerpt, wholeDiffs } from "./diff.js";
+import { advice, hanging, shown } from "./layout.js";
+import { type Mark, symbol, tinted } from "./marks.js";
+import { paint } from "./style.js";
+import { padded } from "./table.js";
+
+/** One entry under a heading, in the plan's own words. A notice has no target. */
+export interface Row {
+  mark: Mark;
+  target: string;
+  summary: string;
+  capabilities?: CapabilityChange[];
+  details?: string[];
+  diffs?: FileDiff[];
+  next?: string;
+}
+
+export interface RowLayout {
+  width: number;
+  /** Where the text beside a target starts. */
+  column: number;
+  /** Name every capability and show whole diffs. */
+  full: boolean;
+}
+
+const GAP = "   ";
+const TARGET_START = "  + ".length;
+const STACKED_COLUMN = TARGET_START + 2;
+const WIDEST_TARGET = 28;
+const NARROWEST_TEXT = 32;
+
+/** One column for all rows. A target too wide for it, and every target on a narrow screen, gets a line of its own. */
+export function rowLayout(rows: Row[], width: number, full = false): RowLayout {
+  const room = Math.min(WIDEST_TARGET, width - NARROWEST_TEXT - TARGET_START - GAP.length);
+  const widths = [...new Set(rows.map(({ target }) => target))].map((target) => stringWidth(shown(target)));
+  const widest = Math.max(0, ...widths.filter((target) => target <= room));
+  return { width, full, column: widest > 0 ? TARGET_START + widest + GAP.length : STACKED_COLUMN };
+}
+
+/** Puts as many phrases on a line as fit whole. */
+function packed(phrases: string[], room: number): string[] {
+  const lines: string[] = [];
+  for (const phrase of phrases) {
+    const joined = `${lines.at(-1)}${GAP}${phrase}`;
+    if (lines.length > 0 && stringWidth(joined) <= room) lines[lines.length - 1] = joined;
+    else lines.push(phrase);
+  }
+  return lines;
+}
+
+function textLines(row: Row, { width, column, full }: RowLayout): string[] {
+  const room = width - column;
+  const [summary = "", ...moreSummary] = row.summary.split("\n").map(shown);
+  const phrases = [summary, ...capabilityPhrases(row.capabilities ?? [], full)].filter(Boolean);
+  return [...packed(phrases, room), ...moreSummary, ...(row.details ?? []).map(shown)].flatMap((line) =>
+    hanging("", line, room),
+  );
+}
+
+function headed(row: Row, text: string[], { width, column }: RowLayout): string[] {
+  const lead = `  ${symbol(row.mark)} `;
+  const isTrouble = row.mark === "blocked" || row.mark === "remove" || row.mark === "failed";
+  const target = isTrouble ? tinted(row.mark, shown(row.target)) : shown(row.target);
+  const [first = "", ...rest] = text;
+  const indented = (line: string): string => " ".repeat(column) + line;
+  if (stringWidth(lead + target + GAP) <= column || !Number.isFinite(width)) {
+    return [(padded(lead + target + GAP, column) + first).trimEnd(), ...rest.map(indented)];
+  }
+  const oneLine = lead + target + GAP + first;
+  if (rest.length === 0 && stringWidth(oneLine) <= width) return [oneLine.trimEnd()];
+  return [...hanging(lead, target, width), ...text.map(indented)];
+}
+
+function diffLines({ diffs = [], target }: Row, { width, column, full }: RowLayout): string[] {
+  // Lines of a file need the room more than they need to line up.
+  const indent = full || width - column < 2 * NARROWEST_TEXT ? STACKED_COLUMN : column;
+  const lines = full ? wholeDiffs(diffs, target, width - indent) : diffExcerpt(diffs, width - indent);
+  return lines.map((line) => " ".repeat(indent) + line);
+}
+
+function nextLines(next: string | undefined, column: number, width: number): string[] {
+  return (next ? next.split("\n") : []).flatMap((line, index) =>
+    advice(`${" ".repeat(column)}${index === 0 ? paint("cyan", "→") : " "} `, shown(line), width),
+  );
+}
+
+export function rowLines(row: Row, layout: RowLayout): string[] {
+  if (row.target === "") {
+    const lines = hanging(`  ${symbol(row.mark)} `, shown(row.summary), layout.width);
+    return [...lines, ...nextLines(row.next, TARGET_START, layout.width)];
+  }
+  return [
+    ...headed(row, textLines(row, layout), layout),
+    ...diffLines(row, layout),
+    ...nextLines(row.next, layout.column, layout.width),
+  ];
+}

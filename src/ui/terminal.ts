@@ -1,0 +1,93 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { plural } from "../common/text.js";
+import type { Plan } from "../generated/plan.js";
+import { canDrawFooter, drawFooter, eraseFooter } from "./footer.js";
+import { screenWidth, shown, truncated } from "./layout.js";
+import { planText } from "./plan.js";
+import type { ProgressDisplay } from "./progress.js";
+import type { Answer } from "./question.js";
+import { paint } from "./style.js";
+
+const TYPE_AHEAD_MILLISECONDS = 50;
+const SLOW_MILLISECONDS = 400;
+/** Ctrl-C and Ctrl-D. Linux delivers a Ctrl-D from before raw mode as NUL. */
+const ENDINGS = ["\x03", "\x04", "\0"];
+
+export function isInteractive(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
+/** Takes what was typed before the question. Raw mode releases an unfinished line too. */
+async function takeTypeAhead(): Promise<string> {
+  const { stdin } = process;
+  let typed = "";
+  const take = (chunk: Buffer | string): void => {
+    typed += chunk;
+  };
+  stdin.setRawMode(true).ref().on("data", take).resume();
+  await sleep(TYPE_AHEAD_MILLISECONDS);
+  stdin.off("data", take);
+  return typed;
+}
+
+async function answerTo(question: string, offersDiff: boolean): Promise<Answer> {
+  if (!isInteractive()) return "no";
+  const { ask } = await import("./question.js");
+  try {
+    const typed = await takeTypeAhead();
+    if (process.stdin.readableEnded || ENDINGS.some((ending) => typed.includes(ending))) return "no";
+    process.stdout.write("\n");
+    return await ask(question, offersDiff);
+  } finally {
+    // Once Ink has let go of the stream, stop reading, so that later keys reach git's prompts.
+    await nextTurn();
+    process.stdin.setRawMode(false).pause();
+  }
+}
+
+/** Asks a question whose default is No. */
+export async function confirm(question: string): Promise<boolean> {
+  return (await answerTo(shown(question), false)) === "yes";
+}
+
+/** Asks whether to apply a plan that is already on the screen. */
+export async function confirmPlan(plan: Plan): Promise<boolean> {
+  const question = `Apply ${plural(plan.changes.filter(({ action }) => action !== "blocked").length, "change")}?`;
+  const offersDiff = plan.changes.some(({ diffs, capabilities }) => diffs?.length || capabilities?.length);
+  for (;;) {
+    const answer = await answerTo(question, offersDiff);
+    if (answer !== "diff") return answer === "yes";
+    process.stdout.write(`\n${planText(plan, { diff: true })}\n`);
+  }
+}
+
+/** Shows a run as it goes. Without a terminal, only a wait for another run is worth a line. */
+export async function showProgress(plan: Plan): Promise<ProgressDisplay> {
+  if (isInteractive() && canDrawFooter(process.stdout)) return (await import("./progress.js")).liveProgress(plan);
+  let announced: string | undefined;
+  return {
+    update: (progress) => {
+      if (progress.event !== "waiting" || progress.holder === announced) return;
+      announced = progress.holder;
+      process.stderr.write(`waiting for ${shown(progress.holder)}\n`);
+    },
+    close: async () => {},
+  };
+}
+
+/** Shows a label on a terminal while work takes long. */
+export async function whileWorking<T>(label: string, work: Promise<T>): Promise<T> {
+  const { stderr } = process;
+  if (!canDrawFooter(stderr)) return work;
+  let drawn = false;
+  const timer = setTimeout(() => {
+    drawn = true;
+    drawFooter(stderr, [paint("dim", truncated(`${shown(label)}…`, screenWidth(stderr)), stderr)]);
+  }, SLOW_MILLISECONDS);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(timer);
+    if (drawn) eraseFooter(stderr);
+  }
+}
