@@ -1,3 +1,5 @@
+import { WopalError } from "../common/errors.js";
+import { didYouMean, listed } from "../common/text.js";
 import { readText } from "./files.js";
 import { homeLayout } from "./home.js";
 import { isJsonObject, type JsonObject, parseSettings } from "./jsonc.js";
@@ -35,4 +37,25 @@ export function readRegistry(home: string): Registry {
 export function spaceHolding(registry: Registry, folder: string): string | undefined {
   const real = realPath(folder);
   return [...registry.spaces].find(([, { path }]) => path !== undefined && isWithin(realPath(path), real))?.[0];
+}
+
+/** The space that a command is about: the named one, else the one that holds the working directory. */
+export function selectSpace(home: string, name?: string): { name: string; path: string } {
+  const registry = readRegistry(home);
+  const names = [...registry.spaces.keys()];
+  const chosen = name ?? spaceHolding(registry, process.cwd());
+  if (chosen === undefined) {
+    throw new WopalError("SPACE_NOT_FOUND", {
+      cause: "the working directory is in no space",
+      next:
+        names.length > 0 ? `Change into a space, or name one: ${listed(names, 20)}.` : "Run `wopal apply` to make one.",
+    });
+  }
+  const path = registry.spaces.get(chosen)?.path;
+  if (path !== undefined) return { name: chosen, path: realPath(path) };
+  throw new WopalError("SPACE_NOT_FOUND", {
+    place: homeLayout.settings(home),
+    cause: `no space "${chosen}" is registered`,
+    next: `${didYouMean(chosen, names)} A new one is registered by \`wopal apply\`.`,
+  });
 }

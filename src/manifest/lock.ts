@@ -1,0 +1,30 @@
+import { parseStored, type StoredFormat, serializeStored } from "../common/stored.js";
+import { compareText } from "../common/text.js";
+import type { Lock } from "../generated/lock.js";
+import validate from "../generated/validators/lock.cjs";
+import { readText } from "../host/files.js";
+import { isJsonObject } from "../host/jsonc.js";
+
+const LOCK: StoredFormat<Lock> = {
+  code: "LOCK_INVALID",
+  version: 1,
+  validate,
+  wayOut: "Restore it from version control, or delete it: `wopal apply` then pins what is installed.",
+};
+
+/** A missing lock pins nothing. */
+export function readLock(path: string): Lock {
+  const text = readText(path);
+  return text === undefined ? { version: 1, ontologies: {}, skills: {} } : parseStored(LOCK, path, text);
+}
+
+function sorted(value: unknown): unknown {
+  if (!isJsonObject(value)) return value;
+  const entries = Object.entries(value).sort(([a], [b]) => compareText(a, b));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, sorted(inner)]));
+}
+
+/** The same pins give the same bytes on every machine. */
+export function serializeLock({ version, ontologies, skills }: Lock): string {
+  return serializeStored({ version, ontologies: sorted(ontologies), skills: sorted(skills) });
+}
