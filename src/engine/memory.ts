@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { messageOf, WopalError } from "../common/errors.js";
 import { printable, withoutCredentials } from "../common/text.js";
-import { exists, readText, writeOwnFile } from "../host/files.js";
-import { installPackages } from "../host/packages.js";
+import { exists, writeOwnFile } from "../host/files.js";
+import { hasPackages, installPackages } from "../host/packages.js";
 
 const LANCEDB_VERSION = "0.37.1";
 const ARROW_VERSION = "18.1.0";
+const NO_BUILD = `LanceDB has no build for ${process.platform} ${process.arch}`;
 const QUESTION = `Install LanceDB ${LANCEDB_VERSION} with npm (about 200 MB), so that agents recall what a space remembers?`;
 
 /** The starter's plugin loads LanceDB from this folder. */
@@ -24,23 +25,19 @@ function nativeBuild(): string | undefined {
   return `linux-${arch}-${header.glibcVersionRuntime ? "gnu" : "musl"}`;
 }
 
-function isInstalled(home: string): boolean {
-  const manifest = readText(join(lanceDbFolder(home), "node_modules/@lancedb/lancedb/package.json"));
-  return manifest?.includes(`"version": "${LANCEDB_VERSION}"`) ?? false;
+/** With only this machine's build: the optional dependencies would add a model runtime and more than double the size. */
+function pinnedPackages(): Record<string, string> {
+  return {
+    "@lancedb/lancedb": LANCEDB_VERSION,
+    [`@lancedb/lancedb-${nativeBuild()}`]: LANCEDB_VERSION,
+    "apache-arrow": ARROW_VERSION,
+  };
 }
 
 /** Installs the pinned LanceDB into the home, unless it is there. */
 export async function installLanceDb(home: string): Promise<void> {
-  if (isInstalled(home)) return;
-  const build = nativeBuild();
-  if (!build) {
-    throw new WopalError("INSTALL_FAILED", { cause: `LanceDB has no build for ${process.platform} ${process.arch}` });
-  }
-  await installPackages(lanceDbFolder(home), {
-    "@lancedb/lancedb": LANCEDB_VERSION,
-    [`@lancedb/lancedb-${build}`]: LANCEDB_VERSION,
-    "apache-arrow": ARROW_VERSION,
-  });
+  if (!nativeBuild()) throw new WopalError("INSTALL_FAILED", { cause: NO_BUILD });
+  await installPackages(lanceDbFolder(home), pinnedPackages());
 }
 
 /** Offers LanceDB once, and returns a line for the user, if there is one. A failure never keeps the engine from starting. */
@@ -52,8 +49,8 @@ export async function prepareMemory({
   ask?: (question: string) => Promise<boolean>;
 }): Promise<string | undefined> {
   const declined = `${lanceDbFolder(home)}.declined`;
-  if (isInstalled(home) || exists(declined)) return undefined;
-  if (!nativeBuild()) return `Memory recall is off: LanceDB has no build for ${process.platform} ${process.arch}.`;
+  if (exists(declined) || hasPackages(lanceDbFolder(home), pinnedPackages())) return undefined;
+  if (!nativeBuild()) return `Memory recall is off: ${NO_BUILD}.`;
   if (!ask) return "Memory recall needs LanceDB. Run `wopal start` in a terminal to install it.";
   const accepted = await ask(QUESTION);
   try {

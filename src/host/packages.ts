@@ -1,8 +1,9 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
-import { WopalError } from "../common/errors.js";
+import { hasCode, WopalError } from "../common/errors.js";
 import { serializeStored } from "../common/stored.js";
+import { readText, writeNewFile } from "./files.js";
 import { runProgram } from "./programs.js";
 
 const INSTALL =
@@ -19,20 +20,39 @@ async function runNpm(cwd: string): Promise<void> {
   throw new WopalError("INSTALL_FAILED", { place: "npm install", cause: reason || `exited with ${exitCode}` });
 }
 
-/**
- * Makes `folder` hold these npm packages, without their optional dependencies.
- * They are installed beside it and then moved, so a folder that exists is complete.
- */
-export async function installPackages(folder: string, dependencies: Record<string, string>): Promise<void> {
-  const partial = `${folder}.partial`;
-  mkdirSync(partial, { recursive: true });
-  // The lock of a killed process lapses after ten seconds, which the retries outlast.
-  const release = await lock(folder, { realpath: false, retries: { retries: 12, factor: 1 }, onCompromised: () => {} });
+/** Whether the folder holds each of these npm packages, in exactly that version. */
+export function hasPackages(folder: string, versions: Record<string, string>): boolean {
+  return Object.entries(versions).every(([name, version]) =>
+    readText(join(folder, "node_modules", name, "package.json"))?.includes(`"version": "${version}"`),
+  );
+}
+
+async function lockFolder(folder: string): Promise<() => Promise<void>> {
+  mkdirSync(dirname(folder), { recursive: true });
   try {
+    // The lock of a killed process lapses after ten seconds, which the retries outlast.
+    return await lock(folder, { realpath: false, retries: { retries: 12, factor: 1 }, onCompromised: () => {} });
+  } catch (error) {
+    if (!hasCode(error, "ELOCKED")) throw error;
+    throw new WopalError("INSTALL_FAILED", { place: folder, cause: "another wopal is installing here" });
+  }
+}
+
+/**
+ * Makes the folder hold these npm packages, without their optional dependencies.
+ * They are installed beside it and then moved, so an install that is cut short leaves no folder.
+ */
+export async function installPackages(folder: string, versions: Record<string, string>): Promise<void> {
+  const partial = `${folder}.partial`;
+  const release = await lockFolder(folder);
+  try {
+    if (hasPackages(folder, versions)) return;
     rmSync(partial, { recursive: true, force: true });
-    mkdirSync(partial);
-    writeFileSync(join(partial, "package.json"), serializeStored({ private: true, dependencies }));
+    writeNewFile(join(partial, "package.json"), serializeStored({ private: true, dependencies: versions }));
     await runNpm(partial);
+    if (!hasPackages(partial, versions)) {
+      throw new WopalError("INSTALL_FAILED", { place: "npm install", cause: "it left out a package" });
+    }
     rmSync(folder, { recursive: true, force: true });
     renameSync(partial, folder);
   } finally {

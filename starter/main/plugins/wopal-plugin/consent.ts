@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
-import type { Config, EngineEvent, Permissions, ToolContext } from "./engine.js";
+import type { Config, EngineEvent, Permissions, Question, ToolContext } from "./engine.js";
 
 const MEMORY_FILES = "*.wopal-space/memory/*";
 const WRITE_TOOL = "memory_write";
@@ -49,20 +49,23 @@ export class Consent {
   /** Rejects unless the user was shown the change and agreed. */
   async obtain(context: ToolContext, change: { filepath: string; diff: string; text: string }): Promise<void> {
     const { filepath, diff, text } = change;
+    // The terminal interface shows the diff of an edit, and the web interface only its patterns.
     const path = relative(context.worktree, filepath);
-    if (await this.wasAsked(context, "edit", path, { filepath, diff })) return;
+    const patterns = [path, `${path} + "${text}"`];
+    if (await this.wasAsked(context, { permission: "edit", patterns, metadata: { filepath, diff } })) return;
     // "Always allow" on any other edit outranks every rule for `edit`, but not those for another permission.
-    if (await this.wasAsked(context, WRITE_TOOL, text, { filepath, diff })) return;
+    // Of such a permission the terminal interface shows only the name.
+    if (await this.wasAsked(context, { permission: `${WRITE_TOOL} "${text}"`, patterns })) return;
     throw new Error(
-      `Nothing was written: the user was not asked. Set this agent's "${WRITE_TOOL}" permission to "ask".`,
+      "Nothing was written: the engine did not ask the user. Use another agent, or edit the file by hand.",
     );
   }
 
-  private async wasAsked(context: ToolContext, permission: string, pattern: string, shown: object): Promise<boolean> {
+  private async wasAsked(context: ToolContext, question: Question): Promise<boolean> {
     const memoryQuestion = randomUUID();
     this.unseen.add(memoryQuestion);
     try {
-      await context.ask({ permission, patterns: [pattern], always: [], metadata: { ...shown, memoryQuestion } });
+      await context.ask({ ...question, always: [], metadata: { ...question.metadata, memoryQuestion } });
       return !this.unseen.has(memoryQuestion);
     } finally {
       this.unseen.delete(memoryQuestion);

@@ -1,12 +1,17 @@
+import { startOf } from "./words.js";
+
 /** An OpenAI-compatible embedding service. */
 export interface EmbeddingService {
   baseUrl: string;
   model: string;
   apiKey?: string;
+  /** Some entry is always the nearest. One that is less similar than this, by cosine, is about something else. */
+  minSimilarity: number;
 }
 
 /** Keeps a long entry within the input limit of common models. */
 const MAX_CHARACTERS = 2000;
+const DEFAULT_MIN_SIMILARITY = 0.4;
 
 /** Undefined when the environment names no service. */
 export function embeddingService(env: NodeJS.ProcessEnv): EmbeddingService | undefined {
@@ -14,7 +19,10 @@ export function embeddingService(env: NodeJS.ProcessEnv): EmbeddingService | und
   if (!baseUrl && !model) return undefined;
   if (!baseUrl || !model) throw new Error("set both WOPAL_EMBEDDING_BASE_URL and WOPAL_EMBEDDING_MODEL");
   if (!/^https?:\/\//.test(baseUrl)) throw new Error("WOPAL_EMBEDDING_BASE_URL must start with https:// or http://");
-  return { baseUrl: baseUrl.replace(/\/+$/, ""), model, apiKey };
+  const minSimilarity = Number(env.WOPAL_EMBEDDING_MIN_SIMILARITY || DEFAULT_MIN_SIMILARITY);
+  if (!(minSimilarity >= 0 && minSimilarity <= 1))
+    throw new Error("WOPAL_EMBEDDING_MIN_SIMILARITY must be from 0 to 1");
+  return { baseUrl: baseUrl.replace(/\/+$/, ""), model, apiKey, minSimilarity };
 }
 
 function vectorsIn(answer: unknown): number[][] {
@@ -40,7 +48,7 @@ export async function embed(service: EmbeddingService, texts: string[], millisec
       "content-type": "application/json",
       ...(service.apiKey && { authorization: `Bearer ${service.apiKey}` }),
     },
-    body: JSON.stringify({ model: service.model, input: texts.map((text) => text.slice(0, MAX_CHARACTERS)) }),
+    body: JSON.stringify({ model: service.model, input: texts.map((text) => startOf(text, MAX_CHARACTERS)) }),
     signal,
   }).catch(() => fail("could not be reached"));
   const answer = await response.json().catch(() => undefined);

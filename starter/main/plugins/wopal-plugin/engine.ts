@@ -22,10 +22,16 @@ export interface MessageInfo {
   sessionID: string;
 }
 
+export interface Question {
+  permission: string;
+  patterns: string[];
+  metadata?: object;
+}
+
 export interface ToolContext {
   worktree: string;
   /** Resolves when the action is allowed, by a rule or by the user, and rejects when it is not. */
-  ask(request: { permission: string; patterns: string[]; always: string[]; metadata: object }): Promise<void>;
+  ask(request: Question & { always: string[] }): Promise<void>;
 }
 
 export interface Tool {

@@ -12,15 +12,18 @@ export interface Entry {
 
 interface Block {
   line: number;
-  isItem: boolean;
+  /** The column at which the text of a list item starts; undefined for a paragraph. */
+  indent?: number;
   lines: string[];
 }
 
-const FRONT_MATTER = /^---\n(?:[\w-]+:.*\n)(?:.*\n)*?---$/my;
-const CODE_OR_COMMENT = /^[ \t]*(`{3,}|~{3,})[\s\S]*?^[ \t]*\1|`[^`\n]+`|<!--[\s\S]*?-->/gm;
+const FRONT_MATTER = /^---\n[\w-]+:.*\n(?:.*\n)*?---(?=\n|$)/;
+/** Code is matched only to be kept: a comment inside it is text. */
+const CODE_OR_COMMENT = /^[ \t*+-]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?^[ \t]*\1|`[^`\n]+`|<!--[\s\S]*?-->/gm;
 const HEADING = /^#{1,6}(\s|$)/;
-const RULE = /^([-*_=])( *\1){2,} *$/;
-const ITEM = /^(?:[-*+]|\d{1,9}[.)])(?:\s+|$)/;
+const UNDERLINE = /^(-{2,}|={2,}) *$/;
+const RULE = /^([-*_])( *\1){2,} *$/;
+const ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])(?:\s|$)/;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
 /** Such as `**Name**:`, a field of a template that nobody has filled in. */
 const EMPTY_FIELD = /^\*\*[^*]+(\*\*\s*[:：]|[:：]\*\*)$/;
@@ -39,6 +42,23 @@ function visibleLines(markdown: string): string[] {
     .split("\n");
 }
 
+function isHeading(line: string, next = ""): boolean {
+  return HEADING.test(line) || (UNDERLINE.test(next) && /^\S/.test(line) && !ITEM.test(line));
+}
+
+/** Whether the line, which is no heading, goes on with the block. */
+function continues({ indent, lines }: Block, line: string): boolean {
+  if (ITEM.test(line)) return line.search(/\S/) >= (indent ?? Number.POSITIVE_INFINITY);
+  if (lines.at(-1)?.trim() !== "") return true;
+  return /^\s/.test(line) || (indent === undefined && FENCE.test(line));
+}
+
+/** The code fence that is open after the line. */
+function fenceAfter(line: string, fence: string | undefined): string | undefined {
+  if (!fence) return FENCE.exec(line.replace(ITEM, ""))?.[1];
+  return line.trim().startsWith(fence) ? undefined : fence;
+}
+
 function splitBlocks(lines: string[]): Block[] {
   const blocks: Block[] = [];
   let open: Block | undefined;
@@ -46,30 +66,31 @@ function splitBlocks(lines: string[]): Block[] {
   let underHeading = false;
   for (const [index, line] of lines.entries()) {
     // A fence that a list item leaves open ends with the item.
-    if (open?.isItem && /^\S/.test(line)) fence = undefined;
-    const isItem = ITEM.test(line);
-    const followsBlank = lines[index - 1]?.trim() === "";
+    if (open?.indent && /^\S/.test(line)) fence = undefined;
     if (fence || line.trim() === "") {
       open?.lines.push(line);
-    } else if (HEADING.test(line) || RULE.test(line)) {
-      underHeading ||= HEADING.test(line);
+    } else if (isHeading(line, lines[index + 1])) {
+      underHeading = true;
       open = undefined;
-    } else if (open && !isItem && (!followsBlank || /^\s/.test(line) || FENCE.test(line))) {
+    } else if (RULE.test(line) || UNDERLINE.test(line)) {
+      open = undefined;
+    } else if (open && continues(open, line)) {
       open.lines.push(line);
     } else {
-      open = { line: index + 1, isItem, lines: [line.replace(ITEM, "")] };
-      if (isItem || underHeading) blocks.push(open);
+      open = { line: index + 1, indent: ITEM.exec(line)?.[0].length, lines: [line.replace(ITEM, "")] };
+      if (open.indent || underHeading) blocks.push(open);
     }
-    const marker = FENCE.exec(line.replace(ITEM, ""))?.[1];
-    if (!fence) fence = marker;
-    else if (marker?.startsWith(fence)) fence = undefined;
+    fence = fenceAfter(line, fence);
   }
   return blocks;
 }
 
 export function parseEntries(file: string, markdown: string): Entry[] {
-  return splitBlocks(visibleLines(markdown)).flatMap(({ line, isItem, lines }) => {
-    const text = (isItem ? lines.map((each) => each.replace(/^ {1,2}/, "")) : lines).join("\n").trim();
+  return splitBlocks(visibleLines(markdown)).flatMap(({ line, indent = 0, lines }) => {
+    const text = lines
+      .join("\n")
+      .replace(new RegExp(`^ {0,${indent}}`, "gm"), "")
+      .trim();
     return text === "" || EMPTY_FIELD.test(text) ? [] : { id: digestOf(text), file, line, text };
   });
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 /** The part of `@lancedb/lancedb` that this plugin uses. */
 export interface LanceDb {
   connect(folder: string): Promise<Connection>;
-  Index: { fts(options: object): unknown; ivfSq(options: object): unknown };
+  Index: { fts(options: object): unknown; ivfFlat(options: object): unknown };
 }
 
 export interface Connection {
@@ -24,6 +24,7 @@ export interface Table {
   add(rows: Row[]): Promise<unknown>;
   delete(predicate: string): Promise<unknown>;
   createIndex(column: string, options: { config: unknown }): Promise<void>;
+  countRows(): Promise<number>;
   listIndices(): Promise<unknown[]>;
   optimize(options: { cleanupOlderThan: Date }): Promise<unknown>;
   close(): void;

@@ -1,19 +1,20 @@
 import { asListItem, type Entry } from "./entries.js";
+import { startOf } from "./words.js";
 
 /** In characters: for all the entries together, and for one. */
-export interface Budget {
+interface Budget {
   total: number;
   each: number;
 }
 
-export const RECALL_BUDGET: Budget = { total: 2000, each: 600 };
+const RECALL_BUDGET: Budget = { total: 2000, each: 600 };
 export const SEARCH_BUDGET: Budget = { total: 8000, each: 2000 };
 
 /** The best entries that fit the budget, as a list. Each says where it is, so that one cut short can be read in full. */
 export function listEntries(entries: Entry[], budget: Budget): string {
   let list = "";
   for (const { file, line, text } of entries) {
-    const shown = text.length > budget.each ? `${text.slice(0, budget.each).replace(/\p{Cs}$/u, "")}…` : text;
+    const shown = text.length > budget.each ? `${startOf(text, budget.each)}…` : text;
     const item = `${asListItem(`[${file}:${line}] ${shown}`)}\n`;
     if (list.length + item.length <= budget.total) list += item;
   }

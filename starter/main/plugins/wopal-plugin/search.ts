@@ -13,7 +13,7 @@ const CANDIDATES = 20;
 const SEARCH_MILLISECONDS = 3000;
 /** A service that has failed is left alone for this long, so that it does not delay every message. */
 const PAUSE_MILLISECONDS = 60_000;
-const QUERY_END_CHARACTERS = 1000;
+const QUERY_END_CHARACTERS = 900;
 /** The customary constant of reciprocal rank fusion. */
 const RANK_OFFSET = 60;
 
@@ -55,22 +55,23 @@ export class MemorySearch {
       const entries = this.files.read();
       if (keywords.length === 0 || entries.size === 0) return [];
       const lanceDb = loadLanceDb(this.places.lanceDb);
-      const rankings = await Promise.all([
+      const [byWords, byMeaning] = await Promise.all([
         this.byWords(lanceDb, entries, keywords),
         this.byMeaning(lanceDb, entries, query),
       ]);
+      if (!byWords) return undefined;
       // The index gives only ids, so a row that is out of date cannot bring back what the files no longer say.
-      return fuse(rankings).flatMap((id) => entries.get(id) ?? []);
+      return fuse([byWords, byMeaning]).flatMap((id) => entries.get(id) ?? []);
     } catch (error) {
       this.notices.report("Memory could not be recalled", error);
       return undefined;
     }
   }
 
-  private async byWords(lanceDb: LanceDb, entries: Entries, keywords: string[]): Promise<string[]> {
+  private async byWords(lanceDb: LanceDb, entries: Entries, keywords: string[]): Promise<string[] | undefined> {
     this.text ??= new TextIndex(lanceDb, this.places.index);
     const ids = await within(SEARCH_MILLISECONDS, this.text.search(entries, keywords, CANDIDATES));
-    if (!ids) throw new Error("its index is not ready yet; a later message will try again");
+    if (!ids) this.notices.report("Memory was not recalled for this message", "its index was not ready in time");
     return ids;
   }
 

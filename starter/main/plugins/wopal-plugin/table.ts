@@ -28,10 +28,14 @@ export class DerivedTable {
   async prune(entries: Entries): Promise<Entry[]> {
     this.close();
     const table = await this.open();
-    const stored = new Set((await table?.query().select(["id"]).toArray())?.map(({ id }) => id));
-    const gone = [...stored].filter((id) => !entries.has(id));
-    if (gone.length > 0) await table?.delete(`id IN (${gone.map((id) => `'${id}'`).join(",")})`);
-    return [...entries.values()].filter(({ id }) => !stored.has(id));
+    const stored = new Set<string>();
+    const gone = new Set<string>();
+    for (const { id } of (await table?.query().select(["id"]).toArray()) ?? []) {
+      // Two engines can add the same entry at once. Both rows go, and it is added again.
+      (stored.has(id) || !entries.has(id) ? gone : stored).add(id);
+    }
+    if (gone.size > 0) await table?.delete(`id IN (${[...gone].map((id) => `'${id}'`).join(",")})`);
+    return [...entries.values()].filter(({ id }) => !stored.has(id) || gone.has(id));
   }
 
   async add(rows: Row[]): Promise<void> {
@@ -41,12 +45,13 @@ export class DerivedTable {
     else this.table = await (await this.lanceDb.connect(this.folder)).createTable(NAME, rows, { existOk: true });
   }
 
-  /** Records that the rows match the entries, and folds the changes into the column's index. */
+  /** Ends an update: folds the changes into the column's index, which is made if there is a `config` for it. */
   async settle(entries: Entries, column: string, config: unknown): Promise<void> {
     const table = await this.open();
     if (config && (await table?.listIndices())?.length === 0) await table?.createIndex(column, { config });
     await table?.optimize({ cleanupOlderThan: new Date(Date.now() - KEEP_VERSIONS_MILLISECONDS) });
-    this.matched = entries;
+    // Rows are missing when the table was deleted halfway through the update.
+    if ((await table?.countRows()) === entries.size) this.matched = entries;
   }
 
   /** Undefined while the table has never had a row. */

@@ -9,6 +9,10 @@ import { listEntries, SEARCH_BUDGET } from "./recall.js";
 import type { MemorySearch } from "./search.js";
 
 const MAX_ENTRY_CHARACTERS = 2000;
+const SAME = "memory already has this.";
+const SIMILAR =
+  "memory has similar entries. If the new text corrects one, edit that one. " +
+  "If it says something else, call memory_write again with the same text.";
 
 function textArgument(name: string, value: unknown): string {
   if (typeof value !== "string" || value.trim() === "") throw new Error(`"${name}" must be a text that is not empty.`);
@@ -43,15 +47,19 @@ export function searchTool(search: MemorySearch, files: MemoryFiles, notices: No
   };
 }
 
-export function writeTool(files: MemoryFiles, consent: Consent): Tool {
-  const duplicatesOf = (kind: Kind, text: string): Duplicates => {
-    // The diary is a staging pool: a note in it does not keep the same text from becoming a lasting entry.
-    const counts = ({ file }: Entry): boolean => kind === "diary" || !file.startsWith("diary/");
-    return findDuplicates(text, [...files.read().values()].filter(counts));
-  };
-  const alreadyKnown = (entry: Entry): string =>
-    `Nothing was written: memory already has this.\n${listEntries([entry], SEARCH_BUDGET)}`;
+function duplicatesIn(files: MemoryFiles, kind: Kind, text: string): Duplicates {
+  // The diary is a staging pool: a note in it does not keep the same text from becoming a lasting entry.
+  const counts = ({ file }: Entry): boolean => kind === "diary" || !file.startsWith("diary/");
+  return findDuplicates(text, [...files.read().values()].filter(counts));
+}
 
+function notWritten(reason: string, entries: Entry[]): string {
+  return `Nothing was written: ${reason}\n${listEntries(entries, SEARCH_BUDGET)}`;
+}
+
+export function writeTool(files: MemoryFiles, consent: Consent): Tool {
+  /** The texts whose similar entries the agent has been shown. */
+  const compared = new Set<string>();
   return {
     description:
       "Add one entry to this space's memory. The user is shown the full text and must agree. " +
@@ -66,18 +74,21 @@ export function writeTool(files: MemoryFiles, consent: Consent): Tool {
     },
     async execute(args, context): Promise<string> {
       const { kind, text } = entryArguments(args);
+      const { same, similar } = duplicatesIn(files, kind, text);
+      if (same) return notWritten(SAME, [same]);
+      if (similar.length > 0 && !compared.has(text)) {
+        compared.add(text);
+        return notWritten(SIMILAR, similar);
+      }
       const now = new Date();
-      const { same, similar } = duplicatesOf(kind, text);
-      if (same) return alreadyKnown(same);
       await consent.obtain(context, { ...planAddition(files.folder, kind, text, now), text });
 
       // The files may have changed while the user was reading.
-      const meanwhile = duplicatesOf(kind, text).same;
-      if (meanwhile) return alreadyKnown(meanwhile);
+      const meanwhile = duplicatesIn(files, kind, text).same;
+      if (meanwhile) return notWritten(SAME, [meanwhile]);
       const addition = planAddition(files.folder, kind, text, now);
       applyAddition(addition);
-      const others = listEntries(similar, SEARCH_BUDGET);
-      return `Written to ${addition.file}.${others && ` It resembles these; offer to merge them:\n${others}`}`;
+      return `Written to ${addition.file}.`;
     },
   };
 }

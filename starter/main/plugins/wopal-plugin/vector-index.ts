@@ -13,8 +13,6 @@ const CATCH_UP_MILLISECONDS = 500;
 const BATCH_SIZE = 32;
 /** Below this many entries, comparing the query with each is fast enough, and exact. */
 const APPROXIMATE_FROM = 2000;
-/** Some entry is always the nearest. One that is less similar than this (by cosine) is about something else. */
-const MIN_SIMILARITY = 0.4;
 
 /** Search by meaning. Entries are embedded in the background, each text once. */
 export class VectorIndex {
@@ -44,7 +42,7 @@ export class VectorIndex {
       const nearest = (await table.open())?.query().nearestTo(vector).distanceType("cosine");
       return (await nearest?.select(["id", "_distance"]).limit(limit).toArray()) ?? [];
     });
-    return hits.filter(({ _distance }) => 1 - _distance >= MIN_SIMILARITY).map(({ id }) => id);
+    return hits.filter(({ _distance }) => 1 - _distance >= this.service.minSimilarity).map(({ id }) => id);
   }
 
   /** Vectors of two models cannot be compared, so each model has its own table. */
@@ -63,7 +61,7 @@ export class VectorIndex {
       const vectors = await embed(this.service, texts, BATCH_MILLISECONDS);
       await table.use(() => table.add(batch.map(({ id }, index) => ({ id, vector: vectors[index] }))));
     }
-    const config = entries.size >= APPROXIMATE_FROM && this.lanceDb.Index.ivfSq({ distanceType: "cosine" });
+    const config = entries.size >= APPROXIMATE_FROM && this.lanceDb.Index.ivfFlat({ distanceType: "cosine" });
     await table.use(() => table.settle(entries, "vector", config));
   }
 }

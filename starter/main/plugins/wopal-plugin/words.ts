@@ -17,7 +17,7 @@ const STOP_WORDS = new Set(
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 
 /** The words of a text, in lower case. Chinese has no spaces, so this takes a dictionary. */
-export function wordsOf(text: string): string[] {
+function wordsOf(text: string): string[] {
   const plain = text.normalize("NFKC").toLowerCase().replaceAll("’", "'");
   return Array.from(segmenter.segment(plain), ({ segment }) => segment).filter((word) => /[\p{L}\p{N}]/u.test(word));
 }
@@ -33,4 +33,9 @@ function isStopWord(word: string): boolean {
 export function keywordsOf(text: string): string[] {
   const words = wordsOf(text).map((word) => word.replace(/'s$/, ""));
   return [...new Set(words)].filter((word) => !isStopWord(word));
+}
+
+/** The first characters of a text, without the half of a surrogate pair that a cut can leave. */
+export function startOf(text: string, length: number): string {
+  return text.slice(0, length).replace(/\p{Cs}/gu, "");
 }
