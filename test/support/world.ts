@@ -52,10 +52,10 @@ export class Folder {
   /** Takes a map of path to content; `null` removes, and `{ link }` makes a link. */
   write(files) {
     for (const [path, content] of Object.entries(files)) {
-      if (content === null || content.link) this.remove(path);
+      if (content === null || typeof content.link === "string") this.remove(path);
       if (content === null) continue;
       fs.mkdirSync(dirname(this.path(path)), { recursive: true });
-      if (content.link) fs.symlinkSync(content.link, this.path(path));
+      if (typeof content.link === "string") fs.symlinkSync(content.link, this.path(path));
       else fs.writeFileSync(this.path(path), content);
     }
     return this;
