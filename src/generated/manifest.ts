@@ -1,0 +1,247 @@
+// Generated from schemas/manifest.schema.json by `npm run generate`. Do not edit.
+
+/**
+ * A skill from another repository: `owner/repo@name`, or its keys.
+ */
+export type SkillConfig =
+  | string
+  | {
+      /**
+       * The repository that holds the skill, written like an ontology's `source`. A final `@name` gives the skill's name there.
+       */
+      source: string;
+      /**
+       * The skill's folder in the repository. Default: it is found by its name.
+       */
+      path?: string;
+      /**
+       * A branch, tag or commit to pin. Default: the repository's default branch.
+       */
+      ref?: string;
+      /**
+       * Scan rules to waive for this skill.
+       */
+      accept?: string[];
+    };
+/**
+ * The home's links into one ontology's main, or `false` for none. Default: the first ontology.
+ */
+export type BaseConfig =
+  | boolean
+  | {
+      /**
+       * The ontology that the base comes from. Default: the first.
+       */
+      ontology?: string;
+      /**
+       * Links, or copies that wopal keeps up to date. Default: `copy` on Windows, else `symlink`.
+       */
+      mode?: "symlink" | "copy";
+    };
+/**
+ * A repository: its address, or its keys.
+ */
+export type RepoConfig =
+  | string
+  | {
+      /**
+       * `owner/repo` on GitHub, a git URL or a path.
+       */
+      url: string;
+      /**
+       * The branch to check out when cloning. Default: the repository's own.
+       */
+      branch?: string;
+      /**
+       * The repository's description in STRUCTURE.md.
+       */
+      description?: string;
+    };
+/**
+ * The path of a local file, or a template.
+ */
+export type FileConfig =
+  | string
+  | {
+      /**
+       * A file in the layer's `templates/` folder.
+       */
+      template: string;
+    };
+
+/**
+ * A wopal manifest: the ontologies and spaces that a machine should have.
+ */
+export interface Config {
+  /**
+   * Where an editor finds this schema. wopal ignores it.
+   */
+  $schema?: string;
+  /**
+   * The version of the manifest format.
+   */
+  version?: 1;
+  /**
+   * The folder for ontology clones, the base and wopal's state. `--home` and `$WOPAL_HOME` win over it. Default: `~/.wopal`.
+   */
+  home?: string;
+  /**
+   * The git repositories of agent capabilities, by name.
+   */
+  ontologies?: {
+    [k: string]: OntologyConfig;
+  };
+  base?: BaseConfig;
+  /**
+   * The folders in which an agent works, by name.
+   */
+  spaces?: {
+    [k: string]: SpaceConfig;
+  };
+  drift?: DriftConfig;
+}
+/**
+ * A git repository of agents, skills, commands, rules and plugins.
+ */
+export interface OntologyConfig {
+  /**
+   * `owner/repo` on GitHub, a git URL, a path that starts with `.`, `/` or `~`, or `builtin:starter`.
+   */
+  source: string;
+  /**
+   * A semver range such as `^1.2`: the newest matching tag is pinned. Not together with `ref`.
+   */
+  version?: string;
+  /**
+   * A branch, tag or commit to pin. Default: the source's default branch.
+   */
+  ref?: string;
+  /**
+   * The repository to which contributions are pushed, written like `source`.
+   */
+  fork?: string;
+  /**
+   * Types to add or to change, by name. A published type needs no entry.
+   */
+  types?: {
+    [k: string]: TypeConfig;
+  };
+}
+/**
+ * A layer for one line of work.
+ */
+export interface TypeConfig {
+  /**
+   * The type that this one builds on. Default: `common`, which is the ontology's main.
+   */
+  extends?: string;
+  /**
+   * A folder whose files are laid over the layer, after its skills.
+   */
+  overlay?: string;
+  /**
+   * External skills to add, by the name of their folder under `skills/`.
+   */
+  skills?: {
+    [k: string]: SkillConfig;
+  };
+}
+/**
+ * A folder in which an agent works, with its own capabilities and memory.
+ */
+export interface SpaceConfig {
+  /**
+   * The space's folder.
+   */
+  path: string;
+  /**
+   * The ontology that the space uses. Optional when there is only one.
+   */
+  ontology?: string;
+  /**
+   * The type that the space builds on. Default: `common`.
+   */
+  type?: string;
+  /**
+   * A folder whose files are laid over the layer, after its skills.
+   */
+  overlay?: string;
+  /**
+   * External skills to add, by the name of their folder under `skills/`.
+   */
+  skills?: {
+    [k: string]: SkillConfig;
+  };
+  /**
+   * Capabilities to add to the type's selection, as `<kind>:<name>`. The kinds are agent, skill, rule, command, plugin and path.
+   */
+  include?: string[];
+  /**
+   * Capabilities to leave out, as `<kind>:<name>`.
+   */
+  exclude?: string[];
+  /**
+   * Folders to create, from the space's root.
+   */
+  dirs?: string[];
+  /**
+   * Repositories to clone when missing, by their path in the space.
+   */
+  repos?: {
+    [k: string]: RepoConfig;
+  };
+  /**
+   * Files to keep equal to a local file or to a template, by their path in the space.
+   */
+  files?: {
+    [k: string]: FileConfig;
+  };
+  /**
+   * A folder of yours that `.wopal-space/memory` links to.
+   */
+  memory?: string;
+  when?: WhenConfig;
+}
+/**
+ * The machines that this is for. Every key must match, each by one of its items.
+ */
+export interface WhenConfig {
+  /**
+   * Operating systems: `darwin` is macOS and `win32` is Windows.
+   *
+   * @minItems 1
+   */
+  os?: ("darwin" | "linux" | "win32" | "freebsd" | "openbsd")[];
+  /**
+   * Host names, with or without the domain. Globs such as `work-*` match, and case is ignored.
+   *
+   * @minItems 1
+   */
+  host?: string[];
+  /**
+   * Profiles, as chosen by `--profile` or `$WOPAL_PROFILE`.
+   *
+   * @minItems 1
+   */
+  profile?: string[];
+}
+/**
+ * A scheduled `wopal check`.
+ */
+export interface DriftConfig {
+  /**
+   * How often to check: minutes, hours or days, such as `30m`, `1h` or `1d`. Default: `1h`.
+   */
+  every?: string;
+  /**
+   * Whether to pull and apply before each check. Default: `false`.
+   */
+  heal?: boolean;
+  /**
+   * A program and its arguments, run without a shell when the result changes. It gets the JSON result on standard input.
+   *
+   * @minItems 1
+   */
+  notify?: string[];
+  when?: WhenConfig;
+}

@@ -1,0 +1,87 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { exists, readText, statOf } from "../host/files.js";
+import { homeLayout, WORKTREE } from "../host/home.js";
+import { displayPath, isWithin, realPath } from "../host/paths.js";
+import { readRegistry } from "../host/registry.js";
+import { readState } from "../host/state.js";
+import { defaultHome, givenHome, givenManifest, type ManifestFlags, presumedHome } from "./flags.js";
+import { MANIFEST_NAMES } from "./format.js";
+import { readManifestFile } from "./read/index.js";
+import { resolveHome } from "./resolve/index.js";
+import { lineage } from "./resolve/placement.js";
+
+/** The real path of the manifest that a command works on. Nothing is run to find it. */
+export async function findManifest(flags: ManifestFlags): Promise<string | undefined> {
+  const given = givenManifest(flags);
+  if (given) return manifestAt(given);
+
+  const folders = lineage(realPath("."));
+  const worktreeRoot = folders.findLast((folder) => statOf(join(folder, WORKTREE, ".git"))?.isFile());
+  const home = givenHome(flags) ?? (worktreeRoot && homeOfWorktree(worktreeRoot)) ?? defaultHome();
+  const owners = spaceOwners(home);
+  const registered = new Set([...readRegistry(home).spaces.values()].map(({ path }) => path));
+  const space = folders.findLast((folder) => folder === worktreeRoot || owners.has(folder) || registered.has(folder));
+  const owner = space && owners.get(space);
+  if (owner && exists(owner)) return owner;
+
+  // What lies below a space's root, and in the home's clones, came from other people; and a manifest can be code.
+  const isForeign = (folder: string): boolean =>
+    (space !== undefined && folder !== space && isWithin(space, folder)) ||
+    [homeLayout.ontology(home, ""), homeLayout.reconcile(home)].some((clones) => isWithin(clones, folder));
+  for (const folder of folders.filter((folder) => !isForeign(folder))) {
+    const found = manifestIn(folder);
+    if (found) return found;
+  }
+  const known = knownManifests(home);
+  return known.length === 1 ? known[0] : undefined;
+}
+
+/** The home, for a command that needs no manifest. */
+export async function findHome(flags: ManifestFlags): Promise<string> {
+  const path = givenHome(flags) ? undefined : await findManifest(flags);
+  return path ? resolveHome(path, await readManifestFile(path, defaultHome())) : presumedHome(flags);
+}
+
+/** The manifests that were applied to a home and still exist, and the one that lies in it. */
+export function knownManifests(home: string): string[] {
+  const applied = Object.keys(readState(home).manifests).filter(exists);
+  return [...new Set([...applied, manifestIn(home) ?? []].flat())];
+}
+
+export function manifestIn(folder: string): string | undefined {
+  const [name, ...others] = MANIFEST_NAMES.filter((name) => exists(join(folder, name)));
+  if (others.length === 0) return name && manifestAt(realPath(join(folder, name)));
+  throw new WopalError("MANIFEST_AMBIGUOUS", {
+    place: displayPath(folder),
+    cause: `it holds several manifests: ${[name, ...others].join(", ")}`,
+    next: "Keep one, since they would share one wopal.lock.",
+  });
+}
+
+function manifestAt(path: string): string {
+  const stats = statOf(path);
+  const found = stats?.isDirectory() ? manifestIn(path) : stats?.isFile() && path;
+  if (found) return found;
+  throw new WopalError("MANIFEST_NOT_FOUND", {
+    place: displayPath(path),
+    cause: stats ? "there is no manifest here" : "the manifest does not exist",
+    next: "Check --config and $WOPAL_CONFIG, or write a manifest with `wopal init`.",
+  });
+}
+
+/** The manifest that declared each space, by the space's root. */
+function spaceOwners(home: string): Map<string, string> {
+  return new Map(
+    Object.entries(readState(home).manifests).flatMap(([manifest, { holdings }]) =>
+      Object.entries(holdings).flatMap(([id, { path }]) => (id.startsWith("space:") && path ? [[path, manifest] as const] : [])),
+    ),
+  );
+}
+
+/** A worktree names its clone, `<home>/ontologies/<name>`: so a space finds a home that only its manifest declares. */
+function homeOfWorktree(space: string): string | undefined {
+  const gitDir = /^gitdir: (.+)/.exec(readText(join(space, WORKTREE, ".git")) ?? "")?.[1];
+  const clones = gitDir && resolve(space, WORKTREE, gitDir, "../../../..");
+  return clones && basename(clones) === "ontologies" && exists(clones) ? dirname(clones) : undefined;
+}

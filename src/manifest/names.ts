@@ -1,0 +1,21 @@
+const MAX_NAME_BYTES = 128;
+
+/** Why a text cannot name an ontology, type, space or skill, each of which becomes a folder or a git branch. */
+export function nameFault(name: string): string | undefined {
+  if (!/^[\p{L}\p{M}\p{N}._-]+$/u.test(name)) return "a name holds only letters, digits, `.`, `_` and `-`";
+  if (/^[.-]/.test(name)) return "a name cannot start with `.` or `-`";
+  if (/\.\.|\.$|\.lock$/.test(name)) return "git allows no `..` in a name, and no `.` or `.lock` at its end";
+  if (name in Object.prototype) return `the name "${name}" is reserved`;
+  if (Buffer.byteLength(name) > MAX_NAME_BYTES) return `a name has at most ${MAX_NAME_BYTES} bytes`;
+  return undefined;
+}
+
+/** The rules of `git check-ref-format`, and nothing that git could take for an option or a refspec. */
+export function isRefName(ref: string): boolean {
+  return !/^[-+/]|^@$|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/u.test(ref);
+}
+
+/** One spelling for the names that macOS and Windows take for the same file. */
+export function folded(text: string): string {
+  return text.normalize("NFC").toLowerCase();
+}

@@ -1,0 +1,5 @@
+declare module "cosmiconfig/dist/Explorer.js" {
+  import type { Options, PublicExplorer } from "cosmiconfig";
+
+  export const Explorer: new (options: Options) => Pick<PublicExplorer, "load">;
+}

@@ -1,0 +1,62 @@
+import validRange from "semver/ranges/valid.js";
+import { listed } from "../../common/text.js";
+import type { OntologyConfig } from "../../generated/manifest.js";
+import { COMMON_TYPE, type DeclaredType, type Ontology } from "../model.js";
+import { folded } from "../names.js";
+import { resolveAdditions } from "./additions.js";
+import type { Key } from "./key.js";
+
+export function resolveOntology(name: string, config: OntologyConfig, key: Key, skipped: boolean): Ontology {
+  const source = key.at("source").source(config.source);
+  if (source.kind === "builtin" && !key.at("source").isFaulty) {
+    for (const pin of (["ref", "version", "fork"] as const).filter((pin) => config[pin] !== undefined)) {
+      key.at(pin).refuse(`${source.label} follows the installed wopal, and has no ${pin}`, "Remove this key.");
+    }
+  }
+  if (config.version && config.ref) key.at("ref").refuse("`ref` and `version` exclude each other", "Keep one of the two.");
+  if (config.version && validRange(config.version) === null) {
+    key.at("version").refuse(`"${config.version}" is not a range of versions`, "Write one such as ^1.2, or name a branch or tag with `ref`.");
+  }
+  return {
+    name,
+    source,
+    ref: key.at("ref").ref(config.ref),
+    version: config.version,
+    fork: config.fork === undefined ? undefined : key.at("fork").repository(config.fork),
+    types: resolveTypes(config.types, key.at("types"), skipped),
+    skipped,
+  };
+}
+
+function resolveTypes(configs: OntologyConfig["types"], key: Key, skipped: boolean): DeclaredType[] {
+  const types = key.named(configs).map(([name, config, typeKey]): DeclaredType => {
+    if (folded(name) === COMMON_TYPE) {
+      typeKey.refuse(`"${COMMON_TYPE}" is the ontology's main, which a manifest does not change`, "Give the type another name.");
+    }
+    const parent = typeKey.at("extends").name(config.extends ?? COMMON_TYPE);
+    return { name, extends: parent, ...resolveAdditions(config, typeKey, skipped) };
+  });
+  refuseLoops(types, key);
+  return types;
+}
+
+function refuseLoops(types: DeclaredType[], key: Key): void {
+  const unvisited = new Map(types.map((type) => [type.name, type.extends]));
+  for (const type of types) {
+    const chain: string[] = [];
+    let name = type.name;
+    for (let parent = unvisited.get(name); parent !== undefined; parent = unvisited.get(name)) {
+      unvisited.delete(name);
+      chain.push(name);
+      name = parent;
+    }
+    if (!chain.includes(name)) continue;
+    const others = chain.slice(chain.indexOf(name) + 1);
+    key
+      .at(name, "extends")
+      .refuse(
+        `type "${name}" extends itself${others.length > 0 ? `, in a loop with ${listed(others)}` : ""}`,
+        "Remove an `extends`. A declared type already builds on the published one of its name.",
+      );
+  }
+}

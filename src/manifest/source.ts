@@ -1,0 +1,60 @@
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+import { messageOf, WopalError } from "../common/errors.js";
+import { repositoryIdentity } from "../common/repository.js";
+import { withoutCredentials } from "../common/text.js";
+import { digestOf } from "../host/files.js";
+import { realPath } from "../host/paths.js";
+import { expandPath, startsAtHome } from "./expand.js";
+import type { Source } from "./model.js";
+
+export const STARTER = "builtin:starter";
+
+const GITHUB_SHORTHAND = /^\w[\w-]*\/[\w.-]+\/?$/;
+const URL_ADDRESS = /^(https?|ssh|git|git\+ssh):\/\/(?!-)([^/]*@)?(\w[\w.-]*|\[[\da-f:]+\])(:\d*)?\/[^@]*[^@/]\/*$/i;
+const SCP_ADDRESS = /^(\w[\w.+-]*@)?\w[\w.-]+:(?![-:]|\/\/)[^@]+$/;
+
+/** The address is never quoted: where it is malformed, a token in it cannot be told from the rest. */
+function refusal(cause: string, next = `Write owner/repo, a git URL, a path that starts with ./ or ~/, or ${STARTER}.`): WopalError {
+  return new WopalError("SOURCE_INVALID", { cause, next });
+}
+
+/** Reads `owner/repo`, a git URL, a path (a relative one starts at `baseFolder`) or `builtin:starter`. */
+export function parseSource(spec: string, baseFolder: string): Source {
+  if (spec === STARTER) return { kind: "builtin", secretUrl: spec, url: spec, label: spec, lockName: spec };
+  if (spec.startsWith("builtin:")) throw refusal("there is no such built-in source", `Did you mean "${STARTER}"?`);
+  if (spec.startsWith("-")) throw refusal("a source cannot start with `-`");
+  if (/^[\w+.-]*::/.test(spec)) throw refusal("git's `transport::address` form can run a program, and is refused");
+  if (/^file:\/\//i.test(spec)) return localSource(withoutCredentials(spec), pathOfUrl(spec), false);
+  if (isAbsolute(spec)) return localSource(spec, expandPath(spec, baseFolder), false);
+  if (/^[.~$]/.test(spec) || startsAtHome(spec)) return localSource(spec, expandPath(spec, baseFolder), true);
+  return remoteSource(spec);
+}
+
+function pathOfUrl(url: string): string {
+  try {
+    return fileURLToPath(url);
+  } catch (error) {
+    throw refusal(`this is not a usable file: URL (${messageOf(error)})`, "Write file:///path, or just the path.");
+  }
+}
+
+function localSource(label: string, path: string, portable: boolean): Source {
+  const url = realPath(path);
+  return { kind: "path", secretUrl: url, url, label, lockName: portable ? label : `path:${digestOf(path).slice(0, 16)}` };
+}
+
+function remoteSource(spec: string): Source {
+  const secretUrl = GITHUB_SHORTHAND.test(spec) ? `https://github.com/${spec.replace(/(\.git)?\/?$/, "")}.git` : spec;
+  if (/[\s\p{Cc}]/u.test(spec)) throw refusal("an address cannot hold a space or a control character");
+  if (/[?#]/.test(spec)) throw refusal("an address cannot hold `?` or `#`", "Give a branch or tag by its own key, and percent-encode a password.");
+  if (!URL_ADDRESS.test(secretUrl) && !SCP_ADDRESS.test(secretUrl)) throw refusal("this is not the address of a repository");
+  const url = withoutCredentials(secretUrl);
+  return { kind: "remote", secretUrl, url, label: withoutCredentials(spec), lockName: repositoryIdentity(url) };
+}
+
+/** Splits `owner/repo@name` into the repository and the skill's name in it. */
+export function splitSkillReference(reference: string): { spec: string; name?: string } {
+  const [, spec = reference, name] = /^((?![a-z+]+:\/\/[^/]*$).*[/:].*[^/])@([^/\\@:]+)$/i.exec(reference) ?? [];
+  return { spec, name };
+}
