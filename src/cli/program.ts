@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
 import { command } from "./command.js";
+import { validateCommand } from "./validate.js";
 
 function group(name: string, description: string, example: string, members: Command[]): Command {
   return members.reduce((parent, member) => parent.addCommand(member), command(name, description, example));
@@ -19,6 +20,7 @@ export function createProgram(): Command {
 
   const commands: Command[] = [
     // One command a line.
+    validateCommand,
     group("space", "Work with one space.", "wopal space list", []),
   ];
   for (const member of commands) program.addCommand(member);

@@ -1,5 +1,14 @@
 import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { hasCode } from "../common/errors.js";
@@ -35,6 +44,11 @@ export function listFolder(path: string): string[] {
 /** Whether anything is at the path, a dangling link included. */
 export function exists(path: string): boolean {
   return unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+}
+
+/** What a path leads to, through any links. */
+export function statOf(path: string): Stats | undefined {
+  return unlessAbsent(() => statSync(path, { throwIfNoEntry: false }));
 }
 
 export function digestOf(content: Uint8Array | string): string {

@@ -16,7 +16,9 @@ export function expandPath(path: string, baseFolder: string): string {
   if (variable) {
     throw refuse(`the variable ${variable} does not expand here`, "Only ~ or $HOME expands, at the start of a path.");
   }
-  if (rest.startsWith("~")) throw refuse("`~` stands only for your own home folder", "Write ~/folder, or the whole path.");
-  if (/\p{Cc}/u.test(path)) throw refuse("the path holds a control character", "Remove it. In quotes, write `/` for `\\`.");
+  if (rest.startsWith("~"))
+    throw refuse("`~` stands only for your own home folder", "Write ~/folder, or the whole path.");
+  if (/\p{Cc}/u.test(path))
+    throw refuse("the path holds a control character", "Remove it. In quotes, write `/` for `\\`.");
   return resolve(startsAtHome(path) ? homedir() : baseFolder, rest);
 }

@@ -74,7 +74,9 @@ function manifestAt(path: string): string {
 function spaceOwners(home: string): Map<string, string> {
   return new Map(
     Object.entries(readState(home).manifests).flatMap(([manifest, { holdings }]) =>
-      Object.entries(holdings).flatMap(([id, { path }]) => (id.startsWith("space:") && path ? [[path, manifest] as const] : [])),
+      Object.entries(holdings).flatMap(([id, { path }]) =>
+        id.startsWith("space:") && path ? [[path, manifest] as const] : [],
+      ),
     ),
   );
 }

@@ -88,7 +88,11 @@ function report(error: DefinedError, findings: Findings): void {
     findings.add([...keyPath, key], "this key is missing", `Add it. ${properties[key]?.description}`);
   } else if (error.keyword === "type") {
     const wanted = [type].flat().map((name) => TYPE_NAMES[name ?? ""]);
-    findings.add(keyPath, `must be ${wanted.join(", or ")}`, type === "array" ? "Write it in brackets: [a, b]." : description);
+    findings.add(
+      keyPath,
+      `must be ${wanted.join(", or ")}`,
+      type === "array" ? "Write it in brackets: [a, b]." : description,
+    );
   } else if (error.keyword === "enum" && keyPath[0] === "version") {
     findings.add(keyPath, `this wopal reads format 1, not ${error.data}`, "Upgrade wopal, or write `version: 1`.");
   } else if (error.keyword === "enum") {

@@ -15,7 +15,10 @@ const URL_ADDRESS = /^(https?|ssh|git|git\+ssh):\/\/(?!-)([^/]*@)?(\w[\w.-]*|\[[
 const SCP_ADDRESS = /^(\w[\w.+-]*@)?\w[\w.-]+:(?![-:]|\/\/)[^@]+$/;
 
 /** The address is never quoted: where it is malformed, a token in it cannot be told from the rest. */
-function refusal(cause: string, next = `Write owner/repo, a git URL, a path that starts with ./ or ~/, or ${STARTER}.`): WopalError {
+function refusal(
+  cause: string,
+  next = `Write owner/repo, a git URL, a path that starts with ./ or ~/, or ${STARTER}.`,
+): WopalError {
   return new WopalError("SOURCE_INVALID", { cause, next });
 }
 
@@ -41,14 +44,25 @@ function pathOfUrl(url: string): string {
 
 function localSource(label: string, path: string, portable: boolean): Source {
   const url = realPath(path);
-  return { kind: "path", secretUrl: url, url, label, lockName: portable ? label : `path:${digestOf(path).slice(0, 16)}` };
+  return {
+    kind: "path",
+    secretUrl: url,
+    url,
+    label,
+    lockName: portable ? label : `path:${digestOf(path).slice(0, 16)}`,
+  };
 }
 
 function remoteSource(spec: string): Source {
   const secretUrl = GITHUB_SHORTHAND.test(spec) ? `https://github.com/${spec.replace(/(\.git)?\/?$/, "")}.git` : spec;
   if (/[\s\p{Cc}]/u.test(spec)) throw refusal("an address cannot hold a space or a control character");
-  if (/[?#]/.test(spec)) throw refusal("an address cannot hold `?` or `#`", "Give a branch or tag by its own key, and percent-encode a password.");
-  if (!URL_ADDRESS.test(secretUrl) && !SCP_ADDRESS.test(secretUrl)) throw refusal("this is not the address of a repository");
+  if (/[?#]/.test(spec))
+    throw refusal(
+      "an address cannot hold `?` or `#`",
+      "Give a branch or tag by its own key, and percent-encode a password.",
+    );
+  if (!URL_ADDRESS.test(secretUrl) && !SCP_ADDRESS.test(secretUrl))
+    throw refusal("this is not the address of a repository");
   const url = withoutCredentials(secretUrl);
   return { kind: "remote", secretUrl, url, label: withoutCredentials(spec), lockName: repositoryIdentity(url) };
 }

@@ -16,7 +16,11 @@ export function readManifestFile(path: string, home: string): Promise<Tree> {
     refuseOversized(statOf(path)?.size ?? 0);
     // The tree is wrapped so that cosmiconfig sees none of the manifest's keys: it would act on `$import`.
     const loader = async (file: string, text: string): Promise<object> => ({ tree: await parse(file, text, home) });
-    const loaded = await new Explorer({ searchPlaces: [], loaders: { default: loader }, transform: (same) => same }).load(path);
+    const loaded = await new Explorer({
+      searchPlaces: [],
+      loaders: { default: loader },
+      transform: (same) => same,
+    }).load(path);
     return loaded?.config?.tree ?? parse(path, "", home);
   });
 }

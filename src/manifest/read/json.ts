@@ -30,7 +30,9 @@ export function readJson(text: string): Tree {
       onLiteralValue: (value, offset, length, row) =>
         add({ kind: "scalar", value, spelling: text.slice(offset, offset + length), line: row + 1 }),
       onError: (code, _offset, _length, row) => {
-        const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase();
+        const cause = printParseErrorCode(code)
+          .replace(/\B[A-Z]/g, " $&")
+          .toLowerCase();
         throw new Unreadable(`it is not valid JSON: ${cause}`, "Check the quotes, commas and brackets there.", row + 1);
       },
     },

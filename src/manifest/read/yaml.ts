@@ -1,4 +1,14 @@
-import { isAlias, isMap, isSeq, LineCounter, type ParsedNode, parseDocument, type Scalar, type YAMLError, type YAMLMap } from "yaml";
+import {
+  isAlias,
+  isMap,
+  isSeq,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import { addEntry, MAX_DEPTH, NOTHING, type Tree, tooDeep, Unreadable } from "./tree.js";
 
 /** How many values aliases may repeat in all. */

@@ -12,7 +12,11 @@ interface Claim {
 }
 
 /** A space's `dirs`, `repos` and `files`. */
-export function resolveContents(config: SpaceConfig, key: Key, skipped: boolean): Pick<Space, "dirs" | "repos" | "files"> {
+export function resolveContents(
+  config: SpaceConfig,
+  key: Key,
+  skipped: boolean,
+): Pick<Space, "dirs" | "repos" | "files"> {
   const claims: Claim[] = [];
   const claim = (kind: Claim["kind"], written: string, at: Key): string => {
     const path = at.innerPath(written, "the space");
@@ -63,12 +67,14 @@ function refuseCollisions(claims: Claim[]): void {
     const other = byPath.get(folded(claim.path));
     const repeatsFolder = claim.kind === "folder" && other?.path === claim.path;
     if (!other) byPath.set(folded(claim.path), claim);
-    else if (!repeatsFolder) claim.key.refuse(`the ${other.kind} "${other.path}" has the same path`, "Keep one of the two.");
+    else if (!repeatsFolder)
+      claim.key.refuse(`the ${other.kind} "${other.path}" has the same path`, "Keep one of the two.");
   }
   for (const [path, claim] of byPath) {
     for (const { index } of path.matchAll(/\//g)) {
       const outer = byPath.get(path.slice(0, index));
-      if (outer && outer.kind !== "folder") claim.key.refuse(`it lies inside the ${outer.kind} "${outer.path}"`, "Choose a path outside it.");
+      if (outer && outer.kind !== "folder")
+        claim.key.refuse(`it lies inside the ${outer.kind} "${outer.path}"`, "Choose a path outside it.");
     }
   }
 }

@@ -26,7 +26,8 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
   }
 
   const home = givenHome(flags) ?? declaredHome(config, root);
-  const remembered = (): string | undefined => (root.at("home").isFaulty ? undefined : readState(home).manifests[path]?.profile);
+  const remembered = (): string | undefined =>
+    root.at("home").isFaulty ? undefined : readState(home).manifests[path]?.profile;
   const profile = (flags.profile ?? (process.env.WOPAL_PROFILE || remembered())) || undefined;
 
   const names = new Set(Object.keys(config.ontologies ?? {}));
@@ -80,7 +81,11 @@ function skippedOntologies(spaces: Space[]): Set<string> {
 /** The default is the first ontology in use here, so that declaring a second one leaves the base as it is. */
 function resolveBase(config: Config["base"], key: Key, names: Set<string>, skipped: Set<string>): Manifest["base"] {
   if (config === false) return undefined;
-  const { ontology: named, mode = process.platform === "win32" ? "copy" : "symlink" } = typeof config === "object" ? config : {};
-  const ontology = named === undefined ? [...names].find((name) => !skipped.has(name)) : chooseOntology(named, names, key.at("ontology"));
+  const { ontology: named, mode = process.platform === "win32" ? "copy" : "symlink" } =
+    typeof config === "object" ? config : {};
+  const ontology =
+    named === undefined
+      ? [...names].find((name) => !skipped.has(name))
+      : chooseOntology(named, names, key.at("ontology"));
   return ontology === undefined ? undefined : { ontology, mode, declared: config !== undefined };
 }

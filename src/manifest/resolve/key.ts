@@ -58,7 +58,8 @@ export class Key {
     try {
       return realPath(absolute);
     } catch (error) {
-      if (!skipped) this.refuse(`the path cannot be followed (${messageOf(error)})`, "Check its links and permissions.");
+      if (!skipped)
+        this.refuse(`the path cannot be followed (${messageOf(error)})`, "Check its links and permissions.");
       return absolute;
     }
   }
@@ -66,13 +67,17 @@ export class Key {
   /** A path that must stay below `root`, in the spelling `a/b`. */
   innerPath(path: string, root: string): string {
     const contained = /^~($|[/\\])|\$[{A-Za-z_]/.test(path) ? undefined : containedPath(path);
-    if (!contained) this.refuse(`"${path}" is not a path inside ${root}`, "Write a relative path, with no `..`, `~` or variable.");
-    else if (folded(contained).split("/").includes(".git")) this.refuse("a `.git` folder is git's own", "Choose another path.");
+    if (!contained)
+      this.refuse(`"${path}" is not a path inside ${root}`, "Write a relative path, with no `..`, `~` or variable.");
+    else if (folded(contained).split("/").includes(".git"))
+      this.refuse("a `.git` folder is git's own", "Choose another path.");
     return contained ?? path;
   }
 
   source(spec: string): Source {
-    return this.findings.attempt(this.keyPath, () => parseSource(spec, this.folder)) ?? parseSource(STARTER, this.folder);
+    return (
+      this.findings.attempt(this.keyPath, () => parseSource(spec, this.folder)) ?? parseSource(STARTER, this.folder)
+    );
   }
 
   /** A source that git can clone. */
@@ -83,7 +88,9 @@ export class Key {
 
   ref(ref: string | undefined): string | undefined {
     if (ref !== undefined && !isRefName(ref)) {
-      const next = /^[~^<>=]/.test(ref) ? "A range of versions goes under an ontology's `version`." : "Check its spelling.";
+      const next = /^[~^<>=]/.test(ref)
+        ? "A range of versions goes under an ontology's `version`."
+        : "Check its spelling.";
       this.refuse(`"${ref}" cannot be the name of a branch, tag or commit`, next);
     }
     return ref;

@@ -13,9 +13,15 @@ export function resolveOntology(name: string, config: OntologyConfig, key: Key, 
       key.at(pin).refuse(`${source.label} follows the installed wopal, and has no ${pin}`, "Remove this key.");
     }
   }
-  if (config.version && config.ref) key.at("ref").refuse("`ref` and `version` exclude each other", "Keep one of the two.");
+  if (config.version && config.ref)
+    key.at("ref").refuse("`ref` and `version` exclude each other", "Keep one of the two.");
   if (config.version && validRange(config.version) === null) {
-    key.at("version").refuse(`"${config.version}" is not a range of versions`, "Write one such as ^1.2, or name a branch or tag with `ref`.");
+    key
+      .at("version")
+      .refuse(
+        `"${config.version}" is not a range of versions`,
+        "Write one such as ^1.2, or name a branch or tag with `ref`.",
+      );
   }
   return {
     name,
@@ -31,7 +37,10 @@ export function resolveOntology(name: string, config: OntologyConfig, key: Key, 
 function resolveTypes(configs: OntologyConfig["types"], key: Key, skipped: boolean): DeclaredType[] {
   const types = key.named(configs).map(([name, config, typeKey]): DeclaredType => {
     if (folded(name) === COMMON_TYPE) {
-      typeKey.refuse(`"${COMMON_TYPE}" is the ontology's main, which a manifest does not change`, "Give the type another name.");
+      typeKey.refuse(
+        `"${COMMON_TYPE}" is the ontology's main, which a manifest does not change`,
+        "Give the type another name.",
+      );
     }
     const parent = typeKey.at("extends").name(config.extends ?? COMMON_TYPE);
     return { name, extends: parent, ...resolveAdditions(config, typeKey, skipped) };

@@ -66,7 +66,9 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
 
   const types = ontologies
     .filter(({ skipped }) => !skipped)
-    .flatMap(({ name, types }) => types.map((type) => ({ ...type, key: root.at("ontologies", name, "types", type.name) })));
+    .flatMap(({ name, types }) =>
+      types.map((type) => ({ ...type, key: root.at("ontologies", name, "types", type.name) })),
+    );
   const ownFolder = "Give it a folder of its own, such as one beside the manifest.";
   const inUse = new Folders();
   for (const { overlay, key } of [...types, ...active]) {

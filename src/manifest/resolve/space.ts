@@ -8,7 +8,13 @@ import { isSkipped } from "./when.js";
 
 const CAPABILITY_KINDS = ["agent", "skill", "rule", "command", "plugin", "path"];
 
-export function resolveSpace(name: string, config: SpaceConfig, key: Key, ontologies: Set<string>, profile: string | undefined): Space {
+export function resolveSpace(
+  name: string,
+  config: SpaceConfig,
+  key: Key,
+  ontologies: Set<string>,
+  profile: string | undefined,
+): Space {
   const skipped = isSkipped(config.when, profile);
   const include = resolveSelection(config.include, key.at("include"), new Set());
   return {
@@ -43,8 +49,10 @@ function resolveSelection(items: string[] = [], key: Key, included: Set<string>)
   items.forEach((item, index) => {
     const [, kind = "", reference = ""] = /^([^:]*):(\S.*)$/s.exec(item) ?? [];
     const at = key.at(index);
-    if (!reference) at.refuse(`"${item}" is not <kind>:<name>`, "Write it like skill:pdf or rule:python.md, with no space.");
-    if (!CAPABILITY_KINDS.includes(kind)) at.refuse(`"${kind}" is not a kind of capability`, didYouMean(kind, CAPABILITY_KINDS, "The kinds are"));
+    if (!reference)
+      at.refuse(`"${item}" is not <kind>:<name>`, "Write it like skill:pdf or rule:python.md, with no space.");
+    if (!CAPABILITY_KINDS.includes(kind))
+      at.refuse(`"${kind}" is not a kind of capability`, didYouMean(kind, CAPABILITY_KINDS, "The kinds are"));
     at.innerPath(reference, "the ontology");
     if (included.has(item)) at.refuse(`"${item}" is also in \`include\``, "Keep one of the two.");
   });

@@ -15,5 +15,8 @@ export function isSkipped(when: WhenConfig | undefined, profile: string | undefi
 /** macOS adds `.local` or the network's domain to the name, so the short name counts too. */
 function matchesHost(pattern: string): boolean {
   const host = hostname();
-  return pattern !== "" && [host, host.replace(/\..*/, "")].some((name) => picomatch.isMatch(name, pattern, { nocase: true }));
+  return (
+    pattern !== "" &&
+    [host, host.replace(/\..*/, "")].some((name) => picomatch.isMatch(name, pattern, { nocase: true }))
+  );
 }

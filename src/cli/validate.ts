@@ -1,0 +1,28 @@
+import { plural, printable } from "../common/text.js";
+import { fileLabel } from "../manifest/findings.js";
+import { loadManifest } from "../manifest/load.js";
+import { checkLocalFiles } from "../manifest/local-files.js";
+import { readLock } from "../manifest/lock.js";
+import { list } from "../ui/report.js";
+import { paint } from "../ui/style.js";
+import { command, reporting } from "./command.js";
+
+export const validateCommand = command(
+  "validate",
+  "Check the manifest and the lock, offline.",
+  "wopal validate",
+).action(
+  reporting(async (flags) => {
+    const manifest = await loadManifest(flags);
+    checkLocalFiles(manifest);
+    readLock(manifest.lockPath);
+    const { path, home, profile, ontologies, spaces } = manifest;
+    const skipped = spaces.filter((space) => space.skipped).length;
+    const counts = `${plural(ontologies.length, "ontology", "ontologies")}, ${plural(spaces.length, "space")}`;
+    const brief = ({ name, skipped }: { name: string; skipped: boolean }): object => ({ name, skipped });
+    return {
+      data: { manifest: path, home, profile, ontologies: list(ontologies.map(brief)), spaces: list(spaces.map(brief)) },
+      text: `${paint("green", "✓")} ${printable(fileLabel(path))} is valid: ${counts}${skipped > 0 ? ` (${skipped} skipped here)` : ""}.`,
+    };
+  }),
+);
