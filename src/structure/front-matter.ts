@@ -1,9 +1,10 @@
 import { isMap, parseDocument, type YAMLMap } from "yaml";
 import { messageOf } from "../common/errors.js";
+import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
 import { WORKTREE } from "../host/home.js";
 import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./source.js";
-import { withoutKey, withValue } from "./yaml-splice.js";
+import { isPlain, withoutKey, withValue } from "./yaml-splice.js";
 
 export interface DeclaredKeys {
   space: string;
@@ -26,6 +27,7 @@ interface FrontMatter {
 type Setting = [keys: string[], value?: string];
 
 const FORMAT_VERSION = 1;
+const STAND_IN = "wopalStandIn";
 const REPAIR = "Correct the front matter of STRUCTURE.md, or move the file away to have a new one written.";
 
 function parse(source: string): FrontMatter | { fault: string } {
@@ -96,15 +98,36 @@ function split(text: string): [head: string, rest: string] {
   return [text.slice(0, end) + (blank ? version : ""), text.slice(end)];
 }
 
+function isLaterFormat(data: unknown): boolean {
+  return Number(valueAt(data, ["version"])) > FORMAT_VERSION;
+}
+
+const parseOnce = memoized(parse);
+
+/**
+ * Parsing is most of the cost of a plan over many spaces, whose front matters mostly differ in two values alone.
+ * One plain word reads like another, so with stand-ins for those two they share a parse.
+ */
+function isKnownCurrent(head: string, declared: DeclaredKeys): boolean {
+  const { space, worktreeRepo } = declared;
+  if (!isPlain(space) || !isPlain(worktreeRepo) || head.includes(STAND_IN)) return false;
+  const shared = parseOnce(
+    head.replace(worktreeRepo, `${STAND_IN}Repo`).replace(`space: ${space}`, `space: ${STAND_IN}`),
+  );
+  if ("fault" in shared || isLaterFormat(shared.data)) return false;
+  const settings = settingsFor({ ...declared, space: STAND_IN, worktreeRepo: `${STAND_IN}Repo` }, shared.data);
+  return settings.every(([keys, value]) => valueAt(shared.data, keys) === value);
+}
+
 export function reconcileFrontMatter(text: string, declared: DeclaredKeys): string {
   const [head, rest] = split(text);
+  if (isKnownCurrent(head, declared)) return text;
   const frontMatter = parse(head);
   if ("fault" in frontMatter) throw invalid(frontMatter.fault, REPAIR);
-  const version = Number(valueAt(frontMatter.data, ["version"]));
-  if (version > FORMAT_VERSION) {
-    const line = lineNumberAt(head, head.search(/^\W*version/m));
+  if (isLaterFormat(frontMatter.data)) {
+    const line = lineNumberAt(head, head.search(/^[ "']*version/m));
     throw invalid(
-      `line ${line}: the file has format ${version}, and this wopal writes ${FORMAT_VERSION}`,
+      `line ${line}: the file's version is later than ${FORMAT_VERSION}, which this wopal writes`,
       "Upgrade wopal.",
     );
   }

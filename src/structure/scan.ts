@@ -1,0 +1,115 @@
+import { join, posix } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { compareText, withoutCredentials } from "../common/text.js";
+import { exists, readText } from "../host/files.js";
+import { git } from "../host/git.js";
+import { findNamed } from "../host/search.js";
+import { AGENTS_FILE, type Description, describeFolder } from "./description.js";
+import { componentOf, getsRow } from "./rows.js";
+import type { Row } from "./table.js";
+
+/** Paths start at the space's root. */
+export interface ScannedRepository {
+  path: string;
+  level: "repo" | "worktree";
+  type: string;
+  remote?: string;
+  /** Its branch, or its commit when it is on none. */
+  ref?: string;
+  description: Description | null;
+  agentsFile?: string;
+}
+
+export interface AgentRules {
+  path: string;
+  role: "module-rules";
+  /** The nearest repository around it; `.` is the space's own. */
+  repo: string;
+  description: Description | null;
+  agentsFile: string;
+}
+
+export interface SpaceScan {
+  space: { name: string; path: string };
+  repositories: ScannedRepository[];
+  agentRules: AgentRules[];
+}
+
+const SKIPPED = [".git", "node_modules", "__pycache__", ".next", "dist", "build"];
+const ROOT = ".";
+
+/** Git's answer, if any: a damaged repository is still listed. Naming `.git` keeps an outer one from answering for it. */
+async function ask(folder: string, args: string[]): Promise<string | undefined> {
+  return (await git(folder, args, { env: { GIT_DIR: ".git" }, answers: [1, 128] })) || undefined;
+}
+
+async function remoteOf(folder: string): Promise<string | undefined> {
+  const settings = (await ask(folder, ["config", "--local", "--get-regexp", "^remote\\..*\\.url$"]))?.split("\n") ?? [];
+  const setting = settings.find((line) => line.startsWith("remote.origin.url ")) ?? settings[0];
+  return setting && withoutCredentials(setting.slice(setting.indexOf(" ") + 1));
+}
+
+async function refOf(folder: string): Promise<string | undefined> {
+  return (await ask(folder, ["branch", "--show-current"])) ?? ask(folder, ["rev-parse", "--verify", "--short", "HEAD"]);
+}
+
+/** A submodule's `.git` is a file too, but points into `modules/`. */
+function isWorktree(gitFile: string): boolean {
+  return /[/\\]worktrees[/\\][^/\\]+\s*$/.test(readText(gitFile) ?? "");
+}
+
+/** Lists the repositories in a space and the folders with agent rules of their own. It only reads. */
+export async function scanSpace(name: string, root: string): Promise<SpaceScan> {
+  if (!exists(root)) {
+    throw new WopalError("SPACE_MISSING", {
+      place: root,
+      cause: `the folder of space "${name}" does not exist`,
+      next: "Run wopal apply to make it.",
+    });
+  }
+  const found = (await findNamed(root, [".git", AGENTS_FILE], SKIPPED))
+    .map((entry) => ({ ...entry, folder: posix.dirname(entry.path) }))
+    .filter(({ folder }) => folder !== ROOT)
+    .sort((a, b) => compareText(a.folder, b.folder));
+  const gitEntries = found.filter(({ path }) => path.endsWith("/.git"));
+  const ruleFiles = found.filter(({ path, isFolder }) => !isFolder && path.endsWith(`/${AGENTS_FILE}`));
+
+  const repositories = await Promise.all(
+    gitEntries.map(
+      async ({ path, folder, isFolder }): Promise<ScannedRepository> => ({
+        path: folder,
+        level: !isFolder && isWorktree(join(root, path)) ? "worktree" : "repo",
+        type: componentOf(folder),
+        remote: await remoteOf(join(root, folder)),
+        ref: await refOf(join(root, folder)),
+        description: describeFolder(join(root, folder)),
+        agentsFile: ruleFiles.find((file) => file.folder === folder)?.path,
+      }),
+    ),
+  );
+  const agentRules = ruleFiles
+    .filter(({ folder }) => !repositories.some(({ path }) => path === folder))
+    .map(
+      ({ path, folder }): AgentRules => ({
+        path: folder,
+        role: "module-rules",
+        repo: repositories.findLast((repository) => folder.startsWith(`${repository.path}/`))?.path ?? ROOT,
+        description: describeFolder(join(root, folder)),
+        agentsFile: path,
+      }),
+    );
+  return { space: { name, path: root }, repositories, agentRules };
+}
+
+/** A MANAGED row for each thing found, but for those whose path cannot be written on one line. */
+export function rowsOf({ repositories, agentRules }: SpaceScan): Row[] {
+  return [...repositories, ...agentRules.map((rules) => ({ ...rules, level: "module" }))]
+    .filter(({ path }) => getsRow(path) && !/\p{Cc}/u.test(path))
+    .sort((a, b) => compareText(a.path, b.path))
+    .map(({ path, level, description }) => ({
+      path: `${path}/`,
+      type: componentOf(path),
+      level,
+      defaultDescription: description?.text,
+    }));
+}
