@@ -1,6 +1,5 @@
-import stringWidth from "string-width";
-import wrapAnsi from "wrap-ansi";
 import { printable, withoutCredentials } from "../common/text.js";
+import { widthOf, wrapped } from "./width.js";
 
 /** The columns to fit text into. Piped text is never wrapped. */
 export function screenWidth(stream: NodeJS.WriteStream = process.stdout): number {
@@ -14,18 +13,15 @@ export function shown(text: string): string {
 
 /** `lead` and then the text, whose further lines start under its first. */
 export function hanging(lead: string, text: string, width: number): string[] {
-  const indent = stringWidth(lead);
-  const room = Math.max(1, width - indent);
-  if (!Number.isFinite(room) || stringWidth(text) <= room) return [(lead + text).trimEnd()];
-  return wrapAnsi(text, room, { hard: true })
-    .split("\n")
-    .map((line, index) => (index === 0 ? lead : " ".repeat(indent)) + line);
+  const indent = widthOf(lead);
+  return wrapped(text, width - indent).map((line, index) =>
+    ((index === 0 ? lead : " ".repeat(indent)) + line).trimEnd(),
+  );
 }
 
 /** Cuts a text into full lines and keeps every space, as code needs. */
 export function sliced(text: string, width: number): string[] {
-  if (!Number.isFinite(width) || stringWidth(text) <= width) return [text];
-  return wrapAnsi(text, Math.max(2, width), { hard: true, wordWrap: false, trim: false }).split("\n");
+  return wrapped(text, width, { wordWrap: false, trim: false });
 }
 
 export function truncated(text: string, width: number): string {

@@ -70,7 +70,8 @@ export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): str
   const rows = troubleRows(plan, outcome);
   const layout = rowLayout(rows, width);
   const closing = hanging("", verdict(plan, outcome), width);
-  const left = plan.changes.length - withStatus(outcome, "done").length;
+  const due = plan.changes.filter(({ action }) => action !== "blocked");
+  const left = due.length - withStatus(outcome, "done").length;
   if (outcome.interrupted && left > 0) {
     closing.push(...hanging("", `${plural(left, "change is", "changes are")} left for the next apply.`, width));
   }

@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import { listed, plural } from "../common/text.js";
 import type { Change, Group, Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
@@ -7,6 +6,7 @@ import { hanging, paragraphs, screenWidth, shown } from "./layout.js";
 import { tinted } from "./marks.js";
 import { type Row, rowLayout, rowLines } from "./rows.js";
 import { paint } from "./style.js";
+import { widthOf } from "./width.js";
 
 function changeRow({ action, target, summary, capabilities, details, diffs, next }: Change, full: boolean): Row {
   const showsDiffs = full || (action === "update" && !capabilities?.length);
@@ -32,7 +32,7 @@ function title({ kind, name }: Group): string {
 function titled(heading: string, detail: string, width: number): string[] {
   const [bold, dim] = [paint("bold", heading), detail && paint("dim", shown(detail))];
   const line = `${bold}  ${dim}`.trimEnd();
-  return stringWidth(line) <= width ? [line] : [...hanging("", bold, width), ...hanging("  ", dim, width)];
+  return widthOf(line) <= width ? [line] : [...hanging("", bold, width), ...hanging("  ", dim, width)];
 }
 
 function headingLines({ groups, continued }: Section, width: number): string[] {

@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import type { CapabilityChange, FileDiff } from "../generated/plan.js";
 import { capabilityPhrases } from "./capabilities.js";
 import { diffExcerpt, wholeDiffs } from "./diff.js";
@@ -6,6 +5,7 @@ import { advice, hanging, shown } from "./layout.js";
 import { type Mark, symbol, tinted } from "./marks.js";
 import { paint } from "./style.js";
 import { padded } from "./table.js";
+import { widthOf } from "./width.js";
 
 /** One entry under a heading, in the plan's own words. A notice has no target. */
 export interface Row {
@@ -35,7 +35,7 @@ const NARROWEST_TEXT = 32;
 /** One column for all rows. A target too wide for it, and every target on a narrow screen, gets a line of its own. */
 export function rowLayout(rows: Row[], width: number, full = false): RowLayout {
   const room = Math.min(WIDEST_TARGET, width - NARROWEST_TEXT - TARGET_START - GAP.length);
-  const widths = [...new Set(rows.map(({ target }) => target))].map((target) => stringWidth(shown(target)));
+  const widths = [...new Set(rows.map(({ target }) => target))].map((target) => widthOf(shown(target)));
   const widest = Math.max(0, ...widths.filter((target) => target <= room));
   return { width, full, column: widest > 0 ? TARGET_START + widest + GAP.length : STACKED_COLUMN };
 }
@@ -45,7 +45,7 @@ function packed(phrases: string[], room: number): string[] {
   const lines: string[] = [];
   for (const phrase of phrases) {
     const joined = `${lines.at(-1)}${GAP}${phrase}`;
-    if (lines.length > 0 && stringWidth(joined) <= room) lines[lines.length - 1] = joined;
+    if (lines.length > 0 && widthOf(joined) <= room) lines[lines.length - 1] = joined;
     else lines.push(phrase);
   }
   return lines;
@@ -66,11 +66,11 @@ function headed(row: Row, text: string[], { width, column }: RowLayout): string[
   const target = isTrouble ? tinted(row.mark, shown(row.target)) : shown(row.target);
   const [first = "", ...rest] = text;
   const indented = (line: string): string => " ".repeat(column) + line;
-  if (stringWidth(lead + target + GAP) <= column || !Number.isFinite(width)) {
+  if (widthOf(lead + target + GAP) <= column || !Number.isFinite(width)) {
     return [(padded(lead + target + GAP, column) + first).trimEnd(), ...rest.map(indented)];
   }
   const oneLine = lead + target + GAP + first;
-  if (rest.length === 0 && stringWidth(oneLine) <= width) return [oneLine.trimEnd()];
+  if (rest.length === 0 && widthOf(oneLine) <= width) return [oneLine.trimEnd()];
   return [...hanging(lead, target, width), ...text.map(indented)];
 }
 

@@ -1,11 +1,11 @@
-import stringWidth from "string-width";
 import { printable } from "../common/text.js";
 import { paint, type Style } from "./style.js";
+import { widthOf } from "./width.js";
 
 export type Cell = string | { text: string; style: Style };
 
 export function padded(text: string, width: number): string {
-  return text + " ".repeat(Math.max(0, width - stringWidth(text)));
+  return text + " ".repeat(Math.max(0, width - widthOf(text)));
 }
 
 /** Lines up cells by their width on screen. Every cell is shown as text, whatever it holds. */
@@ -16,7 +16,7 @@ export function table(rows: Cell[][], header?: string[]): string {
   );
   const widths: number[] = [];
   for (const line of lines) {
-    for (const [column, cell] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
+    for (const [column, cell] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
   }
   return lines
     .map((line) => line.map((cell, column) => padded(cell, widths[column] ?? 0)).join("  "))

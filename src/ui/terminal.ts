@@ -79,15 +79,22 @@ export async function showProgress(plan: Plan): Promise<ProgressDisplay> {
 export async function whileWorking<T>(label: string, work: Promise<T>): Promise<T> {
   const { stderr } = process;
   if (!canDrawFooter(stderr)) return work;
+  // Ctrl-C keeps its usual effect, but would leave the label under the shell's prompt.
+  const interrupt = (): void => {
+    eraseFooter(stderr);
+    if (process.listenerCount("SIGINT") === 0) process.kill(process.pid, "SIGINT");
+  };
   let drawn = false;
   const timer = setTimeout(() => {
     drawn = true;
+    process.prependOnceListener("SIGINT", interrupt);
     drawFooter(stderr, [paint("dim", truncated(`${shown(label)}…`, screenWidth(stderr)), stderr)]);
   }, SLOW_MILLISECONDS);
   try {
     return await work;
   } finally {
     clearTimeout(timer);
+    process.off("SIGINT", interrupt);
     if (drawn) eraseFooter(stderr);
   }
 }
