@@ -183,6 +183,7 @@ test.each([
   ["an unclosed front matter", FILE.replace("\n---\n", "\n"), 'line 1: the front matter has no closing "---"'],
   ["a list for a front matter", "---\n- a\n---\n", "line 2: the front matter is not a map"],
   ["a list of repositories", FILE.replace("repos: {}", "repos: [mine]"), "line 5: wopal cannot update repos."],
+  ["shared repositories", FILE.replace("repos: {}", "all: &all {a: b}\nrepos: *all"), "line 6: wopal cannot update"],
   ["a later version", FILE.replace("version: 1", "version: 2"), "line 2: the file's version is later"],
   ["an alias bomb", `---\na: &a [x]\n${bomb}\n---\n`, "the front matter cannot be read"],
   ["a merge conflict", FILE.replace("# Work", "<<<<<<< HEAD"), "line 8: this is a merge conflict marker"],

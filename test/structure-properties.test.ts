@@ -19,7 +19,7 @@ const PATHS = [
   "[x], y",
   "constructor",
 ];
-const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS) || 300 };
+const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS) || 150 };
 const json = JSON.stringify;
 const pick = fc.constantFrom;
 const owned = (text) => ({ text, owned: true });

@@ -1,4 +1,4 @@
-import { isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from "yaml";
+import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from "yaml";
 import { lineBreakOf, splice, startOfLine, startOfNextLine } from "./source.js";
 
 // The yaml package keeps comments but not spacing when it prints a document, so these edits cut the source instead.
@@ -73,12 +73,13 @@ function nested(keys: string[], value: string): Value {
   return keys.reduceRight<Value>((inner, key) => ({ [key]: inner }), value);
 }
 
-/** Sets the value at a key path, with any maps on the way. A list or map that is in the way is left as it is. */
+/** Sets the value at a key path, with any maps on the way. A list, map or alias that is in the way is left as it is. */
 export function withValue(source: string, map: YamlMap, [key = "", ...rest]: string[], value: string): string {
   const entry = entryOf(map, key);
   const wanted = nested(rest, value);
   if (!entry) return withNewEntry(source, map, inlineEntries({ [key]: wanted }).join());
   const node = entry.value;
+  if (isAlias(node) && rest.length > 0) return source;
   if ((isMap(node) || isSeq(node)) && node.items.length > 0) {
     return isMap(node) && rest.length > 0 ? withValue(source, node, rest, value) : source;
   }
