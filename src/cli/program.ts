@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
 import { command } from "./command.js";
+import { startCommand } from "./start.js";
 import { validateCommand } from "./validate.js";
 
 function group(name: string, description: string, example: string, members: Command[]): Command {
@@ -21,6 +22,7 @@ export function createProgram(): Command {
   const commands: Command[] = [
     // One command a line.
     validateCommand,
+    startCommand,
     group("space", "Work with one space.", "wopal space list", []),
   ];
   for (const member of commands) program.addCommand(member);

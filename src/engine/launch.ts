@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { shellWord } from "../common/text.js";
+import { exists } from "../host/files.js";
+import { WORKTREE } from "../host/home.js";
+import { displayPath, isWithin, realPath } from "../host/paths.js";
+import { readRegistry, selectSpace } from "../host/registry.js";
+import { type Capabilities, readCapabilities } from "./capabilities.js";
+import { type Engine, findEngine, INSTALL_ENGINE } from "./find.js";
+import { prepareMemory } from "./memory.js";
+import { prepareOpenCode } from "./opencode.js";
+import { readEnvironment } from "./settings.js";
+
+/** How to run the engine in one space. */
+export interface Launch {
+  engine: Engine;
+  space: string;
+  root: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Dialogue {
+  /** Absent when nobody is there to answer. */
+  ask?: (question: string) => Promise<boolean>;
+  tell: (text: string) => void;
+}
+
+function chooseSpace(home: string, name?: string): { name: string; path: string } {
+  const names = [...readRegistry(home).spaces.keys()];
+  const space = selectSpace(home, name ?? (names.length === 1 ? names[0] : undefined));
+  if (exists(join(space.path, WORKTREE, ".git"))) return space;
+  throw new WopalError("SPACE_NOT_FOUND", {
+    place: displayPath(space.path),
+    cause: `the space "${space.name}" has no ${WORKTREE} worktree`,
+    next: `Run \`wopal apply --space ${shellWord(space.name)}\` to rebuild it.`,
+  });
+}
+
+function chooseEngine(home: string): Engine {
+  const engine = findEngine(home);
+  if (engine) return engine;
+  throw new WopalError("ENGINE_NOT_FOUND", {
+    cause: "no engine is installed: neither ellamaka nor opencode is on PATH",
+    next: `Install OpenCode with: ${INSTALL_ENGINE}`,
+  });
+}
+
+/** Other ontologies have a plugin of the same name, which brings its own LanceDB. */
+function hasStarterMemory({ plugin }: Capabilities): boolean {
+  const entry = plugin.get("wopal-plugin");
+  return entry !== undefined && [".", "wopal-plugin"].some((folder) => exists(join(entry, "..", folder, "lancedb.ts")));
+}
+
+/** Readies the named space; else the one that holds the working directory; else the only one. */
+export async function prepareLaunch(home: string, name: string | undefined, { ask, tell }: Dialogue): Promise<Launch> {
+  const { name: space, path: root } = chooseSpace(home, name);
+  const engine = chooseEngine(home);
+  const capabilities = readCapabilities(home, root);
+  const cwd = isWithin(root, realPath(".")) ? realPath(".") : root;
+  const env = {
+    ...readEnvironment(home, root),
+    ...(engine.name === "opencode" && prepareOpenCode({ home, root }, capabilities, tell)),
+    PWD: cwd,
+    WOPAL_HOME: home,
+    WOPAL_SPACE_ROOT: root,
+  };
+  const aboutMemory = hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
+  if (aboutMemory) tell(aboutMemory);
+  return { engine, space, root, cwd, env };
+}

@@ -1,0 +1,82 @@
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { didYouMean } from "../common/text.js";
+import { digestOf, writeOwnFile } from "../host/files.js";
+import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE } from "../host/home.js";
+import { isJsonObject, type JsonObject } from "../host/jsonc.js";
+import { mirrorFiles } from "../host/mirror.js";
+import type { Capabilities } from "./capabilities.js";
+import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
+import { type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
+
+/** What every agent of a space has in front of it, beside the rules. */
+const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
+
+const BUILT_IN_AGENTS = ["build", "plan"];
+
+/** Named after the space's path, as its conversations are tied to that: a name can change, or pass to another space. */
+function folderOf(home: string, root: string): string {
+  return join(home, "engine", "spaces", `${basename(root)}-${digestOf(root).slice(0, 8)}`);
+}
+
+/** OpenCode would look for a relative path from the project that it runs in, and no higher. */
+function fromRoot(root: string, path: string): string {
+  return /^(~\/|https?:\/\/|\{env:)/.test(path) ? path : resolve(root, path);
+}
+
+function instructions(root: string, capabilities: Capabilities, settings: Settings): string[] {
+  // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
+  const personal = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode", "AGENTS.md");
+  // It takes the name of a file for a pattern.
+  const rules = rulesFor(capabilities).map((file) => join(dirname(file), basename(file).replace(/[[\]{}()]/g, "?")));
+  return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));
+}
+
+/** Skills are read where they lie, so that their scripts and an agent's edits find the real folder. */
+function skills(root: string, { skill }: Capabilities, { engine }: Settings): JsonObject {
+  const declared = isJsonObject(engine.skills) ? engine.skills : {};
+  const paths = [declared.paths ?? []].flat().map((path) => fromRoot(root, String(path)));
+  return { ...declared, paths: [...[...skill.values()].map(dirname), ...paths] };
+}
+
+/** A plugin that the settings list is loaded as they say, and not a second time. */
+function plugins({ plugin }: Capabilities, settings: Settings): PluginEntry[] {
+  const listed = [...settings.plugins, ...settings.terminalPlugins].map(pluginSource).filter(isAbsolute);
+  const isListed = (name: string, file: string): boolean =>
+    listed.some((path) => path === file || parse(path).name === name);
+  const found = [...plugin].filter(([name, file]) => !isListed(name, file));
+  return [...found.map(([, file]) => pathToFileURL(file).href), ...settings.plugins];
+}
+
+/** OpenCode fails on a default agent that it lacks, without saying why. */
+function defaultAgent(capabilities: Capabilities, { engine }: Settings, warn: (text: string) => void): unknown {
+  const wanted = engine.default_agent;
+  const configured = isJsonObject(engine.agent) ? Object.keys(engine.agent) : [];
+  const known = [...new Set([...agentNames(capabilities), ...configured, ...BUILT_IN_AGENTS])];
+  if (typeof wanted !== "string" || known.includes(wanted)) return wanted;
+  warn(`default_agent is ignored: this space has no agent "${wanted}". ${didYouMean(wanted, known)}`);
+  return undefined;
+}
+
+/** Writes what OpenCode needs to load a space as ellamaka would, and gives the variables that point it there. */
+export function prepareOpenCode(
+  { home, root }: { home: string; root: string },
+  capabilities: Capabilities,
+  warn: (text: string) => void,
+): NodeJS.ProcessEnv {
+  const settings = readSettings(home, root);
+  const config = {
+    $schema: "https://opencode.ai/config.json",
+    ...settings.engine,
+    default_agent: defaultAgent(capabilities, settings, warn),
+    instructions: instructions(root, capabilities, settings),
+    skills: skills(root, capabilities, settings),
+    plugin: plugins(capabilities, settings),
+  };
+  const folder = join(folderOf(home, root), "config");
+  writeOwnFile(join(folder, "opencode.json"), `${JSON.stringify(config, null, 2)}\n`);
+  mirrorFiles(join(folder, "agents"), agentFiles(capabilities));
+  mirrorFiles(join(folder, "commands"), commandFiles(capabilities));
+  return { OPENCODE_CONFIG_DIR: folder, OPENCODE_DB: join(folderOf(home, root), "conversations.db") };
+}

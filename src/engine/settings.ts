@@ -1,0 +1,97 @@
+import { dirname, join, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { WopalError } from "../common/errors.js";
+import { readText } from "../host/files.js";
+import { homeLayout, WORKTREE } from "../host/home.js";
+import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+
+/** A package name or a path, alone or with its options. */
+export type PluginEntry = string | [string, unknown];
+
+export interface Settings {
+  /** The `ellamaka` blocks, merged, less the two lists below. */
+  engine: JsonObject;
+  instructions: string[];
+  plugins: PluginEntry[];
+  /** Those of the `tui` blocks, which only ellamaka loads. */
+  terminalPlugins: PluginEntry[];
+}
+
+export function pluginSource(entry: PluginEntry): string {
+  return typeof entry === "string" ? entry : entry[0];
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+function isPluginEntry(value: unknown): value is PluginEntry {
+  return isText(Array.isArray(value) ? value[0] : value);
+}
+
+function misshapen(path: string, key: string, shape: string): WopalError {
+  return new WopalError("SETTINGS_INVALID", { place: path, cause: `${key} is not ${shape}`, next: "Mend it by hand." });
+}
+
+function blockOf(path: string, key: string, value: unknown = {}): JsonObject {
+  if (isJsonObject(value)) return value;
+  throw misshapen(path, key, "an object");
+}
+
+function listOf<Item>(path: string, key: string, isItem: (item: unknown) => item is Item, value: unknown = []): Item[] {
+  if (Array.isArray(value) && value.every(isItem)) return value;
+  throw misshapen(path, key, "a list of names or paths");
+}
+
+/** OpenCode will read the settings from another folder, where a relative `{file:…}` would name another file. */
+function withAbsoluteFiles(block: JsonObject, folder: string): JsonObject {
+  const absolute = (text: string): string =>
+    text.replace(/\{file:([^~{}][^{}]*)\}/g, (_, file: string) => `{file:${resolve(folder, file)}}`);
+  return JSON.parse(JSON.stringify(block), (_, value: unknown) => (isText(value) ? absolute(value) : value));
+}
+
+function readLayer(path: string): Settings {
+  const folder = dirname(path);
+  const { ellamaka, tui } = parseSettings(path, readText(path) ?? "");
+  // ellamaka's wish to update itself says nothing about OpenCode.
+  const { autoupdate: _, instructions, plugin, ...engine } = blockOf(path, "ellamaka", ellamaka);
+  const absolute = (source: string): string => (source.startsWith(".") ? resolve(folder, source) : source);
+  const pluginsOf = (key: string, value: unknown): PluginEntry[] =>
+    listOf(path, key, isPluginEntry, value).map((entry) =>
+      isText(entry) ? absolute(entry) : [absolute(entry[0]), entry[1]],
+    );
+  return {
+    engine: withAbsoluteFiles(engine, folder),
+    instructions: listOf(path, "ellamaka.instructions", isText, instructions),
+    plugins: pluginsOf("ellamaka.plugin", plugin),
+    terminalPlugins: pluginsOf("tui.plugin", blockOf(path, "tui", tui).plugin),
+  };
+}
+
+function merged(lower: JsonObject, upper: JsonObject): JsonObject {
+  const overrides = Object.entries(upper).map(([key, value]) => {
+    const below = lower[key];
+    return [key, isJsonObject(below) && isJsonObject(value) ? merged(below, value) : value];
+  });
+  return { ...lower, ...Object.fromEntries(overrides) };
+}
+
+/** The home's settings, then the ontology's, then the space's private ones. */
+export function readSettings(home: string, root: string): Settings {
+  const own = ["settings.jsonc", "settings.local.jsonc"].map((name) => join(root, WORKTREE, "config", name));
+  const layers = [homeLayout.settings(home), ...own].map(readLayer);
+  return {
+    engine: layers.map(({ engine }) => engine).reduce(merged),
+    instructions: layers.flatMap(({ instructions }) => instructions),
+    plugins: layers.flatMap(({ plugins }) => plugins),
+    terminalPlugins: layers.flatMap(({ terminalPlugins }) => terminalPlugins),
+  };
+}
+
+/** The home's `.env`, then the space's, then the environment. A blank that was never filled in sets nothing. */
+export function readEnvironment(home: string, root: string): NodeJS.ProcessEnv {
+  const fromFiles = [home, join(root, WORKTREE)]
+    .flatMap((folder) => Object.entries(parseEnv(readText(join(folder, ".env")) ?? "")))
+    .filter(([, value]) => value !== "");
+  return { ...Object.fromEntries(fromFiles), ...process.env };
+}

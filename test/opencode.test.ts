@@ -1,0 +1,191 @@
+import { pathToFileURL } from "node:url";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { readCapabilities } from "../src/engine/capabilities.js";
+import { prepareOpenCode } from "../src/engine/opencode.js";
+import { readEnvironment } from "../src/engine/settings.js";
+import { World } from "./support/world.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+function prepare(world, name = "work") {
+  const space = { home: world.home.root, root: world.space(name).root };
+  const warnings = [];
+  const env = prepareOpenCode(space, readCapabilities(space.home, space.root), (text) => warnings.push(text));
+  const folder = world.folder(env.OPENCODE_CONFIG_DIR);
+  return { env, folder, warnings, config: JSON.parse(folder.read("opencode.json")) };
+}
+
+function layered(base, own) {
+  const world = new World();
+  world.home.write(base);
+  world.worktree("work").write(own);
+  return world;
+}
+
+const settings = (ellamaka, rest = {}) => JSON.stringify({ ellamaka, ...rest });
+
+describe("capabilities", () => {
+  test("the space's layer lies over the base, whether that is links or copies", () => {
+    const world = layered(
+      {
+        "ontologies/team/agents/lead.md": "base lead",
+        "ontologies/team/agents/helper.md": "base helper",
+        agents: { link: "ontologies/team/agents" },
+        commands: { link: "gone" },
+        "skills/plan/SKILL.md": "",
+        "skills/draw/SKILL.md": "",
+      },
+      { "agents/lead.md": "own lead", "skills/plan/SKILL.md": "", "skills/plan/node_modules/x/SKILL.md": "" },
+    );
+    const { folder, config } = prepare(world);
+
+    expect(folder.read("agents/lead.md")).toBe("own lead");
+    expect(folder.read("agents/helper.md")).toBe("base helper");
+    expect(config.skills.paths).toEqual([world.home.path("skills/draw"), world.worktree("work").path("skills/plan")]);
+  });
+
+  test("one that has left the space is gone at the next start, and the worktree is never written", () => {
+    const world = layered({}, { "agents/old.md": "", "agents/kept.md": "" });
+    prepare(world);
+    world.worktree("work").remove("agents/old.md");
+    const before = world.space("work").snapshot();
+
+    expect(prepare(world).folder.list("agents")).toEqual(["kept.md"]);
+    expect(world.space("work").snapshot()).toEqual(before);
+  });
+
+  test.each([
+    ["rule:a.md", ["d/b", "d/e/c"]],
+    ["rule:a", ["d/b", "d/e/c"]],
+    ["rule:d", ["a"]],
+    ["rule:d/", ["a"]],
+    ["rule:d/*", ["a"]],
+    ["rule:d/*.md", ["a", "d/e/c"]],
+    ["rule:*.md", ["d/b", "d/e/c"]],
+    ["skill:a", ["a", "d/b", "d/e/c"]],
+  ])("excluding %s hides the base's copy", (item, left) => {
+    const world = layered({ "rules/a.md": "", "rules/d/b.md": "", "rules/d/e/c.md": "" }, {});
+    world.space("work").write({ ".wopal-space/space-meta.json": JSON.stringify({ version: 3, exclude: [item] }) });
+    expect([...readCapabilities(world.home.root, world.space("work").root).rule.keys()]).toEqual(left);
+  });
+
+  test("a command in a folder is named with a colon, unless it names itself", () => {
+    const own = {
+      "commands/top.md": "body",
+      "commands/wopal/bare.md": "body\n---\nname: not front matter\n---\n",
+      "commands/wopal/$&.md": "---\r\ndescription: a: b\r\n---\r\nbody",
+      "commands/wopal/named.md": "---\nname: mine\n---\nbody",
+    };
+    const { folder } = prepare(layered({}, own));
+
+    expect(folder.read("commands/top.md")).toBe("body");
+    expect(folder.read("commands/wopal/bare.md")).toBe(
+      `---\nname: "wopal:bare"\n---\n${own["commands/wopal/bare.md"]}`,
+    );
+    expect(folder.read("commands/wopal/$&.md")).toBe('---\r\nname: "wopal:$&"\ndescription: a: b\r\n---\r\nbody');
+    expect(folder.read("commands/wopal/named.md")).toBe(own["commands/wopal/named.md"]);
+  });
+
+  test("rules in an agent's folder go to that agent alone", () => {
+    const world = layered(
+      {},
+      { "agents/fae.md": "fae", "rules/fae/a.md": "---\nk: v\n---\nonly fae", "rules/lang/go.md": "all" },
+    );
+    const { folder, config } = prepare(world);
+
+    expect(folder.read("agents/fae.md")).toMatch(/^fae\s+only fae$/);
+    expect(config.instructions.filter((path) => path.includes("/rules/"))).toEqual([
+      world.worktree("work").path("rules/lang/go.md"),
+    ]);
+  });
+
+  test("a plugin is a file, a link or a folder, and each loads once", () => {
+    const world = layered(
+      { "plugins/folder.js": "" },
+      {
+        "plugins/file.js": "",
+        "plugins/folder/index.ts": "",
+        "plugins/folder/helper.ts": "",
+        "plugins/linked/src/index.ts": "",
+        "plugins/linked.ts": { link: "linked/src/index.ts" },
+        "plugins/both/index.ts": "",
+        "plugins/both.ts": "",
+        "plugins/listed/index.ts": "",
+        "plugins/theme/index.ts": "",
+        "config/settings.jsonc": settings(
+          { plugin: ["from-npm", ["../plugins/listed", { on: true }]] },
+          { tui: { plugin: ["../plugins/theme"] } },
+        ),
+      },
+    );
+    const path = (file) => world.worktree("work").path("plugins", file);
+    const found = ["folder/index.ts", "both.ts", "file.js", "linked.ts"].map((file) => pathToFileURL(path(file)).href);
+
+    expect(prepare(world).config.plugin).toEqual([...found, "from-npm", [path("listed"), { on: true }]]);
+  });
+});
+
+describe("settings", () => {
+  test("the home's, the ontology's and the private ones are layered, with paths that hold anywhere", () => {
+    const world = layered(
+      { "config/settings.jsonc": settings({ model: "a/home", small_model: "a/small", instructions: ["~/me.md"] }) },
+      {
+        "config/settings.jsonc": settings({ model: "a/team", autoupdate: true, provider: { a: { name: "A" } } }),
+        "config/settings.local.jsonc": settings({
+          model: "a/mine",
+          instructions: ["docs/*.md"],
+          provider: { a: { options: { apiKey: "{file:key.txt}", other: "{file:~/key} {env:KEY}" } } },
+        }),
+      },
+    );
+    const { config } = prepare(world);
+
+    expect(config).toMatchObject({ model: "a/mine", small_model: "a/small" });
+    expect(config).not.toHaveProperty("autoupdate");
+    expect(config.instructions.slice(-2)).toEqual(["~/me.md", world.space("work").path("docs/*.md")]);
+    expect(config.provider.a).toEqual({
+      name: "A",
+      options: { apiKey: `{file:${world.worktree("work").path("config/key.txt")}}`, other: "{file:~/key} {env:KEY}" },
+    });
+  });
+
+  test("a default agent that the space lacks is left out, with a warning", () => {
+    const own = {
+      "agents/lead.md": "---\nname: boss\n---\n",
+      "config/settings.jsonc": settings({ default_agent: "bos" }),
+    };
+    const world = layered({}, own);
+    expect(prepare(world).config).not.toHaveProperty("default_agent");
+    expect(prepare(world).warnings).toEqual([expect.stringContaining('Did you mean "boss"?')]);
+
+    world.worktree("work").write({ "config/settings.local.jsonc": settings({ default_agent: "boss" }) });
+    expect(prepare(world)).toMatchObject({ config: { default_agent: "boss" }, warnings: [] });
+  });
+
+  test.each([
+    ['{\n"ellamaka": sk-secret }', "settings.local.jsonc:2: it does not parse"],
+    ['{ "ellamaka": [] }', "ellamaka is not an object"],
+    ['{ "ellamaka": { "plugin": [3] } }', "ellamaka.plugin is not a list"],
+  ])("%j is refused with its place", (text, message) => {
+    expect(() => prepare(layered({}, { "config/settings.local.jsonc": text }))).toThrow(message);
+  });
+
+  test("the environment wins over the space's .env, and that over the home's", () => {
+    vi.stubEnv("THIRD", "shell");
+    const world = layered({ ".env": "FIRST=home\nSECOND=home\n" }, { ".env": 'FIRST=\r\nSECOND="a b"\r\nTHIRD=space' });
+    expect(readEnvironment(world.home.root, world.space("work").root)).toMatchObject({
+      FIRST: "home",
+      SECOND: "a b",
+      THIRD: "shell",
+    });
+  });
+});
+
+test("two spaces share neither settings nor conversations, and these lie outside what may be lost", () => {
+  const world = layered({}, { "config/settings.local.jsonc": settings({ model: "a/work" }) });
+  const [work, namesake] = [prepare(world), prepare(world, "other/work")];
+
+  expect(namesake.config).not.toHaveProperty("model");
+  expect(namesake.env.OPENCODE_DB).not.toBe(work.env.OPENCODE_DB);
+  expect(work.env.OPENCODE_DB.startsWith(world.home.path("engine"))).toBe(true);
+});
