@@ -19,7 +19,8 @@ await build({
   // Imported only on paths that wopal never takes: Ink's debugger and cosmiconfig's own TypeScript loader.
   external: ["typescript"],
   alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
-  define: { "process.env.NODE_ENV": '"production"' },
+  // write-file-atomic reads __filename, which a module does not have.
+  define: { "process.env.NODE_ENV": '"production"', __filename: "import.meta.filename" },
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
