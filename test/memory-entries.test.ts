@@ -73,6 +73,8 @@ test("the memory files are read again when one is edited, added or deleted, and 
 
 test.each([
   ["What's that, and why isn't it there?", []],
+  ["They'll need is_ready in package.json 2.1", ["ready", "package", "json", "2.1"]],
+  ["服务器", ["服务"]],
   ["好的，我的是这个吗？谢谢", []],
   ['How do I deploy Ana’s "billing" service?', ["deploy", "ana", "billing", "service"]],
   ["请帮我备份ＭｙＳＱＬ的数据", ["备份", "mysql", "数据"]],

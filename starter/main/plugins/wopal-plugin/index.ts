@@ -23,6 +23,7 @@ export default async function wopalPlugin({ client, directory }: PluginInput): P
   });
   const files = new MemoryFiles(places.memory);
   const search = new MemorySearch(places, files, notices, process.env);
+  void search.warmUp();
   const consent = new Consent();
   /** By conversation, what was recalled for its latest message. */
   const recalled = new Map<string, Part>();

@@ -47,6 +47,14 @@ export class MemorySearch {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
+  /** Brings the text index up to date ahead of the first message. A failure is left for that message to report. */
+  async warmUp(): Promise<void> {
+    try {
+      const entries = this.files.read();
+      if (entries.size > 0) await this.textIndex(loadLanceDb(this.places.lanceDb)).prepare(entries);
+    } catch {}
+  }
+
   /** The entries that bear on the text, best first; undefined when memory could not be searched. */
   async find(text: string): Promise<Entry[] | undefined> {
     try {
@@ -68,9 +76,13 @@ export class MemorySearch {
     }
   }
 
-  private async byWords(lanceDb: LanceDb, entries: Entries, keywords: string[]): Promise<string[] | undefined> {
+  private textIndex(lanceDb: LanceDb): TextIndex {
     this.text ??= new TextIndex(lanceDb, this.places.index);
-    const ids = await within(SEARCH_MILLISECONDS, this.text.search(entries, keywords, CANDIDATES));
+    return this.text;
+  }
+
+  private async byWords(lanceDb: LanceDb, entries: Entries, keywords: string[]): Promise<string[] | undefined> {
+    const ids = await within(SEARCH_MILLISECONDS, this.textIndex(lanceDb).search(entries, keywords, CANDIDATES));
     if (!ids) this.notices.report("Memory was not recalled for this message", "its index was not ready in time");
     return ids;
   }
