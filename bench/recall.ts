@@ -7,10 +7,12 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { installLanceDb } from "../src/engine/memory.js";
 import wopalPlugin from "../starter/main/plugins/wopal-plugin/index.js";
 
-const LANCEDB_HOME = "/tmp/mem/w/home/.wopal";
+/** Shared with `npm run test:engine`. */
+const LANCEDB_HOME = fileURLToPath(new URL("../.engine", import.meta.url));
 const ENTRIES = 10_000;
 const ENTRIES_PER_DAY = 20;
 const MESSAGES = 200;

@@ -1,8 +1,9 @@
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { embeddingServer, openPlugin, spaceWith } from "../support/memory.js";
 import { Folder, scratch } from "../support/world.js";
+import { LANCEDB } from "./install.js";
 
-const LANCEDB_HOME = "/tmp/mem/w/home/.wopal";
 const INDEX = ".wopal-space/.tmp/memory-index";
 const VPN = "Deploys of the billing service need the VPN.";
 const BACKUP = "数据库迁移之前要先备份。";
@@ -13,7 +14,7 @@ const FILES = {
   "diary/2026-03-01.md": `# Sunday\n\n${CAT}\n`,
 };
 
-const open = (space, env) => openPlugin(space, { WOPAL_HOME: LANCEDB_HOME, ...env });
+const open = (space, env) => openPlugin(space, { WOPAL_HOME: dirname(LANCEDB), ...env });
 
 describe("search by words", () => {
   test.each([
