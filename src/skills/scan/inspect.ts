@@ -1,0 +1,122 @@
+import { isUtf8 } from "node:buffer";
+import { messageOf } from "../../common/errors.js";
+import { readFrontMatter, SKILL_FILE } from "../front-matter.js";
+import { excerptAt, maskSecrets, safeExcerpt } from "./excerpt.js";
+import { describeHidden, hiddenCharacters } from "./hidden.js";
+import { linkResolver } from "./links.js";
+import { matchesOf, occurrences } from "./match.js";
+import { RULES, type Rule, type RuleId } from "./rules.js";
+import type { Finding, SkillFile } from "./scan.js";
+import { findSecrets } from "./secrets.js";
+import { lineCounter, statementsOf } from "./statements.js";
+
+type Hit = Pick<Finding, "rule" | "file" | "line" | "excerpt">;
+
+/** More hits of one rule in one file tell the reader nothing new. */
+const MAX_HITS = 10;
+const EVERY_RULE = Object.entries(RULES) as [RuleId, Rule][];
+
+/** Names under which a file is read by an agent or run by an interpreter. */
+const TEXT_NAME =
+  /\.(?:mdx?|markdown|txt|rst|html?|jsonc?|ya?ml|toml|(?:ba|z|k|fi)?sh|command|pyw?|[cm]?[jt]sx?|ps[dm]?1|bat|cmd|vbs|rb|pl|php|lua)$/i;
+/** Python obeys such a comment, and in UTF-7 or an escape codec harmless-looking ASCII is other code. */
+const PYTHON_CODING = /^(?:.*\r?\n)?[ \t\f]*#.*?coding[:=][ \t]*(?!utf[-_]?8|(?:us-)?ascii|latin|iso-8859)([\w.-]+)/i;
+
+/** Applies every rule to a skill. */
+export async function inspectSkill(name: string, files: SkillFile[]): Promise<Hit[]> {
+  const resolve = linkResolver(files);
+  const manual = files.find(({ path }) => path === resolve(SKILL_FILE));
+  const hits = await inspectFrontMatter(name, manual);
+  for (const file of files) {
+    hits.push(...(await inspectName(file.path)));
+    if (file.kind === "unreadable") hits.push(await about("unscanned", file.path, file.reason));
+    if (file.kind === "link" && resolve(file.path) === undefined) {
+      hits.push(await about("escaping-link", file.path, `links to ${file.target}`));
+    }
+    if (file.kind === "file") {
+      const failed = async (error: unknown): Promise<Hit[]> => [await about("unscanned", file.path, messageOf(error))];
+      hits.push(...(await inspectContent(file, file === manual || TEXT_NAME.test(file.path)).catch(failed)));
+    }
+  }
+  return hits;
+}
+
+async function about(rule: RuleId, file: string, remark: string, line = 1): Promise<Hit> {
+  return { rule, file, line, excerpt: await safeExcerpt(remark) };
+}
+
+async function inspectFrontMatter(name: string, manual: SkillFile | undefined): Promise<Hit[]> {
+  const problems =
+    manual?.kind === "file"
+      ? readFrontMatter(new TextDecoder().decode(manual.content), name).problems
+      : [`there is no readable ${SKILL_FILE}`];
+  return Promise.all(problems.map((problem) => about("front-matter", SKILL_FILE, problem)));
+}
+
+async function inspectName(path: string): Promise<Hit[]> {
+  const hits = await inspectCharacters(path, path, "characters");
+  return hits.map((hit) => ({ ...hit, line: 1, excerpt: `in the file's name: ${hit.excerpt}` }));
+}
+
+/** A file that is not UTF-8 still goes through the rules, for whatever text is legible in it. */
+async function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: boolean): Promise<Hit[]> {
+  const { path, content, executable } = file;
+  const text = new TextDecoder().decode(content);
+  const isText = isUtf8(content) && !content.includes(0);
+  const isScript = text.startsWith("#!");
+  const coding = (isScript || /\.pyw?$/i.test(path)) && PYTHON_CODING.exec(text)?.[1];
+
+  const hits = [
+    ...(await inspectCharacters(path, text, isText ? "characters" : "charactersInBinaries")),
+    ...(await inspectStatements(path, text)),
+  ];
+  if (!isText && (namedAsText || isScript)) hits.push(await about("unscanned", path, "it is not UTF-8 text"));
+  else if (!isText)
+    hits.push(await about("binary", path, `${content.length} bytes${executable ? ", executable" : ""}`));
+  else if (coding) hits.push(await about("unscanned", path, `it declares the encoding ${coding}`));
+  return hits;
+}
+
+async function inspectCharacters(
+  file: string,
+  text: string,
+  key: "characters" | "charactersInBinaries",
+): Promise<Hit[]> {
+  const hidden = hiddenCharacters(text);
+  const hits = EVERY_RULE.flatMap(([rule, { [key]: pattern }]) => {
+    const lineAt = lineCounter({ text: hidden, joins: [] });
+    const found = pattern ? firstOf(occurrences(hidden, pattern)) : [];
+    return found.map((match) => about(rule, file, describeHidden(match[0]), lineAt(match.index)));
+  });
+  return Promise.all(hits);
+}
+
+async function inspectStatements(file: string, source: string): Promise<Hit[]> {
+  const statements = statementsOf(source);
+  const { text } = statements;
+  const secrets = await findSecrets(file, text);
+  let masked: string | undefined;
+
+  const hitsAt = (rule: RuleId, offsets: number[]): Hit[] => {
+    const lineAt = lineCounter(statements);
+    const byLine = new Map(offsets.sort((a, b) => a - b).map((offset) => [lineAt(offset), offset]));
+    return firstOf(byLine).map(([line, offset]) => {
+      masked ??= maskSecrets(text, secrets);
+      return { rule, file, line, excerpt: excerptAt(masked, offset) };
+    });
+  };
+  const credentials = secrets.flatMap(({ start, placeholder }) => (placeholder ? [] : start));
+  return [
+    ...hitsAt("credential", credentials),
+    ...EVERY_RULE.flatMap(([rule, { patterns = [] }]) => {
+      const offsets = patterns.flatMap((pattern) => firstOf(matchesOf(text, pattern)));
+      return hitsAt(rule, offsets);
+    }),
+  ];
+}
+
+function firstOf<Item>(items: Iterable<Item>): Item[] {
+  const first: Item[] = [];
+  for (const item of items) if (first.push(item) === MAX_HITS) break;
+  return first;
+}
