@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
 import { command } from "./command.js";
+import { skillsScanCommand } from "./skills-scan.js";
 import { startCommand } from "./start.js";
 import { validateCommand } from "./validate.js";
 
@@ -24,6 +25,7 @@ export function createProgram(): Command {
     validateCommand,
     startCommand,
     group("space", "Work with one space.", "wopal space list", []),
+    group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [skillsScanCommand]),
   ];
   for (const member of commands) program.addCommand(member);
   return program;

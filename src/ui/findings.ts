@@ -9,9 +9,9 @@ function label(finding: Finding): string {
 
 /** Findings by rule, each rule's reason once, then its places. */
 export function findingLines(findings: Finding[]): string[] {
-  const firsts = new Map(findings.map((finding) => [finding.rule, finding]));
-  return [...firsts].flatMap(([rule, first]) => [
-    `${label(first)} ${paint("bold", rule)}: ${first.reason}`,
+  const byRule = new Map(findings.map((finding) => [finding.rule, finding]));
+  return [...byRule].flatMap(([rule, sample]) => [
+    `${label(sample)} ${paint("bold", rule)}: ${sample.reason}`,
     ...findings
       .filter((finding) => finding.rule === rule)
       .map(({ file, line, excerpt }) => `  ${printable(file)}:${line}  ${paint("dim", excerpt)}`),
