@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
 import { command } from "./command.js";
+import { initCommand } from "./init.js";
 import { skillsScanCommand } from "./skills-scan.js";
 import { startCommand } from "./start.js";
 import { validateCommand } from "./validate.js";
@@ -22,6 +23,7 @@ export function createProgram(): Command {
 
   const commands: Command[] = [
     // One command a line.
+    initCommand,
     validateCommand,
     startCommand,
     group("space", "Work with one space.", "wopal space list", []),

@@ -2,7 +2,6 @@ import { plural, printable } from "../common/text.js";
 import { fileLabel } from "../manifest/findings.js";
 import { loadManifest } from "../manifest/load.js";
 import { checkLocalFiles } from "../manifest/local-files.js";
-import { readLock } from "../manifest/lock.js";
 import { list } from "../ui/report.js";
 import { paint } from "../ui/style.js";
 import { command, reporting } from "./command.js";
@@ -15,7 +14,6 @@ export const validateCommand = command(
   reporting(async (flags) => {
     const manifest = await loadManifest(flags);
     checkLocalFiles(manifest);
-    readLock(manifest.lockPath);
     const { path, home, profile, ontologies, spaces } = manifest;
     const skipped = spaces.filter((space) => space.skipped).length;
     const counts = `${plural(ontologies.length, "ontology", "ontologies")}, ${plural(spaces.length, "space")}`;

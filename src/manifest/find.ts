@@ -3,33 +3,32 @@ import { WopalError } from "../common/errors.js";
 import { exists, readText, statOf } from "../host/files.js";
 import { homeLayout, WORKTREE } from "../host/home.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import { readRegistry } from "../host/registry.js";
+import { readRegistry, spaceHolding } from "../host/registry.js";
 import { readState } from "../host/state.js";
 import { defaultHome, givenHome, givenManifest, type ManifestFlags, presumedHome } from "./flags.js";
+import { lineage } from "./folders.js";
 import { MANIFEST_NAMES } from "./format.js";
 import { readManifestFile } from "./read/index.js";
 import { resolveHome } from "./resolve/index.js";
-import { lineage } from "./resolve/placement.js";
 
 /** The real path of the manifest that a command works on. Nothing is run to find it. */
 export async function findManifest(flags: ManifestFlags): Promise<string | undefined> {
   const given = givenManifest(flags);
   if (given) return manifestAt(given);
 
-  const folders = lineage(realPath("."));
+  const folders = enclosingFolders();
   const worktreeRoot = folders.findLast((folder) => statOf(join(folder, WORKTREE, ".git"))?.isFile());
   const home = givenHome(flags) ?? (worktreeRoot && homeOfWorktree(worktreeRoot)) ?? defaultHome();
   const owners = spaceOwners(home);
-  const registered = new Set([...readRegistry(home).spaces.values()].map(({ path }) => path));
-  const space = folders.findLast((folder) => folder === worktreeRoot || owners.has(folder) || registered.has(folder));
+  const space = folders.findLast((folder) => folder === worktreeRoot || owners.has(folder)) ?? registeredRoot(home);
   const owner = space && owners.get(space);
   if (owner && exists(owner)) return owner;
 
-  // What lies below a space's root, and in the home's clones, came from other people; and a manifest can be code.
-  const isForeign = (folder: string): boolean =>
-    (space !== undefined && folder !== space && isWithin(space, folder)) ||
-    [homeLayout.ontology(home, ""), homeLayout.reconcile(home)].some((clones) => isWithin(clones, folder));
-  for (const folder of folders.filter((folder) => !isForeign(folder))) {
+  // What lies below a space's root, or in the home's clones, came from other people; and a manifest can be code.
+  const inClones = [homeLayout.ontology(home, ""), homeLayout.reconcile(home)].some((clones) =>
+    isWithin(clones, process.cwd()),
+  );
+  for (const folder of lineage(space ?? (inClones ? home : process.cwd()))) {
     const found = manifestIn(folder);
     if (found) return found;
   }
@@ -68,6 +67,19 @@ function manifestAt(path: string): string {
     cause: stats ? "there is no manifest here" : "the manifest does not exist",
     next: "Check --config and $WOPAL_CONFIG, or write a manifest with `wopal init`.",
   });
+}
+
+/** The folders around the working directory, also by the way the shell came: a project may be a link out of a space. */
+function enclosingFolders(): string[] {
+  const { PWD } = process.env;
+  const cameByLink = PWD && PWD !== process.cwd() && realPath(PWD) === process.cwd();
+  return [...lineage(process.cwd()), ...(cameByLink ? lineage(PWD).map(realPath) : [])];
+}
+
+function registeredRoot(home: string): string | undefined {
+  const registry = readRegistry(home);
+  const path = registry.spaces.get(spaceHolding(registry, ".") ?? "")?.path;
+  return path && realPath(path);
 }
 
 /** The manifest that declared each space, by the space's root. */

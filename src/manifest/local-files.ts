@@ -1,11 +1,24 @@
 import { dirname } from "node:path";
-import { type Problem, WopalError } from "../common/errors.js";
+import { asWopalError, type Problem, WopalError } from "../common/errors.js";
 import { statOf } from "../host/files.js";
 import { displayPath, isWithin } from "../host/paths.js";
+import { readLock } from "./lock.js";
 import type { Manifest } from "./model.js";
 
-/** Checks that overlays and the sources of `files` exist. Those of what is skipped count when they lie beside the manifest. */
+/** Checks the files that go with a manifest: its overlays, the sources of its `files`, and its lock. */
 export function checkLocalFiles(manifest: Manifest): void {
+  const problems = missingFiles(manifest);
+  try {
+    readLock(manifest.lockPath);
+  } catch (error) {
+    if (problems.length === 0) throw error;
+    problems.push(...asWopalError(error).problems);
+  }
+  if (problems.length > 0) throw new WopalError("MANIFEST_INVALID", problems);
+}
+
+/** A file of something skipped counts only when it lies with the manifest, and so should be on every machine. */
+function missingFiles(manifest: Manifest): Problem[] {
   const problems: Problem[] = [];
   const expect = (kind: "file" | "folder", path: string | undefined, skipped: boolean, ...keyPath: string[]): void => {
     if (!path || (skipped && !isWithin(dirname(manifest.path), path))) return;
@@ -26,5 +39,5 @@ export function checkLocalFiles(manifest: Manifest): void {
     for (const file of files)
       if ("from" in file) expect("file", file.from, skipped, "spaces", name, "files", file.path);
   }
-  if (problems.length > 0) throw new WopalError("MANIFEST_INVALID", problems);
+  return problems;
 }

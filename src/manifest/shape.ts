@@ -49,7 +49,9 @@ function plain(tree: Tree, reference: Schema, blankFaults: boolean): unknown {
     if (types.includes("string") && typeof value === "string") return value;
     if (schema.type === "string" && spelt) return spelling ?? String(value);
     if (value === null && schema.type === "object") return plainMap(new Map(), schema, blankFaults);
-    if (!blankFaults || types.includes(typeof value)) return value instanceof Object ? Symbol() : value;
+    if (typeof value === "boolean" && types.includes("boolean")) return value;
+    // To the validator, a Map or a Promise would pass for an empty map.
+    if (!blankFaults) return value instanceof Object ? null : value;
   }
   if (!blankFaults) return tree.kind === "list" ? [] : {};
   return types.includes("string") ? "" : types.includes("array") ? [] : plainMap(new Map(), schema, true);

@@ -1,16 +1,15 @@
-import { join } from "node:path";
 import { createJiti } from "jiti/static";
 import { messageOf } from "../../common/errors.js";
-import { exists } from "../../host/files.js";
-import { homeLayout } from "../../host/home.js";
 import { defineConfig } from "../../index.js";
+import { compiled } from "./compile.js";
 import { MAX_DEPTH, type Tree, tooDeep, Unreadable } from "./tree.js";
 
 /** Runs a TypeScript or JavaScript manifest, and gives its default export. */
 export async function readScript(path: string, text: string, home: string): Promise<Tree> {
   const jiti = createJiti(path, {
     virtualModules: { wopal: { defineConfig } },
-    fsCache: exists(homeLayout.reconcile(home)) && join(homeLayout.cache(home), "manifests"),
+    transform: (options) => ({ code: compiled(options, home) }),
+    fsCache: false,
     moduleCache: false,
     interopDefault: false,
   });
@@ -22,10 +21,22 @@ export async function readScript(path: string, text: string, home: string): Prom
     return treeOf(await defaultOf(exported), 0);
   } catch (error) {
     if (error instanceof Unreadable) throw error;
-    throw new Unreadable(`it failed to run: ${messageOf(error)}`, "Mend the code, then run the command again.");
+    throw failure(error, path);
   } finally {
     process.stdout.write = write;
   }
+}
+
+function failure(error: unknown, path: string): Unreadable {
+  const line = /^\d+/.exec(String((error as Error | undefined)?.stack).split(`${path}:`)[1] ?? "")?.[0];
+  const cause = messageOf(error)
+    .replace(/\s*\nRequire stack:.*/s, "")
+    .replace(/\s*\n\s*/g, " ");
+  return new Unreadable(
+    `it failed to run: ${cause}`,
+    "Mend the code, then run the command again.",
+    Number(line) || undefined,
+  );
 }
 
 function defaultOf(exported: unknown): unknown {
