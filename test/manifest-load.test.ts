@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
+import { findHome } from "../src/manifest/find.js";
 import { loadManifest, loadManifestText } from "../src/manifest/load.js";
 import { parseSource, splitSkillReference } from "../src/manifest/source.js";
 import { Folder, scratch } from "./support/world.js";
@@ -358,4 +359,14 @@ describe("sources", () => {
   ])("the skill reference %s", (reference, spec, name) => {
     expect(splitSkillReference(reference)).toEqual({ spec, name });
   });
+});
+
+test("a command that needs no manifest takes only its home", async () => {
+  const { root } = machine();
+  root.write({ "d/wopal.config.yaml": "home: ./h\nspaces: 3" });
+  const config = root.path("d");
+  expect(await findHome({ config })).toBe(root.path("d/h"));
+  vi.stubEnv("WOPAL_HOME", "~/from-env");
+  expect(await findHome({ config })).toBe(root.path("from-env"));
+  expect(await findHome({ config, home: root.path("flag") })).toBe(root.path("flag"));
 });

@@ -16,12 +16,9 @@ export async function findManifest(flags: ManifestFlags): Promise<string | undef
   const given = givenManifest(flags);
   if (given) return manifestAt(given);
 
-  const folders = enclosingFolders();
-  const worktreeRoot = folders.findLast((folder) => statOf(join(folder, WORKTREE, ".git"))?.isFile());
-  const home = givenHome(flags) ?? (worktreeRoot && homeOfWorktree(worktreeRoot)) ?? defaultHome();
-  const owners = spaceOwners(home);
-  const space = folders.findLast((folder) => folder === worktreeRoot || owners.has(folder)) ?? registeredRoot(home);
-  const owner = space && owners.get(space);
+  const space = enclosingSpace(presumedHome(flags));
+  const home = givenHome(flags) ?? (space && homeOfWorktree(space)) ?? defaultHome();
+  const owner = space && spaceOwners(home).get(space);
   if (owner && exists(owner)) return owner;
 
   // What lies below a space's root, or in the home's clones, came from other people; and a manifest can be code.
@@ -67,6 +64,15 @@ function manifestAt(path: string): string {
     cause: stats ? "there is no manifest here" : "the manifest does not exist",
     next: "Check --config and $WOPAL_CONFIG, or write a manifest with `wopal init`.",
   });
+}
+
+/** The root of the space around the working directory. The outermost counts, since a project can pose as a space. */
+function enclosingSpace(home: string): string | undefined {
+  const declared = spaceOwners(home);
+  const registered = registeredRoot(home);
+  return enclosingFolders().findLast(
+    (folder) => declared.has(folder) || folder === registered || statOf(join(folder, WORKTREE, ".git"))?.isFile(),
+  );
 }
 
 /** The folders around the working directory, also by the way the shell came: a project may be a link out of a space. */
