@@ -14,6 +14,8 @@ const PERHAPS_SECRET = [
   // A value after a telling name, unless it is a variable or a file.
   /(?<=(?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)["']? ?[=:] ?)(?:"[^"\n$]{1,200}"|'[^'\n]{1,200}'|(?![\w.]{1,40}[([])[^\s"'`$@&;(){<][^\s"'`&;]*)/gi,
   /(?<=(?:\bBearer|\bBasic|: token|\s--?(?:u|user|password|token|api-key)) ["']?)[^\s"'`$<{]{4}[^\s"'`]*/gi,
+  // An AWS key without its name: unlike most keys, it holds slashes.
+  /(?<![\w+/])(?=[\w+/]{0,39}[A-Z])[A-Za-z\d+/]{40}(?![\w+/])/g,
   // A long run of letters and digits.
   /(?<![\w+-])(?=[\w+-]{0,200}\d)(?=[\w+-]{0,200}[a-z])[\w+-]{20}[\w+-]*/gi,
 ];

@@ -14,6 +14,9 @@ interface Combination {
 
 export type Pattern = RegExp | Combination;
 
+/** A longer line is taken for minified code, in which unrelated statements share a line. */
+const LONG_LINE = 2000;
+
 export function occurrences(text: string, pattern: RegExp): Iterable<RegExpExecArray> {
   return text.matchAll(everywhere(pattern));
 }
@@ -37,9 +40,16 @@ export function* matchesOf(text: string, pattern: Pattern): Generator<number> {
     const offset = trail?.isWarm() ? anchor.lastIndex : anchor.exec(text)?.index;
     if (offset === undefined) return;
     const { start, end } = lineAround(text, offset);
-    const statement = text.slice(start, end);
-    const { marked, at } = trail?.follow(statement) ?? { marked: statement, at: offset - start };
-    if (at >= 0 && all.every((part) => part.test(marked)) && !unless?.test(marked)) yield start + at;
+    let position = start;
+    for (const statement of statementsIn(text.slice(start, end))) {
+      const { marked, at } = trail?.follow(statement) ?? { marked: statement, at: statement.search(all[0]) };
+      if (at >= 0 && all.every((part) => part.test(marked)) && !unless?.test(marked)) yield position + at;
+      position += statement.length + 1;
+    }
     anchor.lastIndex = end + 1;
   }
+}
+
+function statementsIn(line: string): string[] {
+  return line.length > LONG_LINE ? line.split(";") : [line];
 }
