@@ -63,7 +63,7 @@ describe("with arguments", () => {
 });
 
 describe("the web interface", () => {
-  test("is on loopback behind a password, opens logged in, and gets wopal's signals", async () => {
+  test("is on loopback behind a password, opens in the browser, and gets wopal's signals", async () => {
     const world = machine();
     const { child, done } = world.start("start work");
     const url = await opened(world);
@@ -73,10 +73,21 @@ describe("the web interface", () => {
     const { args, env } = started(world);
     expect(args).toEqual(["serve", "--hostname", "127.0.0.1", "--port", url.port]);
     expect(env.OPENCODE_SERVER_PASSWORD).toMatch(/^.{24}$/);
-    expect(atob(url.searchParams.get("auth_token"))).toBe(`opencode:${env.OPENCODE_SERVER_PASSWORD}`);
-    expect(stdout).toContain(url.origin + url.pathname);
+    expect(atob(url.pathname.split("/")[1])).toBe(world.space("work").root);
+    expect(stdout).toContain(url.href);
     expect(stdout).toContain(env.OPENCODE_SERVER_PASSWORD);
     expect(code).toBe(7);
+  });
+
+  test("each space keeps a port and a password of its own", async () => {
+    const world = machine();
+    const logins = [];
+    for (const space of ["work", "blog", "work"]) {
+      await world.run(["start", space], { env: { FAIL: "1" } });
+      logins.push([started(world).args.at(-1), started(world).env.OPENCODE_SERVER_PASSWORD]);
+    }
+    expect(logins[2]).toEqual(logins[0]);
+    expect(logins[1][1]).not.toBe(logins[0][1]);
   });
 
   test("an engine that a signal ends gives 128 plus its number", async () => {

@@ -1,6 +1,6 @@
 import { printable } from "../common/text.js";
 import { type Launch, prepareLaunch } from "../engine/launch.js";
-import { comesUp, loginUrl, prepareServer, type WebInterface } from "../engine/web.js";
+import { comesUp, prepareServer, type WebInterface } from "../engine/web.js";
 import { runInForeground } from "../host/foreground.js";
 import { openInBrowser } from "../host/loopback.js";
 import { findHome } from "../manifest/find.js";
@@ -31,7 +31,7 @@ async function serve(launch: Launch, { port, json }: Flags): Promise<Report> {
   const ended = runInForeground(engine.path, args, { cwd, env, outputAside: true });
   if (!(await comesUp(web, ended))) return endReport(launch, await ended);
   // ellamaka opens the browser itself.
-  if (engine.name === "opencode" && !json) await openInBrowser(loginUrl(web));
+  if (engine.name === "opencode" && !json) await openInBrowser(web.url);
   // Printing the report sets an exit code too, so the engine's is set last.
   ended.then((exitCode) => process.once("beforeExit", () => process.exit(exitCode)));
   return { data: { space, engine: engine.name, ...web }, text: servingText(launch, web) };

@@ -14,6 +14,7 @@ import { readEnvironment } from "./settings.js";
 /** How to run the engine in one space. */
 export interface Launch {
   engine: Engine;
+  home: string;
   space: string;
   root: string;
   cwd: string;
@@ -67,5 +68,5 @@ export async function prepareLaunch(home: string, name: string | undefined, { as
   };
   const aboutMemory = hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
   if (aboutMemory) tell(aboutMemory);
-  return { engine, space, root, cwd, env };
+  return { engine, home, space, root, cwd, env };
 }

@@ -2,11 +2,12 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { didYouMean } from "../common/text.js";
-import { digestOf, writeOwnFile } from "../host/files.js";
+import { writeOwnFile } from "../host/files.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE } from "../host/home.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { mirrorFiles } from "../host/mirror.js";
 import type { Capabilities } from "./capabilities.js";
+import { engineFolder } from "./folder.js";
 import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
 import { type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
@@ -14,11 +15,6 @@ import { type PluginEntry, pluginSource, readSettings, type Settings } from "./s
 const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
 
 const BUILT_IN_AGENTS = ["build", "plan"];
-
-/** Named after the space's path, as its conversations are tied to that: a name can change, or pass to another space. */
-function folderOf(home: string, root: string): string {
-  return join(home, "engine", "spaces", `${basename(root)}-${digestOf(root).slice(0, 8)}`);
-}
 
 /** OpenCode would look for a relative path from the project that it runs in, and no higher. */
 function fromRoot(root: string, path: string): string {
@@ -74,9 +70,11 @@ export function prepareOpenCode(
     skills: skills(root, capabilities, settings),
     plugin: plugins(capabilities, settings),
   };
-  const folder = join(folderOf(home, root), "config");
+  const folder = join(engineFolder(home, root), "config");
   writeOwnFile(join(folder, "opencode.json"), `${JSON.stringify(config, null, 2)}\n`);
+  // OpenCode would wait to download its plugin kit into this folder, where no plugin lies that could import it.
+  writeOwnFile(join(folder, ".npmrc"), "offline=true\n");
   mirrorFiles(join(folder, "agents"), agentFiles(capabilities));
   mirrorFiles(join(folder, "commands"), commandFiles(capabilities));
-  return { OPENCODE_CONFIG_DIR: folder, OPENCODE_DB: join(folderOf(home, root), "conversations.db") };
+  return { OPENCODE_CONFIG_DIR: folder, OPENCODE_DB: join(engineFolder(home, root), "conversations.db") };
 }

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { WopalError } from "../common/errors.js";
-import { digestOf } from "../host/files.js";
+import { digestOf, readText, writeOwnFile } from "../host/files.js";
 import { freePort, isListening, LOOPBACK } from "../host/loopback.js";
+import { engineFolder } from "./folder.js";
 import type { Launch } from "./launch.js";
 
 export interface WebInterface {
@@ -33,11 +35,21 @@ async function choosePort(root: string, asked?: number): Promise<number> {
   });
 }
 
+/** Made once, so that the browser can remember it. */
+function keptPassword(home: string, root: string): string {
+  const file = join(engineFolder(home, root), "password");
+  const kept = readText(file)?.trim();
+  if (kept) return kept;
+  const password = randomBytes(18).toString("base64url");
+  writeOwnFile(file, `${password}\n`);
+  return password;
+}
+
 /** How to run the engine as a server on loopback, behind a password, and how to reach it. */
-export async function prepareServer({ engine, root, cwd, env }: Launch, askedPort?: number): Promise<Server> {
+export async function prepareServer({ engine, home, root, cwd, env }: Launch, askedPort?: number): Promise<Server> {
   const port = await choosePort(root, askedPort);
   const username = env.OPENCODE_SERVER_USERNAME || engine.name;
-  const password = env.OPENCODE_SERVER_PASSWORD || randomBytes(18).toString("base64url");
+  const password = env.OPENCODE_SERVER_PASSWORD || keptPassword(home, root);
   // Early releases of ellamaka read OpenCode's variables, and later ones their own.
   const login = ["OPENCODE", "ELLAMAKA"].flatMap((prefix) => [
     [`${prefix}_SERVER_USERNAME`, username],
@@ -51,12 +63,6 @@ export async function prepareServer({ engine, root, cwd, env }: Launch, askedPor
     env: { ...env, ...Object.fromEntries(login) },
     web: { port, url: `http://${LOOPBACK}:${port}/${page}`, username, password },
   };
-}
-
-/** The address with the login in it, so that the browser need not ask. */
-export function loginUrl({ url, username, password }: WebInterface): string {
-  const token = Buffer.from(`${username}:${password}`).toString("base64");
-  return `${url}?${new URLSearchParams({ auth_token: token })}`;
 }
 
 /** Waits until the server listens. False if it ended first. */
