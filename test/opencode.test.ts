@@ -123,6 +123,13 @@ describe("capabilities", () => {
 
     expect(prepare(world).config.plugin).toEqual([...found, "from-npm", [path("listed"), { on: true }]]);
   });
+
+  test("an excluded plugin stays out, though the settings list it and the base has it", () => {
+    const own = { "config/settings.jsonc": settings({ plugin: ["../plugins/memory", "memory"] }) };
+    const world = layered({ "plugins/memory/index.ts": "" }, own);
+    world.space("work").write({ ".wopal-space/space-meta.json": JSON.stringify({ exclude: ["plugin:memory"] }) });
+    expect(prepare(world).config.plugin).toEqual(["memory"]);
+  });
 });
 
 describe("settings", () => {

@@ -9,6 +9,8 @@ type Kind = "agent" | "skill" | "command" | "rule" | "plugin";
 /** For each kind, the file of every capability by its name: `fae`, `wopal/memo`, `dev-flow`. */
 export type Capabilities = Record<Kind, Map<string, string>>;
 
+type Exclusions = (kind: Kind, file: string) => boolean;
+
 /** The files that stand for a capability. Of two with one name, a later pattern's wins. */
 const PATTERNS: Record<Kind, string[]> = {
   agent: ["**/*.md"],
@@ -21,7 +23,7 @@ const PATTERNS: Record<Kind, string[]> = {
 
 function nameOf(kind: Kind, file: string): string {
   const isFolder = kind === "skill" || (kind === "plugin" && file.includes("/"));
-  return isFolder ? posix.dirname(file) : file.slice(0, -posix.extname(file).length);
+  return isFolder ? posix.dirname(file) : file.replace(/\.\w+$/, "");
 }
 
 /** Whether a reference (`a`, `a.md`, `d/`, `d/*`, `d/*.md`) covers a capability. */
@@ -31,27 +33,28 @@ function covers(reference: string, name: string, file: string): boolean {
   return path === name || path === file || file.startsWith(`${path}/`);
 }
 
-/** The `<kind>:<ref>` items that the space does without. */
-function readExcluded(root: string): string[] {
+/** Tells whether the space does without a file of a capability folder. */
+export function readExclusions(root: string): Exclusions {
   const path = join(root, RUNTIME, "space-meta.json");
   const { exclude } = parseSettings(path, readText(path) ?? "");
-  return Array.isArray(exclude) ? exclude.map(String) : [];
+  const items = Array.isArray(exclude) ? exclude.map(String) : [];
+  return (kind, file) =>
+    items.some((item) => item.startsWith(`${kind}:`) && covers(item.slice(kind.length + 1), nameOf(kind, file), file));
 }
 
-function inLayer(layer: string, kind: Kind, excluded: string[]): [string, string][] {
+function inLayer(layer: string, kind: Kind, isExcluded?: Exclusions): [string, string][] {
   const folder = join(layer, `${kind}s`);
-  const references = excluded.filter((item) => item.startsWith(`${kind}:`)).map((item) => item.slice(kind.length + 1));
   return PATTERNS[kind]
     .flatMap((pattern) => findFiles(folder, pattern))
-    .filter((file) => !references.some((reference) => covers(reference, nameOf(kind, file), file)))
+    .filter((file) => !isExcluded?.(kind, file))
     .map((file) => [nameOf(kind, file), join(folder, file)]);
 }
 
 /** The base, less what the space excludes, with the space's own layer over it. */
 export function readCapabilities(home: string, root: string): Capabilities {
-  const excluded = readExcluded(root);
+  const isExcluded = readExclusions(root);
   const layered = (kind: Kind): Map<string, string> =>
-    new Map([...inLayer(home, kind, excluded), ...inLayer(join(root, WORKTREE), kind, [])]);
+    new Map([...inLayer(home, kind, isExcluded), ...inLayer(join(root, WORKTREE), kind)]);
   return {
     agent: layered("agent"),
     skill: layered("skill"),

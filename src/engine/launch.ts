@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { shellWord } from "../common/text.js";
 import { exists } from "../host/files.js";
@@ -50,7 +50,7 @@ function chooseEngine(home: string): Engine {
 /** Other ontologies have a plugin of the same name, which brings its own LanceDB. */
 function hasStarterMemory({ plugin }: Capabilities): boolean {
   const entry = plugin.get("wopal-plugin");
-  return entry !== undefined && [".", "wopal-plugin"].some((folder) => exists(join(entry, "..", folder, "lancedb.ts")));
+  return entry !== undefined && exists(join(dirname(entry), "lancedb.ts"));
 }
 
 /** Readies the named space; else the one that holds the working directory; else the only one. */

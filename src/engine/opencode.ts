@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { didYouMean } from "../common/text.js";
 import { writeOwnFile } from "../host/files.js";
-import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE } from "../host/home.js";
+import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { mirrorFiles } from "../host/mirror.js";
-import type { Capabilities } from "./capabilities.js";
+import { type Capabilities, readExclusions } from "./capabilities.js";
 import { engineFolder } from "./folder.js";
 import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
 import { type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
@@ -36,13 +36,20 @@ function skills(root: string, { skill }: Capabilities, { engine }: Settings): Js
   return { ...declared, paths: [...[...skill.values()].map(dirname), ...paths] };
 }
 
-/** A plugin that the settings list is loaded as they say, and not a second time. */
-function plugins({ plugin }: Capabilities, settings: Settings): PluginEntry[] {
+/** A plugin that the settings list is loaded as they say, and not a second time; an excluded one not at all. */
+function plugins(root: string, { plugin }: Capabilities, settings: Settings): PluginEntry[] {
   const listed = [...settings.plugins, ...settings.terminalPlugins].map(pluginSource).filter(isAbsolute);
   const isListed = (name: string, file: string): boolean =>
     listed.some((path) => path === file || parse(path).name === name);
   const found = [...plugin].filter(([name, file]) => !isListed(name, file));
-  return [...found.map(([, file]) => pathToFileURL(file).href), ...settings.plugins];
+  const isExcluded = readExclusions(root);
+  const isWanted = (source: string): boolean =>
+    !isAbsolute(source) ||
+    !isExcluded("plugin", relative(join(root, WORKTREE, "plugins"), source).replaceAll(sep, "/"));
+  return [
+    ...found.map(([, file]) => pathToFileURL(file).href),
+    ...settings.plugins.filter((entry) => isWanted(pluginSource(entry))),
+  ];
 }
 
 /** OpenCode fails on a default agent that it lacks, without saying why. */
@@ -68,7 +75,7 @@ export function prepareOpenCode(
     default_agent: defaultAgent(capabilities, settings, warn),
     instructions: instructions(root, capabilities, settings),
     skills: skills(root, capabilities, settings),
-    plugin: plugins(capabilities, settings),
+    plugin: plugins(root, capabilities, settings),
   };
   const folder = join(engineFolder(home, root), "config");
   writeOwnFile(join(folder, "opencode.json"), `${JSON.stringify(config, null, 2)}\n`);
