@@ -1,9 +1,14 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
+import { applyCommand } from "./apply.js";
 import { command } from "./command.js";
 import { initCommand } from "./init.js";
+import { planCommand } from "./plan.js";
 import { skillsScanCommand } from "./skills-scan.js";
+import { spaceListCommand } from "./space-list.js";
+import { spaceScanCommand } from "./space-scan.js";
 import { startCommand } from "./start.js";
+import { statusCommand } from "./status.js";
 import { validateCommand } from "./validate.js";
 
 function group(name: string, description: string, example: string, members: Command[]): Command {
@@ -25,8 +30,15 @@ export function createProgram(): Command {
     // One command a line.
     initCommand,
     validateCommand,
+    planCommand,
+    applyCommand,
+    statusCommand,
     startCommand,
-    group("space", "Work with one space.", "wopal space list", []),
+    group("space", "Work with one space.", "wopal space list", [
+      // One command a line.
+      spaceListCommand,
+      spaceScanCommand,
+    ]),
     group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [skillsScanCommand]),
   ];
   for (const member of commands) program.addCommand(member);

@@ -11,7 +11,7 @@ export type Step =
   | InitStep
   | CloneStep
   | InstallStep
-  | ReceiveStep
+  | TrackStep
   | RemoteStep
   | BranchStep
   | RenameBranchStep
@@ -44,9 +44,9 @@ export type Entry =
 export interface Plan {
   version: 1;
   /**
-   * The manifest that was used.
+   * The manifest that was used, if the command needs one.
    */
-  manifest: string;
+  manifest?: string;
   /**
    * The home that was used.
    */
@@ -172,14 +172,14 @@ export interface SettingStep {
   section: "ontologies" | "spaces";
   name: string;
   /**
-   * Digest of the entry's keys that wopal owns; empty when there is no entry.
+   * A digest of the entry's text fields; empty when there is no entry.
    */
   before: string;
   /**
    * The keys to set (null unsets one), or null to remove the entry.
    */
   value: {
-    [k: string]: string | null;
+    [k: string]: string | boolean | null;
   } | null;
   /**
    * The entry to take over, for a renamed space.
@@ -219,14 +219,14 @@ export interface InstallStep {
   };
 }
 /**
- * Copies commits from the cache into a clone, and updates its remote-tracking branches.
+ * Sets a clone's remote-tracking branches to what the cache last saw of the source.
  */
-export interface ReceiveStep {
-  kind: "receive";
+export interface TrackStep {
+  kind: "track";
   repo: string;
   cache: string;
-  commits: string[];
-  tracking: {
+  remote: string;
+  branches: {
     [k: string]: string;
   };
 }
@@ -262,6 +262,10 @@ export interface BranchStep {
    */
   after: string | null;
   worktree?: string;
+  /**
+   * Where the commits that the clone lacks are.
+   */
+  cache: string;
 }
 /**
  * Renames a branch.

@@ -58,4 +58,8 @@ export interface Holding {
           target: string;
         };
   };
+  /**
+   * The paths of a space's declared repositories.
+   */
+  repos?: string[];
 }

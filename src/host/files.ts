@@ -51,6 +51,18 @@ export function statOf(path: string): Stats | undefined {
   return unlessAbsent(() => statSync(path, { throwIfNoEntry: false }));
 }
 
+/** Whether nothing is at the path, or only an empty folder. */
+export function isVacant(path: string): boolean {
+  const stats = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  return !stats || (stats.isDirectory() && readdirSync(path).length === 0);
+}
+
+/** The permission bits of a regular file; nothing for anything else. */
+export function fileMode(path: string): number | undefined {
+  const stats = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  return stats?.isFile() ? stats.mode & 0o7777 : undefined;
+}
+
 export function digestOf(content: Uint8Array | string): string {
   return createHash("sha256").update(content).digest("hex");
 }

@@ -1,4 +1,5 @@
 import { availableParallelism, devNull } from "node:os";
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
@@ -92,6 +93,8 @@ async function spawnGit(cwd: string, args: string[], options: GitOptions): Promi
     // The environment and the settings are the user's own or wopal's; other people's text only arrives as arguments.
     allowEnvironment: Object.keys(env),
     allowConfig: ["*"],
+    // Only ever `--template=`, for a repository without sample hooks.
+    unsafe: { allowUnsafeTemplateDir: true },
     input: () => options.input,
     // A transport helper can outlive git and hold its pipes open.
     completion: { onExit: options.remote ? 1000 : false },
@@ -153,6 +156,12 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
 /** Runs git, and gives its output without the last line break. */
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   return (await runGit(cwd, args, options)).stdout.toString().replace(/\n$/, "");
+}
+
+/** The environment in which git also sees the objects of another repository, given by its git folder. */
+export function objectsFrom(gitFolder: string): Record<string, string> {
+  // Quoted, since the variable is a list and a path may hold its separator.
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitFolder, "objects")) };
 }
 
 /** Splits the output of a `-z` command. */

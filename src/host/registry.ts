@@ -1,6 +1,6 @@
 import { WopalError } from "../common/errors.js";
 import { didYouMean, listed } from "../common/text.js";
-import { readText } from "./files.js";
+import { digestOf, readText } from "./files.js";
 import { homeLayout } from "./home.js";
 import { isJsonObject, type JsonObject, parseSettings } from "./jsonc.js";
 import { isWithin, realPath } from "./paths.js";
@@ -26,6 +26,11 @@ function section(value: unknown): Map<string, RegistryEntry> {
 export function parseRegistry(path: string, text: string): Registry {
   const settings = parseSettings(path, text);
   return { ontologies: section(settings.ontologies), spaces: section(settings.spaces) };
+}
+
+/** Stands for an entry in a plan, which must not show its addresses: another program may have left a token in one. */
+export function digestOfEntry(entry: RegistryEntry | undefined): string {
+  return entry ? digestOf(JSON.stringify(entry)) : "";
 }
 
 export function readRegistry(home: string): Registry {

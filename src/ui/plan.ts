@@ -81,7 +81,7 @@ export function planText(plan: Plan, { diff = false }: { diff?: boolean } = {}):
   const layout = rowLayout(rows, width, diff);
   return paragraphs([
     [
-      ...hanging(paint("dim", "Manifest  "), shown(displayPath(plan.manifest)), width),
+      ...(plan.manifest ? hanging(paint("dim", "Manifest  "), shown(displayPath(plan.manifest)), width) : []),
       ...hanging(paint("dim", "Home      "), shown(displayPath(plan.home)), width),
     ],
     ...sections.map((section) => [

@@ -10,6 +10,8 @@ export interface Report {
   text?: string;
   /** The command got some way and then fell short. It exits with 1, and `data` says how far it got. */
   error?: WopalError;
+  /** The text has said what the error says, so only JSON repeats it. */
+  errorIsInText?: boolean;
   exitCode?: number;
 }
 
@@ -54,7 +56,7 @@ export function printReport(capability: string, report: Report, { json, debug }:
     process.stdout.write(`${JSON.stringify(envelope(capability, report), null, 2)}\n`);
   } else {
     if (report.text) process.stdout.write(`${report.text}\n`);
-    if (report.error) process.stderr.write(`${errorText(report.error)}\n`);
+    if (report.error && !report.errorIsInText) process.stderr.write(`${errorText(report.error)}\n`);
   }
   if (debug && report.error) process.stderr.write(`${withoutCredentials(inspect(report.error))}\n`);
   return report.error ? 1 : (report.exitCode ?? 0);

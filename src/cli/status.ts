@@ -1,0 +1,33 @@
+import { engineAdvice } from "../engine/find.js";
+import { loadManifest } from "../manifest/load.js";
+import { makePlan } from "../reconcile/plan.js";
+import { glanceAtSpaces } from "../reconcile/status.js";
+import { list } from "../ui/report.js";
+import { statusText } from "../ui/status.js";
+import { whileWorking } from "../ui/terminal.js";
+import { command, reporting } from "./command.js";
+
+export const statusCommand = command(
+  "status",
+  "Show each space at a glance: its layer, own changes and drift.",
+  "wopal status",
+).action(
+  reporting(async (flags) => {
+    const manifest = await loadManifest(flags);
+    const planned = await whileWorking("Looking", makePlan(manifest, { scope: {} }));
+    const { plan } = planned;
+    const spaces = glanceAtSpaces(manifest, planned);
+    const installEngine = engineAdvice(manifest.home);
+    const remarks = installEngine ? [`No engine is installed. To get one: ${installEngine}`] : [];
+    return {
+      data: {
+        manifest: plan.manifest,
+        home: plan.home,
+        inSync: plan.changes.length === 0,
+        ...list(spaces),
+        installEngine,
+      },
+      text: statusText(plan, spaces, remarks),
+    };
+  }),
+);

@@ -1,0 +1,286 @@
+// Generated from schemas/journal.schema.json by `npm run generate`. Do not edit.
+
+/**
+ * One line of <home>/reconcile/runs/<run>/journal.jsonl.
+ */
+export type JournalLine = RunBegan | ChangeBegan | StepIntended | BackedUp | FoldersMade | StepEnded | RunEnded;
+
+/**
+ * The first line.
+ */
+export interface RunBegan {
+  event: "run";
+  version: 1;
+  /**
+   * Makes the names of this run's scratch files unique.
+   */
+  token: string;
+  command: string;
+  manifest?: string;
+  time: string;
+}
+/**
+ * A change of the plan, before its first step.
+ */
+export interface ChangeBegan {
+  event: "change";
+  id: string;
+  group: string;
+  target: string;
+  action: "create" | "update" | "remove";
+  summary: string;
+}
+/**
+ * Written before the step touches anything.
+ */
+export interface StepIntended {
+  event: "intent";
+  n: number;
+  change: string;
+  /**
+   * One write, with the state that it expects and the state that it leaves.
+   */
+  step:
+    | PutStep
+    | MoveStep
+    | SetAsideStep
+    | SettingStep
+    | InitStep
+    | CloneStep
+    | InstallStep
+    | TrackStep
+    | RemoteStep
+    | BranchStep
+    | RenameBranchStep
+    | AttachStep;
+}
+/**
+ * Makes, replaces or removes one file, link or empty folder.
+ */
+export interface PutStep {
+  kind: "put";
+  path: string;
+  /**
+   * What is at a path.
+   */
+  before:
+    | {
+        kind: "absent";
+      }
+    | {
+        kind: "folder";
+      }
+    | {
+        kind: "special";
+      }
+    | {
+        kind: "file";
+        digest: string;
+      }
+    | {
+        kind: "link";
+        target: string;
+      };
+  /**
+   * What is at a path.
+   */
+  after:
+    | {
+        kind: "absent";
+      }
+    | {
+        kind: "folder";
+      }
+    | {
+        kind: "special";
+      }
+    | {
+        kind: "file";
+        digest: string;
+      }
+    | {
+        kind: "link";
+        target: string;
+      };
+  /**
+   * For a new file. An existing one keeps its mode.
+   */
+  mode?: number;
+  /**
+   * The file's content in base64. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
+}
+/**
+ * Renames a file or folder to a path where nothing is.
+ */
+export interface MoveStep {
+  kind: "move";
+  from: string;
+  to: string;
+}
+/**
+ * Moves a file or a whole folder into the run's backup.
+ */
+export interface SetAsideStep {
+  kind: "set-aside";
+  path: string;
+}
+/**
+ * Sets or removes one entry of the registry in settings.jsonc.
+ */
+export interface SettingStep {
+  kind: "setting";
+  file: string;
+  section: "ontologies" | "spaces";
+  name: string;
+  /**
+   * A digest of the entry's text fields; empty when there is no entry.
+   */
+  before: string;
+  /**
+   * The keys to set (null unsets one), or null to remove the entry.
+   */
+  value: {
+    [k: string]: string | boolean | null;
+  } | null;
+  /**
+   * The entry to take over, for a renamed space.
+   */
+  formerName?: string;
+}
+/**
+ * Makes a folder the root of an empty git repository.
+ */
+export interface InitStep {
+  kind: "init";
+  path: string;
+}
+/**
+ * Clones a project.
+ */
+export interface CloneStep {
+  kind: "clone";
+  path: string;
+  url: string;
+  branch?: string;
+  /**
+   * The address with its credentials. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
+}
+/**
+ * Makes an ontology's clone from the cache, with main checked out.
+ */
+export interface InstallStep {
+  kind: "install";
+  path: string;
+  cache: string;
+  main: string;
+  remotes: {
+    [k: string]: string;
+  };
+}
+/**
+ * Sets a clone's remote-tracking branches to what the cache last saw of the source.
+ */
+export interface TrackStep {
+  kind: "track";
+  repo: string;
+  cache: string;
+  remote: string;
+  branches: {
+    [k: string]: string;
+  };
+}
+/**
+ * Adds, changes or removes a remote.
+ */
+export interface RemoteStep {
+  kind: "remote";
+  repo: string;
+  name: string;
+  /**
+   * The address now.
+   */
+  before: string | null;
+  /**
+   * The address wanted.
+   */
+  after: string | null;
+}
+/**
+ * Makes, moves or deletes a branch, and updates the worktree that has it checked out.
+ */
+export interface BranchStep {
+  kind: "branch";
+  repo: string;
+  branch: string;
+  /**
+   * The tip now.
+   */
+  before: string | null;
+  /**
+   * The tip wanted.
+   */
+  after: string | null;
+  worktree?: string;
+  /**
+   * Where the commits that the clone lacks are.
+   */
+  cache: string;
+}
+/**
+ * Renames a branch.
+ */
+export interface RenameBranchStep {
+  kind: "rename-branch";
+  repo: string;
+  from: string;
+  to: string;
+}
+/**
+ * Makes a folder a worktree of a branch.
+ */
+export interface AttachStep {
+  kind: "attach";
+  repo: string;
+  path: string;
+  branch: string;
+  /**
+   * The folder is there already, and its files stay as they are.
+   */
+  keepFiles?: boolean;
+}
+/**
+ * What step `n` overwrites or removes at `path` is in the backup under `name`.
+ */
+export interface BackedUp {
+  event: "backup";
+  n: number;
+  path: string;
+  name: string;
+}
+/**
+ * Folders that step `n` made on the way to its path.
+ */
+export interface FoldersMade {
+  event: "folders";
+  n: number;
+  paths: string[];
+}
+/**
+ * `failed` and `interrupted` are written once the leftovers are cleared.
+ */
+export interface StepEnded {
+  event: "ended";
+  n: number;
+  result: "done" | "failed" | "interrupted";
+}
+/**
+ * The last line of a run that was not killed.
+ */
+export interface RunEnded {
+  event: "end";
+  time: string;
+}

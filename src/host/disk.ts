@@ -1,0 +1,77 @@
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { hasCode } from "../common/errors.js";
+import { exists, fileMode, unlessAbsent } from "./files.js";
+
+/** Makes a folder with its parents, and gives those that were new, outermost first. */
+export function makeFolders(path: string, mode?: number): string[] {
+  const missing: string[] = [];
+  for (let folder = path; !exists(folder); folder = dirname(folder)) missing.unshift(folder);
+  fs.mkdirSync(path, { recursive: true, mode });
+  return missing;
+}
+
+/** Writes a file aside and renames it into place. An existing file's mode stays. */
+export function placeFile(path: string, content: Uint8Array | string, staging: string, newMode?: number): void {
+  const oldMode = fileMode(path);
+  fs.writeFileSync(staging, content, { flag: "wx", mode: oldMode ?? newMode, flush: oldMode !== undefined });
+  if (oldMode !== undefined) fs.chmodSync(staging, oldMode);
+  fs.renameSync(staging, path);
+}
+
+export function placeLink(path: string, target: string, staging: string): void {
+  fs.symlinkSync(target, staging);
+  fs.renameSync(staging, path);
+}
+
+export function rename(from: string, to: string): void {
+  fs.renameSync(from, to);
+}
+
+/** Removes a file, a link or an empty folder. */
+export function removeEntry(path: string): void {
+  if (fs.lstatSync(path).isDirectory()) fs.rmdirSync(path);
+  else fs.unlinkSync(path);
+}
+
+/** Deletes without a backup: only for wopal's own scratch files and leftovers. */
+export function discard(path: string): void {
+  unlessAbsent(() => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
+}
+
+/** Copies a file durably, with its mode. */
+export function copyFile(from: string, to: string): void {
+  fs.writeFileSync(to, fs.readFileSync(from), { mode: fileMode(from), flush: true });
+}
+
+/** Moves a file or folder, also to another file system. The original goes only once the copy is whole. */
+export function moveAcross(from: string, to: string, staging: string): void {
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (!hasCode(error, "EXDEV")) throw error;
+    fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    fs.renameSync(from, staging);
+    discard(staging);
+  }
+}
+
+/** Whether a rename can take one path to the other. */
+export function onSameDevice(from: string, to: string): boolean {
+  return exists(to) ? fs.lstatSync(from).dev === fs.lstatSync(to).dev : onSameDevice(from, dirname(to));
+}
+
+/** Runs `work` with a new folder under `parent`, which is deleted afterwards. */
+export async function inScratchFolder<T>(parent: string, work: (folder: string) => Promise<T>): Promise<T> {
+  fs.mkdirSync(parent, { recursive: true });
+  const folder = fs.mkdtempSync(join(parent, "scratch-"));
+  try {
+    return await work(folder);
+  } finally {
+    discard(folder);
+  }
+}
+
+export function appendLine(path: string, line: string): void {
+  fs.appendFileSync(path, `${line}\n`, { mode: 0o600 });
+}

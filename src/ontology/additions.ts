@@ -1,0 +1,26 @@
+import type { Additions } from "../manifest/model.js";
+import { digestOfFiles, readOverlay, storeFiles } from "./overlay.js";
+import type { Workshop } from "./workshop.js";
+
+/** What the manifest lays over a layer, ready to be laid over any tree. */
+export interface PreparedAdditions {
+  /** Changes whenever `layOver` would give another tree. */
+  digest: string;
+  layOver(tree: string): Promise<string>;
+}
+
+export const NO_ADDITIONS: PreparedAdditions = { digest: "", layOver: async (tree) => tree };
+
+/** `keyPath` is where the manifest declares the layer, such as `spaces`, `work`. */
+export async function prepareAdditions(
+  { manifest, store }: Workshop,
+  { overlay }: Additions,
+  keyPath: string[],
+): Promise<PreparedAdditions> {
+  const files = overlay === undefined ? [] : await readOverlay(overlay, manifest.placeOf(...keyPath, "overlay"));
+  if (files.length === 0) return NO_ADDITIONS;
+  return {
+    digest: digestOfFiles(files),
+    layOver: async (tree) => store.editTree(tree, await storeFiles(store, files)),
+  };
+}

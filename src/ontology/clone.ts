@@ -1,0 +1,78 @@
+import { join } from "node:path";
+import { sameRepository } from "../common/repository.js";
+import { exists, isVacant, readEntry } from "../host/files.js";
+import { git, nulSeparated } from "../host/git.js";
+import { realPath } from "../host/paths.js";
+import type { Source } from "../manifest/model.js";
+
+/** An ontology's clone in the home, as it is now. One that is not there yet has no branches. */
+export interface Clone {
+  path: string;
+  state: "absent" | "present" | "not-a-clone" | "shallow";
+  branches: Map<string, string>;
+  /** Where git believes each branch is checked out. The folder may be gone. */
+  checkouts: Map<string, string>;
+  /** By `<remote>/<branch>`. */
+  tracking: Map<string, string>;
+  remotes: Map<string, string>;
+}
+
+function stateOf(path: string): Clone["state"] {
+  if (readEntry(join(path, ".git")).kind === "folder")
+    return exists(join(path, ".git", "shallow")) ? "shallow" : "present";
+  return isVacant(path) ? "absent" : "not-a-clone";
+}
+
+export async function readRemotes(repo: string): Promise<Map<string, string>> {
+  const settings = await git(repo, ["config", "--local", "--null", "--get-regexp", "^remote\\..*\\.url$"], {
+    answers: [1],
+  });
+  return new Map(
+    nulSeparated(settings).map((setting) => {
+      const [key = "", url = ""] = setting.split("\n");
+      return [key.slice("remote.".length, -".url".length), url];
+    }),
+  );
+}
+
+export async function observeClone(location: string): Promise<Clone> {
+  const path = realPath(location);
+  const clone: Clone = {
+    path,
+    state: stateOf(path),
+    branches: new Map(),
+    checkouts: new Map(),
+    tracking: new Map(),
+    remotes: new Map(),
+  };
+  if (clone.state !== "present") return clone;
+
+  const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
+  // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
+  const refs = await git(path, ["for-each-ref", format, "refs/heads", "refs/remotes"], {
+    env: { GIT_DIR: join(path, ".git") },
+  });
+  for (const line of refs.split("\n")) {
+    const [, kind, name = "", commit = "", checkout] = /^refs\/(heads|remotes)\/(.+)\0(\w+)\0(.*)$/.exec(line) ?? [];
+    if (kind) clone[kind === "heads" ? "branches" : "tracking"].set(name, commit);
+    if (checkout) clone.checkouts.set(name, realPath(checkout));
+  }
+  return { ...clone, remotes: await readRemotes(path) };
+}
+
+export function isAddressOf(source: Source, url: string | undefined): boolean {
+  if (url === undefined) return false;
+  return sameRepository(source.url, url) || (source.kind === "path" && sameRepository(source.url, realPath(url)));
+}
+
+/** The remote through which a clone knows a source. */
+export function remoteFor(clone: Clone, source: Source): string | undefined {
+  return ["upstream", "origin"].find((name) => isAddressOf(source, clone.remotes.get(name)));
+}
+
+/** The source's branches as the clone last saw them, with its default one as `HEAD`. */
+export function trackedBranches(clone: Clone, source: Source): Map<string, string> {
+  const prefix = `${remoteFor(clone, source)}/`;
+  const tracked = [...clone.tracking].filter(([name]) => name.startsWith(prefix));
+  return new Map(tracked.map(([name, commit]) => [name.slice(prefix.length), commit]));
+}

@@ -1,0 +1,49 @@
+import { ancestorsOf } from "../host/listing.js";
+import { type Store, sameVersion, type TreeChange, type TreeEdits, type Version } from "./store.js";
+
+type Files = Map<string, Version>;
+
+/** Tells whether any of these changes gave a path a certain version. */
+export function versionsIn(changes: TreeChange[]): (path: string, version: Version | undefined) => boolean {
+  const key = (path: string, version?: Version): string => `${version?.mode} ${version?.id} ${path}`;
+  const held = new Set(changes.map(({ path, after }) => key(path, after)));
+  return (path, version) => held.has(key(path, version));
+}
+
+/** What a published type takes from its parent. It never conflicts, and never deletes. */
+function inherited(type: Files, parent: Files, base: Files, mainChanges: TreeChange[]): TreeEdits {
+  const mainHeld = versionsIn(mainChanges);
+  const typeFolders = new Set([...type.keys()].flatMap(ancestorsOf));
+  const clashes = (path: string): boolean =>
+    typeFolders.has(path) || ancestorsOf(path).some((folder) => type.has(folder));
+  const takes = (path: string, version: Version): boolean => {
+    const own = type.get(path);
+    if (!own) return !base.has(path) && !clashes(path);
+    // Publishers squash one change into both branches, so a version that main has held was left alone too.
+    return !sameVersion(own, version) && (sameVersion(own, base.get(path)) || mainHeld(path, own));
+  };
+  return new Map([...parent].filter(([path, version]) => takes(path, version)));
+}
+
+export interface Composition {
+  typePin: string;
+  typeTree: string;
+  parentTree: string;
+  mainPin: string;
+  /** The pins of the published types between this one and main. */
+  ancestorPins: string[];
+}
+
+/** The tree of a published type on top of its parent layer. */
+export async function compose(store: Store, composition: Composition): Promise<string> {
+  const { typePin, typeTree, parentTree, mainPin, ancestorPins } = composition;
+  // From the pins, not the local branches: those remember rolled-back updates, and differ between machines.
+  const base = await store.mergeBase(typePin, mainPin, ...ancestorPins);
+  const [type, parent, baseFiles, mainChanges] = await Promise.all([
+    store.files(typeTree),
+    store.files(parentTree),
+    base ? store.files(base) : new Map(),
+    store.changesIn(base ? `${base}..${mainPin}` : mainPin),
+  ]);
+  return store.editTree(typeTree, inherited(type, parent, baseFiles, mainChanges));
+}

@@ -1,0 +1,55 @@
+import type { OntologyPin } from "../generated/lock.js";
+import { exists } from "../host/files.js";
+import { type WorktreeStatus, worktreeStatus } from "../host/worktrees.js";
+import { COMMON_TYPE, type Space } from "../manifest/model.js";
+import { NO_ADDITIONS, prepareAdditions } from "./additions.js";
+import { MAIN, typeBranch } from "./branches.js";
+import { forecastLayer, type Layer } from "./layer.js";
+import { obtainPins, pinMain } from "./pins.js";
+import { resolveTypes, type SpaceType } from "./types.js";
+import type { Workshop } from "./workshop.js";
+
+/** An ontology's pins, main and types as they will be after the plan. */
+export interface OntologyForecast extends Workshop {
+  pin: OntologyPin;
+  types: Map<string, SpaceType>;
+  /** By type, parents first; `common` is main. */
+  layers: Map<string, Layer>;
+  main: Layer;
+}
+
+async function checkoutOf({ clone }: Workshop, branch: string): Promise<WorktreeStatus | undefined> {
+  const path = branch === MAIN && clone.state === "present" ? clone.path : clone.checkouts.get(branch);
+  return path !== undefined && exists(path) ? worktreeStatus(path) : undefined;
+}
+
+/** `spaces` are those of this plan. A type that only others use is pinned, and gets no layer here. */
+export async function forecastOntology(workshop: Workshop, spaces: Space[]): Promise<OntologyForecast> {
+  const { ontology, clone } = workshop;
+  const mainPin = await pinMain(workshop);
+  await obtainPins(workshop, [mainPin.pin.commit]);
+  const { types, pins } = await resolveTypes(workshop, mainPin);
+
+  const layers = new Map<string, Layer>();
+  const layerOf = async ({ name, parent, pin, declared }: SpaceType): Promise<Layer> => {
+    const branch = typeBranch(name);
+    const layer =
+      layers.get(name) ??
+      (await forecastLayer(workshop, {
+        branch,
+        parent: parent && (await layerOf(parent)),
+        pin: parent ? pin : mainPin.pin.commit,
+        additions: declared
+          ? await prepareAdditions(workshop, declared, ["ontologies", ontology.name, "types", name])
+          : NO_ADDITIONS,
+        before: clone.branches.get(branch),
+        checkout: await checkoutOf(workshop, branch),
+      }));
+    layers.set(name, layer);
+    return layer;
+  };
+  const wanted = new Set([COMMON_TYPE, ...ontology.types.map(({ name }) => name), ...spaces.map(({ type }) => type)]);
+  for (const type of types.values()) if (wanted.has(type.name)) await layerOf(type);
+
+  return { ...workshop, pin: { ...mainPin.pin, types: pins }, types, layers, main: layers.get(COMMON_TYPE) as Layer };
+}

@@ -1,0 +1,110 @@
+import { digestOf } from "../host/files.js";
+import type { WorktreeStatus } from "../host/worktrees.js";
+import type { PreparedAdditions } from "./additions.js";
+import { type Baseline, ownCommits, previousBaselines } from "./baseline.js";
+import { isSpaceBranch } from "./branches.js";
+import { carry, type Target } from "./carry.js";
+import { trackedBranches } from "./clone.js";
+import { compose } from "./compose.js";
+import { collision, type Hindrance, unsettled } from "./hindrance.js";
+import type { Commit } from "./history.js";
+import { isUpdating, type Workshop } from "./workshop.js";
+
+export interface LayerRequest {
+  branch: string;
+  parent?: Layer;
+  /** The source's commit for main or a published type. */
+  pin?: string;
+  additions: PreparedAdditions;
+  /** The branch's tip now, if it exists. */
+  before?: string;
+  /** The commit to carry in place of `before`, such as the fork's copy of a new branch. */
+  start?: string;
+  /** The worktree that should have the branch checked out, if there is one. */
+  checkout?: WorktreeStatus;
+  /** The declaration asks for something other than what a branch without a baseline was made from. */
+  redeclared?: boolean;
+}
+
+/** A layer's branch as it will be after the plan. One that is hindered stays as it is. */
+export interface Layer
+  extends Pick<LayerRequest, "branch" | "parent" | "pin" | "additions" | "before" | "start" | "checkout"> {
+  tip: string;
+  tree: string;
+  baseline: Baseline;
+  /** The one that it stands on now. */
+  formerBaseline?: Baseline;
+  ownCommits: Commit[];
+  /** It gets its first baseline. */
+  adopted: boolean;
+  hindrance?: Hindrance;
+  /** It has to move and cannot, so the layers above it wait. */
+  stuck: boolean;
+}
+
+/** A layer and those below it, down to main. */
+export function chainOf(layer: Layer | undefined): Layer[] {
+  return layer ? [layer, ...chainOf(layer.parent)] : [];
+}
+
+function targetOf(workshop: Workshop, request: LayerRequest): Target {
+  const { ontology, clone, store, history, wishes } = workshop;
+  const { branch, parent, pin, additions } = request;
+  const release = isUpdating(workshop) || (wishes.release === true && isSpaceBranch(branch));
+  const below = chainOf(parent);
+  const pinsBelow = below.flatMap((layer) => layer.pin ?? []).reverse();
+  const inputs = [parent?.tip, pin].filter((commit) => commit !== undefined);
+  const tracked = pin && trackedBranches(clone, ontology.source).get(branch);
+  const changesFiles = ({ before, tree }: Layer): boolean => before !== undefined && history.get(before).tree !== tree;
+  return {
+    branch,
+    inputs,
+    pin,
+    recipe: digestOf([parent?.tree, pin, pin && pinsBelow, additions.digest].join(" ")).slice(0, 32),
+    foundation: async () => {
+      const [mainPin, ...ancestorPins] = pinsBelow;
+      if (!pin || !parent || !mainPin) return history.get(inputs[0] as string).tree;
+      return compose(store, {
+        typePin: pin,
+        typeTree: history.get(pin).tree,
+        parentTree: parent.tree,
+        mainPin,
+        ancestorPins,
+      });
+    },
+    withAdditions: additions.layOver,
+    origins: pin ? [pin, ...(tracked ? [tracked] : [])] : inputs,
+    mayHold: !request.redeclared && !release && !request.start && !below.some(changesFiles),
+    release,
+  };
+}
+
+/** Predicts where a layer's branch goes, and what stands in its way. */
+export async function forecastLayer(workshop: Workshop, request: LayerRequest): Promise<Layer> {
+  const { ontology, wishes, store, history } = workshop;
+  const { branch, parent, pin, additions, before, checkout } = request;
+  const extension = wishes.extensions?.find((wish) => wish.ontology === ontology.name && wish.branch === branch);
+  const start = extension?.commit ?? request.start;
+  const carried = await carry(workshop, targetOf(workshop, request), start ?? before);
+  const moves = carried.tip !== before;
+  const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;
+
+  const waitsFor = chainOf(parent).findLast(({ stuck }) => stuck);
+  let hindrance: Hindrance | undefined = waitsFor && { kind: "below", branch: waitsFor.branch };
+  hindrance ??= checkout && unsettled(checkout, branch);
+  hindrance ??= carried.conflict && { kind: "conflict", ...carried.conflict };
+  if (!hindrance && moves && checkout && before) {
+    hindrance = await collision(checkout, await store.changes(history.get(before).tree, history.get(carried.tip).tree));
+  }
+
+  const tip = hindrance && before ? before : carried.tip;
+  const baseline = (hindrance && formerBaseline) || carried.baseline;
+  return {
+    ...{ branch, parent, pin, additions, before, start, checkout, tip, baseline, hindrance },
+    tree: history.get(tip).tree,
+    formerBaseline: before ? formerBaseline : undefined,
+    ownCommits: ownCommits(history, baseline, tip),
+    adopted: carried.adopted ?? false,
+    stuck: hindrance !== undefined && (moves || carried.conflict !== undefined),
+  };
+}

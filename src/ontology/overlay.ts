@@ -1,0 +1,57 @@
+import { dirname, join, resolve } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { digestOf, fileMode, readBytes, readEntry } from "../host/files.js";
+import { type Found, walk } from "../host/listing.js";
+import { isWithin, realPath } from "../host/paths.js";
+import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Store, type TreeEdits } from "./store.js";
+
+/** A file on disk, as git would store it. */
+export interface LooseFile {
+  path: string;
+  mode: string;
+  content: Buffer;
+}
+
+const LITTER = [".git", ".DS_Store", "node_modules"];
+
+function readLooseFile(root: string, { path, kind }: Found, place: string): LooseFile {
+  const absolute = join(root, path);
+  const entry = kind === "link" ? readEntry(absolute) : undefined;
+  if (entry?.kind !== "link") {
+    const mode = (fileMode(absolute) ?? 0) & 0o100 ? EXECUTABLE_MODE : FILE_MODE;
+    return { path, mode, content: readBytes(absolute) ?? Buffer.alloc(0) };
+  }
+  if (resolve(dirname(absolute), entry.target) === entry.target || !isWithin(root, realPath(absolute))) {
+    throw new WopalError("OVERLAY_INVALID", {
+      place,
+      cause: `the link ${absolute} is absolute or leaves the overlay`,
+      next: "Put the file itself there, or a relative link to another file of the overlay.",
+    });
+  }
+  return { path, mode: LINK_MODE, content: Buffer.from(entry.target) };
+}
+
+/** The files of an overlay folder. `place` is where the manifest names it. */
+export async function readOverlay(root: string, place: string): Promise<LooseFile[]> {
+  if (readEntry(root).kind !== "folder") {
+    // Read as empty, a mistyped or unmounted folder would take its files out of the layer.
+    throw new WopalError("OVERLAY_INVALID", {
+      place,
+      cause: `there is no folder ${root}`,
+      next: "Create it, or correct the path.",
+    });
+  }
+  const found = await walk(root, LITTER);
+  return found.filter(({ kind }) => kind === "file" || kind === "link").map((file) => readLooseFile(root, file, place));
+}
+
+export function digestOfFiles(files: LooseFile[]): string {
+  return digestOf(files.map(({ path, mode, content }) => `${mode} ${digestOf(content)} ${path}\0`).join(""));
+}
+
+export async function storeFiles(store: Store, files: LooseFile[]): Promise<TreeEdits> {
+  const versions = files.map(
+    async ({ path, mode, content }) => [path, { mode, id: await store.writeBlob(content) }] as const,
+  );
+  return new Map(await Promise.all(versions));
+}

@@ -1,0 +1,159 @@
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { batched } from "../common/batch.js";
+import { memoized } from "../common/memo.js";
+import { inScratchFolder } from "../host/disk.js";
+import { writeNewFile } from "../host/files.js";
+import { type GitOptions, type GitResult, nulSeparated, objectsFrom, runGit } from "../host/git.js";
+import type { Cache } from "./cache.js";
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+export const LINK_MODE = "120000";
+export const EXECUTABLE_MODE = "100755";
+export const FILE_MODE = "100644";
+
+/** One version of a file in git. */
+export interface Version {
+  mode: string;
+  id: string;
+}
+
+/** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
+export type TreeEdits = Map<string, Version | undefined>;
+
+export interface TreeChange {
+  path: string;
+  before?: Version;
+  after?: Version;
+}
+
+export type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
+
+/** The user's settings must not change what a plan computes. */
+const NEUTRAL_SETTINGS = [
+  `core.attributesFile=${devNull}`,
+  "core.ignoreCase=false",
+  "core.quotePath=false",
+  "core.splitIndex=false",
+  "merge.default=text",
+  "merge.directoryRenames=false",
+  "merge.renames=true",
+  "merge.renormalize=false",
+];
+
+export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+/** Git objects as a plan sees them: it reads those of the cache and of one clone, and writes only to the cache. */
+export class Store {
+  constructor(
+    readonly cache: Cache,
+    private readonly clonePath?: string,
+  ) {}
+
+  run(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const env = {
+      GIT_DIR: this.cache.path,
+      GIT_ATTR_NOSYSTEM: "1",
+      ...(this.clonePath && objectsFrom(join(this.clonePath, ".git"))),
+      ...options.env,
+    };
+    return runGit(this.cache.path, args, { ...options, env, config: NEUTRAL_SETTINGS });
+  }
+
+  async git(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.run(args, options)).stdout.toString().replace(/\n$/, "");
+  }
+
+  /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. */
+  readonly read: (name: string) => Promise<GitObject> = memoized(
+    batched(async (names: string[]) => {
+      const { stdout } = await this.run(["cat-file", "--batch", "--follow-symlinks"], {
+        input: `${names.join("\n")}\n`,
+      });
+      return parseObjects(stdout);
+    }),
+  );
+
+  async readFile(tree: string, path: string): Promise<Buffer | undefined> {
+    const found = await this.read(`${tree}:${path}`);
+    return found.type === "blob" ? found.content : undefined;
+  }
+
+  readonly writeBlob = batched((contents: Uint8Array[]) => this.writeObjects("blob", contents));
+  readonly writeCommit = batched((texts: string[]) => this.writeObjects("commit", texts));
+
+  /** Every file of a tree. */
+  readonly files = memoized(async (tree: string): Promise<Map<string, Version>> => {
+    const changes = await this.changes(EMPTY_TREE, tree);
+    return new Map(changes.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+  });
+
+  readonly changes = memoized(async (fromTree: string, toTree: string): Promise<TreeChange[]> => {
+    if (fromTree === toTree) return [];
+    return parseRawDiff(await this.git(["diff-tree", "-r", "-z", "--no-renames", fromTree, toTree]));
+  });
+
+  /** Every change that the commits of a range made, merges included. */
+  async changesIn(range: string): Promise<TreeChange[]> {
+    const commits = await this.git(["rev-list", range]);
+    if (commits === "") return [];
+    const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id"];
+    return parseRawDiff(await this.git(args, { input: `${commits}\n` }));
+  }
+
+  async editTree(tree: string, edits: TreeEdits): Promise<string> {
+    if (edits.size === 0) return tree;
+    const removal: Version = { mode: "0", id: "0".repeat(40) };
+    const input = [...edits].map(([path, { mode, id } = removal]) => `${mode} ${id}\t${path}\0`).join("");
+    return inScratchFolder(this.cache.path, async (scratch) => {
+      const env = { GIT_INDEX_FILE: join(scratch, "index") };
+      if (tree !== EMPTY_TREE) await this.git(["read-tree", tree], { env });
+      await this.git(["update-index", "-z", "--index-info"], { env, input });
+      return this.git(["write-tree"], { env });
+    });
+  }
+
+  /** The best common ancestor of the first commit and a merge of the others. */
+  async mergeBase(...commits: string[]): Promise<string | undefined> {
+    return (await this.git(["merge-base", ...commits], { answers: [1] })) || undefined;
+  }
+
+  private writeObjects(type: string, contents: (Uint8Array | string)[]): Promise<string[]> {
+    return inScratchFolder(this.cache.path, async (scratch) => {
+      const paths = contents.map((content, index) => {
+        const path = join(scratch, String(index));
+        writeNewFile(path, content);
+        return path;
+      });
+      const args = ["hash-object", "-w", "-t", type, "--no-filters", "--stdin-paths"];
+      return (await this.git(args, { input: `${paths.join("\n")}\n` })).split("\n");
+    });
+  }
+}
+
+function parseObjects(output: Buffer): GitObject[] {
+  const objects: GitObject[] = [];
+  for (let offset = 0; offset < output.length; ) {
+    const headerEnd = output.indexOf("\n", offset);
+    const [, first = "", type, size] =
+      /^(\w+)(?: (\w+))? (\d+)$/.exec(output.toString("utf8", offset, headerEnd)) ?? [];
+    const content = output.subarray(headerEnd + 1, headerEnd + 1 + Number(size ?? 0));
+    offset = size === undefined ? headerEnd + 1 : headerEnd + content.length + 2;
+    if (type === "blob" || type === "tree") objects.push({ type, id: first, content });
+    else objects.push({ type: first === "symlink" ? "outside" : "missing" });
+  }
+  return objects;
+}
+
+export function parseRawDiff(output: string): TreeChange[] {
+  const fields = nulSeparated(output);
+  const version = (mode = "", id = ""): Version | undefined => (Number(mode) === 0 ? undefined : { mode, id });
+  const changes: TreeChange[] = [];
+  for (let index = 0; index < fields.length; index += 2) {
+    const [oldMode, newMode, oldId, newId] = (fields[index] ?? "").slice(1).split(" ");
+    changes.push({ path: fields[index + 1] ?? "", before: version(oldMode, oldId), after: version(newMode, newId) });
+  }
+  return changes;
+}

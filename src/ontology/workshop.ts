@@ -1,0 +1,59 @@
+import type { Lock } from "../generated/lock.js";
+import { homeLayout } from "../host/home.js";
+import type { Manifest, Ontology } from "../manifest/model.js";
+import type { Cache, SourceRefs } from "./cache.js";
+import { type Clone, observeClone } from "./clone.js";
+import { History } from "./history.js";
+import { starterRefs } from "./starter.js";
+import { Store } from "./store.js";
+
+/** What a command asks of the layers, beyond following the manifest and the lock. */
+export interface Wishes {
+  /** Ontologies whose pins move to the newest that their declaration allows. */
+  update?: string[];
+  /** Spaces that were adopted behind their type take it now. */
+  release?: boolean;
+  /** Commits, already in the cache, that extend a layer's branch before it is carried. */
+  extensions?: { ontology: string; branch: string; commit: string }[];
+}
+
+/** All that is needed to reason about one ontology without changing its clone. */
+export interface Workshop {
+  manifest: Manifest;
+  lock: Lock;
+  wishes: Wishes;
+  ontology: Ontology;
+  clone: Clone;
+  store: Store;
+  /** Holds the clone's branches from the start. */
+  history: History;
+  /** Where the manifest says something of this ontology. */
+  placeOf(...keyPath: string[]): string;
+  /** The source's refs now. This uses the network, once. */
+  fetchSource(): Promise<SourceRefs>;
+}
+
+export async function openWorkshop(
+  setting: Pick<Workshop, "manifest" | "lock" | "wishes">,
+  ontology: Ontology,
+  cache: Cache,
+): Promise<Workshop> {
+  const { manifest, wishes } = setting;
+  const clone = await observeClone(homeLayout.ontology(manifest.home, ontology.name));
+  const store = new Store(cache, clone.state === "present" ? clone.path : undefined);
+  const history = new History(store);
+  await history.load([...clone.branches.values(), ...(wishes.extensions ?? []).map(({ commit }) => commit)]);
+
+  const placeOf = (...keyPath: string[]): string => manifest.placeOf("ontologies", ontology.name, ...keyPath);
+  const { source } = ontology;
+  let refs: Promise<SourceRefs> | undefined;
+  const fetchSource = (): Promise<SourceRefs> => {
+    refs ??= source.kind === "builtin" ? starterRefs(store, history) : cache.fetch(source, placeOf("source"));
+    return refs;
+  };
+  return { ...setting, ontology, clone, store, history, placeOf, fetchSource };
+}
+
+export function isUpdating({ ontology, wishes }: Workshop): boolean {
+  return wishes.update?.includes(ontology.name) ?? false;
+}

@@ -1,0 +1,126 @@
+import { WopalError } from "../common/errors.js";
+import { didYouMean } from "../common/text.js";
+import type { Change, Group, Notice, Plan } from "../generated/plan.js";
+import type { Manifest, Space } from "../manifest/model.js";
+import { Cache } from "../ontology/cache.js";
+import { change, changeId, type Finding, notice } from "../resources/finding.js";
+import { neighboursIn } from "../resources/neighbours.js";
+import { type PlanRequest, takeSurvey } from "../resources/survey.js";
+import type { LedgerEntry } from "./ledger.js";
+import { activeWriter, unfinishedRun } from "./recover.js";
+import {
+  homeSection,
+  manifestSection,
+  ontologyGroup,
+  ontologySection,
+  type Section,
+  spaceGroup,
+  spaceSection,
+} from "./sections.js";
+
+/** A plan, and what was learnt in making it. */
+export interface Planned {
+  plan: Plan;
+  sections: Section[];
+  /** For the state, once the plan has been applied. */
+  ledger: LedgerEntry[];
+}
+
+export function declaredSpace(manifest: Manifest, name: string): Space {
+  const space = manifest.spaces.find((candidate) => candidate.name === name);
+  if (space) return space;
+  const next = didYouMean(
+    name,
+    manifest.spaces.map((candidate) => candidate.name),
+  );
+  throw new WopalError("SPACE_NOT_FOUND", { place: manifest.path, cause: `it declares no space "${name}"`, next });
+}
+
+function skipped(group: Group): Section {
+  return { group: { ...group, skipped: true }, findings: [] };
+}
+
+/** Until an interrupted run is cleared, its leftovers can look like the user's edits. */
+function unfinishedWork(home: string): Finding[] {
+  const run = unfinishedRun(home);
+  if (!run) return [];
+  const writer = activeWriter(home);
+  if (writer) return [notice("run", `${writer} is applying changes now`)];
+  return [
+    change({
+      key: "run",
+      target: `run ${run.id}`,
+      action: "update",
+      summary: "was interrupted: apply clears what it left half made, then plans again",
+    }),
+  ];
+}
+
+function changesOf({ group, findings }: Section): Change[] {
+  return findings.flatMap((found) => {
+    if (!("change" in found)) return [];
+    const { key, dependsOn = [], steps = [], ...rest } = found.change;
+    return { id: changeId(group.id, key ?? rest.target), group: group.id, ...rest, dependsOn, steps };
+  });
+}
+
+function noticesOf({ group, findings }: Section): Notice[] {
+  return findings.flatMap((found) => {
+    if (!("notice" in found)) return [];
+    const { key, ...rest } = found.notice;
+    return { id: changeId(group.id, key), group: group.id, ...rest };
+  });
+}
+
+/** Makes one plan of what resources found. */
+export function assemble(about: Pick<Plan, "manifest" | "home" | "scope">, sections: Section[]): Planned {
+  const groups = sections.map(({ group }) => group);
+  const plan: Plan = {
+    version: 1,
+    ...about,
+    groups,
+    changes: sections.flatMap(changesOf),
+    notices: sections.flatMap(noticesOf),
+  };
+  const ledger = sections.flatMap(({ ledger: entry, findings }) =>
+    entry ? { ...entry, claims: findings.flatMap((found) => ("claim" in found ? found.claim : [])) } : [],
+  );
+  return { plan, sections, ledger };
+}
+
+/** Compares a manifest with the machine. It writes only to the home's cache. */
+export async function makePlan(manifest: Manifest, request: PlanRequest): Promise<Planned> {
+  const survey = takeSurvey(manifest, request);
+  const chosen = request.scope.spaces?.map((name) => declaredSpace(manifest, name));
+  const spaces = chosen ? manifest.spaces.filter((space) => chosen.includes(space)) : manifest.spaces;
+  const ontologies = manifest.ontologies.filter(
+    ({ name }) => !chosen || chosen.some((space) => space.ontology === name && !space.skipped),
+  );
+
+  const cache = await Cache.open(manifest.home);
+  const ontologySections = await Promise.all(
+    ontologies.map((ontology) => {
+      const users = spaces.filter((space) => space.ontology === ontology.name && !space.skipped);
+      return ontology.skipped ? skipped(ontologyGroup(ontology)) : ontologySection(survey, ontology, users, cache);
+    }),
+  );
+  const forecasts = ontologySections.flatMap(({ ontology }) => ontology ?? []);
+
+  const neighbours = neighboursIn(survey);
+  const spaceSections = await Promise.all(
+    spaces.map((space) => {
+      const forecast = forecasts.find(({ ontology }) => ontology.name === space.ontology);
+      return space.skipped ? skipped(spaceGroup(space)) : spaceSection(survey, space, forecast, neighbours);
+    }),
+  );
+
+  const subject = { survey, ontologies: forecasts, spaces: spaceSections.flatMap(({ space }) => space ?? []) };
+  const home = await homeSection(subject);
+  home.findings.unshift(...unfinishedWork(manifest.home));
+  const about = {
+    manifest: manifest.path,
+    home: manifest.home,
+    scope: { ...request.scope, profile: manifest.profile },
+  };
+  return assemble(about, [await manifestSection(subject), ...ontologySections, home, ...spaceSections]);
+}

@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import type { AttachStep } from "../../generated/plan.js";
+import { discard, placeFile, rename } from "../../host/disk.js";
+import { git } from "../../host/git.js";
+import { adminFolder, adminOf, pointerFiles } from "../../host/worktrees.js";
+import { requireAbsent } from "./files.js";
+import { changedSincePlan, type StepKind } from "./step.js";
+
+/** The worktree is built aside and renamed into place. Git names its record after the folder, so that is the token too. */
+export const attach: StepKind<AttachStep> = {
+  async run({ repo, path, branch, keepFiles }, context) {
+    context.makeParents(path);
+    const staging = context.stagingFor(path);
+    // `worktree add` reads the record of every other worktree, and fails on one that is half made.
+    await context.inTurn(repo, () => git(repo, ["worktree", "add", "--no-checkout", "--", staging, branch]));
+    await git(staging, ["read-tree", "--reset", ...(keepFiles ? [] : ["-u"]), "HEAD"]);
+
+    const admin = adminFolder(repo, context.token);
+    const { toAdmin, toWorktree } = pointerFiles(path, admin);
+    placeFile(toWorktree.path, toWorktree.text, context.stagingFor(toWorktree.path));
+    if (!keepFiles) {
+      requireAbsent(path);
+      return rename(staging, path);
+    }
+    if (adminOf(path) === undefined) throw changedSincePlan(path);
+    context.backUp(toAdmin.path);
+    placeFile(toAdmin.path, toAdmin.text, join(staging, "pointer"));
+    discard(staging);
+  },
+  clear({ repo, path }, { token, stagingFor }) {
+    discard(stagingFor(path));
+    if (adminOf(path) !== adminFolder(repo, token)) discard(adminFolder(repo, token));
+  },
+};

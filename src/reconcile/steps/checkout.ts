@@ -1,0 +1,100 @@
+import { dirname, join } from "node:path";
+import { WopalError } from "../../common/errors.js";
+import { discard, removeEntry } from "../../host/disk.js";
+import { exists, isVacant, readBytes, readEntry, writeNewFile } from "../../host/files.js";
+import { git, runGit } from "../../host/git.js";
+import { ancestorsOf } from "../../host/listing.js";
+import { realPath } from "../../host/paths.js";
+import { gitFolderOf, worktreeStatus } from "../../host/worktrees.js";
+import { collision, unsettled } from "../../ontology/hindrance.js";
+import { parseRawDiff, type TreeChange } from "../../ontology/store.js";
+import { changedSincePlan, type Scratch } from "./step.js";
+
+/** A move of a branch that is checked out. */
+export interface CheckoutMove {
+  worktree: string;
+  branch: string;
+  before: string;
+  after: string;
+}
+
+async function changesOf({ worktree, before, after }: CheckoutMove): Promise<TreeChange[]> {
+  return parseRawDiff(await git(worktree, ["diff-tree", "-r", "-z", "--no-renames", before, after]));
+}
+
+/** Whether a path holds nothing but what a checkout of `after` puts there: nothing yet, its start, or all of it. */
+async function holdsOnlyIncoming(worktree: string, { path, after }: TreeChange): Promise<boolean> {
+  const absolute = join(worktree, path);
+  const entry = readEntry(absolute);
+  if (entry.kind === "absent" || entry.kind === "folder" || realPath(dirname(absolute)) !== dirname(absolute))
+    return true;
+  if (!after) return false;
+  const { stdout: incoming } = await runGit(worktree, ["cat-file", "--filters", `--path=${path}`, after.id]);
+  const present = entry.kind === "link" ? Buffer.from(entry.target) : (readBytes(absolute) ?? Buffer.alloc(0));
+  return incoming.subarray(0, present.length).equals(present);
+}
+
+/** Takes a half-made checkout of `after` back to `before`. A file that someone has edited since stays. */
+async function backOut(move: CheckoutMove): Promise<void> {
+  const { worktree, before } = move;
+  const changes = await changesOf(move);
+  const verdicts = await Promise.all(changes.map((change) => holdsOnlyIncoming(worktree, change)));
+  const ours = changes.filter((_, index) => verdicts[index]);
+  for (const { path } of ours.filter((change) => change.after)) {
+    const absolute = join(worktree, path);
+    if (realPath(dirname(absolute)) !== dirname(absolute)) continue;
+    if (readEntry(absolute).kind !== "folder") discard(absolute);
+    for (const folder of ancestorsOf(path)
+      .reverse()
+      .map((name) => join(worktree, name))) {
+      if (exists(folder) && isVacant(folder)) removeEntry(folder);
+    }
+  }
+  const names = (list: TreeChange[]): string => list.map(({ path }) => `${path}\0`).join("");
+  if (changes.length > 0)
+    await git(worktree, ["reset", "--quiet", before, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      input: names(changes),
+    });
+  const restored = ours.filter((change) => change.before);
+  // Without --force, this writes only where nothing is; it exits with 1 for a file that is there or is not checked out.
+  if (restored.length > 0)
+    await git(worktree, ["checkout-index", "--index", "--quiet", "-z", "--stdin"], {
+      input: names(restored),
+      answers: [1],
+    });
+}
+
+/** Exists from just before git touches a worktree until it is done: only then can half-written files be wopal's. */
+function checkoutMarker(worktree: string, { token }: Scratch): string {
+  return join(gitFolderOf(worktree), token);
+}
+
+export async function moveCheckout(move: CheckoutMove, scratch: Scratch): Promise<void> {
+  const { worktree, branch, before, after } = move;
+  const [status, changes] = await Promise.all([worktreeStatus(worktree), changesOf(move)]);
+  if (status.commit !== before || unsettled(status, branch) || (await collision(status, changes)))
+    throw changedSincePlan(worktree);
+  const indexLock = join(gitFolderOf(worktree), "index.lock");
+  if (exists(indexLock)) {
+    throw new WopalError("BUSY", {
+      place: indexLock,
+      cause: "another git is at work in this worktree",
+      next: "If none is running, delete the file.",
+    });
+  }
+  writeNewFile(checkoutMarker(worktree, scratch), "");
+  const flags = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat"];
+  await git(worktree, ["merge", ...flags, after], { env: { GIT_REFLOG_ACTION: "wopal apply" } });
+  discard(checkoutMarker(worktree, scratch));
+}
+
+/** Clears what an interrupted `moveCheckout` left. `refLock` is git's lock on the branch. */
+export async function clearCheckout(move: CheckoutMove, refLock: string, scratch: Scratch): Promise<void> {
+  const { worktree, before } = move;
+  if (!exists(checkoutMarker(worktree, scratch))) return;
+  discard(refLock);
+  for (const lock of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock"])
+    discard(join(gitFolderOf(worktree), lock));
+  if ((await git(worktree, ["rev-parse", "HEAD"])) === before) await backOut(move);
+  discard(checkoutMarker(worktree, scratch));
+}

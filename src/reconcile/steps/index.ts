@@ -1,0 +1,31 @@
+import type { Step } from "../../generated/plan.js";
+import { attach } from "./attach.js";
+import { branch, renameBranch } from "./branches.js";
+import { move, put, setAside } from "./files.js";
+import { clone, init, install, remote, track } from "./repositories.js";
+import { setting } from "./setting.js";
+import type { StepKind } from "./step.js";
+
+const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> } = {
+  put,
+  move,
+  "set-aside": setAside,
+  setting,
+  init,
+  clone,
+  install,
+  remote,
+  track,
+  branch,
+  "rename-branch": renameBranch,
+  attach,
+};
+
+export function kindOf(step: Step): StepKind<Step> {
+  return KINDS[step.kind] as StepKind<Step>;
+}
+
+/** A step as it may be saved or journaled: without file contents and credentials. */
+export function withoutPayload(step: Step): Step {
+  return "payload" in step ? { ...step, payload: undefined } : step;
+}

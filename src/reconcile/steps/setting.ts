@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode, WopalError } from "../../common/errors.js";
+import type { SettingStep } from "../../generated/plan.js";
+import { discard, placeFile } from "../../host/disk.js";
+import { readBytes, readText, writeNewFile } from "../../host/files.js";
+import { isJsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import { digestOfEntry, parseRegistry } from "../../host/registry.js";
+import { changedSincePlan, type StepContext, type StepKind } from "./step.js";
+
+const BOM = "\uFEFF";
+const LOCK_ATTEMPTS = 100;
+const LOCK_POLL_MILLISECONDS = 50;
+
+function edited(text: string, { file, section, name, formerName, value }: SettingStep): string {
+  if (value === null) return withSetting(text, [section, name], undefined);
+  const entries = parseSettings(file, text)[section];
+  const present =
+    isJsonObject(entries) && Object.hasOwn(entries, formerName ?? name) ? entries[formerName ?? name] : undefined;
+  const fields = Object.entries(value).map(([key, field]) => [key, field ?? undefined] as const);
+  if (isJsonObject(present) && formerName === undefined) {
+    return fields.reduce((result, [key, field]) => withSetting(result, [section, name, key], field), text);
+  }
+  const born = section === "spaces" ? { createdAt: new Date().toISOString() } : {};
+  const entry = isJsonObject(present)
+    ? { ...present, ...Object.fromEntries(fields) }
+    : { ...Object.fromEntries(fields), ...born };
+  if (!isJsonObject(entries)) return withSetting(text, [section], { [name]: entry });
+  return withSetting(
+    formerName === undefined ? text : withSetting(text, [section, formerName], undefined),
+    [section, name],
+    entry,
+  );
+}
+
+function rewrite(step: SettingStep, context: StepContext): void {
+  const { file, section, name, formerName, before } = step;
+  const original = readBytes(file)?.toString();
+  const bom = original?.startsWith(BOM) ? BOM : "";
+  const text = original?.slice(bom.length) || "{}\n";
+  if (digestOfEntry(parseRegistry(file, text)[section].get(formerName ?? name)) !== before)
+    throw changedSincePlan(file, `${section}.${name}`);
+  context.backUp(file, { once: true });
+  placeFile(file, bom + edited(text, step), context.stagingFor(file), 0o600);
+}
+
+/** The engine writes this file too. Every writer creates the lock file exclusively, re-reads, edits and renames. */
+export const setting: StepKind<SettingStep> = {
+  async run(step, context) {
+    const lock = `${step.file}.lock`;
+    context.makeParents(lock);
+    for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+      try {
+        writeNewFile(lock, context.token);
+      } catch (error) {
+        if (!hasCode(error, "EEXIST")) throw error;
+        await sleep(LOCK_POLL_MILLISECONDS);
+        continue;
+      }
+      try {
+        return rewrite(step, context);
+      } finally {
+        discard(lock);
+      }
+    }
+    throw new WopalError("BUSY", {
+      place: lock,
+      cause: "another program holds this lock",
+      next: "If none is running, delete the file.",
+    });
+  },
+  clear({ file }, { token, stagingFor }) {
+    discard(stagingFor(file));
+    if (readText(`${file}.lock`) === token) discard(`${file}.lock`);
+  },
+};

@@ -1,0 +1,34 @@
+import { homeBase } from "./base.js";
+import { managedFiles } from "./files.js";
+import type { Resource } from "./finding.js";
+import { spaceFolders } from "./folders.js";
+import { lockFile, type ManifestSubject, manifestFile } from "./lock.js";
+import { spaceMemory } from "./memory.js";
+import { type OntologySubject, ontologyLayers } from "./ontology.js";
+import { ontologyRegistration, spaceRegistration } from "./registry.js";
+import { spaceRepos } from "./repos.js";
+import { spaceRoot } from "./root.js";
+import { seededFiles } from "./seeds.js";
+import type { SpaceSubject } from "./space.js";
+import { spaceStructure } from "./structure.js";
+import { spaceWorktree } from "./worktree.js";
+
+// Each list is in the order in which a plan shows its changes.
+
+export const manifestResources: Resource<ManifestSubject>[] = [manifestFile, lockFile];
+
+export const ontologyResources: Resource<OntologySubject>[] = [ontologyLayers, ontologyRegistration];
+
+export const homeResources: Resource<ManifestSubject>[] = [homeBase];
+
+export const spaceResources: Resource<SpaceSubject>[] = [
+  spaceRoot,
+  spaceWorktree,
+  spaceMemory,
+  spaceFolders,
+  seededFiles,
+  managedFiles,
+  spaceRepos,
+  spaceStructure,
+  spaceRegistration,
+];

@@ -1,0 +1,101 @@
+import { basename } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { listed, shortId } from "../common/text.js";
+import type { Lock } from "../generated/lock.js";
+import type { Entry } from "../generated/plan.js";
+import { readBytes, readEntry } from "../host/files.js";
+import { realPath } from "../host/paths.js";
+import { serializeLock } from "../manifest/lock.js";
+import { typeBranch } from "../ontology/branches.js";
+import type { OntologyForecast } from "../ontology/forecast.js";
+import { change, changeId, type Finding, fileDiff, groupIds, putFile, resource } from "./finding.js";
+import type { SpaceSubject } from "./space.js";
+import type { Survey } from "./survey.js";
+
+export interface ManifestSubject {
+  survey: Survey;
+  /** Those that this plan covers. */
+  ontologies: OntologyForecast[];
+  spaces: SpaceSubject[];
+}
+
+const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
+export const LOCK_CHANGE = changeId(groupIds.manifest, "lock");
+
+interface File {
+  path: string;
+  entry: Entry;
+  content?: Buffer;
+}
+
+function observeFile(location: string): File {
+  const path = realPath(location);
+  return { path, entry: readEntry(path), content: readBytes(path) };
+}
+
+/** An ontology that this plan leaves out keeps its pins, so that every machine writes the same lock. */
+function wantedLock({ survey: { manifest, lock }, ontologies }: ManifestSubject): Lock {
+  const pinned = manifest.ontologies.filter(({ source }) => source.kind !== "builtin");
+  const pins = pinned.flatMap(({ name }) => {
+    const pin = ontologies.find(({ ontology }) => ontology.name === name)?.pin ?? lock.ontologies[name];
+    return pin ? [[name, pin] as const] : [];
+  });
+  return { version: 1, ontologies: Object.fromEntries(pins), skills: lock.skills };
+}
+
+function pinsByLabel({ ontologies, skills }: Lock): Map<string, string> {
+  const ofOntologies = Object.entries(ontologies).flatMap(([name, { commit, tag, types }]) => [
+    [name, tag ?? shortId(commit)] as const,
+    ...Object.entries(types).flatMap(([type, pin]) =>
+      pin ? [[`${name} ${typeBranch(type)}`, shortId(pin)] as const] : [],
+    ),
+  ]);
+  const ofSkills = Object.entries(skills).map(
+    ([key, { commit }]) => [`skill ${key.split("/").at(-1)}`, shortId(commit)] as const,
+  );
+  return new Map([...ofOntologies, ...ofSkills]);
+}
+
+function describe(before: Lock, after: Lock): string {
+  const [old, wanted] = [pinsByLabel(before), pinsByLabel(after)];
+  const pinned = [...wanted].filter(([label, at]) => old.get(label) !== at).map(([label, at]) => `${label} at ${at}`);
+  const dropped = [...old.keys()].filter((label) => !wanted.has(label));
+  const parts = [pinned.length > 0 && `pins ${listed(pinned)}`, dropped.length > 0 && `drops ${listed(dropped)}`];
+  return parts.filter(Boolean).join("; ") || "follows the manifest";
+}
+
+function diffLock(subject: ManifestSubject, file: File): Finding[] {
+  const { manifest, lock, request } = subject.survey;
+  const wanted = wantedLock(subject);
+  const text = serializeLock(wanted);
+  if (text === serializeLock(lock)) return [];
+  const summary = describe(lock, wanted);
+  if (request.scope.frozen) {
+    throw new WopalError("LOCK_FROZEN", {
+      place: manifest.lockPath,
+      cause: `--frozen refuses this change to the lock: ${summary}`,
+      next: "Run `wopal apply` without --frozen, and commit the lock.",
+    });
+  }
+  const action = file.content ? "update" : "create";
+  const steps = [putFile(file.path, file.entry, text)];
+  return [
+    change({ key: "lock", target: basename(manifest.lockPath), action, summary, dependsOn: [MANIFEST_CHANGE], steps }),
+  ];
+}
+
+/** `wopal.lock`. */
+export const lockFile = resource(({ survey }: ManifestSubject) => observeFile(survey.manifest.lockPath), diffLock);
+
+/** The manifest itself, for a command that edits it. */
+export const manifestFile = resource(
+  ({ survey }: ManifestSubject) => survey.request.manifestEdit && observeFile(survey.manifest.path),
+  ({ survey: { request } }, file) => {
+    if (!file || !request.manifestEdit) return [];
+    const { summary, text } = request.manifestEdit;
+    const target = basename(file.path);
+    const diffs = [fileDiff(target, file.content, Buffer.from(text))];
+    const steps = [putFile(file.path, file.entry, text)];
+    return [change({ key: "file", target, action: file.content ? "update" : "create", summary, diffs, steps })];
+  },
+);

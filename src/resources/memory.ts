@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { listed, plural } from "../common/text.js";
+import type { Entry, PutStep } from "../generated/plan.js";
+import { ABSENT, FOLDER, fileEntry, fileMode, readBytes, readEntry, sameEntry } from "../host/files.js";
+import { MEMORY_FOLDER } from "../host/home.js";
+import { walk } from "../host/listing.js";
+import { displayPath, realPath } from "../host/paths.js";
+import { blocked, claim, type Finding, put, putFile, resource } from "./finding.js";
+import { skeletonSeeds } from "./seeds.js";
+import type { SpaceSubject } from "./space.js";
+import { changeAt, lookInSpace, type Spot } from "./spot.js";
+
+/** Something in the space's own memory folder, and what the declared folder has under that name. */
+interface Item {
+  name: string;
+  local: Entry;
+  kept: Entry;
+  content?: Buffer;
+  mode?: number;
+}
+
+interface Actual {
+  folder: string;
+  kept: Entry;
+  link: Spot;
+  leadsTo: string;
+  items: Item[];
+}
+
+async function observe(subject: SpaceSubject): Promise<Actual | undefined> {
+  const folder = subject.space.memory;
+  if (folder === undefined) return undefined;
+  const link = lookInSpace(subject, MEMORY_FOLDER, false);
+  const found = link.entry.kind === "folder" ? await walk(link.source) : [];
+  const items = found.map(({ path: name, kind }): Item => {
+    const path = join(link.source, name);
+    const content = kind === "file" ? readBytes(path) : undefined;
+    return { name, local: readEntry(path), kept: readEntry(join(folder, name)), content, mode: fileMode(path) };
+  });
+  return { folder, kept: readEntry(folder), link, leadsTo: realPath(link.source), items };
+}
+
+type Verdict = "copy" | "drop" | "clash";
+
+/** An untouched seed gives way; a file that was edited differently on both sides is the user's to settle. */
+function judge(subject: SpaceSubject, { name, local, kept }: Item): Verdict {
+  const path = `${MEMORY_FOLDER}/${name}`;
+  const seed = skeletonSeeds(subject).find((candidate) => candidate.path === path);
+  const isUntouched = (entry: Entry): boolean =>
+    entry.kind === "file" &&
+    (sameEntry(entry, subject.written.get(path)) || sameEntry(entry, seed && fileEntry(seed.content)));
+  if (local.kind === "special") return "clash";
+  if (kept.kind === "absent") return "copy";
+  if (sameEntry(local, kept) || isUntouched(local)) return "drop";
+  return local.kind === "file" && isUntouched(kept) ? "copy" : "clash";
+}
+
+function copyStep(folder: string, { name, local, kept, content, mode }: Item): PutStep {
+  return content ? putFile(join(folder, name), kept, content, mode) : put(join(folder, name), kept, local);
+}
+
+function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
+  if (!actual) return [];
+  const { folder, kept, link, leadsTo, items } = actual;
+  const shown = displayPath(folder);
+  const isLinked = link.entry.kind === "link" && leadsTo === folder;
+  const wanted: Entry = isLinked ? link.entry : { kind: "link", target: folder };
+  if (isLinked && kept.kind === "folder") return [claim(MEMORY_FOLDER, wanted)];
+
+  if (link.obstacle) return [blocked(MEMORY_FOLDER, link.obstacle.summary, link.obstacle.next)];
+  if (link.entry.kind === "file")
+    return [blocked(MEMORY_FOLDER, "a file is in the way", `Move ${displayPath(link.source)} away.`)];
+  if (kept.kind === "file") return [blocked(MEMORY_FOLDER, `${shown} is a file`, "Move it away, or name a folder.")];
+  const withVerdict = (verdict: Verdict): Item[] => items.filter((item) => judge(subject, item) === verdict);
+  const clashes = withVerdict("clash").map(({ name }) => name);
+  if (clashes.length > 0) {
+    const next = `Merge your version into ${shown}, then remove it from ${displayPath(link.source)}.`;
+    return [blocked(MEMORY_FOLDER, `${listed(clashes, 10)} differs here and in ${shown}`, next)];
+  }
+
+  // Everything is copied before anything is removed.
+  const copied = withVerdict("copy");
+  const steps = [
+    ...(kept.kind === "absent" ? [put(folder, ABSENT, FOLDER)] : []),
+    ...copied.map((item) => copyStep(folder, item)),
+    ...items.toReversed().map(({ name, local }) => put(join(link.path, name), local, ABSENT)),
+    ...(isLinked ? [] : [put(link.path, link.entry, wanted)]),
+  ];
+  const moved = copied.filter(({ content }) => content).length;
+  const left = link.entry.kind === "link" && !isLinked ? `; what is in ${displayPath(leadsTo)} stays there` : "";
+  const summary = `link to ${shown}${moved > 0 ? `; ${plural(moved, "file moves", "files move")} there` : left}`;
+  const action = link.entry.kind === "absent" ? "create" : "update";
+  return [changeAt(subject, MEMORY_FOLDER, { action, summary, steps }), claim(MEMORY_FOLDER, wanted)];
+}
+
+/** `memory`: the space's memory folder is a link to a folder of the user's. */
+export const spaceMemory = resource(observe, diff);

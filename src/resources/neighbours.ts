@@ -1,0 +1,50 @@
+import { isWithin, realPath } from "../host/paths.js";
+import type { Space } from "../manifest/model.js";
+import { spaceBranch } from "../ontology/branches.js";
+import { groupIds } from "./finding.js";
+import type { ForeignHolding, Survey } from "./survey.js";
+
+/** What one space needs to know of all the others, worked out once. */
+export interface Neighbours {
+  isDeclaredPath(path: string): boolean;
+  isDeclaredBranch(branch: string): boolean;
+  /** The name under which a path is on record, when no manifest declares that name any more. */
+  undeclaredAt(path: string): string | undefined;
+  /** Another manifest's space, of another name, that holds this one or lies in it. */
+  foreignOverlapping(space: Space): ForeignHolding | undefined;
+}
+
+/** The name in a holding's id, if the holding is of this kind. */
+export function nameIn(id: string, kind: "space" | "ontology"): string | undefined {
+  const prefix = groupIds[kind]("");
+  return id.startsWith(prefix) ? id.slice(prefix.length) : undefined;
+}
+
+export function neighboursIn({ manifest, registry, holdings, foreign }: Survey): Neighbours {
+  const names = new Set(manifest.spaces.map(({ name }) => name));
+  const paths = new Set(manifest.spaces.filter(({ skipped }) => !skipped).map(({ path }) => path));
+  const branches = new Set([...names].map(spaceBranch));
+
+  const recorded = [
+    ...[...holdings].map(([id, { path }]) => [nameIn(id, "space"), path]),
+    ...[...registry.spaces].map(([name, { path }]) => [name, path]),
+  ];
+  const undeclared = new Map<string, string>();
+  for (const [name, path] of recorded) {
+    if (name !== undefined && path !== undefined && !names.has(name) && !foreign.has(groupIds.space(name)))
+      undeclared.set(realPath(path), name);
+  }
+
+  return {
+    isDeclaredPath: (path) => paths.has(path),
+    isDeclaredBranch: (branch) => branches.has(branch),
+    undeclaredAt: (path) => undeclared.get(path),
+    foreignOverlapping: (space) =>
+      [...foreign].find(
+        ([id, { path }]) =>
+          id !== groupIds.space(space.name) &&
+          path !== undefined &&
+          (isWithin(path, space.path) || isWithin(space.path, path)),
+      )?.[1],
+  };
+}

@@ -1,0 +1,95 @@
+import { sameRepository } from "../common/repository.js";
+import type { SettingStep } from "../generated/plan.js";
+import { homeLayout, WORKTREE } from "../host/home.js";
+import { realPath } from "../host/paths.js";
+import { digestOfEntry, type RegistryEntry } from "../host/registry.js";
+import { MAIN } from "../ontology/branches.js";
+import { type ChangeDraft, change, changeId, type Finding, groupIds, resource } from "./finding.js";
+import { layerChangeId } from "./layer.js";
+import { futureRemotes, type OntologySubject } from "./ontology.js";
+import type { SpaceSubject } from "./space.js";
+import { ROOT } from "./spot.js";
+import type { Survey } from "./survey.js";
+
+const TARGET = "registry";
+
+type Wanted = Record<string, string | boolean | null>;
+
+interface Actual {
+  file: string;
+  entry?: RegistryEntry;
+  /** The entry's `path` with its links resolved. */
+  path?: string;
+}
+
+function observeEntry({ manifest, registry }: Survey, section: SettingStep["section"], name: string): Actual {
+  const entry = registry[section].get(name);
+  return { file: realPath(homeLayout.settings(manifest.home)), entry, path: entry?.path && realPath(entry.path) };
+}
+
+function diffEntry(
+  key: Pick<SettingStep, "section" | "name" | "formerName">,
+  wanted: Wanted,
+  actual: Actual,
+  dependsOn: string[],
+): Finding[] {
+  const { file, entry } = actual;
+  const isEqual = (field: string, value: Wanted[string]): boolean => {
+    const present = field === "path" ? actual.path : entry?.[field];
+    const isAddress =
+      ["upstream", "origin", "fork"].includes(field) && typeof value === "string" && present !== undefined;
+    return isAddress ? sameRepository(value, present) : (present ?? null) === value;
+  };
+  const differing = Object.entries(wanted).filter(([field, value]) => !entry || !isEqual(field, value));
+  if (differing.length === 0 && key.formerName === undefined) return [];
+
+  const step: SettingStep = {
+    kind: "setting",
+    file,
+    ...key,
+    before: digestOfEntry(entry),
+    value: Object.fromEntries(differing),
+  };
+  const updated =
+    key.formerName === undefined
+      ? `corrects its ${differing.map(([field]) => field).join(", ")}`
+      : `renamed from ${key.formerName}`;
+  const draft: Pick<ChangeDraft, "action" | "summary"> = entry
+    ? { action: "update", summary: updated }
+    : { action: "create", summary: "listed in settings.jsonc" };
+  return [change({ key: "settings.jsonc", target: TARGET, ...draft, dependsOn, steps: [step] })];
+}
+
+/** An ontology's entry in `settings.jsonc`. */
+export const ontologyRegistration = resource(
+  ({ survey, ontology }: OntologySubject) => observeEntry(survey, "ontologies", ontology.name),
+  (subject, actual) => {
+    const { name, source, fork } = subject.ontology;
+    const remotes = futureRemotes(subject);
+    const origin = remotes.get("origin") ?? source.url;
+    const wanted: Wanted = { path: subject.clone.path, upstream: source.url, origin };
+    // Other programs write this field in forms of their own, which stay while they are true.
+    const isForked = fork !== undefined || !sameRepository(origin, source.url);
+    if (!actual.entry || actual.entry.origin === undefined || !sameRepository(actual.entry.origin, origin))
+      wanted.fork = isForked;
+    const needsClone = subject.clone.state === "absent";
+    return diffEntry({ section: "ontologies", name }, wanted, actual, needsClone ? [layerChangeId(name, MAIN)] : []);
+  },
+);
+
+/** A space's entry in `settings.jsonc`. */
+export const spaceRegistration = resource(
+  ({ survey, space, site }: SpaceSubject) => observeEntry(survey, "spaces", site.formerName ?? space.name),
+  ({ space, site }, actual) => {
+    const { name, path, ontology, type } = space;
+    const formerName = actual.entry && site.formerName;
+    const displayName = actual.entry?.name === undefined || actual.entry.name === formerName ? name : actual.entry.name;
+    const dependsOn = [ROOT, WORKTREE].map((key) => changeId(groupIds.space(name), key));
+    return diffEntry(
+      { section: "spaces", name, formerName },
+      { path, name: displayName, ontology, branch: site.branch, type },
+      actual,
+      dependsOn,
+    );
+  },
+);

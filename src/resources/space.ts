@@ -1,0 +1,80 @@
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { hostedRepository } from "../common/repository.js";
+import type { Entry } from "../generated/plan.js";
+import { exists } from "../host/files.js";
+import { RUNTIME } from "../host/home.js";
+import type { Ontology, Space } from "../manifest/model.js";
+import { prepareAdditions } from "../ontology/additions.js";
+import type { OntologyForecast } from "../ontology/forecast.js";
+import { forecastLayer, type Layer } from "../ontology/layer.js";
+import { loadSkeleton, type Skeleton } from "../ontology/skeleton.js";
+import type { SpaceType } from "../ontology/types.js";
+import { renderTemplate, type TemplateValues } from "../structure/template.js";
+import { groupIds } from "./finding.js";
+import type { Site } from "./site.js";
+import { heldAs, type Survey } from "./survey.js";
+
+/** What the resources of one space share. */
+export interface SpaceSubject {
+  survey: Survey;
+  space: Space;
+  ontology: OntologyForecast;
+  site: Site;
+  layer: Layer;
+  skeleton: Skeleton;
+  /** What wopal last left at each path. */
+  written: Map<string, Entry>;
+  /** Nothing of the space is there yet. */
+  isNew: boolean;
+}
+
+/** The tip of a new space's branch on the fork, where another machine pushed it. */
+async function forkedBranch(
+  { ontology, store, history, placeOf }: OntologyForecast,
+  branch: string,
+): Promise<string | undefined> {
+  const tip = ontology.fork && (await store.cache.fetch(ontology.fork, placeOf("fork"))).branches.get(branch);
+  if (tip) await history.load([tip]);
+  return tip;
+}
+
+export async function forecastSpace(
+  survey: Survey,
+  space: Space,
+  ontology: OntologyForecast,
+  site: Site,
+): Promise<SpaceSubject> {
+  const { branch, formerBranch, formerName = space.name, worktree } = site;
+  const before = ontology.clone.branches.get(formerBranch ?? branch);
+  const status = worktree.kind === "attached" ? worktree.status : undefined;
+  const registeredType = survey.registry.spaces.get(formerName)?.type ?? space.type;
+  const layer = await forecastLayer(ontology, {
+    branch,
+    parent: ontology.layers.get(space.type),
+    additions: await prepareAdditions(ontology, space, ["spaces", space.name]),
+    before,
+    start: before ? undefined : await forkedBranch(ontology, branch),
+    checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,
+    redeclared: registeredType !== space.type,
+  });
+  return {
+    ...{ survey, space, ontology, site, layer },
+    skeleton: await loadSkeleton(ontology, layer, (ontology.types.get(space.type) as SpaceType).skeleton),
+    written: new Map(Object.entries(heldAs(survey, groupIds.space(formerName))?.written ?? {})),
+    isNew: worktree.kind === "absent" && !exists(join(site.root, RUNTIME)),
+  };
+}
+
+function repositoryName({ name, source }: Ontology): string {
+  return hostedRepository(source.url)?.path ?? name;
+}
+
+export function templateValues({ space, ontology }: SpaceSubject): TemplateValues {
+  const ontologyRepo = repositoryName(ontology.ontology);
+  return { spaceName: space.name, spaceRoot: space.path, ontologyRepo, ontologyName: ontologyRepo.replace(/.*\//, "") };
+}
+
+export function render(subject: SpaceSubject, template: Buffer): Buffer {
+  return isUtf8(template) ? Buffer.from(renderTemplate(template.toString(), templateValues(subject))) : template;
+}

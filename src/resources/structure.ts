@@ -1,0 +1,153 @@
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { hasCode, type WopalError } from "../common/errors.js";
+import { shellWord } from "../common/text.js";
+import { exists, fileEntry, listFolder, readBytes, sameEntry } from "../host/files.js";
+import { CAPABILITY_FOLDERS, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../host/home.js";
+import { ancestorsOf } from "../host/listing.js";
+import { containedPath } from "../host/paths.js";
+import { type Declaration, listedPaths, reconcileStructure } from "../structure/edit.js";
+import { declaredRows } from "../structure/rows.js";
+import { blocked, claim, type Finding, fileDiff, groupIds, notice, resource } from "./finding.js";
+import { render, type SpaceSubject, templateValues } from "./space.js";
+import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
+import { heldAs } from "./survey.js";
+
+const TARGET = "STRUCTURE.md";
+
+interface Actual {
+  spot: Spot;
+  content?: Buffer;
+  /** The file's text, or the template's when there is no file. */
+  text: string;
+  capabilityFolders: string[];
+  /** Each path that the text lists, and whether it exists after the plan. */
+  listed: Map<string, boolean> | WopalError;
+  /** Repositories directly under a declared folder. */
+  repositories: string[];
+}
+
+function isPlanned({ space, skeleton }: SpaceSubject, path: string): boolean {
+  const planned = [
+    ...space.dirs,
+    ...[...space.repos, ...space.files, ...skeleton.folders, ...skeleton.files].map((item) => item.path),
+  ];
+  return planned.some((item) => item === path || ancestorsOf(item).includes(path));
+}
+
+async function existsAfterPlan(subject: SpaceSubject, path: string): Promise<boolean> {
+  const { site, layer, ontology } = subject;
+  const existsNow = exists(join(site.root, path));
+  if (!path.startsWith(`${WORKTREE}/`)) return existsNow || isPlanned(subject, path);
+  if (site.worktree.kind === "orphan" || (site.worktree.kind === "attached" && layer.tip === layer.before))
+    return existsNow;
+
+  const inner = containedPath(path.slice(WORKTREE.length + 1));
+  const isIn = async (commit?: string): Promise<boolean> =>
+    !!inner &&
+    !!commit &&
+    (await ontology.store.read(`${ontology.history.get(commit).tree}:${inner}`)).type !== "missing";
+  const [before, after] = await Promise.all([isIn(layer.before), isIn(layer.tip)]);
+  return after || (existsNow && !before);
+}
+
+async function observeListed(subject: SpaceSubject, text: string): Promise<Actual["listed"]> {
+  try {
+    return new Map(
+      await Promise.all(listedPaths(text).map(async (path) => [path, await existsAfterPlan(subject, path)] as const)),
+    );
+  } catch (error) {
+    if (hasCode(error, "STRUCTURE_INVALID")) return error as WopalError;
+    throw error;
+  }
+}
+
+function observeRepositories({ space, site, skeleton }: SpaceSubject): string[] {
+  const folders = new Set([
+    ...space.dirs,
+    ...skeleton.folders.map(({ path }) => path).filter((path) => !path.startsWith(RUNTIME)),
+  ]);
+  const children = [...folders].flatMap((folder) =>
+    listFolder(join(site.root, folder)).map((name) => `${folder}/${name}`),
+  );
+  return children.filter((path) => exists(join(site.root, path, ".git")));
+}
+
+async function observe(subject: SpaceSubject): Promise<Actual> {
+  const { ontology, layer, skeleton } = subject;
+  const spot = look(subject, STRUCTURE_FILE);
+  const content = spot.entry.kind === "file" ? readBytes(spot.source) : undefined;
+  const text = (content ?? render(subject, skeleton.structure)).toString();
+  const [listed, ...folders] = await Promise.all([
+    observeListed(subject, text),
+    ...CAPABILITY_FOLDERS.map((folder) => ontology.store.read(`${layer.tree}:${folder}`)),
+  ]);
+  const capabilityFolders = CAPABILITY_FOLDERS.filter((_, index) => folders[index]?.type === "tree");
+  return { spot, content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
+}
+
+function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Declaration {
+  const { space, site, survey } = subject;
+  const { ontologyRepo, ontologyName } = templateValues(subject);
+  const formerRepos = heldAs(survey, groupIds.space(site.formerName ?? space.name))?.repos ?? [];
+  return {
+    space: space.name,
+    ontologyName,
+    worktreeRepo: `${ontologyRepo}@${site.branch}`,
+    // A local path belongs to one machine, so it is written as the manifest spells it.
+    repos: Object.fromEntries(
+      space.repos.map(({ path, source }) => [path, { url: source.kind === "path" ? source.label : source.url }]),
+    ),
+    formerRepos: formerRepos.filter((path) => !space.repos.some((repo) => repo.path === path)),
+    rows: declaredRows({ capabilityFolders, dirs: space.dirs, repos: space.repos }),
+  };
+}
+
+/** The blocked change for a STRUCTURE.md that wopal will not edit. */
+export function unreadableStructure({ problems, suggestion }: WopalError): Finding {
+  return blocked(TARGET, problems.map(({ cause }) => cause).join("; "), suggestion, STRUCTURE_FILE);
+}
+
+function diff(
+  subject: SpaceSubject,
+  { spot, content, text, capabilityFolders, listed, repositories }: Actual,
+): Finding[] {
+  const { space, written } = subject;
+  if (content && (!isUtf8(content) || content.includes(0)))
+    return [blocked(TARGET, "it is not UTF-8 text", "Save it as UTF-8.", STRUCTURE_FILE)];
+  if (!(listed instanceof Map)) return [unreadableStructure(listed)];
+
+  let wanted: string;
+  try {
+    wanted = reconcileStructure(text, declarationOf(subject, capabilityFolders), (path) => listed.get(path) ?? true);
+  } catch (error) {
+    if (hasCode(error, "STRUCTURE_INVALID")) return [unreadableStructure(error as WopalError)];
+    throw error;
+  }
+
+  const findings = repositories
+    .filter((path) => !listed.has(path) && !space.repos.some((repo) => repo.path === path))
+    .map((path) =>
+      notice(
+        path,
+        `${path} is a repository that is neither declared nor listed`,
+        `wopal space scan --write --space ${shellWord(space.name)}`,
+      ),
+    );
+  // Once a person has edited the file, it is theirs for good.
+  if (!content || sameEntry(spot.entry, written.get(STRUCTURE_FILE)))
+    findings.push(claim(STRUCTURE_FILE, fileEntry(wanted)));
+  if (content && wanted === text) return findings;
+
+  const edited = changeAt(subject, STRUCTURE_FILE, {
+    target: TARGET,
+    action: content ? "update" : "create",
+    summary: content ? "follows the declaration" : "seeded from its template",
+    diffs: [fileDiff(STRUCTURE_FILE, content, Buffer.from(wanted))],
+    steps: [writeTo(spot, wanted)],
+  });
+  return [refusal(spot, "file", TARGET) ?? edited, ...findings];
+}
+
+/** STRUCTURE.md, which wopal shares with the user and their agents. */
+export const spaceStructure = resource(observe, diff);

@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { shellWord } from "../common/text.js";
+import type { Step } from "../generated/plan.js";
+import { ABSENT, FOLDER, readEntry } from "../host/files.js";
+import { WORKTREE } from "../host/home.js";
+import { adminOf, pointerFiles, worktreeOf } from "../host/worktrees.js";
+import { type Finding, put, putFile, resource } from "./finding.js";
+import {
+  branchStep,
+  hinderedChange,
+  type LayerContents,
+  layerChangeId,
+  layerNotices,
+  moveSummary,
+  observeContents,
+} from "./layer.js";
+import { LOCK_CHANGE } from "./lock.js";
+import type { SpaceSubject } from "./space.js";
+import { changeAt } from "./spot.js";
+
+interface Actual {
+  contents: LayerContents;
+  isEmptyFolder: boolean;
+  /** Mend the tie between the worktree and its clone, after either was moved. */
+  repairs: Step[];
+}
+
+function observeRepairs({ space, site }: SpaceSubject): Step[] {
+  if (site.worktree.kind !== "attached") return [];
+  const { admin } = site.worktree;
+  const [now, wanted] = [join(site.root, WORKTREE), join(space.path, WORKTREE)];
+  const { toAdmin, toWorktree } = pointerFiles(wanted, admin);
+  const repairs: Step[] = [];
+  if (adminOf(now) !== admin || now !== wanted)
+    repairs.push(putFile(toAdmin.path, readEntry(join(now, ".git")), toAdmin.text));
+  if (worktreeOf(admin) !== wanted) repairs.push(putFile(toWorktree.path, readEntry(toWorktree.path), toWorktree.text));
+  return repairs;
+}
+
+async function observe(subject: SpaceSubject): Promise<Actual> {
+  const { ontology, layer, site, survey } = subject;
+  return {
+    contents: await observeContents(ontology, layer, survey.request.diffs),
+    isEmptyFolder: site.worktree.kind === "absent" && readEntry(join(site.root, WORKTREE)).kind === "folder",
+    repairs: observeRepairs(subject),
+  };
+}
+
+type Part = [summary: string, steps: Step[]];
+
+function attachment({ space, site, ontology }: SpaceSubject, isEmptyFolder: boolean): Part | undefined {
+  const { worktree, branch } = site;
+  if (worktree.kind === "attached") return undefined;
+  const path = join(space.path, WORKTREE);
+  const keepFiles = worktree.kind === "orphan";
+  const steps: Step[] = [
+    ...(worktree.staleAdmin ? [{ kind: "set-aside" as const, path: worktree.staleAdmin }] : []),
+    ...(isEmptyFolder ? [put(path, FOLDER, ABSENT)] : []),
+    { kind: "attach", repo: ontology.clone.path, path, branch, keepFiles },
+  ];
+  if (keepFiles) return ["its clone was lost: tied to the new one, with every file as it is", steps];
+  return [
+    worktree.staleAdmin
+      ? "is gone, and is made again from its branch (if you moved the space, set `path` instead)"
+      : "worktree",
+    steps,
+  ];
+}
+
+function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): Finding[] {
+  const { space, site, layer, ontology } = subject;
+  const { branch, formerBranch, worktree } = site;
+  const flag = `--space ${shellWord(space.name)}`;
+  const checkout = worktree.kind === "attached" ? join(space.path, WORKTREE) : undefined;
+
+  const candidates: (Part | false | undefined)[] = [
+    repairs.length > 0 && ["repaired after a move", repairs],
+    formerBranch !== undefined && [
+      `renamed from ${formerBranch}`,
+      [{ kind: "rename-branch", repo: ontology.clone.path, from: formerBranch, to: branch }],
+    ],
+    layer.tip !== layer.before && [moveSummary(ontology, layer), [branchStep(ontology, layer, checkout)]],
+    attachment(subject, isEmptyFolder),
+  ];
+  const parts = candidates.filter((part) => !!part);
+  const summaries = parts.map(([summary]) => summary);
+
+  const findings = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
+  if (layer.hindrance) {
+    // A repair or a rename goes ahead, as it changes no file and the way out may need it.
+    const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;
+    findings.push(hinderedChange(WORKTREE, layer, layer.hindrance, `wopal space resolve ${flag}`, key));
+  }
+  if (parts.length === 0) return findings;
+  const waitsForParent = layer.parent && layer.tip !== layer.before;
+  const moved = changeAt(subject, WORKTREE, {
+    action: worktree.kind === "absent" ? "create" : "update",
+    summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(" ") : summaries.join("; "),
+    ...contents,
+    dependsOn: waitsForParent ? [LOCK_CHANGE, layerChangeId(space.ontology, layer.parent?.branch ?? "")] : [],
+    steps: parts.flatMap(([, steps]) => steps),
+  });
+  return [moved, ...findings];
+}
+
+/** A space's `.wopal`: its branch, and the worktree that has it checked out. */
+export const spaceWorktree = resource(observe, diff);
