@@ -95,6 +95,15 @@ test("every format gives the same manifest, however it was saved", async () => {
   }
 });
 
+test("old line ends and a capital extension are read, and a look-alike space is named", async () => {
+  const { root, load } = machine();
+  expect((await load("version: 1\rhome: /srv/h\r", { format: "YAML" })).home).toBe("/srv/h");
+  expect((await load('export default { home: "~/h" as string };', { format: "TS" })).home).toBe(root.path("h"));
+  await expect(load("home:\u00A0a\nbase: false")).rejects.toMatchObject({
+    suggestion: expect.stringContaining("no-break"),
+  });
+});
+
 test("keys and values keep their spelling", async () => {
   const { root, load } = machine();
   const manifest = await load(`
@@ -218,6 +227,7 @@ test.each([
   ["spaces:\n\ta: 1", ":2: it is not valid YAML"],
   ["a: 1\n<<<<<<< HEAD\n", ":2: this line is a merge conflict marker"],
   ["h\0o\0", "not UTF-8"],
+  ["```yaml\nhome: a\n```", ":1: this line is a Markdown code fence"],
   ["spaces: &a { a: *a }", "no earlier anchor"],
   [`k0: &k0 x\n${bomb}`, "aliases repeat"],
 ])("refusal %#: %j", async (manifest, message) => {

@@ -16,7 +16,7 @@ export const FORMATS: Record<string, Format> = {
 export const MANIFEST_NAMES = Object.keys(FORMATS).map((extension) => `wopal.config${extension}`);
 
 export function formatOf(path: string): Format {
-  const format = FORMATS[extname(path)];
+  const format = FORMATS[extname(path).toLowerCase()];
   if (format) return format;
   throw new WopalError("MANIFEST_INVALID", {
     place: path,

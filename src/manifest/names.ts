@@ -2,7 +2,7 @@ const MAX_NAME_BYTES = 128;
 
 /** Why a text cannot name an ontology, type, space or skill, each of which becomes a folder or a git branch. */
 export function nameFault(name: string): string | undefined {
-  if (!/^[\p{L}\p{M}\p{N}._-]+$/u.test(name)) return "a name holds only letters, digits, `.`, `_` and `-`";
+  if (!/^[\p{L}\p{M}\p{N}._-]+$/u.test(name)) return `"${name}" is not a name: one holds only letters, digits and ._-`;
   if (/^[.-]/.test(name)) return "a name cannot start with `.` or `-`";
   if (/\.\.|\.$|\.lock$/.test(name)) return "git allows no `..` in a name, and no `.` or `.lock` at its end";
   if (name in Object.prototype) return `the name "${name}" is reserved`;

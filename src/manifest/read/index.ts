@@ -39,12 +39,13 @@ function refuseOversized(bytes: number): void {
 
 async function parse(path: string, saved: string, home: string): Promise<Tree> {
   const format = formatOf(path);
-  const text = saved.replace(/^\uFEFF/, "");
+  const text = saved.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const lines = text.split("\n");
   const garbled = lines.findIndex((line) => line.includes("\0") || line.includes("\uFFFD"));
   if (garbled >= 0) throw new Unreadable("it is not UTF-8 text", "Save the file as UTF-8.", garbled + 1);
   const marker = lines.findIndex((line) => /^(<{7}|>{7}) /.test(line));
   if (marker >= 0) throw new Unreadable("this line is a merge conflict marker", "Finish the merge first.", marker + 1);
+  if (text.startsWith("```")) throw new Unreadable("this line is a Markdown code fence", "Remove both fences.", 1);
 
   if (format === "yaml") return readYaml(text);
   if (format === "json") return readJson(text);

@@ -1,3 +1,4 @@
+import { extname } from "node:path";
 import { createJiti } from "jiti/static";
 import { messageOf } from "../../common/errors.js";
 import { defineConfig } from "../../index.js";
@@ -17,7 +18,12 @@ export async function readScript(path: string, text: string, home: string): Prom
   // Standard output belongs to the command's report, so what a manifest prints goes to standard error.
   process.stdout.write = process.stderr.write.bind(process.stderr);
   try {
-    const exported = await jiti.evalModule(text, { filename: path, async: true, forceTranspile: true });
+    const exported = await jiti.evalModule(text, {
+      filename: path,
+      ext: extname(path).toLowerCase(),
+      async: true,
+      forceTranspile: true,
+    });
     return treeOf(await defaultOf(exported), 0);
   } catch (error) {
     if (error instanceof Unreadable) throw error;

@@ -26,13 +26,16 @@ export function readYaml(text: string): Tree {
   const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true, uniqueKeys: false });
   const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")];
   if (error) {
-    throw new Unreadable(
-      `it is not valid YAML: ${CAUSES[error.code] ?? error.message}`,
-      "Indent with spaces, and put quotes around a value that holds punctuation.",
-      lineCounter.linePos(error.pos[0]).line,
-    );
+    const { line } = lineCounter.linePos(error.pos[0]);
+    throw new Unreadable(`it is not valid YAML: ${CAUSES[error.code] ?? error.message}`, advice(text, line), line);
   }
   return new Converter(lineCounter).convert(document.contents, 0);
+}
+
+function advice(text: string, line: number): string {
+  return /[\u00A0\u3000\uFF1A]/.test(text.split("\n")[line - 1] ?? "")
+    ? "The line holds a no-break space, or a full-width space or colon: type a plain one instead."
+    : "Indent with spaces, and put quotes around a value that holds punctuation.";
 }
 
 class Converter {
