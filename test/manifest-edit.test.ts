@@ -39,6 +39,7 @@ test.each([
     '{\n\t"home": "h", // why\n\t"spaces": {\n\t\t"b": {\n\t\t\t"path": "~/b"\n\t\t}\n\t}\n}',
   ],
   ["json", '{\n  "a": 1, // one\n  "b": 2 // two\n}', "b", undefined, '{\n  "a": 1 // one\n}'],
+  ["ts", "export default { spaces: [] };", "spaces.b", B, 'export default { spaces: { b: { path: "~/b" } } };'],
   ["json", "", "home", "h", '{\n  "home": "h"\n}\n'],
   [
     "ts",
@@ -137,6 +138,6 @@ test.each(SAMPLES)("any edits of %s sample %# give the wanted values", async (fo
       expect(edited).toContain("KEEP");
       expect(edited).not.toMatch(crlf ? /(?<!\r)\n/ : /\r/);
     }),
-    { numRuns: 150 },
+    { numRuns: 150, seed: 1 },
   );
 });

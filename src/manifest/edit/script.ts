@@ -39,7 +39,7 @@ function outline(node: Node, constants: Constants): Outline {
     return { kind: "braces", ...range, members: node.properties.map((property) => member(property, constants)) };
   }
   return {
-    kind: /^(String|Boolean|Null|Numeric)Literal$/.test(node.type) ? "literal" : "computed",
+    kind: /^((String|Boolean|Null|Numeric)Literal|ArrayExpression)$/.test(node.type) ? "literal" : "computed",
     ...range,
     members: [],
   };
