@@ -41,3 +41,12 @@ export function reporting<Flags, Args extends unknown[] = []>(
     }
   };
 }
+
+export interface SpaceFlag {
+  space?: string;
+}
+
+/** Gives a command about one space the flag that names it. */
+export function aboutSpace(subject: Command): Command {
+  return subject.option("--space <name>", "the space (default: the one that holds the working directory)");
+}

@@ -3,10 +3,18 @@ import { version } from "../../package.json";
 import { applyCommand } from "./apply.js";
 import { command } from "./command.js";
 import { initCommand } from "./init.js";
+import { ontologyCreateCommand } from "./ontology-create.js";
+import { ontologyListCommand } from "./ontology-list.js";
+import { ontologyResolveCommand } from "./ontology-resolve.js";
+import { ontologyStatusCommand } from "./ontology-status.js";
+import { ontologyUpdateCommand } from "./ontology-update.js";
 import { planCommand } from "./plan.js";
 import { skillsScanCommand } from "./skills-scan.js";
 import { spaceListCommand } from "./space-list.js";
+import { spaceResolveCommand } from "./space-resolve.js";
 import { spaceScanCommand } from "./space-scan.js";
+import { spaceStatusCommand } from "./space-status.js";
+import { spaceUpdateCommand } from "./space-update.js";
 import { startCommand } from "./start.js";
 import { statusCommand } from "./status.js";
 import { validateCommand } from "./validate.js";
@@ -37,7 +45,18 @@ export function createProgram(): Command {
     group("space", "Work with one space.", "wopal space list", [
       // One command a line.
       spaceListCommand,
+      spaceStatusCommand,
+      spaceUpdateCommand,
+      spaceResolveCommand,
       spaceScanCommand,
+    ]),
+    group("ontology", "Follow, inspect and give back to ontologies.", "wopal ontology update", [
+      // One command a line.
+      ontologyCreateCommand,
+      ontologyListCommand,
+      ontologyStatusCommand,
+      ontologyUpdateCommand,
+      ontologyResolveCommand,
     ]),
     group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [skillsScanCommand]),
   ];

@@ -1,18 +1,17 @@
 import { selectSpace } from "../host/registry.js";
 import { findHome } from "../manifest/find.js";
 import { scanText } from "../ui/scan.js";
-import { command, reporting } from "./command.js";
+import { aboutSpace, command, reporting, type SpaceFlag } from "./command.js";
 import { asking, type ConsentFlags, converge } from "./converge.js";
 
-interface ScanFlags extends ConsentFlags {
-  space?: string;
+interface ScanFlags extends ConsentFlags, SpaceFlag {
   write?: boolean;
 }
 
 export const spaceScanCommand = asking(
-  command("scan", "List a space's repositories and modules.", "wopal space scan --space work --write"),
+  aboutSpace(command("scan", "List a space's repositories and modules.", "wopal space scan --space work --write")),
 )
-  .option("--space <name>", "the space (default: the one that holds the working directory)")
+
   .option("--write", "add them to the MANAGED table of STRUCTURE.md")
   .action(
     reporting<ScanFlags>(async (flags) => {

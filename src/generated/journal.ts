@@ -52,7 +52,8 @@ export interface StepIntended {
     | RemoteStep
     | BranchStep
     | RenameBranchStep
-    | AttachStep;
+    | AttachStep
+    | MergeStep;
 }
 /**
  * Makes, replaces or removes one file, link or empty folder.
@@ -251,6 +252,26 @@ export interface AttachStep {
    * The folder is there already, and its files stay as they are.
    */
   keepFiles?: boolean;
+}
+/**
+ * Starts a merge that has conflicts in a worktree, for a person to finish.
+ */
+export interface MergeStep {
+  kind: "merge";
+  repo: string;
+  cache: string;
+  worktree: string;
+  branch: string;
+  before: string;
+  incoming: string;
+  /**
+   * Conflicting files that take the incoming version.
+   */
+  settled: string[];
+  /**
+   * Paths that the merge adds, where nothing may be.
+   */
+  added: string[];
 }
 /**
  * What step `n` overwrites or removes at `path` is in the backup under `name`.

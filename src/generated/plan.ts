@@ -15,7 +15,8 @@ export type Step =
   | RemoteStep
   | BranchStep
   | RenameBranchStep
-  | AttachStep;
+  | AttachStep
+  | MergeStep;
 /**
  * What is at a path.
  */
@@ -288,6 +289,26 @@ export interface AttachStep {
    * The folder is there already, and its files stay as they are.
    */
   keepFiles?: boolean;
+}
+/**
+ * Starts a merge that has conflicts in a worktree, for a person to finish.
+ */
+export interface MergeStep {
+  kind: "merge";
+  repo: string;
+  cache: string;
+  worktree: string;
+  branch: string;
+  before: string;
+  incoming: string;
+  /**
+   * Conflicting files that take the incoming version.
+   */
+  settled: string[];
+  /**
+   * Paths that the merge adds, where nothing may be.
+   */
+  added: string[];
 }
 /**
  * Something worth knowing that wopal leaves alone.

@@ -4,6 +4,9 @@ import { join } from "node:path";
 export const homeLayout = {
   ontology: (home: string, name: string): string => join(home, "ontologies", name),
   settings: (home: string): string => join(home, "config", "settings.jsonc"),
+  /** Where a person resolves a conflict on main or a type. Not under `reconcile`, which may be deleted. */
+  resolution: (home: string, ontology: string, branch: string): string =>
+    join(home, "resolve", ontology, branch.replace("/", "-")),
   reconcile: (home: string): string => join(home, "reconcile"),
   state: (home: string): string => join(home, "reconcile", "state.json"),
   runs: (home: string): string => join(home, "reconcile", "runs"),

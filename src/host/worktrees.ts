@@ -62,6 +62,8 @@ export interface WorktreeStatus {
   operation?: Operation;
   /** Tracked files with uncommitted changes. */
   edited: string[];
+  /** Those of them that still have conflicts. */
+  unmerged: string[];
   /** A wholly untracked folder is one item, with a final slash. */
   untracked: string[];
 }
@@ -87,12 +89,14 @@ export async function worktreeStatus(path: string, gitFolder = gitFolderOf(path)
     { env: { GIT_DIR: gitFolder, GIT_WORK_TREE: path }, config: ["core.preloadIndex=false"] },
   );
   const operation = Object.entries(OPERATION_FILES).find(([file]) => exists(join(gitFolder, file)))?.[1];
-  const status: WorktreeStatus = { path, operation, edited: [], untracked: [] };
+  const status: WorktreeStatus = { path, operation, edited: [], unmerged: [], untracked: [] };
   for (const record of output.split("\0")) {
     const fields = record.split(" ");
     const [kind = "", key, value] = fields;
     const skipped = FIELDS_BEFORE_PATH[kind];
-    if (skipped) status[kind === "?" ? "untracked" : "edited"].push(fields.slice(skipped).join(" "));
+    const file = fields.slice(skipped).join(" ");
+    if (kind === "u") status.unmerged.push(file);
+    if (skipped) status[kind === "?" ? "untracked" : "edited"].push(file);
     else if (key === "branch.head" && value !== "(detached)") status.branch = value;
     else if (key === "branch.oid" && value !== "(initial)") status.commit = value;
   }

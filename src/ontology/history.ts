@@ -1,3 +1,4 @@
+import { WOPAL_IDENTITY } from "../host/git.js";
 import type { Store } from "./store.js";
 
 export interface Commit {
@@ -14,7 +15,7 @@ export interface Commit {
 
 export type Trailers = Record<string, string | undefined>;
 
-const AUTHOR = "wopal <wopal@localhost>";
+const AUTHOR = `${WOPAL_IDENTITY.GIT_AUTHOR_NAME} <${WOPAL_IDENTITY.GIT_AUTHOR_EMAIL}>`;
 
 /** A commit graph in memory: one git process answers the ancestry questions of any number of spaces. */
 export class History {

@@ -8,6 +8,7 @@ import { trackedBranches } from "./clone.js";
 import { compose } from "./compose.js";
 import { collision, type Hindrance, unsettled } from "./hindrance.js";
 import type { Commit } from "./history.js";
+import { resolvedTip } from "./resolution.js";
 import { isUpdating, type Workshop } from "./workshop.js";
 
 export interface LayerRequest {
@@ -84,7 +85,7 @@ export async function forecastLayer(workshop: Workshop, request: LayerRequest): 
   const { ontology, wishes, store, history } = workshop;
   const { branch, parent, pin, additions, before, checkout } = request;
   const extension = wishes.extensions?.find((wish) => wish.ontology === ontology.name && wish.branch === branch);
-  const start = extension?.commit ?? request.start;
+  const start = extension?.commit ?? resolvedTip(workshop, branch) ?? request.start;
   const carried = await carry(workshop, targetOf(workshop, request), start ?? before);
   const moves = carried.tip !== before;
   const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;

@@ -30,7 +30,7 @@ export interface TreeChange {
 export type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
 
 /** The user's settings must not change what a plan computes. */
-const NEUTRAL_SETTINGS = [
+export const NEUTRAL_SETTINGS = [
   `core.attributesFile=${devNull}`,
   "core.ignoreCase=false",
   "core.quotePath=false",

@@ -1,7 +1,6 @@
-import { WopalError } from "../common/errors.js";
-import { didYouMean } from "../common/text.js";
 import type { Change, Group, Notice, Plan } from "../generated/plan.js";
-import type { Manifest, Space } from "../manifest/model.js";
+import type { Manifest } from "../manifest/model.js";
+import { declaredSpace } from "../manifest/select.js";
 import { Cache } from "../ontology/cache.js";
 import { change, changeId, type Finding, notice } from "../resources/finding.js";
 import { neighboursIn } from "../resources/neighbours.js";
@@ -24,16 +23,6 @@ export interface Planned {
   sections: Section[];
   /** For the state, once the plan has been applied. */
   ledger: LedgerEntry[];
-}
-
-export function declaredSpace(manifest: Manifest, name: string): Space {
-  const space = manifest.spaces.find((candidate) => candidate.name === name);
-  if (space) return space;
-  const next = didYouMean(
-    name,
-    manifest.spaces.map((candidate) => candidate.name),
-  );
-  throw new WopalError("SPACE_NOT_FOUND", { place: manifest.path, cause: `it declares no space "${name}"`, next });
 }
 
 function skipped(group: Group): Section {

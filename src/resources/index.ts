@@ -7,6 +7,7 @@ import { spaceMemory } from "./memory.js";
 import { type OntologySubject, ontologyLayers } from "./ontology.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceRepos } from "./repos.js";
+import { finishedResolutions } from "./resolutions.js";
 import { spaceRoot } from "./root.js";
 import { seededFiles } from "./seeds.js";
 import type { SpaceSubject } from "./space.js";
@@ -17,7 +18,11 @@ import { spaceWorktree } from "./worktree.js";
 
 export const manifestResources: Resource<ManifestSubject>[] = [manifestFile, lockFile];
 
-export const ontologyResources: Resource<OntologySubject>[] = [ontologyLayers, ontologyRegistration];
+export const ontologyResources: Resource<OntologySubject>[] = [
+  ontologyLayers,
+  finishedResolutions,
+  ontologyRegistration,
+];
 
 export const homeResources: Resource<ManifestSubject>[] = [homeBase];
 

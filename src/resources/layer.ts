@@ -55,6 +55,7 @@ function reasonToMove(
   if (pin && formerBaseline?.pin && formerBaseline.pin !== pin)
     return `${shortId(formerBaseline.pin)} → ${shortId(pin)}`;
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";
+  if (start) return "takes your merge";
   const hasParent = parent && formerBaseline && history.contains(formerBaseline.commit, parent.tip);
   if (hasParent && formerBaseline.tree !== baseline.tree) return `follows its declaration, on ${parent.branch}`;
   return `takes ${parent?.branch ?? "its source"}`;

@@ -2,6 +2,7 @@ import type { Step } from "../../generated/plan.js";
 import { attach } from "./attach.js";
 import { branch, renameBranch } from "./branches.js";
 import { move, put, setAside } from "./files.js";
+import { merge } from "./merge.js";
 import { clone, init, install, remote, track } from "./repositories.js";
 import { setting } from "./setting.js";
 import type { StepKind } from "./step.js";
@@ -19,6 +20,7 @@ const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> }
   branch,
   "rename-branch": renameBranch,
   attach,
+  merge,
 };
 
 export function kindOf(step: Step): StepKind<Step> {

@@ -21,6 +21,7 @@ export function receiveObjects(repo: string, cache: string, { steps, once }: Ste
   return once(`objects of ${repo}`, () => {
     const commits = steps.flatMap((step) => {
       if (step.kind === "branch" && step.repo === repo) return step.after ?? [];
+      if (step.kind === "merge" && step.repo === repo) return step.incoming;
       return step.kind === "track" && step.repo === repo ? Object.values(step.branches) : [];
     });
     return copyObjects(repo, cache, commits);

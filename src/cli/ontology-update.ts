@@ -1,0 +1,36 @@
+import { dirname } from "node:path";
+import { shellWord } from "../common/text.js";
+import { loadManifest } from "../manifest/load.js";
+import { chosenOntologies } from "../manifest/select.js";
+import { LOCK_CHANGE } from "../resources/lock.js";
+import { command, reporting } from "./command.js";
+import { asking, type ConsentFlags, converge, reconciling } from "./converge.js";
+
+interface UpdateFlags extends ConsentFlags {
+  detailedExitcode?: boolean;
+}
+
+export const ontologyUpdateCommand = asking(
+  command(
+    "update [name]",
+    "Move the pins to the newest that the manifest allows, and carry every layer.",
+    "wopal ontology update",
+    "wopal ontology update team --detailed-exitcode",
+  ),
+)
+  .option("--detailed-exitcode", "exit with 2 when a pin moves")
+  .action(
+    reporting<UpdateFlags, [string | undefined]>(async (flags, name) => {
+      const manifest = await loadManifest(flags);
+      const update = chosenOntologies(manifest, name).map((ontology) => ontology.name);
+      let movesPins = false;
+      const operation = reconciling("ontology update", manifest, { scope: {}, update }, ({ plan }) => {
+        movesPins = plan.changes.some(({ id }) => id === LOCK_CHANGE);
+        return plan;
+      });
+      const next = (): string | undefined =>
+        movesPins ? `git -C ${shellWord(dirname(manifest.lockPath))} commit wopal.lock` : undefined;
+      const report = await converge({ ...operation, next, previews: true }, flags);
+      return { ...report, exitCode: flags.detailedExitcode && movesPins ? 2 : 0 };
+    }),
+  );

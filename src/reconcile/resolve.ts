@@ -1,0 +1,170 @@
+import { join } from "node:path";
+import { listed, shellWord } from "../common/text.js";
+import type { Change, MergeStep, Plan, Step } from "../generated/plan.js";
+import { homeLayout, WORKTREE } from "../host/home.js";
+import { ancestorsOf } from "../host/listing.js";
+import { displayPath } from "../host/paths.js";
+import { collision, type Hindrance } from "../ontology/hindrance.js";
+import type { Layer } from "../ontology/layer.js";
+import { predictMerge } from "../ontology/merge.js";
+import { resolutionBranch } from "../ontology/resolution.js";
+import type { Workshop } from "../ontology/workshop.js";
+import { blocked, change, changeId, type Finding, groupIds } from "../resources/finding.js";
+import { hinderedChange, layerChangeId } from "../resources/layer.js";
+import { LOCK_CHANGE } from "../resources/lock.js";
+import { observeResolution } from "../resources/resolutions.js";
+import { canRun } from "./execute.js";
+import { assemble, type Planned } from "./plan.js";
+import type { Section } from "./sections.js";
+
+/** A merge that a person has to finish. */
+export interface OpenMerge {
+  branch: string;
+  worktree: string;
+  files: string[];
+}
+
+export interface Resolving {
+  /** Starts the merges that have not begun, after what they stand on. */
+  plan: Plan;
+  /** Those that are open once the plan is applied. */
+  merges: OpenMerge[];
+}
+
+interface Start {
+  finding?: Finding;
+  merge?: OpenMerge;
+}
+
+type Conflict = Extract<Hindrance, { kind: "conflict" }>;
+
+async function mergeStep(
+  workshop: Workshop,
+  layer: Layer,
+  { incoming }: Conflict,
+  at: Pick<MergeStep, "worktree" | "branch">,
+): Promise<[MergeStep, Hindrance | undefined]> {
+  const { clone, store, history } = workshop;
+  const { tree, settled } = await predictMerge(store, history, layer.tip, incoming);
+  const changes = await store.changes(layer.tree, tree);
+  const folders = new Set(changes.filter(({ before }) => before).flatMap(({ path }) => ancestorsOf(path)));
+  const added = changes.filter(({ path, before }) => !before && !folders.has(path)).map(({ path }) => path);
+  const step: MergeStep = {
+    kind: "merge",
+    repo: clone.path,
+    cache: store.cache.path,
+    ...at,
+    before: layer.tip,
+    incoming,
+    settled,
+    added,
+  };
+
+  const checkout = at.branch === layer.branch ? layer.checkout : undefined;
+  // Any uncommitted edit counts: `git merge --abort` cannot always give one back.
+  if (checkout && checkout.edited.length > 0) return [step, { kind: "uncommitted", files: checkout.edited }];
+  return [step, checkout && (await collision(checkout, changes))];
+}
+
+function starting(target: string, conflict: Conflict, steps: Step[], dependsOn: string[]): Finding {
+  const summary = `starts the merge, for you to resolve ${listed(conflict.files, 10)}`;
+  return change({
+    key: `${target}:merge`,
+    target,
+    action: "update",
+    summary,
+    steps,
+    dependsOn: [LOCK_CHANGE, ...dependsOn],
+  });
+}
+
+async function startInSpace({ space: subject }: Section): Promise<Start> {
+  if (!subject) return {};
+  const { space, layer, ontology } = subject;
+  const { hindrance, branch, checkout, parent } = layer;
+  const worktree = join(space.path, WORKTREE);
+  if (checkout?.operation === "merge") return { merge: { branch, worktree, files: checkout.unmerged } };
+  if (!hindrance) return {};
+  if (hindrance.kind !== "conflict") return { finding: hinderedChange(WORKTREE, layer, hindrance, "") };
+
+  const [step, obstacle] = await mergeStep(ontology, layer, hindrance, { worktree, branch });
+  if (obstacle) return { finding: hinderedChange(WORKTREE, layer, obstacle, "") };
+  const dependsOn = [
+    layerChangeId(space.ontology, parent?.branch ?? ""),
+    changeId(groupIds.space(space.name), WORKTREE),
+  ];
+  return {
+    finding: starting(WORKTREE, hindrance, [step], dependsOn),
+    merge: { branch, worktree, files: hindrance.files },
+  };
+}
+
+async function startAside(workshop: Workshop, layer: Layer): Promise<Start> {
+  const { manifest, ontology, clone, store } = workshop;
+  const { hindrance, branch, parent } = layer;
+  if (hindrance?.kind !== "conflict") return {};
+  const earlier = await observeResolution(workshop, layer);
+  if (earlier?.checkout?.operation === "merge")
+    return { merge: { branch, worktree: earlier.checkout.path, files: earlier.checkout.unmerged } };
+  if (earlier && !earlier.isSpent) {
+    const place = earlier.checkout ? displayPath(earlier.checkout.path) : earlier.branch;
+    const next = `Commit or discard what is there, and merge ${branch} into it: git -C ${shellWord(earlier.checkout?.path ?? clone.path)} status`;
+    return { finding: blocked(branch, `${place} holds unfinished work of an earlier merge`, next) };
+  }
+
+  const at = {
+    worktree: homeLayout.resolution(manifest.home, ontology.name, branch),
+    branch: resolutionBranch(branch),
+  };
+  const [step] = await mergeStep(workshop, layer, hindrance, at);
+  const steps: Step[] = [
+    { kind: "branch", repo: clone.path, cache: store.cache.path, branch: at.branch, before: null, after: layer.tip },
+    { kind: "attach", repo: clone.path, path: at.worktree, branch: at.branch },
+    step,
+  ];
+  const dependsOn = [at.branch, parent?.branch ?? ""].map((name) => layerChangeId(ontology.name, name));
+  return {
+    finding: starting(branch, hindrance, steps, dependsOn),
+    merge: { branch, worktree: at.worktree, files: hindrance.files },
+  };
+}
+
+/** The changes of `plan` that `wanted` stand on. */
+function prerequisites(plan: Plan, wanted: Change[]): Change[] {
+  const needed = new Set(wanted.flatMap(({ dependsOn }) => dependsOn));
+  const runnable = new Map(plan.changes.filter(canRun).map((candidate) => [candidate.id, candidate]));
+  for (const id of needed) for (const earlier of runnable.get(id)?.dependsOn ?? []) needed.add(earlier);
+  return [...runnable.values()].filter(({ id }) => needed.has(id));
+}
+
+/** Turns the conflicts of these groups of a plan into merges for a person. */
+export async function planResolving({ plan, sections }: Planned, groups: string[]): Promise<Resolving> {
+  const started = await Promise.all(
+    sections
+      .filter(({ group }) => groups.includes(group.id))
+      .map(async (section) => {
+        const { group, ontology } = section;
+        const layers = [...new Set(ontology?.layers.values())];
+        return {
+          group,
+          starts: await Promise.all(
+            ontology ? layers.map((layer) => startAside(ontology, layer)) : [startInSpace(section)],
+          ),
+        };
+      }),
+  );
+  const own = assemble(
+    plan,
+    started.map(({ group, starts }) => ({ group, findings: starts.flatMap(({ finding }) => finding ?? []) })),
+  ).plan.changes;
+  const changes = [...prerequisites(plan, own), ...own];
+  return {
+    plan: {
+      ...plan,
+      changes,
+      notices: [],
+      groups: plan.groups.filter(({ id }) => changes.some(({ group }) => group === id)),
+    },
+    merges: started.flatMap(({ starts }) => starts.flatMap(({ merge }) => merge ?? [])),
+  };
+}

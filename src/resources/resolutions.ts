@@ -1,0 +1,60 @@
+import type { Step } from "../generated/plan.js";
+import { exists } from "../host/files.js";
+import { adminNaming, type WorktreeStatus, worktreeStatus } from "../host/worktrees.js";
+import type { Layer } from "../ontology/layer.js";
+import { resolutionBranch } from "../ontology/resolution.js";
+import type { Workshop } from "../ontology/workshop.js";
+import { change, type Finding, resource } from "./finding.js";
+import { layerChangeId } from "./layer.js";
+import type { OntologySubject } from "./ontology.js";
+
+/** The side branch and worktree that `ontology resolve` made for a layer. */
+export interface Resolution {
+  branch: string;
+  tip: string;
+  admin?: string;
+  checkout?: WorktreeStatus;
+  /** The layer holds all that was done there, and nothing is under way. */
+  isSpent: boolean;
+}
+
+export async function observeResolution({ clone, history }: Workshop, layer: Layer): Promise<Resolution | undefined> {
+  const branch = resolutionBranch(layer.branch);
+  const [tip, path] = [clone.branches.get(branch), clone.checkouts.get(branch)];
+  if (tip === undefined) return undefined;
+  const admin = path && adminNaming(clone.path, path);
+  const checkout = path && admin && exists(path) ? await worktreeStatus(path, admin) : undefined;
+  const isBusy =
+    checkout && (checkout.operation !== undefined || checkout.edited.length + checkout.untracked.length > 0);
+  return { branch, tip, admin, checkout, isSpent: !isBusy && history.contains(layer.tip, tip) };
+}
+
+function diffResolution({ ontology, clone, store }: OntologySubject, layer: Layer, resolution?: Resolution): Finding[] {
+  if (!resolution?.isSpent) return [];
+  const { branch, tip, admin, checkout } = resolution;
+  const steps: Step[] = [
+    ...[checkout?.path, admin].flatMap((path): Step[] => (path ? [{ kind: "set-aside", path }] : [])),
+    { kind: "branch", repo: clone.path, cache: store.cache.path, branch, before: tip, after: null },
+  ];
+  const dependsOn = layer.hindrance ? [] : [layerChangeId(ontology.name, layer.branch)];
+  return [
+    change({
+      target: branch,
+      action: "remove",
+      summary: "the worktree for that merge is no longer needed",
+      dependsOn,
+      steps,
+    }),
+  ];
+}
+
+/** Clears away the worktree of a merge that was committed or aborted. */
+export const finishedResolutions = resource(
+  (subject: OntologySubject) =>
+    Promise.all(
+      [...new Set(subject.layers.values())].map(
+        async (layer) => [layer, await observeResolution(subject, layer)] as const,
+      ),
+    ),
+  (subject, observed) => observed.flatMap(([layer, resolution]) => diffResolution(subject, layer, resolution)),
+);
