@@ -3,13 +3,14 @@ import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { World } from "./support/world.js";
 
-/** Stands in for an engine: it records how it was started, and serves or exits as its arguments say. */
+/** Stands in for an engine: it records how it was started, and exits or serves. Like OpenCode, it is deaf at first. */
 const ENGINE = `#!${process.execPath}
 const args = process.argv.slice(2);
 require("fs").writeFileSync(process.env.HOME + "/started.json", JSON.stringify({ program: process.argv[1], args, cwd: process.cwd(), env: process.env }));
 console.log("engine output");
 if (process.env.FAIL) process.exit(Number(process.env.FAIL));
-if (args.includes("--port")) require("net").createServer().listen(args.at(-1), "127.0.0.1");
+const answer = (_, response) => setTimeout(() => response.end(), process.uptime() < 1 ? 60_000 : 0);
+if (args.includes("--port")) require("http").createServer(answer).listen(args.at(-1), "127.0.0.1");
 process.on("SIGHUP", () => process.exit(7));
 `;
 const BROWSER = '#!/bin/sh\necho "$1" > "$HOME/opened"\n';
@@ -67,6 +68,7 @@ describe("the web interface", () => {
     const world = machine();
     const { child, done } = world.start("start work");
     const url = await opened(world);
+    expect((await fetch(url, { signal: AbortSignal.timeout(10_000) })).ok).toBe(true);
     child.kill("SIGHUP");
     const { code, stdout } = await done;
 

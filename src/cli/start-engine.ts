@@ -24,7 +24,7 @@ function endReport({ space, engine }: Launch, exitCode: number): Report {
   return { data: { space, engine: engine.name, exitCode }, exitCode };
 }
 
-/** Reports as soon as the server listens. wopal then lives as long as the server, and takes its exit code. */
+/** Reports as soon as the server answers. wopal then lives as long as the server, and takes its exit code. */
 async function serve(launch: Launch, { port, json }: Flags): Promise<Report> {
   const { engine, space, cwd } = launch;
   const { args, env, web } = await prepareServer(launch, port);

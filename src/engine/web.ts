@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { WopalError } from "../common/errors.js";
 import { digestOf, readText, writeOwnFile } from "../host/files.js";
-import { freePort, isListening, LOOPBACK } from "../host/loopback.js";
+import { freePort, isAnswering, LOOPBACK } from "../host/loopback.js";
 import { engineFolder } from "./folder.js";
 import type { Launch } from "./launch.js";
 
@@ -65,11 +65,11 @@ export async function prepareServer({ engine, home, root, cwd, env }: Launch, as
   };
 }
 
-/** Waits until the server listens. False if it ended first. */
+/** Waits until the server answers. False if it ended first. */
 export async function comesUp({ port }: WebInterface, ended: Promise<unknown>): Promise<boolean> {
   const gone = ended.then(() => true);
   while (!(await Promise.race([gone, pause(100, false)]))) {
-    if (await isListening(port)) return true;
+    if (await isAnswering(port)) return true;
   }
   return false;
 }

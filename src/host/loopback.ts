@@ -1,4 +1,3 @@
-import { connect } from "node:net";
 import getPort from "get-port";
 import open from "open";
 
@@ -9,15 +8,16 @@ export function freePort(preferred: number): Promise<number> {
   return getPort({ host: LOOPBACK, port: preferred });
 }
 
-export function isListening(port: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = connect(port, LOOPBACK)
-      .on("error", () => resolve(false))
-      .on("connect", () => {
-        socket.destroy();
-        resolve(true);
-      });
-  });
+/** Whether a web server gives any answer. An open port is not enough: OpenCode never answers what comes too early. */
+export function isAnswering(port: number): Promise<boolean> {
+  return fetch(`http://${LOOPBACK}:${port}/`, {
+    method: "HEAD",
+    redirect: "manual",
+    signal: AbortSignal.timeout(1000),
+  }).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** Opens the user's browser, on a machine that has one. */

@@ -60,7 +60,7 @@ test("a write shows its full text, waits for the yes, and is not made twice", as
   world.model.calls = [WRITE, WRITE];
 
   const answered = api(`/session/${id}/message`, { parts: [{ type: "text", text: "Remember that." }] });
-  const question = await vi.waitUntil(async () => (await api("/permission"))[0], { timeout: 120_000, interval: 200 });
+  const question = await vi.waitUntil(async () => (await api("/permission"))[0], { timeout: 60_000, interval: 200 });
   expect(question.metadata.diff).toContain(`+- ${WRITE[1].text}`);
   expect(world.memory("work").read("MEMORY.md")).toBe(before);
   await api(`/permission/${question.id}/reply`, { reply: "once" });

@@ -6,6 +6,6 @@ export default defineConfig({
     globalSetup: ["test/engine/install.ts"],
     // The engine takes a core and a few hundred megabytes by itself.
     fileParallelism: false,
-    testTimeout: 240_000,
+    testTimeout: 120_000,
   },
 });
