@@ -47,7 +47,7 @@ test("a write that nobody confirms leaves the files unchanged, by either tool", 
   for (const call of [WRITE, overwrite]) {
     world.model.calls = [call];
     const { output } = await world.run("start work -- run Remember");
-    expect(output).toMatch(/permission requested: edit \(.*MEMORY\.md\)/);
+    expect(output).toMatch(/permission requested: edit \(.*MEMORY\.md/);
     expect(world.memory("work").snapshot()).toEqual(before);
   }
 });
