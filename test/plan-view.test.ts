@@ -172,7 +172,7 @@ describe("the closing summary", () => {
 
   test("gives the counts, the backup and the next command", () => {
     expect(ended([done, done, done], { backup: "/data/backup" }, "wopal start work")).toBe(
-      "Applied in 1.2 s: 1 created, 2 updated.\nBackup: /data/backup\nNext: wopal start work",
+      "\nApplied in 1.2 s: 1 created, 2 updated.\nBackup: /data/backup\nNext: wopal start work",
     );
   });
 
@@ -180,7 +180,8 @@ describe("the closing summary", () => {
     const failed = { status: "failed", reason: "repository not found", next: "Check the address." };
     const skipped = { status: "skipped", reason: "projects/api failed" };
     expect(ended([done, done, failed, skipped, skipped, { status: "blocked" }])).toMatchInlineSnapshot(`
-      "  ✗ work: projects/api   repository not found
+      "
+        ✗ work: projects/api   repository not found
                                → Check the address.
         ! 博客: .wopal         your commit and type/content both change rules/tone.md
                                → wopal space resolve --space 博客

@@ -64,7 +64,7 @@ function verdict(plan: Plan, outcome: RunOutcome): string {
   return `${paint("yellow", "Partly applied")} in ${time}: ${tally}.`;
 }
 
-/** How a run ended. `next` is the command to type now. */
+/** How a run ended, set off from the plan above it by a line. `next` is the command to type now. */
 export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): string {
   const width = screenWidth();
   const rows = troubleRows(plan, outcome);
@@ -78,5 +78,5 @@ export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): str
   // The terminal wraps the path, so that it can be pasted.
   if (outcome.backup) closing.push(`${paint("dim", "Backup:")} ${shown(displayPath(outcome.backup))}`);
   if (next) closing.push(...advice(`${paint("bold", "Next:")} `, shown(next), width));
-  return paragraphs([rows.flatMap((row) => rowLines(row, layout)), closing]);
+  return `\n${paragraphs([rows.flatMap((row) => rowLines(row, layout)), closing])}`;
 }

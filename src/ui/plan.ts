@@ -25,8 +25,10 @@ function sectionsOf(plan: Plan, full: boolean): Section[] {
   return [...sections.values()];
 }
 
-function title({ kind, name }: Group): string {
-  return shown(kind === "space" || kind === "ontology" ? `${kind} ${name}` : name || kind);
+/** A group that the plan does not list has no detail, and goes by its id. */
+function title({ kind, name, detail }: Group): string {
+  if (kind === "space" || kind === "ontology") return `${kind} ${shown(name)}`;
+  return detail ? kind : shown(name);
 }
 
 function titled(heading: string, detail: string, width: number): string[] {
@@ -37,6 +39,8 @@ function titled(heading: string, detail: string, width: number): string[] {
 
 function headingLines({ groups, continued }: Section, width: number): string[] {
   const [first] = groups;
+  // The plan's first lines give the paths of these two.
+  if (first.kind === "manifest" || first.kind === "home") return titled(title(first), "", width);
   if (groups.length === 1) return titled(`${title(first)}${continued ? ", also" : ""}`, first.detail, width);
   const place = (group: Group): string => withoutName(group.detail, group);
   const [usual = groups] = alike(groups, place).sort((a, b) => b.length - a.length);

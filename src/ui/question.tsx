@@ -43,6 +43,9 @@ export function Question({ question, offersDiff, onAnswer }: QuestionProps): Rea
 
 /** Shows a question until a key answers it, and leaves it on the screen with its answer. */
 export async function ask(question: string, offersDiff: boolean): Promise<Answer> {
+  // A terminal may report no size, as in a container. Ink would then clear it and print a letter a line.
+  process.stdout.columns ||= 80;
+  process.stdout.rows ||= 24;
   let answer: Answer = "no";
   const finish = (given: Answer): void => {
     answer = given;

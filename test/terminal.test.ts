@@ -1,0 +1,53 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { shellWord } from "../src/common/text.js";
+import { applied, BIN } from "./support/world.js";
+
+/** Runs `wopal apply` on a real terminal, which util-linux's `script` provides. */
+function applyOnTerminal(world) {
+  const line = `${shellWord(process.execPath)} ${shellWord(BIN)} apply`;
+  const child = spawn("script", ["--quiet", "--return", "--command", line, "/dev/null"], {
+    cwd: world.dotfiles.root,
+    env: { ...world.env, TERM: "xterm", CI: "true" },
+  });
+  onTestFinished(() => void child.kill());
+  const closed = once(child, "close");
+  let screen = "";
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    screen += text;
+  });
+  /** Gives what was printed since the last call, once the question is there. */
+  const asked = async () => {
+    await vi.waitFor(() => expect(screen).toContain("[y/N"), { timeout: 30_000 });
+    const printed = screen;
+    screen = "";
+    return printed;
+  };
+  return { asked, type: (keys) => child.stdin.write(keys), ended: () => closed.then(([code]) => ({ code, screen })) };
+}
+
+test.runIf(process.platform === "linux")("on a terminal, only a y after the question applies the plan", async () => {
+  const lines = Array.from({ length: 20 }, (_, index) => `line ${index}\n`).join("");
+  const world = await applied({ spaces: { work: {} } });
+  world.dotfiles.write({ "team.md": lines });
+  world.space("work").write({ "team.md": "old\n" });
+  world.declare({ spaces: { work: { files: { "team.md": "./team.md" } } } });
+
+  const declined = applyOnTerminal(world);
+  declined.type("y");
+  const printed = await declined.asked();
+  expect(printed).not.toContain("line 19");
+  expect(printed, "the scrollback is never cleared").not.toContain("\x1b[3J");
+  declined.type("n");
+  expect((await declined.ended()).code).toBe(1);
+  expect(world.space("work").read("team.md")).toBe("old\n");
+
+  const accepted = applyOnTerminal(world);
+  await accepted.asked();
+  accepted.type("d");
+  expect(await accepted.asked()).toContain("line 19");
+  accepted.type("y");
+  expect(await accepted.ended()).toEqual({ code: 0, screen: expect.stringContaining("Applied") });
+  expect(world.space("work").read("team.md")).toBe(lines);
+});
