@@ -30,7 +30,7 @@ export function truncated(text: string, width: number): string {
 
 /** Like `hanging`, but a command stays on one line for the terminal to wrap, so that it can be pasted. */
 export function advice(lead: string, text: string, width: number): string[] {
-  return /^(wopal|git|cd) /.test(text) ? [lead + text] : hanging(lead, text, width);
+  return /^(wopal|git|npm|cd) /.test(text) ? [lead + text] : hanging(lead, text, width);
 }
 
 /** Joins blocks of lines, with an empty line between them. */
