@@ -1,31 +1,93 @@
+// Builds dist/. Start-up is most of a plan's time, so the program is one script with its compiled code beside it,
+// and the large libraries that few runs need lie apart.
 import { execSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "esbuild";
 import { writeValidators } from "./validators.mjs";
 
-rmSync("dist", { recursive: true, force: true });
-writeValidators();
+const { resolve } = createRequire(import.meta.url);
+const jiti = resolve("jiti/package.json").replace("package.json", "");
 
-await build({
-  entryPoints: { wopal: "src/cli/main.ts", index: "src/index.ts" },
+/** By the name under which it is imported: the file that it gets in dist/, and its source. */
+const LIBRARIES = {
+  jiti: ["jiti", `${jiti}lib/jiti.cjs`],
+  "../dist/babel.cjs": ["jiti-babel", `${jiti}dist/babel.cjs`],
+  "@babel/parser": ["babel-parser", "@babel/parser"],
+  "@secretlint/secretlint-rule-preset-recommend": ["secretlint", "@secretlint/secretlint-rule-preset-recommend"],
+};
+
+/** Ink awaits at its top level, which only a module can do. */
+const INK_VIEWS = ["question", "progress"];
+
+const common = {
   outdir: "dist",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ["module", "main"],
-  // Imported only on paths that wopal never takes: Ink's debugger and cosmiconfig's own TypeScript loader.
-  external: ["typescript"],
-  alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
-  // write-file-atomic reads __filename, which a module does not have.
-  define: { "process.env.NODE_ENV": '"production"', __filename: "import.meta.filename" },
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
+  define: { "process.env.NODE_ENV": '"production"' },
   logLevel: "warning",
-});
+};
+
+const apart = {
+  name: "apart",
+  setup({ onResolve }) {
+    onResolve({ filter: /./ }, ({ path, kind }) => {
+      if (kind !== "entry-point" && Object.hasOwn(LIBRARIES, path))
+        return { path: `./${LIBRARIES[path][0]}.cjs`, external: true };
+      return INK_VIEWS.some((view) => path === `./${view}.js`) && kind === "dynamic-import"
+        ? { path, external: true }
+        : undefined;
+    });
+  },
+};
+
+const script = { ...common, format: "cjs", outExtension: { ".js": ".cjs" }, plugins: [apart] };
+
+async function buildProgram() {
+  const { outputFiles } = await build({
+    ...script,
+    entryPoints: { cli: "src/cli/main.ts" },
+    // Only cosmiconfig's own TypeScript loader imports it, and wopal has another.
+    external: ["typescript"],
+    define: { ...common.define, "import.meta.url": "bundleUrl" },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    write: false,
+  });
+  // A script that comes from the code cache cannot use `import()` itself; src/bin.ts lends it one.
+  const body = outputFiles[0].text.replace(/\bimport\((?="\.\/)/g, "importModule(");
+  const source = `(function (require, importModule, bundleUrl, __filename) {${body}\n})`;
+  writeFileSync("dist/cli.cjs", source);
+
+  setFlagsFromString("--no-lazy");
+  const compiled = new Script(source, { filename: "dist/cli.cjs" });
+  // V8 only takes a cache that was made under the flags that it runs with.
+  setFlagsFromString("--lazy");
+  writeFileSync("dist/cli.cache", compiled.createCachedData());
+}
+
+rmSync("dist", { recursive: true, force: true });
+writeValidators();
+await Promise.all([
+  buildProgram(),
+  build({ ...script, entryPoints: Object.fromEntries(Object.values(LIBRARIES)) }),
+  build({ ...common, format: "esm", entryPoints: { wopal: "src/bin.ts", index: "src/index.ts" } }),
+  build({
+    ...common,
+    format: "esm",
+    splitting: true,
+    entryPoints: INK_VIEWS.map((view) => `src/ui/${view}.tsx`),
+    alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
+    banner: {
+      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+    },
+  }),
+]);
 chmodSync("dist/wopal.js", 0o755);
 
 execSync("tsc -p tsconfig.types.json", { stdio: "inherit" });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { type Command, CommanderError } from "commander";
 import { hasCode, WopalError } from "../common/errors.js";
 import { printFailure } from "../ui/report.js";
@@ -26,10 +25,7 @@ function prepare(subject: Command): void {
   subject.commands.forEach(prepare);
 }
 
-prepare(program);
-try {
-  await program.parseAsync();
-} catch (error) {
+function reportUsage(error: unknown): void {
   if (!(error instanceof CommanderError)) throw error;
   const json = process.argv.includes("--json");
   const askedForNothing = error.code === "commander.help";
@@ -42,3 +38,6 @@ try {
     process.exitCode = printFailure(capabilityOf(chosen), failure, { json });
   }
 }
+
+prepare(program);
+program.parseAsync().catch(reportUsage);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { TransformOptions } from "jiti";
+import { createJiti } from "jiti";
 import { version } from "jiti/package.json";
-import { createJiti } from "jiti/static";
 import { hasCode } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
 import { digestOf, exists, readText, writeOwnFile } from "../../host/files.js";

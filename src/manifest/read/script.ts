@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { createJiti } from "jiti/static";
+import { createJiti } from "jiti";
 import { messageOf } from "../../common/errors.js";
 import { defineConfig } from "../../index.js";
 import { compiled } from "./compile.js";
