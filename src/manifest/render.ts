@@ -14,6 +14,9 @@ const SCHEMA_FILE = "wopal.schema.json";
 
 const INTRODUCTION = "`wopal plan` shows how this machine differs from this file; `wopal apply` makes it match.";
 
+/** What a manifest starts as when a command has to write one in order to edit it. */
+export const BLANK_YAML = `# ${INTRODUCTION}\n\n`;
+
 const COMMENTS: Record<string, string[]> = {
   ontologies: [
     "Git repositories of agents, skills, commands, rules and plugins.",

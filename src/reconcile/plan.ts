@@ -3,6 +3,7 @@ import type { Manifest } from "../manifest/model.js";
 import { declaredSpace } from "../manifest/select.js";
 import { Cache } from "../ontology/cache.js";
 import { change, changeId, type Finding, notice } from "../resources/finding.js";
+import { MANIFEST_CHANGE } from "../resources/lock.js";
 import { neighboursIn } from "../resources/neighbours.js";
 import { type PlanRequest, takeSurvey } from "../resources/survey.js";
 import type { LedgerEntry } from "./ledger.js";
@@ -77,6 +78,12 @@ export function assemble(about: Pick<Plan, "manifest" | "home" | "scope">, secti
   return { plan, sections, ledger };
 }
 
+/** A plan that edits the manifest follows from that edit, so nothing else happens if it is refused. */
+function awaitManifest({ changes }: Plan): void {
+  for (const later of changes)
+    if (later.id !== MANIFEST_CHANGE) later.dependsOn = [MANIFEST_CHANGE, ...later.dependsOn];
+}
+
 /** Compares a manifest with the machine. It writes only to the home's cache. */
 export async function makePlan(manifest: Manifest, request: PlanRequest): Promise<Planned> {
   const survey = takeSurvey(manifest, request);
@@ -111,5 +118,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
     home: manifest.home,
     scope: { ...request.scope, profile: manifest.profile },
   };
-  return assemble(about, [await manifestSection(subject), ...ontologySections, home, ...spaceSections]);
+  const planned = assemble(about, [await manifestSection(subject), ...ontologySections, home, ...spaceSections]);
+  if (request.manifestEdit) awaitManifest(planned.plan);
+  return planned;
 }

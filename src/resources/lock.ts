@@ -3,8 +3,8 @@ import { WopalError } from "../common/errors.js";
 import { listed, shortId } from "../common/text.js";
 import type { Lock } from "../generated/lock.js";
 import type { Entry } from "../generated/plan.js";
-import { readBytes, readEntry } from "../host/files.js";
-import { realPath } from "../host/paths.js";
+import { readBytes, readEntry, sameEntry } from "../host/files.js";
+import { displayPath, realPath } from "../host/paths.js";
 import { serializeLock } from "../manifest/lock.js";
 import { typeBranch } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
@@ -19,7 +19,7 @@ export interface ManifestSubject {
   spaces: SpaceSubject[];
 }
 
-const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
+export const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
 export const LOCK_CHANGE = changeId(groupIds.manifest, "lock");
 
 interface File {
@@ -79,9 +79,7 @@ function diffLock(subject: ManifestSubject, file: File): Finding[] {
   }
   const action = file.content ? "update" : "create";
   const steps = [putFile(file.path, file.entry, text)];
-  return [
-    change({ key: "lock", target: basename(manifest.lockPath), action, summary, dependsOn: [MANIFEST_CHANGE], steps }),
-  ];
+  return [change({ key: "lock", target: basename(manifest.lockPath), action, summary, steps })];
 }
 
 /** `wopal.lock`. */
@@ -92,7 +90,14 @@ export const manifestFile = resource(
   ({ survey }: ManifestSubject) => survey.request.manifestEdit && observeFile(survey.manifest.path),
   ({ survey: { request } }, file) => {
     if (!file || !request.manifestEdit) return [];
-    const { summary, text } = request.manifestEdit;
+    const { summary, text, before } = request.manifestEdit;
+    if (!sameEntry(file.entry, before)) {
+      throw new WopalError("CHANGED_SINCE_PLAN", {
+        place: displayPath(file.path),
+        cause: "it has changed since it was read, and was left as it is",
+        next: "Run the command again.",
+      });
+    }
     const target = basename(file.path);
     const diffs = [fileDiff(target, file.content, Buffer.from(text))];
     const steps = [putFile(file.path, file.entry, text)];

@@ -6,6 +6,7 @@ import { type Registry, readRegistry } from "../host/registry.js";
 import { readState } from "../host/state.js";
 import { readLock } from "../manifest/lock.js";
 import type { Manifest } from "../manifest/model.js";
+import type { PendingEdit } from "../manifest/revise.js";
 import type { Wishes } from "../ontology/workshop.js";
 
 /** What a command asks of a plan, beyond making the machine equal to the manifest. */
@@ -13,8 +14,8 @@ export interface PlanRequest extends Wishes {
   scope: PlanScope;
   /** Include the text of each file that a layer's move changes. */
   diffs?: boolean;
-  /** A new text for the manifest, written as part of the plan. The manifest was loaded from this text. */
-  manifestEdit?: { summary: string; text: string };
+  /** From `reviseManifest`, which also gives the manifest to plan from. */
+  manifestEdit?: PendingEdit;
 }
 
 export interface ForeignHolding extends Holding {
