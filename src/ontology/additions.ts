@@ -1,5 +1,5 @@
 import type { Additions } from "../manifest/model.js";
-import { digestOfFiles, readOverlay, storeFiles } from "./overlay.js";
+import { digestOfFiles, readEditedOverlay, readOverlay, storeFiles } from "./overlay.js";
 import type { Workshop } from "./workshop.js";
 
 /** What the manifest lays over a layer, ready to be laid over any tree. */
@@ -13,11 +13,14 @@ export const NO_ADDITIONS: PreparedAdditions = { digest: "", layOver: async (tre
 
 /** `keyPath` is where the manifest declares the layer, such as `spaces`, `work`. */
 export async function prepareAdditions(
-  { manifest, store }: Workshop,
+  { manifest, store, wishes }: Workshop,
   { overlay }: Additions,
   keyPath: string[],
 ): Promise<PreparedAdditions> {
-  const files = overlay === undefined ? [] : await readOverlay(overlay, manifest.placeOf(...keyPath, "overlay"));
+  if (overlay === undefined) return NO_ADDITIONS;
+  const place = manifest.placeOf(...keyPath, "overlay");
+  const edit = wishes.overlayEdits?.find(({ folder }) => folder === overlay);
+  const files = await (edit ? readEditedOverlay(edit, place) : readOverlay(overlay, place));
   if (files.length === 0) return NO_ADDITIONS;
   return {
     digest: digestOfFiles(files),

@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { digestOf, fileMode, readBytes, readEntry } from "../host/files.js";
+import { compareText } from "../common/text.js";
+import { digestOf, exists, fileMode, readBytes, readEntry } from "../host/files.js";
 import { type Found, walk } from "../host/listing.js";
 import { isWithin, realPath } from "../host/paths.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Store, type TreeEdits } from "./store.js";
@@ -10,6 +11,15 @@ export interface LooseFile {
   path: string;
   mode: string;
   content: Buffer;
+}
+
+/** A change to an overlay folder, which need not exist yet. Paths start at that folder. */
+export interface OverlayEdit {
+  folder: string;
+  summary: string;
+  /** Files or whole folders, which go before `files` are written. */
+  removed: string[];
+  files: LooseFile[];
 }
 
 const LITTER = [".git", ".DS_Store", "node_modules"];
@@ -43,6 +53,20 @@ export async function readOverlay(root: string, place: string): Promise<LooseFil
   }
   const found = await walk(root, LITTER);
   return found.filter(({ kind }) => kind === "file" || kind === "link").map((file) => readLooseFile(root, file, place));
+}
+
+export function isAtOrBelow(folder: string, path: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+/** What `readOverlay` will give once an edit has been made. */
+export async function readEditedOverlay({ folder, removed, files }: OverlayEdit, place: string): Promise<LooseFile[]> {
+  const replaced = [...removed, ...files.map(({ path }) => path)];
+  const present = exists(folder) ? await readOverlay(folder, place) : [];
+  return [
+    ...present.filter(({ path }) => !replaced.some((gone) => isAtOrBelow(gone, path))),
+    ...files.filter(({ path }) => !path.split("/").some((name) => LITTER.includes(name))),
+  ].sort((a, b) => compareText(a.path, b.path));
 }
 
 export function digestOfFiles(files: LooseFile[]): string {

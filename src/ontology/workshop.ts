@@ -4,6 +4,7 @@ import type { Manifest, Ontology } from "../manifest/model.js";
 import type { Cache, SourceRefs } from "./cache.js";
 import { type Clone, observeClone } from "./clone.js";
 import { History } from "./history.js";
+import type { OverlayEdit } from "./overlay.js";
 import { starterRefs } from "./starter.js";
 import { Store } from "./store.js";
 
@@ -15,6 +16,8 @@ export interface Wishes {
   release?: boolean;
   /** Commits, already in the cache, that extend a layer's branch before it is carried. */
   extensions?: { ontology: string; branch: string; commit: string }[];
+  /** Changes to overlay folders. The plan makes them, and sees the layers as if they were made already. */
+  overlayEdits?: OverlayEdit[];
 }
 
 /** All that is needed to reason about one ontology without changing its clone. */

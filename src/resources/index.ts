@@ -5,6 +5,7 @@ import { spaceFolders } from "./folders.js";
 import { lockFile, type ManifestSubject, manifestFile } from "./lock.js";
 import { spaceMemory } from "./memory.js";
 import { type OntologySubject, ontologyLayers } from "./ontology.js";
+import { overlayFiles } from "./overlay.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceRepos } from "./repos.js";
 import { finishedResolutions } from "./resolutions.js";
@@ -16,7 +17,7 @@ import { spaceWorktree } from "./worktree.js";
 
 // Each list is in the order in which a plan shows its changes.
 
-export const manifestResources: Resource<ManifestSubject>[] = [manifestFile, lockFile];
+export const manifestResources: Resource<ManifestSubject>[] = [overlayFiles, manifestFile, lockFile];
 
 export const ontologyResources: Resource<OntologySubject>[] = [
   ontologyLayers,

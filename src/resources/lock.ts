@@ -9,6 +9,7 @@ import { serializeLock } from "../manifest/lock.js";
 import { typeBranch } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { change, changeId, type Finding, fileDiff, groupIds, putFile, resource } from "./finding.js";
+import { overlayChanges } from "./overlay.js";
 import type { SpaceSubject } from "./space.js";
 import type { Survey } from "./survey.js";
 
@@ -101,6 +102,16 @@ export const manifestFile = resource(
     const target = basename(file.path);
     const diffs = [fileDiff(target, file.content, Buffer.from(text))];
     const steps = [putFile(file.path, file.entry, text)];
-    return [change({ key: "file", target, action: file.content ? "update" : "create", summary, diffs, steps })];
+    return [
+      change({
+        key: "file",
+        target,
+        action: file.content ? "update" : "create",
+        summary,
+        diffs,
+        dependsOn: overlayChanges(request),
+        steps,
+      }),
+    ];
   },
 );
