@@ -3,13 +3,17 @@ import { version } from "../../package.json";
 import { applyCommand } from "./apply.js";
 import { command } from "./command.js";
 import { initCommand } from "./init.js";
+import { ontologyContributeCommand } from "./ontology-contribute.js";
 import { ontologyCreateCommand } from "./ontology-create.js";
 import { ontologyListCommand } from "./ontology-list.js";
+import { ontologyPromoteCommand } from "./ontology-promote.js";
 import { ontologyResolveCommand } from "./ontology-resolve.js";
 import { ontologyStatusCommand } from "./ontology-status.js";
 import { ontologyUpdateCommand } from "./ontology-update.js";
 import { planCommand } from "./plan.js";
 import { skillsScanCommand } from "./skills-scan.js";
+import { spaceCaptureCommand } from "./space-capture.js";
+import { spaceContributeCommand } from "./space-contribute.js";
 import { spaceListCommand } from "./space-list.js";
 import { spaceResolveCommand } from "./space-resolve.js";
 import { spaceScanCommand } from "./space-scan.js";
@@ -48,6 +52,8 @@ export function createProgram(): Command {
       spaceStatusCommand,
       spaceUpdateCommand,
       spaceResolveCommand,
+      spaceContributeCommand,
+      spaceCaptureCommand,
       spaceScanCommand,
     ]),
     group("ontology", "Follow, inspect and give back to ontologies.", "wopal ontology update", [
@@ -57,6 +63,8 @@ export function createProgram(): Command {
       ontologyStatusCommand,
       ontologyUpdateCommand,
       ontologyResolveCommand,
+      ontologyPromoteCommand,
+      ontologyContributeCommand,
     ]),
     group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [skillsScanCommand]),
   ];

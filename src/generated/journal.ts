@@ -49,6 +49,8 @@ export interface StepIntended {
     | CloneStep
     | InstallStep
     | TrackStep
+    | PushStep
+    | PullRequestStep
     | RemoteStep
     | BranchStep
     | RenameBranchStep
@@ -193,6 +195,42 @@ export interface TrackStep {
   branches: {
     [k: string]: string;
   };
+}
+/**
+ * Pushes a commit to a branch of another repository, without force. It cannot be undone.
+ */
+export interface PushStep {
+  kind: "push";
+  repo: string;
+  cache: string;
+  url: string;
+  branch: string;
+  commit: string;
+  /**
+   * The address with its credentials. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
+}
+/**
+ * Opens a pull request with gh. It cannot be undone.
+ */
+export interface PullRequestStep {
+  kind: "pull-request";
+  /**
+   * Such as `github.com/acme/ontology`.
+   */
+  repository: string;
+  /**
+   * By default, the repository's default branch.
+   */
+  base?: string;
+  /**
+   * Whose repository holds the branch.
+   */
+  owner: string;
+  branch: string;
+  title: string;
+  body: string;
 }
 /**
  * Adds, changes or removes a remote.

@@ -24,6 +24,11 @@ export interface OverlayEdit {
 
 const LITTER = [".git", ".DS_Store", "node_modules"];
 
+/** Whether an overlay passes over this path. */
+export function isLitter(path: string): boolean {
+  return path.split("/").some((name) => LITTER.includes(name));
+}
+
 function readLooseFile(root: string, { path, kind }: Found, place: string): LooseFile {
   const absolute = join(root, path);
   const entry = kind === "link" ? readEntry(absolute) : undefined;
@@ -65,7 +70,7 @@ export async function readEditedOverlay({ folder, removed, files }: OverlayEdit,
   const present = exists(folder) ? await readOverlay(folder, place) : [];
   return [
     ...present.filter(({ path }) => !replaced.some((gone) => isAtOrBelow(gone, path))),
-    ...files.filter(({ path }) => !path.split("/").some((name) => LITTER.includes(name))),
+    ...files.filter(({ path }) => !isLitter(path)),
   ].sort((a, b) => compareText(a.path, b.path));
 }
 

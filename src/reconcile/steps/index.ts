@@ -3,6 +3,7 @@ import { attach } from "./attach.js";
 import { branch, renameBranch } from "./branches.js";
 import { move, put, setAside } from "./files.js";
 import { merge } from "./merge.js";
+import { pullRequest, push } from "./publish.js";
 import { clone, init, install, remote, track } from "./repositories.js";
 import { setting } from "./setting.js";
 import type { StepKind } from "./step.js";
@@ -17,6 +18,8 @@ const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> }
   install,
   remote,
   track,
+  push,
+  "pull-request": pullRequest,
   branch,
   "rename-branch": renameBranch,
   attach,

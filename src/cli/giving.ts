@@ -1,0 +1,72 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { WopalError } from "../common/errors.js";
+import { listed } from "../common/text.js";
+import { COMMON_TYPE, type Manifest, type Ontology } from "../manifest/model.js";
+import { chosenOntologies } from "../manifest/select.js";
+import { MAIN } from "../ontology/branches.js";
+import type { Gift, GiftPlan } from "../reconcile/contribute/giver.js";
+import { updateLedger } from "../reconcile/ledger.js";
+import { asking, type ConsentFlags, type Operation } from "./converge.js";
+
+// What `space contribute`, `space capture`, `ontology promote` and `ontology contribute` have in common.
+
+export type GivingFlags = ConsentFlags & Omit<Gift, "diffs">;
+
+/** A comma within braces belongs to its glob. */
+function globs(value: string, earlier: string[] = []): string[] {
+  const found = value.split(/,(?![^{]*\})/).map((glob) => glob.trim().replace(/^\.\/|\/+$/g, ""));
+  if (found.includes("")) throw new InvalidArgumentError("Give a glob, such as 'skills/pdf' or 'rules/*.md'.");
+  // Matched against a file's folders too, a negated glob would match nearly everything.
+  if (found.some((glob) => glob.startsWith("!")))
+    throw new InvalidArgumentError("Use --include and --exclude in place of `!`.");
+  return [...earlier, ...found];
+}
+
+function message(value: string): string {
+  if (value.trim() === "") throw new InvalidArgumentError("A commit message cannot be empty.");
+  return value.trim();
+}
+
+/** Gives a command the flags of one that hands a layer's own changes on. */
+export function giving(subject: Command): Command {
+  return asking(subject)
+    .option("-m, --message <text>", "the commit message (default: one that names the files)", message)
+    .option("--include <globs>", "take only these files or folders; repeated or comma-separated", globs)
+    .option("--exclude <globs>", "leave these out; repeated or comma-separated", globs);
+}
+
+export function givingOperation(
+  command: string,
+  manifest: Manifest,
+  { message, include, exclude }: GivingFlags,
+  plan: (gift: Gift) => Promise<GiftPlan>,
+): Operation {
+  let planned: GiftPlan | undefined;
+  return {
+    command,
+    home: manifest.home,
+    plan: async ({ diffs }) => {
+      planned = await plan({ message, include, exclude, diffs });
+      return planned.plan;
+    },
+    settle: (outcome) => updateLedger(manifest, planned?.ledger ?? [], outcome),
+    next: () => planned?.next,
+  };
+}
+
+/** A type by its name or by its branch. */
+export function typeNamed(word: string): string {
+  return word === MAIN ? COMMON_TYPE : word.replace(/^type\//, "");
+}
+
+/** The named ontology, else the only one. */
+export function soleOntology(manifest: Manifest, name: string | undefined): Ontology {
+  const candidates = chosenOntologies(manifest, name);
+  if (candidates[0] && candidates.length === 1) return candidates[0];
+  const names = candidates.map((ontology) => ontology.name);
+  throw new WopalError("ONTOLOGY_NOT_FOUND", {
+    place: manifest.path,
+    cause: `it has ${names.length > 0 ? "several ontologies" : "no ontology"} for this machine`,
+    next: names.length > 0 ? `Name one after the command: ${listed(names, 20)}.` : "Declare one under `ontologies`.",
+  });
+}

@@ -1,0 +1,143 @@
+import { digestOf } from "../host/files.js";
+import { type Author, commitAs } from "./author.js";
+import { versionsIn } from "./compose.js";
+import type { Layer } from "./layer.js";
+import { predictMerge } from "./merge.js";
+import { isSelected, type Selection } from "./own-changes.js";
+import { sameVersion, type TreeChange, type Version } from "./store.js";
+import { transplant } from "./transplant.js";
+import type { Workshop } from "./workshop.js";
+
+/** A layer's own changes, and the two branches between which they go. */
+export interface Offer {
+  layer: Layer;
+  pin: string;
+  changes: TreeChange[];
+  selection: Selection;
+  /** The tip of the source's branch. */
+  upstream: string;
+  /** The tip of the contribution's branch, if it was pushed before. */
+  pushed?: string;
+}
+
+/** What the contribution's branch should hold. */
+export interface Proposal {
+  /** The tree that the new commit changes, and its commit; or two commits, of which it is the merge. */
+  start: { tree: string; parents: string[] };
+  tree: string;
+  /** The branch holds an earlier contribution that the source has not taken. */
+  isOpen: boolean;
+  conflicts: string[];
+}
+
+/** One name for each layer and person, so that a second run finds the branch, and a colleague's run does not. */
+export function contributionBranch(type: string, { name }: Author): string {
+  const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [digestOf(name).slice(0, 8)];
+  return `contribute/${[type, ...words].join("-")}`;
+}
+
+/** What a branch changes since it parted from the source. */
+async function pendingOn({ store, history }: Workshop, pushed: string, upstream: string): Promise<TreeChange[]> {
+  const fork = await store.mergeBase(pushed, upstream);
+  return store.changes(history.get(fork ?? upstream).tree, history.get(pushed).tree);
+}
+
+/** Whether the source has taken a branch: merged, squashed or rebased, and perhaps edited since. */
+async function isTaken(
+  { store, history }: Workshop,
+  pushed: string,
+  upstream: string,
+  pending: TreeChange[],
+): Promise<boolean> {
+  const held = versionsIn(await store.changesIn(`${pushed}..${upstream}`));
+  if (pending.every(({ path, after }) => held(path, after))) return true;
+  return (await predictMerge(store, history, pushed, upstream)).tree === history.get(upstream).tree;
+}
+
+interface Past {
+  /** The layer's version of each file when it was last sent: the base on which later edits are merged. */
+  sent: Map<string, Version | undefined>;
+  /** Files that other people's commits changed. */
+  foreign: Set<string>;
+}
+
+async function pastOf({ store, history }: Workshop, pushed: string, upstream: string): Promise<Past> {
+  const past: Past = { sent: new Map(), foreign: new Set() };
+  const commits = history.since(upstream, pushed).sort((a, b) => a.generation - b.generation);
+  for (const { tree, parents, trailers } of commits) {
+    if (!parents[0] || parents.length > 1) continue;
+    // A commit from another machine names a tree that this one may lack.
+    const from = /^[0-9a-f]{40}$/.test(trailers.From ?? "") ? await store.read(trailers.From as string) : undefined;
+    const files = from?.type === "tree" ? await store.files(from.id) : undefined;
+    for (const { path } of await store.changes(history.get(parents[0]).tree, tree)) {
+      if (files) past.sent.set(path, files.get(path));
+      else past.foreign.add(path);
+    }
+  }
+  return past;
+}
+
+/** Adds to an open contribution what the layer changed since it was sent, and takes out what the layer dropped. */
+async function extend(workshop: Workshop, offer: Offer, pushed: string, pending: TreeChange[]): Promise<Proposal> {
+  const { store, history } = workshop;
+  const { layer, pin, upstream } = offer;
+  const { sent, foreign } = await pastOf(workshop, pushed, upstream);
+  const pendingFiles = new Map(pending.map((change) => [change.path, change]));
+  let start = { tree: history.get(pushed).tree, parents: [pushed] };
+
+  // The layer took an update, so its changes are made against files that the branch does not have yet.
+  if (!history.contains(pushed, pin) && !history.contains(pushed, upstream)) {
+    const { tree, conflicts } = await predictMerge(store, history, pushed, upstream);
+    const contested = conflicts.filter((path) => foreign.has(path));
+    if (contested.length > 0) return { start, tree, isOpen: true, conflicts: contested };
+    // The user settled the others in taking that update: they are sent afresh.
+    const files = await store.files(history.get(upstream).tree);
+    const settled = await store.editTree(tree, new Map(conflicts.map((path) => [path, files.get(path)])));
+    start = { tree: settled, parents: [pushed, upstream] };
+    for (const path of conflicts) pendingFiles.delete(path);
+  }
+
+  const own = new Set((await store.changes(layer.baseline.tree, layer.tree)).map(({ path }) => path));
+  const wasSent = (path: string): boolean => sent.has(path) && pendingFiles.has(path);
+  const dropped = pending
+    .filter(({ path }) => wasSent(path) && !own.has(path) && isSelected(offer.selection, path))
+    .filter(({ path }) => !foreign.has(path))
+    .map(({ path, before, after }): TreeChange => ({ path, before: after, after: before }));
+  const edited = offer.changes
+    .map((change) => (wasSent(change.path) ? { ...change, before: sent.get(change.path) } : change))
+    .filter(({ before, after }) => !sameVersion(before, after));
+  const { tree, conflicts } = await transplant(workshop, layer.baseline.tree, [...edited, ...dropped], start.tree);
+  return { start, tree, isOpen: true, conflicts };
+}
+
+/** Works out the next state of a contribution's branch. It always descends from the last, so no push is forced. */
+export async function propose(workshop: Workshop, offer: Offer): Promise<Proposal> {
+  const { store, history } = workshop;
+  const { layer, pin, upstream, pushed } = offer;
+  const pending = pushed ? await pendingOn(workshop, pushed, upstream) : [];
+  if (pushed && !(await isTaken(workshop, pushed, upstream, pending))) return extend(workshop, offer, pushed, pending);
+
+  // A version that the source has held since the pin was contributed already, whatever became of it there.
+  const held = versionsIn(await store.changesIn(`${pin}..${upstream}`));
+  const fresh = offer.changes.filter(({ path, after }) => !held(path, after));
+  const parents = pushed && !history.contains(upstream, pushed) ? [pushed, upstream] : [upstream];
+  const start = { tree: history.get(upstream).tree, parents };
+  const { tree, conflicts } = await transplant(workshop, layer.baseline.tree, fresh, start.tree);
+  return { start, tree, isOpen: false, conflicts };
+}
+
+/** Commits a proposal. Its `Wopal-From` trailer names the layer's tree, by which the next run knows what was sent. */
+export async function commitProposal(
+  workshop: Workshop,
+  author: Author,
+  { start, tree }: Proposal,
+  layer: Layer,
+  message: string,
+): Promise<string> {
+  const parents =
+    start.parents.length > 1
+      ? [await commitAs(workshop, author, start.tree, start.parents, `Catch up with ${layer.branch}`)]
+      : start.parents;
+  const args = ["interpret-trailers", "--no-divider", "--trailer", `Wopal-From: ${layer.tree}`];
+  return commitAs(workshop, author, tree, parents, await workshop.store.git(args, { input: `${message}\n` }));
+}

@@ -1,0 +1,109 @@
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { WopalError } from "../../common/errors.js";
+import { listed, shellWord } from "../../common/text.js";
+import { isVacant, readEntry } from "../../host/files.js";
+import { ancestorsOf } from "../../host/listing.js";
+import { containedPath, displayPath, isWithin, realPath } from "../../host/paths.js";
+import type { ManifestFlags } from "../../manifest/flags.js";
+import type { Manifest, Space } from "../../manifest/model.js";
+import { type Revision, reviseManifest } from "../../manifest/revise.js";
+import { defaultMessage } from "../../ontology/author.js";
+import { isLitter, type LooseFile } from "../../ontology/overlay.js";
+import { type Objection, ownChanges } from "../../ontology/own-changes.js";
+import { LINK_MODE, type Store, type TreeChange } from "../../ontology/store.js";
+import { notice } from "../../resources/finding.js";
+import { makePlan } from "../plan.js";
+import {
+  asForecast,
+  blockOn,
+  type Gift,
+  type GiftPlan,
+  planOnly,
+  spaceGiver,
+  stayingBehind,
+  withNotices,
+} from "./giver.js";
+
+/** The layer's version of each changed file. A deletion and a submodule have none. */
+async function looseFiles(store: Store, changes: TreeChange[]): Promise<Map<string, LooseFile>> {
+  const files = changes.map(async ({ path, after }) => {
+    const found = after && (await store.read(after.id));
+    return after && found?.type === "blob" ? [[path, { path, mode: after.mode, content: found.content }] as const] : [];
+  });
+  return new Map((await Promise.all(files)).flat());
+}
+
+/** Objects to what an overlay cannot hold, or would not give back as it is. */
+function doesNotFit(overlay: string, files: Map<string, LooseFile>): Objection {
+  const kindAt = (path: string): string => readEntry(join(overlay, path)).kind;
+  const leaves = (path: string, target: string): boolean =>
+    isAbsolute(target) || !isWithin(overlay, realPath(join(overlay, dirname(path), target)));
+  return ({ path, after }) => {
+    if (!after) return "an overlay only adds and replaces files, so a deletion cannot be captured";
+    const file = files.get(path);
+    if (!file || isLitter(path) || containedPath(path) !== path) return "not something that an overlay can hold";
+    if (file.mode === LINK_MODE && leaves(path, file.content.toString())) return "a link that would leave the overlay";
+    const isClear = ancestorsOf(path).every((folder) => ["absent", "folder"].includes(kindAt(folder)));
+    return (!isClear || ["folder", "special"].includes(kindAt(path))) && "something else is in its way in the overlay";
+  };
+}
+
+/** Where a space that has no overlay gets one, from the manifest's folder. */
+function defaultOverlay({ name }: Space): string {
+  return `./layers/${name}`;
+}
+
+function declareOverlay(manifest: Manifest, space: Space, overlay: string, flags: ManifestFlags): Promise<Revision> {
+  const { name } = space;
+  if (!isVacant(overlay)) {
+    throw new WopalError("OVERLAY_INVALID", {
+      place: manifest.placeOf("spaces", name),
+      cause: `the space has no overlay, and ${displayPath(overlay)} is taken`,
+      next: "Declare that folder or another as its `overlay`, then run the command again.",
+    });
+  }
+  const edits = [{ keyPath: ["spaces", name, "overlay"], value: defaultOverlay(space) }];
+  return reviseManifest(manifest.path, `gives space ${name} an overlay`, edits, flags);
+}
+
+function commitAdvice(overlay: string, { manifest, manifestEdit }: Revision, message: string): string {
+  const paths = [".", ...(manifestEdit ? [relative(overlay, manifest.path)] : [])].map(shellWord).join(" ");
+  const gitThere = `git -C ${shellWord(overlay)}`;
+  return `${gitThere} add ${paths} && ${gitThere} commit -m ${shellWord(message)} ${paths}`;
+}
+
+/** The plan of `space capture`: it writes the files into the overlay, and carries the space onto that overlay. */
+export async function planCapture(
+  manifest: Manifest,
+  space: Space,
+  gift: Gift,
+  flags: ManifestFlags,
+): Promise<GiftPlan> {
+  const giver = await spaceGiver(manifest, space);
+  const block = blockOn(giver);
+  if (block) return planOnly(giver, [block]);
+  const { layer, ontology } = giver;
+  const overlay = space.overlay ?? realPath(join(dirname(manifest.path), defaultOverlay(space)));
+  const candidates = await looseFiles(ontology.store, await ontology.store.changes(layer.baseline.tree, layer.tree));
+  const own = await ownChanges(ontology.store, layer, gift, [doesNotFit(overlay, candidates)]);
+  const notices = stayingBehind(giver, own);
+  const files = own.chosen.flatMap(({ path }) => candidates.get(path) ?? []);
+  if (files.length === 0)
+    return planOnly(giver, [notice("nothing", `${layer.branch} has nothing to capture`), ...notices]);
+
+  const revision: Revision = space.overlay ? { manifest } : await declareOverlay(manifest, space, overlay, flags);
+  const sharing = manifest.spaces.filter((other) => other === space || other.overlay === overlay);
+  const summary = `takes ${listed(
+    files.map(({ path }) => path),
+    50,
+  )}`;
+  const planned = await makePlan(revision.manifest, {
+    scope: { spaces: sharing.map(({ name }) => name) },
+    manifestEdit: revision.manifestEdit,
+    overlayEdits: [{ folder: overlay, summary, removed: [], files }],
+    extensions: asForecast(giver),
+    diffs: gift.diffs,
+  });
+  const next = commitAdvice(overlay, revision, gift.message ?? defaultMessage(own.chosen));
+  return { ...withNotices(planned, giver, notices), next };
+}

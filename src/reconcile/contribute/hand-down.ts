@@ -1,0 +1,99 @@
+import { WopalError } from "../../common/errors.js";
+import { listed, plural } from "../../common/text.js";
+import type { Manifest, Ontology, Space } from "../../manifest/model.js";
+import { authorOf, commitAs, defaultMessage } from "../../ontology/author.js";
+import type { Layer } from "../../ontology/layer.js";
+import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../ontology/own-changes.js";
+import type { TreeChange } from "../../ontology/store.js";
+import { transplant } from "../../ontology/transplant.js";
+import { type Finding, notice } from "../../resources/finding.js";
+import { layerChangeId } from "../../resources/layer.js";
+import { makePlan, type Planned } from "../plan.js";
+import {
+  asForecast,
+  blockOn,
+  conflictWith,
+  fileLines,
+  type Gift,
+  type Giver,
+  planOnly,
+  spaceGiver,
+  stayingBehind,
+  typeGiver,
+  withNotices,
+} from "./giver.js";
+
+/** A published type that has its own version of a file does not take main's, so there the change stays an own one. */
+async function stillOwn({ sections }: Planned, giver: Giver, given: TreeChange[]): Promise<Finding[]> {
+  const { ontology, space } = sections.find(({ group }) => group.id === giver.group.id) ?? {};
+  const layer =
+    space?.layer ?? [...(ontology?.layers.values() ?? [])].find(({ branch }) => branch === giver.layer.branch);
+  if (!layer || layer.hindrance) return [];
+  const own = new Set((await giver.ontology.store.changes(layer.baseline.tree, layer.tree)).map(({ path }) => path));
+  const kept = given.map(({ path }) => path).filter((path) => own.has(path));
+  const summary = `${layer.branch} keeps its change to ${listed(kept, 10)} too, as its published version hides main's`;
+  return kept.length > 0 ? [notice("kept", summary)] : [];
+}
+
+/** Commits the giver's own changes on a layer below it, and carries every layer above that one. */
+async function handDown(giver: Giver, receiver: Layer, gift: Gift, objections: Objection[] = []): Promise<Planned> {
+  const block = blockOn(giver);
+  if (block) return planOnly(giver, [block]);
+  const { ontology, layer, scope } = giver;
+  const { store, manifest } = ontology;
+  const own = await ownChanges(store, layer, gift, [
+    await isAddition(store, layer),
+    await isUnknownTo(store, receiver.tree, receiver.branch),
+    ...objections,
+  ]);
+  const notices = stayingBehind(giver, own);
+
+  const { tree, conflicts } = await transplant(ontology, layer.baseline.tree, own.chosen, receiver.tree);
+  if (conflicts.length > 0)
+    return planOnly(giver, [
+      conflictWith(receiver.branch, giver, conflicts, "Make the change there by hand"),
+      ...notices,
+    ]);
+  if (tree === receiver.tree)
+    return planOnly(giver, [notice("nothing", `${layer.branch} has nothing to give ${receiver.branch}`), ...notices]);
+
+  const changes = await store.changes(receiver.tree, tree);
+  const message = gift.message ?? defaultMessage(changes);
+  const commit = await commitAs(ontology, await authorOf(ontology, layer), tree, [receiver.tip], message);
+  const { name } = ontology.ontology;
+  const extensions = [{ ontology: name, branch: receiver.branch, commit }, ...asForecast(giver)];
+  const planned = await makePlan(manifest, { scope, extensions, diffs: gift.diffs });
+
+  const taking = planned.plan.changes.find(({ id }) => id === layerChangeId(name, receiver.branch));
+  if (taking && taking.action !== "blocked") {
+    taking.summary = `takes ${plural(changes.length, "file")} from ${layer.branch}: ${message.split("\n")[0]}`;
+    taking.details = fileLines(changes);
+  }
+  return withNotices(planned, giver, [...notices, ...(await stillOwn(planned, giver, own.chosen))]);
+}
+
+/** The plan of `space contribute`. */
+export async function planSpaceContribution(manifest: Manifest, space: Space, gift: Gift): Promise<Planned> {
+  const giver = await spaceGiver(manifest, space);
+  return handDown(giver, giver.layer.parent as Layer, gift);
+}
+
+/** The plan of `ontology promote`. */
+export async function planPromotion(
+  manifest: Manifest,
+  ontology: Ontology,
+  type: string,
+  gift: Gift,
+): Promise<Planned> {
+  const giver = await typeGiver(manifest, ontology, type);
+  const { main, store } = giver.ontology;
+  if (giver.layer === main) {
+    throw new WopalError("USAGE", {
+      cause: `the layer of "${type}" is main itself, so there is nowhere to promote it to`,
+      next: "To send main's changes to the source, run `wopal ontology contribute --type common`.",
+    });
+  }
+  const files = await store.files(main.tree);
+  const isNew: Objection = ({ path }) => !gift.include && !files.has(path) && "new to main, so it needs --include";
+  return handDown(giver, main, gift, [isNew]);
+}
