@@ -5,6 +5,7 @@ import { Cache } from "../ontology/cache.js";
 import { change, changeId, type Finding, notice } from "../resources/finding.js";
 import { MANIFEST_CHANGE } from "../resources/lock.js";
 import { neighboursIn } from "../resources/neighbours.js";
+import { overlayChanges } from "../resources/overlay.js";
 import { type PlanRequest, takeSurvey } from "../resources/survey.js";
 import type { LedgerEntry } from "./ledger.js";
 import { activeWriter, unfinishedRun } from "./recover.js";
@@ -78,10 +79,10 @@ export function assemble(about: Pick<Plan, "manifest" | "home" | "scope">, secti
   return { plan, sections, ledger };
 }
 
-/** A plan that edits the manifest follows from that edit, so nothing else happens if it is refused. */
-function awaitManifest({ changes }: Plan): void {
-  for (const later of changes)
-    if (later.id !== MANIFEST_CHANGE) later.dependsOn = [MANIFEST_CHANGE, ...later.dependsOn];
+/** A plan that edits overlays or the manifest follows from those edits, so nothing else happens if one is refused. */
+function awaitEdits({ changes }: Plan, request: PlanRequest): void {
+  const edits = [...overlayChanges(request), ...(request.manifestEdit ? [MANIFEST_CHANGE] : [])];
+  for (const later of changes) if (!edits.includes(later.id)) later.dependsOn = [...edits, ...later.dependsOn];
 }
 
 /** Compares a manifest with the machine. It writes only to the home's cache. */
@@ -119,6 +120,6 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
     scope: { ...request.scope, profile: manifest.profile },
   };
   const planned = assemble(about, [await manifestSection(subject), ...ontologySections, home, ...spaceSections]);
-  if (request.manifestEdit) awaitManifest(planned.plan);
+  awaitEdits(planned.plan, request);
   return planned;
 }
