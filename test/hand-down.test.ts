@@ -21,7 +21,7 @@ test("a space's chosen commits reach its type and the other spaces, and what mus
     "rules/secret.md": "ours, edited\n",
     "rules/copy.md": "ours\n",
     "skills/ours/notes.md": "notes\n",
-    ":odd 名.log": "log\n",
+    "./:odd 名.log": "log\n",
     "skills/review/.env.local": "KEY=hunter2\n",
   });
   const words = ["space", "contribute", "--exclude", "rules/{draft,other}.md,docs/", "-m", "Share a review skill"];
@@ -36,9 +36,19 @@ test("a space's chosen commits reach its type and the other spaces, and what mus
   expect(world.files()).toEqual(before);
 
   const { data } = await world.json([...words, "--yes"], inSpace);
-  expect(actions(data)).toEqual(["update ontology:team:type/coding", "update space:work:.wopal", "update space:lab:.wopal"]);
-  expect(changedBy(world.clone(), "type/coding")).toEqual(["D\tcommands/help.md", "M\trules/code.md", "A\tskills/review/SKILL.md"]);
-  expect(world.clone().git("log", "-1", "--format=%an <%ce> %B", "type/coding")).toBe("Ada Lovelace <ada@example.com> Share a review skill");
+  expect(actions(data)).toEqual([
+    "update ontology:team:type/coding",
+    "update space:work:.wopal",
+    "update space:lab:.wopal",
+  ]);
+  expect(changedBy(world.clone(), "type/coding")).toEqual([
+    "D\tcommands/help.md",
+    "M\trules/code.md",
+    "A\tskills/review/SKILL.md",
+  ]);
+  expect(world.clone().git("log", "-1", "--format=%an <%ce> %B", "type/coding")).toBe(
+    "Ada Lovelace <ada@example.com> Share a review skill",
+  );
   expect(world.worktree("lab").read("rules/code.md")).toBe("test it twice\n");
   expect(world.worktree("work").read("rules/draft.md")).toBe("not yet\n");
   expect(notices(data)).toContain("rules/copy.md, rules/secret.md, skills/ours/notes.md: part of an overlay");
@@ -86,7 +96,9 @@ test("promote takes edits to main's files, new files on request, and never a typ
   });
 
   const blocked = await world.json("ontology promote --from type/coding --yes");
-  expect(blocked.data.changes).toMatchObject([{ action: "blocked", summary: "type/coding and main both change rules/clash.md" }]);
+  expect(blocked.data.changes).toMatchObject([
+    { action: "blocked", summary: "type/coding and main both change rules/clash.md" },
+  ]);
 
   const { data } = await world.json("ontology promote --from type/coding --exclude **/clash.md --yes");
   expect(changedBy(world.clone(), "main")).toEqual(["M\trules/list.md", "M\trules/tone.md"]);
@@ -115,15 +127,26 @@ test("capture declares an overlay, fills it, and leaves the space without own ch
   expect(await world.wopal("space capture --space work --yes --message Keep")).toContain("commit -m Keep");
   const overlay = world.dotfiles.folder("layers/work");
   expect(world.dotfiles.read("wopal.config.yaml")).toContain("overlay: ./layers/work");
-  expect(overlay.snapshot()).toMatchObject({ "rules/tone.md": files["rules/tone.md"], "rules/alias.md": "link to tone.md" });
+  expect(overlay.snapshot()).toMatchObject({
+    "rules/tone.md": files["rules/tone.md"],
+    "rules/alias.md": "link to tone.md",
+  });
   expect(statSync(overlay.path("skills/run/go.sh")).mode & 0o100).toBe(0o100);
   expect(work.snapshot()).toEqual(files);
   expect(await world.plan()).toMatchObject({ changes: [], notices: [] });
 
-  work.commit({ "rules/tone.md": "mine again\n", "agents/lead.md": null, ".env": "KEY=1\n", "rules/out.md": { link: "../../x" } });
+  work.commit({
+    "rules/tone.md": "mine again\n",
+    "agents/lead.md": null,
+    ".env": "KEY=1\n",
+    "rules/out.md": { link: "../../x" },
+  });
   const { data } = await world.json("space capture --space work --yes");
   expect(overlay.read("rules/tone.md")).toBe("mine again\n");
-  expect([overlay.list(), overlay.list("rules")]).toEqual([["rules", "skills"], ["alias.md", "tone.md"]]);
+  expect([overlay.list(), overlay.list("rules")]).toEqual([
+    ["rules", "skills"],
+    ["alias.md", "tone.md"],
+  ]);
   expect(notices(data)).toMatch(/agents\/lead.md: .*a deletion cannot be captured/);
   expect(notices(data)).toContain("rules/out.md: a link that would leave the overlay");
   expect((await world.plan()).changes).toEqual([]);

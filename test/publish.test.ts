@@ -54,7 +54,11 @@ const CONTRIBUTE = "ontology contribute --type coding --yes";
 test("a contribution that is squash-merged, edited there and pulled leaves nothing to contribute", async () => {
   const { world, maintainer, upstream, fork, pulls } = hosted();
   world.dotfiles.write({ "coding/rules/private.md": "private\n" });
-  const team = { source: "acme/team", fork: "https://ada:hunter2@github.com/ada/team.git", types: { coding: { overlay: "./coding" } } };
+  const team = {
+    source: "acme/team",
+    fork: "https://ada:hunter2@github.com/ada/team.git",
+    types: { coding: { overlay: "./coding" } },
+  };
   await world.declare({ team, spaces: { work: { type: "coding" } } }).wopal("apply --yes");
   world.worktree("work").commit({ "rules/mine.md": "mine\n" });
   await world.wopal("space contribute --space work --yes");
@@ -89,7 +93,9 @@ test("a contribution that is squash-merged, edited there and pulled leaves nothi
   typeWorktree(world).commit({ "rules/mine.md": "mine, polished twice\n" });
   expect((await world.json(CONTRIBUTE)).data.pullRequest).toBe("https://github.com/acme/team/pull/2");
   expect(fork.git("merge-base", spent, BRANCH)).toBe(spent);
-  expect(fork.git("diff", "--name-status", `${upstream.git("rev-parse", "type/coding")}...${BRANCH}`)).toBe("M\trules/mine.md");
+  expect(fork.git("diff", "--name-status", `${upstream.git("rev-parse", "type/coding")}...${BRANCH}`)).toBe(
+    "M\trules/mine.md",
+  );
 });
 
 test("running it again adds to the same branch and pull request, and keeps a maintainer's commits", async () => {
@@ -98,7 +104,11 @@ test("running it again adds to the same branch and pull request, and keeps a mai
   const type = typeWorktree(world);
   type.commit({ "rules/list.md": LINES, "rules/old.md": "old\n", "rules/code.md": "mine\n" });
   await world.wopal(CONTRIBUTE);
-  expect((await world.json(CONTRIBUTE)).data).toMatchObject({ changes: [], branch: BRANCH, pullRequest: pulls()[0].url });
+  expect((await world.json(CONTRIBUTE)).data).toMatchObject({
+    changes: [],
+    branch: BRANCH,
+    pullRequest: pulls()[0].url,
+  });
 
   maintainer.git("fetch", "--quiet", "origin", `${BRANCH}:${BRANCH}`);
   const reviewed = maintainer.publish(BRANCH, { "rules/list.md": LINES.replace("1", "one") });
@@ -115,12 +125,17 @@ test("running it again adds to the same branch and pull request, and keeps a mai
   type.commit({ "rules/list.md": LINES.replace("9", "NINE"), "rules/later.md": "sooner\n" });
   await world.wopal(CONTRIBUTE);
   expect(upstream.git("show", `${BRANCH}:rules/list.md`)).toBe(LINES.replace("1", "one").replace("9\n", "NINE"));
-  expect(upstream.git("diff", "--name-status", `type/coding...${BRANCH}`)).toBe("M\trules/code.md\nM\trules/later.md\nA\trules/list.md");
+  expect(upstream.git("diff", "--name-status", `type/coding...${BRANCH}`)).toBe(
+    "M\trules/code.md\nM\trules/later.md\nA\trules/list.md",
+  );
   expect(pulls()).toHaveLength(1);
 
   type.commit({ "rules/list.md": LINES.replace("1", "uno") });
   const clash = await world.json(CONTRIBUTE);
-  expect([clash.code, clash.error.message]).toEqual([1, expect.stringContaining(`${BRANCH} both change rules/list.md`)]);
+  expect([clash.code, clash.error.message]).toEqual([
+    1,
+    expect.stringContaining(`${BRANCH} both change rules/list.md`),
+  ]);
 
   upstream.git("branch", "--delete", "--force", BRANCH);
   await world.wopal(CONTRIBUTE);
@@ -143,7 +158,9 @@ test("common goes to the default branch, and is pushed whatever gh does", async 
   upstream.remove("hooks/pre-receive");
 
   expect(await world.write({ fail: "list" }).wopal(words)).toContain(`Next: Open the pull request at ${page}`);
-  expect(upstream.git("log", "-1", "--format=%P %s", branch)).toBe(`${upstream.git("rev-parse", "master")} Update rules/tone.md`);
+  expect(upstream.git("log", "-1", "--format=%P %s", branch)).toBe(
+    `${upstream.git("rev-parse", "master")} Update rules/tone.md`,
+  );
   const failed = await world.write({ fail: "create" }).json(words);
   expect([failed.code, failed.error.suggestion]).toEqual([1, expect.stringContaining(page)]);
   await world.write({ fail: null }).wopal(words);
@@ -151,7 +168,9 @@ test("common goes to the default branch, and is pushed whatever gh does", async 
 
   maintainer.commit({ "rules/tone.md": "be loud\n" });
   maintainer.git("push", "--quiet", "origin", "master", `:${branch}`);
-  expect((await world.json(words)).data.changes).toMatchObject([{ action: "blocked", next: expect.stringContaining("ontology update") }]);
+  expect((await world.json(words)).data.changes).toMatchObject([
+    { action: "blocked", next: expect.stringContaining("ontology update") },
+  ]);
   expect((await world.json("ontology contribute --type local")).error).toMatchObject({
     message: expect.stringContaining("does not publish type/local"),
     suggestion: expect.stringContaining("ontology promote"),
