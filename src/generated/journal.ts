@@ -4,6 +4,10 @@
  * One line of <home>/reconcile/runs/<run>/journal.jsonl.
  */
 export type JournalLine = RunBegan | ChangeBegan | StepIntended | BackedUp | FoldersMade | StepEnded | RunEnded;
+/**
+ * The lines of a non-cone sparse checkout, or null for a checkout of everything.
+ */
+export type SparsePatterns = string[] | null;
 
 /**
  * The first line.
@@ -55,6 +59,7 @@ export interface StepIntended {
     | BranchStep
     | RenameBranchStep
     | AttachStep
+    | SparseStep
     | MergeStep;
 }
 /**
@@ -290,6 +295,17 @@ export interface AttachStep {
    * The folder is there already, and its files stay as they are.
    */
   keepFiles?: boolean;
+  patterns?: SparsePatterns;
+}
+/**
+ * Changes which files of its branch a worktree has checked out.
+ */
+export interface SparseStep {
+  kind: "sparse";
+  repo: string;
+  worktree: string;
+  before: SparsePatterns;
+  after: SparsePatterns;
 }
 /**
  * Starts a merge that has conflicts in a worktree, for a person to finish.

@@ -18,6 +18,7 @@ export type Step =
   | BranchStep
   | RenameBranchStep
   | AttachStep
+  | SparseStep
   | MergeStep;
 /**
  * What is at a path.
@@ -40,6 +41,10 @@ export type Entry =
       kind: "link";
       target: string;
     };
+/**
+ * The lines of a non-cone sparse checkout, or null for a checkout of everything.
+ */
+export type SparsePatterns = string[] | null;
 
 /**
  * What wopal would change. `plan --out` saves one.
@@ -327,6 +332,17 @@ export interface AttachStep {
    * The folder is there already, and its files stay as they are.
    */
   keepFiles?: boolean;
+  patterns?: SparsePatterns;
+}
+/**
+ * Changes which files of its branch a worktree has checked out.
+ */
+export interface SparseStep {
+  kind: "sparse";
+  repo: string;
+  worktree: string;
+  before: SparsePatterns;
+  after: SparsePatterns;
 }
 /**
  * Starts a merge that has conflicts in a worktree, for a person to finish.

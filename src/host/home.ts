@@ -17,6 +17,7 @@ export const homeLayout = {
 export const WORKTREE = ".wopal";
 export const RUNTIME = ".wopal-space";
 export const STRUCTURE_FILE = `${RUNTIME}/STRUCTURE.md`;
+export const META_FILE = `${RUNTIME}/space-meta.json`;
 export const MEMORY_FOLDER = `${RUNTIME}/memory`;
 
 /** The folders of an ontology that hold capabilities. */

@@ -1,4 +1,14 @@
-import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import {
+  applyEdits,
+  findNodeAtLocation,
+  type JSONPath,
+  modify,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from "jsonc-parser";
 import { WopalError } from "../common/errors.js";
 
 export type JsonObject = Record<string, unknown>;
@@ -25,4 +35,31 @@ export function withSetting(text: string, keyPath: JSONPath, value: unknown): st
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: indent.startsWith(" "), tabSize: indent.length };
   return applyEdits(text, modify(text, keyPath, value, { formattingOptions }));
+}
+
+/** Takes one item and its comma out of a list. `modify` cuts the last item of a list short, and drops comments. */
+export function withoutItem(text: string, keyPath: JSONPath): string {
+  const root = parseTree(text);
+  const item = root && findNodeAtLocation(root, keyPath);
+  if (!item?.parent) return text;
+  const { offset: listStart, length: listLength } = item.parent;
+  const commas: number[] = [];
+  visit(text, {
+    onSeparator(character, offset) {
+      if (character === "," && offset > listStart && offset < listStart + listLength) commas.push(offset);
+    },
+  });
+  const comma =
+    commas.find((offset) => offset > item.offset + item.length - 1) ??
+    commas.findLast((offset) => offset < item.offset);
+  const isAlone = /^,?[ \t]*\r?\n/.test(text.slice(item.offset + item.length));
+  const gap = (isAlone ? /(\r?\n)?[ \t]*$/ : /[ \t]*$/).exec(text.slice(0, item.offset))?.[0].length ?? 0;
+  const cuts = [
+    { offset: item.offset - gap, length: item.length + gap },
+    ...(comma ? [{ offset: comma, length: 1 }] : []),
+  ];
+  return applyEdits(
+    text,
+    cuts.map((cut) => ({ ...cut, content: "" })),
+  );
 }

@@ -6,10 +6,12 @@ import type { Workshop } from "./workshop.js";
 export interface PreparedAdditions {
   /** Changes whenever `layOver` would give another tree. */
   digest: string;
+  /** The files and folders that it lays. */
+  paths: string[];
   layOver(tree: string): Promise<string>;
 }
 
-export const NO_ADDITIONS: PreparedAdditions = { digest: "", layOver: async (tree) => tree };
+export const NO_ADDITIONS: PreparedAdditions = { digest: "", paths: [], layOver: async (tree) => tree };
 
 /** `keyPath` is where the manifest declares the layer, such as `spaces`, `work`. */
 export async function prepareAdditions(
@@ -24,6 +26,7 @@ export async function prepareAdditions(
   if (files.length === 0) return NO_ADDITIONS;
   return {
     digest: digestOfFiles(files),
+    paths: files.map(({ path }) => path),
     layOver: async (tree) => store.editTree(tree, await storeFiles(store, files)),
   };
 }

@@ -13,9 +13,11 @@ import type { Workshop } from "./workshop.js";
 export interface OntologyForecast extends Workshop {
   pin: OntologyPin;
   types: Map<string, SpaceType>;
-  /** By type, parents first; `common` is main. */
+  /** By type, parents first; `common` is main. Types without a branch share their parent's. */
   layers: Map<string, Layer>;
   main: Layer;
+  /** Main holds only what every type shares, and so makes a good base. */
+  mainIsShared: boolean;
 }
 
 async function checkoutOf({ clone }: Workshop, branch: string): Promise<WorktreeStatus | undefined> {
@@ -28,13 +30,14 @@ export async function forecastOntology(workshop: Workshop, spaces: Space[]): Pro
   const { ontology, clone } = workshop;
   const mainPin = await pinMain(workshop);
   await obtainPins(workshop, [mainPin.pin.commit]);
-  const { types, pins } = await resolveTypes(workshop, mainPin);
+  const { types, pins, mainIsShared } = await resolveTypes(workshop, mainPin);
 
   const layers = new Map<string, Layer>();
-  const layerOf = async ({ name, parent, pin, declared }: SpaceType): Promise<Layer> => {
+  const layerOf = async ({ name, parent, pin, declared, hasBranch }: SpaceType): Promise<Layer> => {
     const branch = typeBranch(name);
     const layer =
       layers.get(name) ??
+      (parent && !hasBranch ? await layerOf(parent) : undefined) ??
       (await forecastLayer(workshop, {
         branch,
         parent: parent && (await layerOf(parent)),
@@ -51,5 +54,12 @@ export async function forecastOntology(workshop: Workshop, spaces: Space[]): Pro
   const wanted = new Set([COMMON_TYPE, ...ontology.types.map(({ name }) => name), ...spaces.map(({ type }) => type)]);
   for (const type of types.values()) if (wanted.has(type.name)) await layerOf(type);
 
-  return { ...workshop, pin: { ...mainPin.pin, types: pins }, types, layers, main: layers.get(COMMON_TYPE) as Layer };
+  return {
+    ...workshop,
+    pin: { ...mainPin.pin, types: pins },
+    types,
+    layers,
+    mainIsShared,
+    main: layers.get(COMMON_TYPE) as Layer,
+  };
 }

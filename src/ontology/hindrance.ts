@@ -10,7 +10,7 @@ export type Hindrance =
   | { kind: "below"; branch: string }
   | { kind: "operation"; operation: Operation }
   | { kind: "other-branch"; branch?: string }
-  | { kind: "uncommitted" | "in-the-way"; files: string[] };
+  | { kind: "uncommitted" | "in-the-way" | "deselected"; files: string[] };
 
 /** A worktree that is not simply on its branch. */
 export function unsettled(status: WorktreeStatus, branch: string): Hindrance | undefined {

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse } from "yaml";
 import { messageOf, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
@@ -23,6 +24,8 @@ export const STARTER_SKELETON: SkeletonLocation = {
 
 /** What a space starts with. Paths start at its root; templates are not rendered yet. */
 export interface Skeleton {
+  /** The name of the file that describes it. */
+  schema: string;
   files: { path: string; template: Buffer }[];
   folders: { path: string; keep: string[] }[];
   structure: Buffer;
@@ -106,6 +109,7 @@ export async function loadSkeleton(
     [...new Map(targets)].map(async ([path, name]) => ({ path, template: await template(name, schemaPlace) })),
   );
   return {
+    schema: posix.basename(location.schema),
     files: files.filter(({ path }) => path !== STRUCTURE_FILE),
     folders,
     structure:

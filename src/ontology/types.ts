@@ -1,9 +1,10 @@
 import { WopalError } from "../common/errors.js";
 import { didYouMean } from "../common/text.js";
 import { COMMON_TYPE, type DeclaredType } from "../manifest/model.js";
-import { typesAmong } from "./branches.js";
+import { archetypesIn } from "./archetypes.js";
+import { previousBaselines } from "./baseline.js";
+import { typeBranch, typesAmong } from "./branches.js";
 import { type MainPin, obtainPins, pinType } from "./pins.js";
-import { type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
 import type { Workshop } from "./workshop.js";
 
 /** A type, whoever defines it: the source, the manifest or both. */
@@ -14,7 +15,10 @@ export interface SpaceType {
   /** The commit of its published branch. */
   pin?: string;
   declared?: DeclaredType;
-  skeleton: SkeletonLocation;
+  /** Without a branch of its own, its spaces stand on its parent's layer. */
+  hasBranch: boolean;
+  /** The archetype that selects its files and names its skeleton: its own, else its nearest ancestor's. */
+  archetype?: string;
 }
 
 export interface ResolvedTypes {
@@ -22,11 +26,27 @@ export interface ResolvedTypes {
   types: Map<string, SpaceType>;
   /** For the lock. */
   pins: Record<string, string | null>;
+  /** Main holds only what every type shares, and so makes a good base. */
+  mainIsShared: boolean;
+}
+
+/** Whether the clone's branch of a type differs from its baseline, or is about to. */
+function holdsOwnChanges({ ontology, clone, history, wishes }: Workshop, type: string): boolean {
+  const branch = typeBranch(type);
+  if (wishes.extensions?.some((wish) => wish.ontology === ontology.name && wish.branch === branch)) return true;
+  const tip = clone.branches.get(branch);
+  return !!tip && previousBaselines(history, branch, tip).some(({ tree }) => tree !== history.get(tip).tree);
+}
+
+/** The types that the source has today, whatever is pinned. */
+async function publishedNow({ store, fetchSource }: Workshop): Promise<string[]> {
+  const { head, branches } = await fetchSource();
+  return (head ? await archetypesIn(store, head) : undefined) ?? typesAmong(branches.keys());
 }
 
 /** Pins the types that a manifest uses of one ontology, and refuses those that do not exist. */
 export async function resolveTypes(workshop: Workshop, main: MainPin): Promise<ResolvedTypes> {
-  const { manifest, ontology, placeOf } = workshop;
+  const { manifest, ontology, placeOf, store, history } = workshop;
   const declaredTypes = new Map(ontology.types.map((type) => [type.name, type]));
   const uses = [
     ...manifest.spaces
@@ -38,13 +58,16 @@ export async function resolveTypes(workshop: Workshop, main: MainPin): Promise<R
     ]),
   ].filter(({ type }) => type !== COMMON_TYPE);
 
+  // Archetypes are files of main, so its pin is theirs; type branches that such a source still has are left over.
+  const archetypes = await archetypesIn(store, history.get(main.pin.commit).tree);
+  const used = new Set(uses.map(({ type }) => type));
   const pins = new Map<string, string | null>();
-  for (const type of new Set(uses.map((use) => use.type))) pins.set(type, await pinType(workshop, main, type));
+  if (!archetypes) for (const type of used) pins.set(type, await pinType(workshop, main, type));
 
-  const unknown = uses.filter(({ type }) => !pins.get(type) && !declaredTypes.has(type));
+  const unknown = uses.filter(({ type }) => !pins.get(type) && !archetypes?.includes(type) && !declaredTypes.has(type));
   if (unknown.length > 0) {
-    const published = typesAmong((await workshop.fetchSource()).branches.keys());
-    const known = [...new Set([COMMON_TYPE, ...published, ...declaredTypes.keys()])];
+    const published = await publishedNow(workshop);
+    const known = [...new Set([COMMON_TYPE, ...(archetypes ?? published), ...declaredTypes.keys()])];
     const problems = unknown.map(({ type, place }) => ({
       place: place(),
       cause: `ontology "${ontology.name}" has no type "${type}"`,
@@ -59,19 +82,26 @@ export async function resolveTypes(workshop: Workshop, main: MainPin): Promise<R
     [...pins.values()].filter((pin) => pin !== null),
   );
 
-  const types = new Map<string, SpaceType>([[COMMON_TYPE, { name: COMMON_TYPE, skeleton: STARTER_SKELETON }]]);
+  const common: SpaceType = { name: COMMON_TYPE, hasBranch: true, archetype: archetypes && COMMON_TYPE };
+  const types = new Map([[COMMON_TYPE, common]]);
   const define = (name: string): SpaceType => {
+    const known = types.get(name);
+    if (known) return known;
     const declared = declaredTypes.get(name);
-    const type = types.get(name) ?? {
+    const parent = define(declared?.extends ?? COMMON_TYPE);
+    const pin = pins.get(name) ?? undefined;
+    const hasBranch = pin !== undefined || declared !== undefined || holdsOwnChanges(workshop, name);
+    const type = {
       name,
-      parent: define(declared?.extends ?? COMMON_TYPE),
-      pin: pins.get(name) ?? undefined,
+      parent,
+      pin,
       declared,
-      skeleton: STARTER_SKELETON,
+      hasBranch,
+      archetype: archetypes?.includes(name) ? name : parent.archetype,
     };
     types.set(name, type);
     return type;
   };
-  for (const name of pins.keys()) define(name);
-  return { types, pins: Object.fromEntries(pins) };
+  for (const name of used) define(name);
+  return { types, pins: Object.fromEntries(pins), mainIsShared: !archetypes };
 }

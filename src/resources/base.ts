@@ -38,7 +38,15 @@ export function baseOntology({ survey, ontologies }: ManifestSubject): OntologyF
       ? null
       : undefined;
   }
+  if (isWaived({ survey, ontologies })) return heldAs(survey, BASE) ? null : undefined;
   return rival(survey) ? undefined : ontologies.find(({ ontology }) => ontology.name === base.ontology);
+}
+
+/** A main that holds every type's capabilities would undo each space's selection, so it is the base only on request. */
+function isWaived({ survey, ontologies }: Pick<ManifestSubject, "survey" | "ontologies">): boolean {
+  const { base } = survey.manifest;
+  const forecast = ontologies.find(({ ontology }) => ontology.name === base?.ontology);
+  return base?.declared === false && forecast?.mainIsShared === false;
 }
 
 function rival({ manifest, foreign }: Survey): Finding | undefined {
@@ -71,7 +79,8 @@ async function observe(subject: ManifestSubject): Promise<Folder[]> {
     : Promise.all(CAPABILITY_FOLDERS.map((name) => observeFolder(subject.survey, ontology, name)));
 }
 
-function diffFolder(survey: Survey, folder: Folder): Finding[] {
+function diffFolder(subject: ManifestSubject, folder: Folder): Finding[] {
+  const { survey } = subject;
   const { name, path, entry, leadsTo, listing, source, files } = folder;
   const { home, base } = survey.manifest;
   const written = new Map(Object.entries(heldAs(survey, BASE)?.written ?? {}));
@@ -88,9 +97,10 @@ function diffFolder(survey: Survey, folder: Folder): Finding[] {
   if (source === undefined && entry.kind === "link") {
     const isOurs =
       sameEntry(entry, written.get(name)) || leadsTo === join(home, "ontologies", base?.ontology ?? "", name);
-    return isOurs
-      ? [planned(base ? "the ontology has no such folder" : "there is no base", [put(path, entry, ABSENT)], "remove")]
-      : [];
+    const reason = isWaived(subject)
+      ? "each space now selects its own capabilities"
+      : "the ontology has no such folder";
+    return isOurs ? [planned(base ? reason : "there is no base", [put(path, entry, ABSENT)], "remove")] : [];
   }
   if (source !== undefined && (entry.kind === "file" || entry.kind === "special")) return inTheWay("is a file");
 
@@ -120,7 +130,7 @@ function diffFolder(survey: Survey, folder: Folder): Finding[] {
 }
 
 /** The base: one ontology's capability folders in the home, as links or as copies. */
-export const homeBase = resource(observe, ({ survey }, folders) => {
-  const contested = rival(survey);
-  return contested ? [contested] : folders.flatMap((folder) => diffFolder(survey, folder));
+export const homeBase = resource(observe, (subject, folders) => {
+  const contested = !isWaived(subject) && rival(subject.survey);
+  return contested ? [contested] : folders.flatMap((folder) => diffFolder(subject, folder));
 });

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
+import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 import type { Change, Entry, FileDiff, Notice, PutStep, Step } from "../generated/plan.js";
 import { fileEntry } from "../host/files.js";
@@ -30,6 +31,15 @@ export function resource<Subject, Actual>(
   diff: (subject: Subject, actual: Actual) => Finding[],
 ): Resource<Subject> {
   return async (subject) => diff(subject, await observe(subject));
+}
+
+/** A settings file that cannot be read blocks only the change to it. */
+export function unlessUnreadable<Subject>(inner: Resource<Subject>, target: string, key: string): Resource<Subject> {
+  return (subject) =>
+    inner(subject).catch((error: unknown) => {
+      if (!(error instanceof WopalError) || error.code !== "SETTINGS_INVALID") throw error;
+      return [blocked(target, error.message, error.suggestion, key)];
+    });
 }
 
 export const groupIds = {

@@ -4,8 +4,10 @@ import type { Resource } from "./finding.js";
 import { spaceFolders } from "./folders.js";
 import { lockFile, type ManifestSubject, manifestFile } from "./lock.js";
 import { spaceMemory } from "./memory.js";
+import { spaceMeta } from "./meta.js";
 import { type OntologySubject, ontologyLayers } from "./ontology.js";
 import { overlayFiles } from "./overlay.js";
+import { pluginEntries } from "./plugins.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceRepos } from "./repos.js";
 import { finishedResolutions } from "./resolutions.js";
@@ -33,6 +35,8 @@ export const spaceResources: Resource<SpaceSubject>[] = [
   spaceMemory,
   spaceFolders,
   seededFiles,
+  spaceMeta,
+  pluginEntries,
   managedFiles,
   spaceRepos,
   spaceStructure,

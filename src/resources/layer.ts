@@ -5,7 +5,7 @@ import { displayPath } from "../host/paths.js";
 import { capabilityChanges } from "../ontology/capabilities.js";
 import type { Hindrance } from "../ontology/hindrance.js";
 import type { Layer } from "../ontology/layer.js";
-import { EMPTY_TREE, type Version } from "../ontology/store.js";
+import { EMPTY_TREE, type Store, type Version } from "../ontology/store.js";
 import type { Workshop } from "../ontology/workshop.js";
 import { blocked, changeId, type Finding, fileDiff, groupIds, notice } from "./finding.js";
 
@@ -23,15 +23,24 @@ export async function observeContents(
   withDiffs = false,
 ): Promise<LayerContents> {
   const from = layer.before ? history.get(layer.before).tree : (layer.parent?.tree ?? EMPTY_TREE);
-  if (from === layer.tree) return {};
-  const capabilities = await capabilityChanges(store, from, layer.tree);
+  return contentsBetween(store, from, layer.tree, withDiffs);
+}
+
+export async function contentsBetween(
+  store: Store,
+  from: string,
+  to: string,
+  withDiffs = false,
+): Promise<LayerContents> {
+  if (from === to) return {};
+  const capabilities = await capabilityChanges(store, from, to);
   if (!withDiffs || from === EMPTY_TREE) return { capabilities };
 
   const contentOf = async (version?: Version): Promise<Buffer | undefined> => {
     const found = version && (await store.read(version.id));
     return found?.type === "blob" ? found.content : undefined;
   };
-  const diffs = (await store.changes(from, layer.tree)).map(async ({ path, before, after }) =>
+  const diffs = (await store.changes(from, to)).map(async ({ path, before, after }) =>
     fileDiff(path, ...(await Promise.all([contentOf(before), contentOf(after)]))),
   );
   return { capabilities, diffs: await Promise.all(diffs) };
@@ -92,6 +101,11 @@ function explain(layer: Layer, hindrance: Hindrance, resolveCommand: string): [s
       return [
         `the update touches your uncommitted ${listed(hindrance.files, 10)}`,
         `Commit or stash that in ${displayPath(folder)}.`,
+      ];
+    case "deselected":
+      return [
+        `the selection drops what holds your edited, untracked or ignored ${listed(hindrance.files, 10)}`,
+        `Commit that or move it out of ${displayPath(folder)}; or keep it selected.`,
       ];
     case "in-the-way":
       return [

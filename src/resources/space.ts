@@ -6,13 +6,15 @@ import { exists } from "../host/files.js";
 import { RUNTIME } from "../host/home.js";
 import type { Ontology, Space } from "../manifest/model.js";
 import { prepareAdditions } from "../ontology/additions.js";
+import { readBlueprint } from "../ontology/archetypes.js";
+import { type Checkout, forecastCheckout, heldBack } from "../ontology/checkout.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { forecastLayer, type Layer } from "../ontology/layer.js";
+import { type Selection, select } from "../ontology/selection.js";
 import { loadSkeleton, type Skeleton } from "../ontology/skeleton.js";
-import type { SpaceType } from "../ontology/types.js";
 import { renderTemplate, type TemplateValues } from "../structure/template.js";
 import { groupIds } from "./finding.js";
-import type { Site } from "./site.js";
+import type { Site, WorktreeState } from "./site.js";
 import { heldAs, type Survey } from "./survey.js";
 
 /** What the resources of one space share. */
@@ -22,6 +24,9 @@ export interface SpaceSubject {
   ontology: OntologyForecast;
   site: Site;
   layer: Layer;
+  /** Absent while the layer is hindered: the space then stays as it is. */
+  selection?: Selection;
+  checkout: Checkout;
   skeleton: Skeleton;
   /** What wopal last left at each path. */
   written: Map<string, Entry>;
@@ -37,6 +42,22 @@ async function forkedBranch(
   const tip = ontology.fork && (await store.cache.fetch(ontology.fork, placeOf("fork"))).branches.get(branch);
   if (tip) await history.load([tip]);
   return tip;
+}
+
+/** What a space takes from its layer. A selection that would drop the user's work holds the layer back too. */
+async function furnish(
+  ontology: OntologyForecast,
+  space: Space,
+  worktree: WorktreeState,
+  layer: Layer,
+): Promise<Pick<SpaceSubject, "layer" | "selection" | "checkout" | "skeleton">> {
+  const blueprint = await readBlueprint(ontology, layer.baseline.tree, ontology.types.get(space.type)?.archetype);
+  const isLeftAlone = layer.hindrance !== undefined && worktree.kind === "attached";
+  const selection = isLeftAlone ? undefined : await select(ontology, space, layer, blueprint);
+  const admin = worktree.kind === "attached" ? worktree.admin : undefined;
+  const checkout = await forecastCheckout(ontology, layer, selection, admin);
+  if (checkout.hindrance) return furnish(ontology, space, worktree, heldBack(ontology, layer, checkout.hindrance));
+  return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, blueprint.skeleton) };
 }
 
 export async function forecastSpace(
@@ -59,8 +80,8 @@ export async function forecastSpace(
     redeclared: registeredType !== space.type,
   });
   return {
-    ...{ survey, space, ontology, site, layer },
-    skeleton: await loadSkeleton(ontology, layer, (ontology.types.get(space.type) as SpaceType).skeleton),
+    ...{ survey, space, ontology, site },
+    ...(await furnish(ontology, space, worktree, layer)),
     written: new Map(Object.entries(heldAs(survey, groupIds.space(formerName))?.written ?? {})),
     isNew: worktree.kind === "absent" && !exists(join(site.root, RUNTIME)),
   };

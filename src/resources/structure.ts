@@ -35,20 +35,22 @@ function isPlanned({ space, skeleton }: SpaceSubject, path: string): boolean {
   return planned.some((item) => item === path || ancestorsOf(item).includes(path));
 }
 
+/** Whether the space checks out a file or folder of its layer, or something in it. */
+async function isCheckedOut({ ontology: { store }, layer, checkout }: SpaceSubject, path: string): Promise<boolean> {
+  if (!checkout.files) return (await store.read(`${layer.tree}:${path}`)).type !== "missing";
+  return checkout.files.some((file) => `${file}/`.startsWith(`${path}/`));
+}
+
 async function existsAfterPlan(subject: SpaceSubject, path: string): Promise<boolean> {
-  const { site, layer, ontology } = subject;
+  const { site, layer, ontology, checkout } = subject;
   const existsNow = exists(join(site.root, path));
   if (!path.startsWith(`${WORKTREE}/`)) return existsNow || isPlanned(subject, path);
-  if (site.worktree.kind === "orphan" || (site.worktree.kind === "attached" && layer.tip === layer.before))
-    return existsNow;
-
+  const staysAsItIs = site.worktree.kind === "attached" && layer.tip === layer.before && !checkout.change;
   const inner = containedPath(path.slice(WORKTREE.length + 1));
-  const isIn = async (commit?: string): Promise<boolean> =>
-    !!inner &&
-    !!commit &&
-    (await ontology.store.read(`${ontology.history.get(commit).tree}:${inner}`)).type !== "missing";
-  const [before, after] = await Promise.all([isIn(layer.before), isIn(layer.tip)]);
-  return after || (existsNow && !before);
+  if (site.worktree.kind === "orphan" || staysAsItIs || inner === undefined) return existsNow;
+
+  const before = layer.before && (await ontology.store.read(`${ontology.history.get(layer.before).tree}:${inner}`));
+  return (await isCheckedOut(subject, inner)) || (existsNow && (!before || before.type === "missing"));
 }
 
 async function observeListed(subject: SpaceSubject, text: string): Promise<Actual["listed"]> {
@@ -74,15 +76,15 @@ function observeRepositories({ space, site, skeleton }: SpaceSubject): string[] 
 }
 
 async function observe(subject: SpaceSubject): Promise<Actual> {
-  const { ontology, layer, skeleton } = subject;
+  const { skeleton } = subject;
   const spot = look(subject, STRUCTURE_FILE);
   const content = spot.entry.kind === "file" ? readBytes(spot.source) : undefined;
   const text = (content ?? render(subject, skeleton.structure)).toString();
   const [listed, ...folders] = await Promise.all([
     observeListed(subject, text),
-    ...CAPABILITY_FOLDERS.map((folder) => ontology.store.read(`${layer.tree}:${folder}`)),
+    ...CAPABILITY_FOLDERS.map((folder) => isCheckedOut(subject, folder)),
   ]);
-  const capabilityFolders = CAPABILITY_FOLDERS.filter((_, index) => folders[index]?.type === "tree");
+  const capabilityFolders = CAPABILITY_FOLDERS.filter((_, index) => folders[index]);
   return { spot, content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
 }
 

@@ -1,12 +1,14 @@
 import { join } from "node:path";
-import { shellWord } from "../common/text.js";
+import { listed, shellWord } from "../common/text.js";
 import type { Step } from "../generated/plan.js";
 import { ABSENT, FOLDER, readEntry } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
 import { adminOf, pointerFiles, worktreeOf } from "../host/worktrees.js";
-import { type Finding, put, putFile, resource } from "./finding.js";
+import { visibleTrees } from "../ontology/checkout.js";
+import { type Finding, notice, put, putFile, resource } from "./finding.js";
 import {
   branchStep,
+  contentsBetween,
   hinderedChange,
   type LayerContents,
   layerChangeId,
@@ -37,10 +39,17 @@ function observeRepairs({ space, site }: SpaceSubject): Step[] {
   return repairs;
 }
 
+/** What the space really gains and loses: what it does not check out is no news to it. */
+async function observeCheckedOut({ ontology, layer, checkout, survey }: SpaceSubject): Promise<LayerContents> {
+  const trees = await visibleTrees(ontology, layer, checkout);
+  const { diffs } = survey.request;
+  return trees ? contentsBetween(ontology.store, ...trees, diffs) : observeContents(ontology, layer, diffs);
+}
+
 async function observe(subject: SpaceSubject): Promise<Actual> {
-  const { ontology, layer, site, survey } = subject;
+  const { site } = subject;
   return {
-    contents: await observeContents(ontology, layer, survey.request.diffs),
+    contents: await observeCheckedOut(subject),
     isEmptyFolder: site.worktree.kind === "absent" && readEntry(join(site.root, WORKTREE)).kind === "folder",
     repairs: observeRepairs(subject),
   };
@@ -48,7 +57,7 @@ async function observe(subject: SpaceSubject): Promise<Actual> {
 
 type Part = [summary: string, steps: Step[]];
 
-function attachment({ space, site, ontology }: SpaceSubject, isEmptyFolder: boolean): Part | undefined {
+function attachment({ space, site, ontology, checkout }: SpaceSubject, isEmptyFolder: boolean): Part | undefined {
   const { worktree, branch } = site;
   if (worktree.kind === "attached") return undefined;
   const path = join(space.path, WORKTREE);
@@ -56,7 +65,7 @@ function attachment({ space, site, ontology }: SpaceSubject, isEmptyFolder: bool
   const steps: Step[] = [
     ...(worktree.staleAdmin ? [{ kind: "set-aside" as const, path: worktree.staleAdmin }] : []),
     ...(isEmptyFolder ? [put(path, FOLDER, ABSENT)] : []),
-    { kind: "attach", repo: ontology.clone.path, path, branch, keepFiles },
+    { kind: "attach", repo: ontology.clone.path, path, branch, keepFiles, patterns: checkout.patterns ?? undefined },
   ];
   if (keepFiles) return ["its clone was lost: tied to the new one, with every file as it is", steps];
   return [
@@ -67,8 +76,17 @@ function attachment({ space, site, ontology }: SpaceSubject, isEmptyFolder: bool
   ];
 }
 
+/** Comes before a move of the branch, which would take the user's own files off the disk under the old patterns. */
+function reselection({ space, ontology, checkout }: SpaceSubject): Part | undefined {
+  if (!checkout.change) return undefined;
+  const { before, gains, loses } = checkout.change;
+  const worktree = join(space.path, WORKTREE);
+  const step: Step = { kind: "sparse", repo: ontology.clone.path, worktree, before, after: checkout.patterns };
+  return [gains.length + loses.length > 0 ? "follows its selection" : "", [step]];
+}
+
 function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): Finding[] {
-  const { space, site, layer, ontology } = subject;
+  const { space, site, layer, ontology, selection } = subject;
   const { branch, formerBranch, worktree } = site;
   const flag = `--space ${shellWord(space.name)}`;
   const checkout = worktree.kind === "attached" ? join(space.path, WORKTREE) : undefined;
@@ -79,13 +97,18 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
       `renamed from ${formerBranch}`,
       [{ kind: "rename-branch", repo: ontology.clone.path, from: formerBranch, to: branch }],
     ],
+    reselection(subject),
     layer.tip !== layer.before && [moveSummary(ontology, layer), [branchStep(ontology, layer, checkout)]],
     attachment(subject, isEmptyFolder),
   ];
   const parts = candidates.filter((part) => !!part);
-  const summaries = parts.map(([summary]) => summary);
+  const summaries = parts.flatMap(([summary]) => summary || []);
 
   const findings = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
+  if (selection?.spared.length) {
+    const summary = `\`exclude\` leaves ${listed(selection.spared)}: overlays, skills and your own commits stay`;
+    findings.push(notice(`${WORKTREE}:exclude`, summary));
+  }
   if (layer.hindrance) {
     // A repair or a rename goes ahead, as it changes no file and the way out may need it.
     const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;

@@ -2,18 +2,21 @@ import { join } from "node:path";
 import type { AttachStep } from "../../generated/plan.js";
 import { discard, placeFile, rename } from "../../host/disk.js";
 import { git } from "../../host/git.js";
+import { setPatterns } from "../../host/sparse.js";
 import { adminFolder, adminOf, pointerFiles } from "../../host/worktrees.js";
 import { requireAbsent } from "./files.js";
 import { changedSincePlan, type StepKind } from "./step.js";
 
 /** The worktree is built aside and renamed into place. Git names its record after the folder, so that is the token too. */
 export const attach: StepKind<AttachStep> = {
-  async run({ repo, path, branch, keepFiles }, context) {
+  async run({ repo, path, branch, keepFiles, patterns }, context) {
     context.makeParents(path);
     const staging = context.stagingFor(path);
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
     await context.inTurn(repo, () => git(repo, ["worktree", "add", "--no-checkout", "--", staging, branch]));
-    await git(staging, ["read-tree", "--reset", ...(keepFiles ? [] : ["-u"]), "HEAD"]);
+    if (keepFiles) await git(staging, ["read-tree", "--reset", "HEAD"]);
+    if (patterns) await context.inTurn(repo, () => setPatterns(staging, patterns));
+    if (!keepFiles) await git(staging, ["read-tree", "--reset", "-u", "HEAD"]);
 
     const admin = adminFolder(repo, context.token);
     const { toAdmin, toWorktree } = pointerFiles(path, admin);
@@ -27,7 +30,8 @@ export const attach: StepKind<AttachStep> = {
     placeFile(toAdmin.path, toAdmin.text, join(staging, "pointer"));
     discard(staging);
   },
-  clear({ repo, path }, { token, stagingFor }) {
+  clear({ repo, path, patterns }, { token, stagingFor }) {
+    if (patterns) discard(join(repo, ".git", "config.lock"));
     discard(stagingFor(path));
     if (adminOf(path) !== adminFolder(repo, token)) discard(adminFolder(repo, token));
   },

@@ -34,10 +34,8 @@ async function holdsOnlyIncoming(worktree: string, { path, after }: TreeChange):
   return incoming.subarray(0, present.length).equals(present);
 }
 
-/** Takes a half-made checkout of `after` back to `before`. A file that someone has edited since stays. */
-async function backOut(move: CheckoutMove): Promise<void> {
-  const { worktree, before } = move;
-  const changes = await changesOf(move);
+/** Deletes what a checkout of these changes may have written, and gives the changes that nobody has edited since. */
+export async function discardIncoming(worktree: string, changes: TreeChange[]): Promise<TreeChange[]> {
   const verdicts = await Promise.all(changes.map((change) => holdsOnlyIncoming(worktree, change)));
   const ours = changes.filter((_, index) => verdicts[index]);
   for (const { path } of ours.filter((change) => change.after)) {
@@ -50,30 +48,43 @@ async function backOut(move: CheckoutMove): Promise<void> {
       if (exists(folder) && isVacant(folder)) removeEntry(folder);
     }
   }
-  const names = (list: TreeChange[]): string => list.map(({ path }) => `${path}\0`).join("");
+  return ours;
+}
+
+function names(changes: TreeChange[]): string {
+  return changes.map(({ path }) => `${path}\0`).join("");
+}
+
+export async function restoreMissing(worktree: string, changes: TreeChange[]): Promise<void> {
+  if (changes.length === 0) return;
+  // Without --force, this writes only where nothing is; it exits with 1 for a file that is there or is not checked out.
+  await git(worktree, ["checkout-index", "--index", "--quiet", "-z", "--stdin"], {
+    input: names(changes),
+    answers: [1],
+  });
+}
+
+/** Takes a half-made checkout of `after` back to `before`. A file that someone has edited since stays. */
+async function backOut(move: CheckoutMove): Promise<void> {
+  const { worktree, before } = move;
+  const changes = await changesOf(move);
+  const ours = await discardIncoming(worktree, changes);
   if (changes.length > 0)
     await git(worktree, ["reset", "--quiet", before, "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: names(changes),
     });
-  const restored = ours.filter((change) => change.before);
-  // Without --force, this writes only where nothing is; it exits with 1 for a file that is there or is not checked out.
-  if (restored.length > 0)
-    await git(worktree, ["checkout-index", "--index", "--quiet", "-z", "--stdin"], {
-      input: names(restored),
-      answers: [1],
-    });
+  await restoreMissing(
+    worktree,
+    ours.filter((change) => change.before),
+  );
 }
 
 /** Exists from just before git touches a worktree until it is done: only then can half-written files be wopal's. */
-function checkoutMarker(worktree: string, { token }: Scratch): string {
+export function checkoutMarker(worktree: string, { token }: Scratch): string {
   return join(gitFolderOf(worktree), token);
 }
 
-export async function moveCheckout(move: CheckoutMove, scratch: Scratch): Promise<void> {
-  const { worktree, branch, before, after } = move;
-  const [status, changes] = await Promise.all([worktreeStatus(worktree), changesOf(move)]);
-  if (status.commit !== before || unsettled(status, branch) || (await collision(status, changes)))
-    throw changedSincePlan(worktree);
+export function beginCheckout(worktree: string, scratch: Scratch): void {
   const indexLock = join(gitFolderOf(worktree), "index.lock");
   if (exists(indexLock)) {
     throw new WopalError("BUSY", {
@@ -83,6 +94,14 @@ export async function moveCheckout(move: CheckoutMove, scratch: Scratch): Promis
     });
   }
   writeNewFile(checkoutMarker(worktree, scratch), "");
+}
+
+export async function moveCheckout(move: CheckoutMove, scratch: Scratch): Promise<void> {
+  const { worktree, branch, before, after } = move;
+  const [status, changes] = await Promise.all([worktreeStatus(worktree), changesOf(move)]);
+  if (status.commit !== before || unsettled(status, branch) || (await collision(status, changes)))
+    throw changedSincePlan(worktree);
+  beginCheckout(worktree, scratch);
   const flags = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat"];
   await git(worktree, ["merge", ...flags, after], { env: { GIT_REFLOG_ACTION: "wopal apply" } });
   discard(checkoutMarker(worktree, scratch));

@@ -6,6 +6,7 @@ import { merge } from "./merge.js";
 import { pullRequest, push } from "./publish.js";
 import { clone, init, install, remote, track } from "./repositories.js";
 import { setting } from "./setting.js";
+import { sparse } from "./sparse.js";
 import type { StepKind } from "./step.js";
 
 const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> } = {
@@ -23,6 +24,7 @@ const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> }
   branch,
   "rename-branch": renameBranch,
   attach,
+  sparse,
   merge,
 };
 

@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import { exists, listFolder } from "../host/files.js";
+import { CAPABILITY_FOLDERS } from "../host/home.js";
+import { ancestorsOf } from "../host/listing.js";
+import { coveredBy, EVERYTHING, type Patterns, readPatterns, samePatterns } from "../host/sparse.js";
+import type { WorktreeStatus } from "../host/worktrees.js";
+import { ownCommits } from "./baseline.js";
+import { collision, type Hindrance } from "./hindrance.js";
+import type { Layer } from "./layer.js";
+import { type Inventory, inventoryOf } from "./references.js";
+import { liesIn, type Selection } from "./selection.js";
+import { EMPTY_TREE } from "./store.js";
+import type { Workshop } from "./workshop.js";
+
+/** What a space's worktree has checked out after the plan. */
+export interface Checkout {
+  patterns: Patterns;
+  /** Absent for every file of the layer. */
+  files?: string[];
+  /** The patterns have to change first, and with them these files of the branch as it is now. */
+  change?: { before: Patterns; present: string[]; gains: string[]; loses: string[] };
+  /** Why they cannot. */
+  hindrance?: Hindrance;
+}
+
+/** What git does not track in the folders that go. A capability folder itself may hold the user's own. */
+function looseIn(worktree: string, tracked: Inventory, lost: string[], remaining: string[]): string[] {
+  const staying = new Set<string>([...CAPABILITY_FOLDERS, ...remaining.flatMap(ancestorsOf)]);
+  return [...new Set(lost.flatMap(ancestorsOf))]
+    .filter((folder) => !staying.has(folder))
+    .flatMap((folder) => listFolder(join(worktree, folder)).map((name) => `${folder}/${name}`))
+    .filter((path) => !tracked.has(path));
+}
+
+/** The disk is the judge, not the patterns: another tool spells them otherwise, and an own commit outruns them. */
+function presentFiles(status: WorktreeStatus, tracked: Inventory, before: Patterns, kept: string[]): string[] {
+  const [wasCovered, isKept, edited] = [coveredBy(before), liesIn(kept), new Set(status.edited)];
+  // Git calls a file edited that the user made where one of the branch is not checked out.
+  return [...tracked.files].filter((file) =>
+    edited.has(file) ? wasCovered(file) || isKept(file) : exists(join(status.path, file)),
+  );
+}
+
+/** `admin` is git's record of the worktree, if there is one. With no `selection`, its patterns stay. */
+export async function forecastCheckout(
+  { store, history }: Workshop,
+  layer: Layer,
+  selection: Selection | undefined,
+  admin: string | undefined,
+): Promise<Checkout> {
+  const before = admin === undefined ? null : readPatterns(admin);
+  const patterns = selection ? selection.patterns : before;
+  if (!patterns && !before) return { patterns };
+
+  const isWanted = coveredBy(patterns);
+  const future = await inventoryOf(store, layer.tree);
+  const files = [...future.files].filter(isWanted);
+  const status = layer.checkout;
+  if (!selection || !status || !layer.before || samePatterns(before, patterns)) return { patterns, files };
+
+  const tracked = await inventoryOf(store, history.get(layer.before).tree);
+  const present = presentFiles(status, tracked, before, selection.kept);
+  const isPresent = liesIn(present);
+  const gains = [...tracked.files].filter((file) => isWanted(file) && !isPresent(file));
+  const loses = present.filter((file) => !isWanted(file));
+  if (gains.length + loses.length === 0 && layer.tip === layer.before) return { patterns, files };
+
+  const deselected = loses.filter((file) => future.has(file));
+  const work = [...status.edited.filter(liesIn(loses)), ...looseIn(status.path, tracked, deselected, files)];
+  const additions = gains.map((path) => ({ path }));
+  const hindrance: Hindrance | undefined =
+    work.length > 0 ? { kind: "deselected", files: work } : await collision({ ...status, edited: [] }, additions);
+  return { patterns, files, change: { before, present, gains, loses }, hindrance };
+}
+
+/** A layer that was to move, left where it is. */
+export function heldBack({ history }: Workshop, layer: Layer, hindrance: Hindrance): Layer {
+  const { before: tip = layer.tip, formerBaseline: baseline = layer.baseline, tip: wanted } = layer;
+  const { tree } = history.get(tip);
+  return {
+    ...layer,
+    tip,
+    tree,
+    baseline,
+    hindrance,
+    ownCommits: ownCommits(history, baseline, tip),
+    stuck: tip !== wanted,
+  };
+}
+
+/** The trees of just what a sparse space has checked out, before and after the plan. */
+export async function visibleTrees(
+  { store, history }: Workshop,
+  layer: Layer,
+  { patterns, files, change }: Checkout,
+): Promise<[from: string, to: string] | undefined> {
+  if (!files || (layer.tip === layer.before && !change)) return undefined;
+  const narrowed = async (tree: string, shows: (file: string) => boolean): Promise<string> => {
+    const hidden = [...(await store.files(tree)).keys()].filter((file) => !shows(file));
+    return store.editTree(tree, new Map(hidden.map((file) => [file, undefined])));
+  };
+  const isWanted = coveredBy(patterns);
+  // A new space is compared with its type, unless the plan shows that type nowhere else.
+  const start = patterns?.[0] === EVERYTHING ? layer.parent?.tree : undefined;
+  const from = layer.before
+    ? narrowed(history.get(layer.before).tree, change ? liesIn(change.present) : isWanted)
+    : (start ?? EMPTY_TREE);
+  return Promise.all([from, narrowed(layer.tree, isWanted)]);
+}

@@ -1,0 +1,110 @@
+import { compareText } from "../common/text.js";
+import { ancestorsOf } from "../host/listing.js";
+import { coveredBy, EVERYTHING, type Patterns, patternFor } from "../host/sparse.js";
+import type { Space } from "../manifest/model.js";
+import { type Blueprint, usualSection } from "./archetypes.js";
+import { capabilityAt } from "./capabilities.js";
+import { checkChoices } from "./choices.js";
+import type { OntologyForecast } from "./forecast.js";
+import { chainOf, type Layer } from "./layer.js";
+import { type Inventory, inventoryOf, parseReference } from "./references.js";
+import { type Store, sameVersion } from "./store.js";
+
+/** What a space checks out of its layer. */
+export interface Selection {
+  patterns: Patterns;
+  /** The manifest's lists, sorted, in the ecosystem's spelling. */
+  include: string[];
+  exclude: string[];
+  /** The plugins to list in the space's settings. */
+  plugins: Blueprint["plugins"];
+  /** The user's and the manifest's own paths, which are checked out whatever the lists say. */
+  kept: string[];
+  /** The files that stay for that reason, although `exclude` names them. */
+  spared: string[];
+}
+
+/** The files that a layer adds to its baseline or changes. A capability that is new is one path, with room to grow. */
+async function ownPaths(store: Store, { tree, baseline }: Layer): Promise<string[]> {
+  if (tree === baseline.tree) return [];
+  const [files, before, known] = await Promise.all([
+    store.files(tree),
+    store.files(baseline.tree),
+    inventoryOf(store, baseline.tree),
+  ]);
+  const changed = [...files].filter(([path, version]) => !sameVersion(version, before.get(path)));
+  return changed.map(([path]) => (known.has(capabilityAt(path).path) ? path : capabilityAt(path).path));
+}
+
+export function liesIn(paths: string[]): (path: string) => boolean {
+  const roots = new Set(paths);
+  return (path) => [path, ...ancestorsOf(path)].some((step) => roots.has(step));
+}
+
+/** Patterns for `chosen` (else everything), less `excluded`, plus `kept`. */
+function patternsOf(inventory: Inventory, chosen: string[] | undefined, excluded: string[], kept: string[]): Patterns {
+  const [isChosen, isExcluded, isKept] = [chosen ? liesIn(chosen) : () => true, liesIn(excluded), liesIn(kept)];
+  const isWanted = (path: string): boolean => isKept(path) || (isChosen(path) && !isExcluded(path));
+  const differsFromFolder = (path: string): boolean => {
+    const folder = ancestorsOf(path).at(-1);
+    return isWanted(path) !== (folder === undefined ? !chosen : isWanted(folder));
+  };
+  const lines = [...new Set([...(chosen ?? []), ...excluded, ...kept])]
+    .filter(differsFromFolder)
+    .sort(compareText)
+    .map((path) => (isWanted(path) ? "" : "!") + patternFor(path, inventory.folders.has(path)));
+  if (chosen) return lines;
+  return lines.length > 0 ? [EVERYTHING, ...lines] : null;
+}
+
+async function pluginsOf(
+  store: Store,
+  { tree }: Layer,
+  { plugins }: Blueprint,
+  include: string[],
+): Promise<Selection["plugins"]> {
+  if (!plugins) return undefined;
+  const names = include
+    .map(parseReference)
+    .filter(({ kind }) => kind === "plugin")
+    .map(({ name }) => name.replace(/\/\*?$/, ""))
+    .filter((name) => !plugins.some(([, listed]) => listed === name));
+  const added = names.map(async (name): Promise<[string, string]> => [await usualSection(store, tree, name), name]);
+  return [...plugins, ...(await Promise.all(added))];
+}
+
+export async function select(
+  forecast: OntologyForecast,
+  space: Space,
+  layer: Layer,
+  blueprint: Blueprint,
+): Promise<Selection> {
+  const { store } = forecast;
+  const { include, exclude } = space;
+  if (!blueprint.paths && include.length + exclude.length === 0)
+    return { patterns: null, include, exclude, plugins: blueprint.plugins, kept: [], spared: [] };
+
+  await checkChoices(forecast, space, layer);
+  const inventory = await inventoryOf(store, layer.tree);
+  const pathsOf = (items: string[]): string[] => items.flatMap((item) => inventory.resolve(parseReference(item)));
+  const spelt = (items: string[]): string[] =>
+    [...new Set(items.map((item) => inventory.spell(parseReference(item))))].sort(compareText);
+
+  const types = chainOf(layer.parent).filter(({ parent }) => parent);
+  const ofTypes = blueprint.paths ? await Promise.all(types.map((type) => ownPaths(store, type))) : [];
+  const chosen = blueprint.paths && [...blueprint.paths, ...ofTypes.flat(), ...pathsOf(include)];
+  const kept = [
+    ...chainOf(layer).flatMap(({ additions }) => additions.paths),
+    ...(await ownPaths(store, layer)),
+    // Git would take a new file that is staged off the disk.
+    ...(layer.checkout?.edited.filter((path) => !inventory.has(path)) ?? []),
+  ];
+  const excluded = pathsOf(exclude);
+  const patterns = patternsOf(inventory, chosen, excluded, kept);
+  const checkedOut = [...inventory.files].filter(coveredBy(patterns));
+  const plugins = (await pluginsOf(store, layer, blueprint, include))?.filter(([, name]) =>
+    checkedOut.some(liesIn(inventory.resolve({ kind: "plugin", name }))),
+  );
+  const spared = checkedOut.filter(liesIn(excluded));
+  return { patterns, include: spelt(include), exclude: spelt(exclude), plugins, kept, spared };
+}

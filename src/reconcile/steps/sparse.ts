@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import type { SparseStep } from "../../generated/plan.js";
+import { discard } from "../../host/disk.js";
+import { exists } from "../../host/files.js";
+import { git } from "../../host/git.js";
+import { coveredBy, readPatterns, samePatterns, setPatterns } from "../../host/sparse.js";
+import { gitFolderOf, worktreeStatus } from "../../host/worktrees.js";
+import { collision } from "../../ontology/hindrance.js";
+import { EMPTY_TREE, parseRawDiff, type TreeChange } from "../../ontology/store.js";
+import { beginCheckout, checkoutMarker, discardIncoming, restoreMissing } from "./checkout.js";
+import { changedSincePlan, type StepKind } from "./step.js";
+
+/** The files of the branch that only one of the two sets of patterns checks out. */
+async function shiftedFiles({ worktree, before, after }: SparseStep): Promise<TreeChange[]> {
+  const [wasCovered, isCovered] = [coveredBy(before), coveredBy(after)];
+  const files = parseRawDiff(await git(worktree, ["diff-tree", "-r", "-z", "--no-renames", EMPTY_TREE, "HEAD"]));
+  return files.filter(({ path }) => wasCovered(path) !== isCovered(path));
+}
+
+async function touchesWork(step: SparseStep): Promise<boolean> {
+  const [wasCovered, isCovered] = [coveredBy(step.before), coveredBy(step.after)];
+  const [status, shifted] = await Promise.all([worktreeStatus(step.worktree), shiftedFiles(step)]);
+  if (status.operation || status.edited.some((path) => wasCovered(path) && !isCovered(path))) return true;
+  // Git leaves a file that is already there as it is.
+  const missing = shifted.filter(({ path }) => isCovered(path) && !exists(join(step.worktree, path)));
+  return (await collision({ ...status, edited: [] }, missing)) !== undefined;
+}
+
+export const sparse: StepKind<SparseStep> = {
+  async run(step, context) {
+    const { repo, worktree, before, after } = step;
+    if (!samePatterns(readPatterns(gitFolderOf(worktree)), before) || (await touchesWork(step)))
+      throw changedSincePlan(worktree);
+    beginCheckout(worktree, context);
+    await context.inTurn(repo, () => setPatterns(worktree, after));
+    discard(checkoutMarker(worktree, context));
+  },
+  // Git changes the files, then the index, then the patterns. Wherever it stopped, this goes back to `before`.
+  async clear(step, scratch) {
+    const { repo, worktree, before } = step;
+    if (!exists(checkoutMarker(worktree, scratch))) return;
+    discard(join(repo, ".git", "config.lock"));
+    for (const lock of ["index.lock", "config.worktree.lock", "info/sparse-checkout.lock"])
+      discard(join(gitFolderOf(worktree), lock));
+    const discarded = await discardIncoming(worktree, await shiftedFiles(step));
+    await setPatterns(worktree, before);
+    await restoreMissing(worktree, discarded);
+    discard(checkoutMarker(worktree, scratch));
+  },
+};
