@@ -26,12 +26,18 @@ async function touchesWork(step: SparseStep): Promise<boolean> {
   return (await collision({ ...status, edited: [] }, missing)) !== undefined;
 }
 
+/** Without this, git takes a file that was only touched for edited, and leaves it checked out. */
+async function refreshIndex(worktree: string): Promise<void> {
+  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
+}
+
 export const sparse: StepKind<SparseStep> = {
   async run(step, context) {
     const { repo, worktree, before, after } = step;
     if (!samePatterns(readPatterns(gitFolderOf(worktree)), before) || (await touchesWork(step)))
       throw changedSincePlan(worktree);
     beginCheckout(worktree, context);
+    await refreshIndex(worktree);
     await context.inTurn(repo, () => setPatterns(worktree, after));
     discard(checkoutMarker(worktree, context));
   },
