@@ -8,7 +8,9 @@ import { command, reporting } from "./command.js";
 import { asking, type ConsentFlags, converge, reconciling } from "./converge.js";
 import { type ScopeFlags, scoped, scopeOf } from "./plan.js";
 
-type ApplyFlags = ConsentFlags & ScopeFlags;
+interface ApplyFlags extends ConsentFlags, ScopeFlags {
+  pull?: boolean;
+}
 
 /** What to type after spaces were made or changed. */
 export function startAdvice({ groups, changes, home }: Plan): string | undefined {
@@ -23,6 +25,12 @@ async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
     throw new WopalError("USAGE", {
       cause: "a saved plan cannot be widened or narrowed",
       next: "Give those flags to `wopal plan --out`.",
+    });
+  }
+  if (flags.pull) {
+    throw new WopalError("USAGE", {
+      cause: "a pull would put a saved plan out of date",
+      next: "Pull first, then save a plan; or run `wopal apply --pull` with no file.",
     });
   }
   const { readSavedPlan, requireSamePlan } = await import("../reconcile/saved.js");
@@ -41,19 +49,26 @@ async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
   return converge({ ...operation, next: startAdvice }, { ...flags, yes: true });
 }
 
+async function applyManifest(flags: ApplyFlags): Promise<Report> {
+  const operation = reconciling("apply", await loadManifest(flags), { scope: scopeOf(flags) });
+  return converge({ ...operation, next: startAdvice }, flags);
+}
+
 export const applyCommand = asking(
   scoped(
     command(
       "apply [file]",
       "Show the plan, ask, and make this machine equal to the manifest. FILE is a saved plan.",
       "wopal apply",
-      "wopal apply --yes --frozen",
+      "wopal apply --pull --yes --frozen",
     ),
   ),
-).action(
-  reporting<ApplyFlags, [string | undefined]>(async (flags, file) => {
-    if (file !== undefined) return applySaved(file, flags);
-    const operation = reconciling("apply", await loadManifest(flags), { scope: scopeOf(flags) });
-    return converge({ ...operation, next: startAdvice }, flags);
-  }),
-);
+)
+  .option("--pull", "first fast-forward the manifest's repository")
+  .action(
+    reporting<ApplyFlags, [string | undefined]>(async (flags, file) => {
+      if (file !== undefined) return applySaved(file, flags);
+      if (!flags.pull) return applyManifest(flags);
+      return (await import("./pull.js")).afterPull(flags, (config) => applyManifest({ ...flags, config }));
+    }),
+  );

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
 import { applyCommand } from "./apply.js";
+import { checkCommand } from "./check.js";
 import { command } from "./command.js";
 import { initCommand } from "./init.js";
 import { ontologyContributeCommand } from "./ontology-contribute.js";
@@ -11,6 +12,7 @@ import { ontologyResolveCommand } from "./ontology-resolve.js";
 import { ontologyStatusCommand } from "./ontology-status.js";
 import { ontologyUpdateCommand } from "./ontology-update.js";
 import { planCommand } from "./plan.js";
+import { runJobCommand } from "./run-job.js";
 import { skillsScanCommand } from "./skills-scan.js";
 import { spaceCaptureCommand } from "./space-capture.js";
 import { spaceContributeCommand } from "./space-contribute.js";
@@ -44,8 +46,10 @@ export function createProgram(): Command {
     validateCommand,
     planCommand,
     applyCommand,
+    checkCommand,
     statusCommand,
     startCommand,
+    runJobCommand,
     group("space", "Work with one space.", "wopal space list", [
       // One command a line.
       spaceListCommand,

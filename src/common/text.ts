@@ -19,6 +19,12 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+/** A number of minutes in the largest unit that divides it: "90 minutes", "2 hours". */
+export function timeSpan(minutes: number): string {
+  if (minutes % (24 * 60) === 0) return plural(minutes / (24 * 60), "day");
+  return minutes % 60 === 0 ? plural(minutes / 60, "hour") : plural(minutes, "minute");
+}
+
 /** "a, b, c and 4 more" */
 export function listed(items: readonly string[], limit = 3): string {
   const rest = items.length - limit;

@@ -49,6 +49,8 @@ export interface StepIntended {
     | MoveStep
     | SetAsideStep
     | SettingStep
+    | JobStep
+    | PullStep
     | InitStep
     | CloneStep
     | InstallStep
@@ -156,6 +158,45 @@ export interface SettingStep {
    * The entry to take over, for a renamed space.
    */
   formerName?: string;
+}
+/**
+ * Installs, replaces or removes a scheduled job. A side that is absent has no job.
+ */
+export interface JobStep {
+  kind: "job";
+  scheduler: "systemd" | "launchd" | "schtasks" | "cron";
+  id: string;
+  before?: InstalledJob;
+  after?: InstalledJob;
+}
+/**
+ * A job in one scheduler's words.
+ */
+export interface InstalledJob {
+  /**
+   * The texts that define it, by kind: `service` and `timer`, `plist`, `task` and `launcher`, or `entry`.
+   */
+  parts: {
+    [k: string]: string;
+  };
+  /**
+   * Whether the scheduler will run it.
+   */
+  enabled: boolean;
+}
+/**
+ * Fast-forwards the checked-out branch of the manifest's repository to a commit that it has fetched.
+ */
+export interface PullStep {
+  kind: "pull";
+  worktree: string;
+  branch: string;
+  before: string;
+  after: string;
+  /**
+   * The remote-tracking ref, which moves too.
+   */
+  upstream: string;
 }
 /**
  * Makes a folder the root of an empty git repository.

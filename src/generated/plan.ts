@@ -8,6 +8,8 @@ export type Step =
   | MoveStep
   | SetAsideStep
   | SettingStep
+  | JobStep
+  | PullStep
   | InitStep
   | CloneStep
   | InstallStep
@@ -41,6 +43,7 @@ export type Entry =
       kind: "link";
       target: string;
     };
+export type SchedulerName = "systemd" | "launchd" | "schtasks" | "cron";
 /**
  * The lines of a non-cone sparse checkout, or null for a checkout of everything.
  */
@@ -84,7 +87,7 @@ export interface Group {
    * Such as `space:work`.
    */
   id: string;
-  kind: "manifest" | "ontology" | "home" | "space";
+  kind: "manifest" | "ontology" | "home" | "space" | "drift";
   name: string;
   /**
    * Its source or path.
@@ -193,6 +196,45 @@ export interface SettingStep {
    * The entry to take over, for a renamed space.
    */
   formerName?: string;
+}
+/**
+ * Installs, replaces or removes a scheduled job. A side that is absent has no job.
+ */
+export interface JobStep {
+  kind: "job";
+  scheduler: SchedulerName;
+  id: string;
+  before?: InstalledJob;
+  after?: InstalledJob;
+}
+/**
+ * A job in one scheduler's words.
+ */
+export interface InstalledJob {
+  /**
+   * The texts that define it, by kind: `service` and `timer`, `plist`, `task` and `launcher`, or `entry`.
+   */
+  parts: {
+    [k: string]: string;
+  };
+  /**
+   * Whether the scheduler will run it.
+   */
+  enabled: boolean;
+}
+/**
+ * Fast-forwards the checked-out branch of the manifest's repository to a commit that it has fetched.
+ */
+export interface PullStep {
+  kind: "pull";
+  worktree: string;
+  branch: string;
+  before: string;
+  after: string;
+  /**
+   * The remote-tracking ref, which moves too.
+   */
+  upstream: string;
 }
 /**
  * Makes a folder the root of an empty git repository.

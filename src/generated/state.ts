@@ -15,7 +15,7 @@ export interface State {
 export interface ManifestState {
   profile?: string;
   /**
-   * By `space:<name>`, `ontology:<name>` or `base`.
+   * By `space:<name>`, `ontology:<name>`, `base` or `drift`.
    */
   holdings: {
     [k: string]: Holding;
@@ -32,6 +32,7 @@ export interface Holding {
   ontology?: string;
   branch?: string;
   source?: string;
+  job?: JobRecord;
   /**
    * What wopal last left at each path below the space's root or the home.
    */
@@ -62,4 +63,31 @@ export interface Holding {
    * The paths of a space's declared repositories.
    */
   repos?: string[];
+}
+/**
+ * A scheduled check, as it was installed.
+ */
+export interface JobRecord {
+  id: string;
+  scheduler: "systemd" | "launchd" | "schtasks" | "cron";
+  /**
+   * The paths of Node and of wopal's script.
+   */
+  wopal: string[];
+  /**
+   * The job's PATH, where the scheduler's own is too bare.
+   */
+  searchPath?: string;
+  /**
+   * How often it really runs.
+   */
+  everyMinutes: number;
+  /**
+   * When it got its present definition.
+   */
+  since: string;
+  /**
+   * For a run that cannot load the manifest.
+   */
+  notify?: string[];
 }

@@ -10,6 +10,7 @@ export const homeLayout = {
   reconcile: (home: string): string => join(home, "reconcile"),
   state: (home: string): string => join(home, "reconcile", "state.json"),
   runs: (home: string): string => join(home, "reconcile", "runs"),
+  checks: (home: string): string => join(home, "reconcile", "checks"),
   cache: (home: string): string => join(home, "reconcile", "cache"),
 };
 

@@ -7,10 +7,16 @@ import type { Manifest } from "./model.js";
 import { readManifestFile, readManifestText } from "./read/index.js";
 import { resolveManifest } from "./resolve/index.js";
 
-/** Finds, reads and checks the manifest. */
-export async function loadManifest(flags: ManifestFlags): Promise<Manifest> {
+/** The manifest's path, for a command that cannot do without one. */
+export async function requireManifest(flags: ManifestFlags): Promise<string> {
   const path = await findManifest(flags);
   if (!path) throw notFound(presumedHome(flags));
+  return path;
+}
+
+/** Finds, reads and checks the manifest. */
+export async function loadManifest(flags: ManifestFlags): Promise<Manifest> {
+  const path = await requireManifest(flags);
   return resolveManifest(path, await readManifestFile(path, presumedHome(flags)), flags);
 }
 

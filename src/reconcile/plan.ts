@@ -10,6 +10,7 @@ import { type PlanRequest, takeSurvey } from "../resources/survey.js";
 import type { LedgerEntry } from "./ledger.js";
 import { activeWriter, unfinishedRun } from "./recover.js";
 import {
+  driftSection,
   homeSection,
   manifestSection,
   ontologyGroup,
@@ -119,7 +120,8 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
     home: manifest.home,
     scope: { ...request.scope, profile: manifest.profile },
   };
-  const planned = assemble(about, [await manifestSection(subject), ...ontologySections, home, ...spaceSections]);
+  const sections = [await manifestSection(subject), ...ontologySections, home, ...spaceSections];
+  const planned = assemble(about, [...sections, ...(await driftSection(survey))]);
   awaitEdits(planned.plan, request);
   return planned;
 }

@@ -114,3 +114,20 @@ export async function manifestSection(subject: ManifestSubject): Promise<Section
   const group: Group = { id: groupIds.manifest, kind: "manifest", name: basename(path), detail: displayPath(path) };
   return { group, findings: await inspect(manifestResources, subject) };
 }
+
+/** The scheduled check. With none declared here and none on record, no scheduler is asked or even loaded. */
+export async function driftSection(survey: Survey): Promise<Section[]> {
+  const { manifest, request, holdings } = survey;
+  const group: Group = { id: groupIds.drift, kind: "drift", name: "drift", detail: "the scheduled check" };
+  if (request.scope.spaces) return [];
+  if (!holdings.has(group.id)) {
+    if (!manifest.drift) return [];
+    if (manifest.drift.skipped) return [{ group: { ...group, skipped: true }, findings: [] }];
+  }
+  const { findings, job } = await (await import("../resources/drift.js")).driftJob(survey);
+  const requires = findings.flatMap((found) =>
+    "change" in found ? changeId(group.id, found.change.key ?? found.change.target) : [],
+  );
+  const holding = job && { job, written: {} };
+  return [{ group, findings, ledger: { id: group.id, holding, root: manifest.home, requires } }];
+}

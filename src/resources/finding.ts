@@ -45,9 +45,13 @@ export function unlessUnreadable<Subject>(inner: Resource<Subject>, target: stri
 export const groupIds = {
   manifest: "manifest",
   home: "home",
+  drift: "drift",
   ontology: (name: string): string => `ontology:${name}`,
   space: (name: string): string => `space:${name}`,
 };
+
+/** The key of the blocked change that stands for a scheduler which did not answer: not drift, and not in sync. */
+export const UNREADABLE_JOB = "unreadable";
 
 export function changeId(group: string, key: string): string {
   return `${group}:${key}`;

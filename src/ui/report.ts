@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { API_VERSION } from "../common/envelope.js";
 import { asWopalError, type WopalError } from "../common/errors.js";
 import { printable, withoutCredentials } from "../common/text.js";
 import { paint } from "./style.js";
@@ -27,7 +28,7 @@ export function list<Item>(items: Item[]): { items: Item[]; total: number } {
 
 export function envelope(capability: string, { data, error }: Report): object {
   return {
-    apiVersion: "wopal.capability/v1",
+    apiVersion: API_VERSION,
     capability,
     ok: !error,
     data,

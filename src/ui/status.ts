@@ -1,9 +1,14 @@
-import { plural, printable } from "../common/text.js";
+import { plural, printable, timeSpan } from "../common/text.js";
+import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
+import type { ChecksGlance } from "../reconcile/checks.js";
 import type { SpaceGlance } from "../reconcile/status.js";
+import { shown } from "./layout.js";
 import { paint } from "./style.js";
 import { type Cell, table } from "./table.js";
+
+const RESULT_STYLES = { "in-sync": "green", drift: "yellow", failed: "red" } as const;
 
 function stateCell({ state, changes }: SpaceGlance): Cell {
   const cells: Record<SpaceGlance["state"], Cell> = {
@@ -19,6 +24,27 @@ function stateCell({ state, changes }: SpaceGlance): Cell {
 function ownChanges({ ownCommits, uncommitted }: SpaceGlance): Cell {
   const parts = [ownCommits > 0 && plural(ownCommits, "commit"), uncommitted > 0 && `${uncommitted} uncommitted`];
   return parts.filter(Boolean).join(", ") || { text: "none", style: "dim" };
+}
+
+function resultText({ time, result, summary }: CheckRecord, now: Date): string {
+  const minutes = Math.floor((now.getTime() - Date.parse(time)) / 60_000);
+  const unit = [24 * 60, 60].find((size) => minutes >= 2 * size) ?? 1;
+  const when = minutes < 1 ? "just now" : `${timeSpan(minutes - (minutes % unit))} ago`;
+  return `${when}, ${paint(RESULT_STYLES[result], shown(summary))}`;
+}
+
+export function checkLines({ lastCheck, schedule }: ChecksGlance, now: Date): string[] {
+  const lines = lastCheck ? [`Last check: ${resultText(lastCheck, now)}`] : [];
+  if (!schedule) return lines;
+  const { scheduler, everyMinutes, lastRun, overdue, log } = schedule;
+  const heading = `Scheduled check (${scheduler}, every ${timeSpan(everyMinutes)})`;
+  const warning = `It is overdue: the machine was asleep, or ${scheduler} is not running it.`;
+  return [
+    ...(lastCheck && lastRun && lastCheck.time <= lastRun.time ? [] : lines),
+    `${heading}: ${lastRun ? resultText(lastRun, now) : "not run yet"}`,
+    ...(overdue ? [`  ${paint("yellow", warning)}`] : []),
+    ...(lastRun && (overdue || lastRun.result !== "in-sync") ? [`  Log: ${shown(displayPath(log))}`] : []),
+  ];
 }
 
 /** `remarks` are further lines, ready for the terminal. */

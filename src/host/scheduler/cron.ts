@@ -78,6 +78,7 @@ async function replaceEntry(name: string, entry: string): Promise<void> {
 }
 
 export const cron: Scheduler = {
+  program: "crontab",
   interval: (everyMinutes) => scheduleFor(everyMinutes)[0],
   render,
   read,

@@ -44,6 +44,10 @@ export async function chooseScheduler(
   return hasCron && (await isInCrontab(name)) ? "cron" : "systemd";
 }
 
+export function programOf(scheduler: SchedulerName): string {
+  return SCHEDULERS[scheduler].program;
+}
+
 /** How often the job really runs. Where a scheduler cannot keep the interval, it runs more often, never less. */
 export function actualMinutes(scheduler: SchedulerName, everyMinutes: number): number {
   return SCHEDULERS[scheduler].interval(Math.max(1, Math.floor(everyMinutes)));

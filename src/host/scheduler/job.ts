@@ -1,4 +1,6 @@
-export type SchedulerName = "systemd" | "launchd" | "schtasks" | "cron";
+import type { InstalledJob as Installed, SchedulerName } from "../../generated/plan.js";
+
+export type { Installed, SchedulerName };
 
 /** A command to run again and again. */
 export interface Job {
@@ -12,19 +14,15 @@ export interface Job {
 }
 
 /** A job in one scheduler's words. Rendering and reading both give this, and installing takes it. */
-export interface Definition {
+export interface Definition extends Installed {
   scheduler: SchedulerName;
   id: string;
-  /** The texts that define the job, by kind: `service` and `timer`, `plist`, `task` and `launcher`, or `entry`. */
-  parts: Record<string, string>;
-  /** Whether the scheduler will run it. */
-  enabled: boolean;
 }
-
-export type Installed = Pick<Definition, "parts" | "enabled">;
 
 /** `name` is the job's name in the scheduler. */
 export interface Scheduler {
+  /** The program that controls it. */
+  program: string;
   /** The longest interval that it can keep and that is no longer than the one asked for. */
   interval(everyMinutes: number): number;
   render(name: string, job: Job): Definition["parts"];

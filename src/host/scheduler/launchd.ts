@@ -97,6 +97,7 @@ async function install(name: string, { parts, enabled }: Installed): Promise<voi
 }
 
 export const launchd: Scheduler = {
+  program: "launchctl",
   interval: (everyMinutes) => everyMinutes,
   render,
   read,

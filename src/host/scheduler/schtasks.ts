@@ -96,6 +96,7 @@ async function remove(name: string): Promise<void> {
 }
 
 export const schtasks: Scheduler = {
+  program: "schtasks",
   interval: (everyMinutes) => Math.min(everyMinutes, LONGEST_MINUTES),
   render,
   read,

@@ -84,4 +84,11 @@ async function remove(name: string): Promise<void> {
   if (hasUnits(name)) await install(name, { parts: {}, enabled: false });
 }
 
-export const systemd: Scheduler = { interval: (everyMinutes) => everyMinutes, render, read, install, remove };
+export const systemd: Scheduler = {
+  program: "systemctl",
+  interval: (everyMinutes) => everyMinutes,
+  render,
+  read,
+  install,
+  remove,
+};

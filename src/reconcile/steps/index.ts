@@ -2,8 +2,10 @@ import type { Step } from "../../generated/plan.js";
 import { attach } from "./attach.js";
 import { branch, renameBranch } from "./branches.js";
 import { move, put, setAside } from "./files.js";
+import { job } from "./job.js";
 import { merge } from "./merge.js";
 import { pullRequest, push } from "./publish.js";
+import { pull } from "./pull.js";
 import { clone, init, install, remote, track } from "./repositories.js";
 import { setting } from "./setting.js";
 import { sparse } from "./sparse.js";
@@ -14,6 +16,8 @@ const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> }
   move,
   "set-aside": setAside,
   setting,
+  job,
+  pull,
   init,
   clone,
   install,

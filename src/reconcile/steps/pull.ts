@@ -1,0 +1,15 @@
+import { join } from "node:path";
+import type { PullStep } from "../../generated/plan.js";
+import { git } from "../../host/git.js";
+import { gitFolderOf } from "../../host/worktrees.js";
+import { clearCheckout, moveCheckout } from "./checkout.js";
+import type { StepKind } from "./step.js";
+
+export const pull: StepKind<PullStep> = {
+  async run(step, context) {
+    await git(step.worktree, ["update-ref", "-m", "wopal apply --pull", step.upstream, step.after]);
+    await moveCheckout(step, context);
+  },
+  clear: (step, scratch) =>
+    clearCheckout(step, join(gitFolderOf(step.worktree), "refs", "heads", `${step.branch}.lock`), scratch),
+};
