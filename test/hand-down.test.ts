@@ -40,6 +40,7 @@ test("a space's chosen commits reach its type and the other spaces, and what mus
     "update ontology:team:type/coding",
     "update space:work:.wopal",
     "update space:lab:.wopal",
+    "update space:lab:.wopal-space/STRUCTURE.md",
   ]);
   expect(changedBy(world.clone(), "type/coding")).toEqual([
     "D\tcommands/help.md",

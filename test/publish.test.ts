@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { actions, ONTOLOGY_FILES, World } from "./support/world.js";
@@ -142,6 +143,25 @@ test("running it again adds to the same branch and pull request, and keeps a mai
   expect(upstream.git("rev-parse", `${BRANCH}^`)).toBe(upstream.git("rev-parse", "type/coding"));
 });
 
+test("what the source took from an open contribution stays there, and what a maintainer removed stays out", async () => {
+  const { world, maintainer, upstream } = hosted();
+  await world.declare({ team: { source: "acme/team" }, spaces: { work: { type: "coding" } } }).wopal("apply --yes");
+  const type = typeWorktree(world);
+  type.commit({ "rules/taken.md": "taken\n", "rules/refused.md": "refused\n", "rules/open.md": "open\n" });
+  await world.wopal(CONTRIBUTE);
+
+  maintainer.git("fetch", "--quiet", "origin", `${BRANCH}:${BRANCH}`);
+  maintainer.publish(BRANCH, { "rules/refused.md": null });
+  maintainer.publish("type/coding", { "rules/taken.md": "taken\n" });
+  maintainer.git("push", "--quiet", "origin", BRANCH, "type/coding");
+  await world.wopal("ontology update --yes");
+  type.commit({ "rules/open.md": "open, edited\n" });
+  await world.wopal(CONTRIBUTE);
+
+  expect(upstream.git("diff", "--name-status", "type/coding", BRANCH)).toBe("A\trules/open.md");
+  expect(upstream.git("show", `${BRANCH}:rules/open.md`)).toBe("open, edited");
+});
+
 test("common goes to the default branch, and is pushed whatever gh does", async () => {
   const machine = new World();
   const { world, maintainer, upstream, pulls } = hosted(machine.repository("old", ONTOLOGY_FILES, "master"), machine);
@@ -157,7 +177,11 @@ test("common goes to the default branch, and is pushed whatever gh does", async 
   expect(refused.error.suggestion).toContain("`fork`");
   upstream.remove("hooks/pre-receive");
 
-  expect(await world.write({ fail: "list" }).wopal(words)).toContain(`Next: Open the pull request at ${page}`);
+  world.write({ "only-git/git": { link: execFileSync("which", ["git"], { encoding: "utf8" }).trim() } });
+  const withoutGh = await world.json(words, { env: { PATH: world.path("only-git") } });
+  expect([withoutGh.code, withoutGh.data.next]).toEqual([0, `Open the pull request at ${page}`]);
+  expect(notices(withoutGh.data)).toContain("gh is not on PATH");
+  expect(await world.write({ fail: "list" }).wopal(words)).toContain(page);
   expect(upstream.git("log", "-1", "--format=%P %s", branch)).toBe(
     `${upstream.git("rev-parse", "master")} Update rules/tone.md`,
   );

@@ -2,7 +2,7 @@ import { digestOf } from "../host/files.js";
 import { type Author, commitAs } from "./author.js";
 import { versionsIn } from "./compose.js";
 import type { Layer } from "./layer.js";
-import { predictMerge } from "./merge.js";
+import { type Merge, predictMerge } from "./merge.js";
 import { isSelected, type Selection } from "./own-changes.js";
 import { sameVersion, type TreeChange, type Version } from "./store.js";
 import { transplant } from "./transplant.js";
@@ -43,15 +43,12 @@ async function pendingOn({ store, history }: Workshop, pushed: string, upstream:
 }
 
 /** Whether the source has taken a branch: merged, squashed or rebased, and perhaps edited since. */
-async function isTaken(
-  { store, history }: Workshop,
-  pushed: string,
-  upstream: string,
-  pending: TreeChange[],
-): Promise<boolean> {
+async function isTaken(workshop: Workshop, pushed: string, upstream: string): Promise<boolean> {
+  const { store, history } = workshop;
   const held = versionsIn(await store.changesIn(`${pushed}..${upstream}`));
-  if (pending.every(({ path, after }) => held(path, after))) return true;
-  return (await predictMerge(store, history, pushed, upstream)).tree === history.get(upstream).tree;
+  if ((await pendingOn(workshop, pushed, upstream)).every(({ path, after }) => held(path, after))) return true;
+  const { tree, conflicts } = await predictMerge(store, history, pushed, upstream);
+  return conflicts.length === 0 && tree === history.get(upstream).tree;
 }
 
 interface Past {
@@ -62,10 +59,13 @@ interface Past {
 }
 
 async function pastOf({ store, history }: Workshop, pushed: string, upstream: string): Promise<Past> {
-  const past: Past = { sent: new Map(), foreign: new Set() };
+  const blank = (): Past => ({ sent: new Map(), foreign: new Set() });
+  let past = blank();
   const commits = history.since(upstream, pushed).sort((a, b) => a.generation - b.generation);
   for (const { tree, parents, trailers } of commits) {
-    if (!parents[0] || parents.length > 1) continue;
+    // The source had taken all that came before such a merge.
+    if (parents[1] && history.get(parents[1]).tree === tree) past = blank();
+    if (!parents[0] || parents[1]) continue;
     // A commit from another machine names a tree that this one may lack.
     const from = /^[0-9a-f]{40}$/.test(trailers.From ?? "") ? await store.read(trailers.From as string) : undefined;
     const files = from?.type === "tree" ? await store.files(from.id) : undefined;
@@ -77,34 +77,38 @@ async function pastOf({ store, history }: Workshop, pushed: string, upstream: st
   return past;
 }
 
+/** Merges the source into the branch. Files that conflict take the source's version, and are sent afresh. */
+async function catchUp({ store, history }: Workshop, pushed: string, upstream: string): Promise<Merge> {
+  const merge = await predictMerge(store, history, pushed, upstream);
+  const files = await store.files(history.get(upstream).tree);
+  const edits = new Map(merge.conflicts.map((path) => [path, files.get(path)]));
+  return { ...merge, tree: await store.editTree(merge.tree, edits) };
+}
+
 /** Adds to an open contribution what the layer changed since it was sent, and takes out what the layer dropped. */
-async function extend(workshop: Workshop, offer: Offer, pushed: string, pending: TreeChange[]): Promise<Proposal> {
+async function extend(workshop: Workshop, offer: Offer, pushed: string): Promise<Proposal> {
   const { store, history } = workshop;
-  const { layer, pin, upstream } = offer;
+  const { layer, pin, upstream, selection } = offer;
   const { sent, foreign } = await pastOf(workshop, pushed, upstream);
-  const pendingFiles = new Map(pending.map((change) => [change.path, change]));
-  let start = { tree: history.get(pushed).tree, parents: [pushed] };
 
-  // The layer took an update, so its changes are made against files that the branch does not have yet.
-  if (!history.contains(pushed, pin) && !history.contains(pushed, upstream)) {
-    const { tree, conflicts } = await predictMerge(store, history, pushed, upstream);
-    const contested = conflicts.filter((path) => foreign.has(path));
-    if (contested.length > 0) return { start, tree, isOpen: true, conflicts: contested };
-    // The user settled the others in taking that update: they are sent afresh.
-    const files = await store.files(history.get(upstream).tree);
-    const settled = await store.editTree(tree, new Map(conflicts.map((path) => [path, files.get(path)])));
-    start = { tree: settled, parents: [pushed, upstream] };
-    for (const path of conflicts) pendingFiles.delete(path);
-  }
+  // After an update, the layer's changes are made against files that the branch does not have yet.
+  const isBehind = !history.contains(pushed, pin) && !history.contains(pushed, upstream);
+  const caughtUp = isBehind ? await catchUp(workshop, pushed, upstream) : undefined;
+  const start = { tree: caughtUp?.tree ?? history.get(pushed).tree, parents: caughtUp ? [pushed, upstream] : [pushed] };
+  const contested = caughtUp?.conflicts.filter((path) => foreign.has(path)) ?? [];
+  if (contested.length > 0) return { start, tree: start.tree, isOpen: true, conflicts: contested };
 
+  const pending = await (caughtUp
+    ? store.changes(history.get(upstream).tree, start.tree)
+    : pendingOn(workshop, pushed, upstream));
   const own = new Set((await store.changes(layer.baseline.tree, layer.tree)).map(({ path }) => path));
-  const wasSent = (path: string): boolean => sent.has(path) && pendingFiles.has(path);
   const dropped = pending
-    .filter(({ path }) => wasSent(path) && !own.has(path) && isSelected(offer.selection, path))
-    .filter(({ path }) => !foreign.has(path))
+    .filter(({ path }) => sent.has(path) && !own.has(path) && !foreign.has(path) && isSelected(selection, path))
     .map(({ path, before, after }): TreeChange => ({ path, before: after, after: before }));
+  // A file that a maintainer took out again stays out.
+  const live = new Set([...pending.map(({ path }) => path), ...foreign].filter((path) => sent.has(path)));
   const edited = offer.changes
-    .map((change) => (wasSent(change.path) ? { ...change, before: sent.get(change.path) } : change))
+    .map((change) => (live.has(change.path) ? { ...change, before: sent.get(change.path) } : change))
     .filter(({ before, after }) => !sameVersion(before, after));
   const { tree, conflicts } = await transplant(workshop, layer.baseline.tree, [...edited, ...dropped], start.tree);
   return { start, tree, isOpen: true, conflicts };
@@ -114,15 +118,14 @@ async function extend(workshop: Workshop, offer: Offer, pushed: string, pending:
 export async function propose(workshop: Workshop, offer: Offer): Promise<Proposal> {
   const { store, history } = workshop;
   const { layer, pin, upstream, pushed } = offer;
-  const pending = pushed ? await pendingOn(workshop, pushed, upstream) : [];
-  if (pushed && !(await isTaken(workshop, pushed, upstream, pending))) return extend(workshop, offer, pushed, pending);
-
   // A version that the source has held since the pin was contributed already, whatever became of it there.
   const held = versionsIn(await store.changesIn(`${pin}..${upstream}`));
-  const fresh = offer.changes.filter(({ path, after }) => !held(path, after));
+  const changes = offer.changes.filter(({ path, after }) => !held(path, after));
+  if (pushed && !(await isTaken(workshop, pushed, upstream))) return extend(workshop, { ...offer, changes }, pushed);
+
   const parents = pushed && !history.contains(upstream, pushed) ? [pushed, upstream] : [upstream];
   const start = { tree: history.get(upstream).tree, parents };
-  const { tree, conflicts } = await transplant(workshop, layer.baseline.tree, fresh, start.tree);
+  const { tree, conflicts } = await transplant(workshop, layer.baseline.tree, changes, start.tree);
   return { start, tree, isOpen: false, conflicts };
 }
 
