@@ -3,9 +3,11 @@ import { version } from "../../package.json";
 import { applyCommand } from "./apply.js";
 import { checkCommand } from "./check.js";
 import { command } from "./command.js";
+import { importCommand } from "./import.js";
 import { initCommand } from "./init.js";
 import { ontologyContributeCommand } from "./ontology-contribute.js";
 import { ontologyCreateCommand } from "./ontology-create.js";
+import { ontologyInstallCommand } from "./ontology-install.js";
 import { ontologyListCommand } from "./ontology-list.js";
 import { ontologyPromoteCommand } from "./ontology-promote.js";
 import { ontologyResolveCommand } from "./ontology-resolve.js";
@@ -16,6 +18,7 @@ import { runJobCommand } from "./run-job.js";
 import { skillsScanCommand } from "./skills-scan.js";
 import { spaceCaptureCommand } from "./space-capture.js";
 import { spaceContributeCommand } from "./space-contribute.js";
+import { spaceInitCommand } from "./space-init.js";
 import { spaceListCommand } from "./space-list.js";
 import { spaceResolveCommand } from "./space-resolve.js";
 import { spaceScanCommand } from "./space-scan.js";
@@ -43,6 +46,7 @@ export function createProgram(): Command {
   const commands: Command[] = [
     // One command a line.
     initCommand,
+    importCommand,
     validateCommand,
     planCommand,
     applyCommand,
@@ -52,6 +56,7 @@ export function createProgram(): Command {
     runJobCommand,
     group("space", "Work with one space.", "wopal space list", [
       // One command a line.
+      spaceInitCommand,
       spaceListCommand,
       spaceStatusCommand,
       spaceUpdateCommand,
@@ -62,6 +67,7 @@ export function createProgram(): Command {
     ]),
     group("ontology", "Follow, inspect and give back to ontologies.", "wopal ontology update", [
       // One command a line.
+      ontologyInstallCommand,
       ontologyCreateCommand,
       ontologyListCommand,
       ontologyStatusCommand,

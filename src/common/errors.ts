@@ -3,6 +3,8 @@ export interface Problem {
   place?: string;
   cause: string;
   next?: string;
+  /** The key, for a fault in a manifest. */
+  keyPath?: readonly string[];
 }
 
 /** A failure that the user can act on. `code` is part of the JSON contract. */

@@ -62,7 +62,7 @@ export class Findings {
       .map((finding) => ({ ...finding, line: lineOf(this.tree, finding.keyPath) ?? 0 }))
       .sort((a, b) => a.line - b.line)
       .slice(0, MAX_SHOWN)
-      .map(({ keyPath, cause, next }) => ({ place: this.placeOf(keyPath), cause, next }));
+      .map(({ keyPath, cause, next }) => ({ place: this.placeOf(keyPath), keyPath, cause, next }));
     const rest = this.found.length - problems.length;
     if (rest > 0) problems.push({ cause: `and ${plural(rest, "more error")}` });
     throw new WopalError("MANIFEST_INVALID", problems);

@@ -26,7 +26,7 @@ export async function loadManifestText(path: string, text: string, flags: Manife
   return resolveManifest(real, await readManifestText(real, text, presumedHome(flags)), flags);
 }
 
-function notFound(home: string): WopalError {
+export function notFound(home: string): WopalError {
   const known = knownManifests(home).map(displayPath);
   return known.length > 1
     ? new WopalError("MANIFEST_AMBIGUOUS", {

@@ -10,6 +10,16 @@ export function nameFault(name: string): string | undefined {
   return undefined;
 }
 
+/** The nearest thing to a text that can be a name, and is not one of `taken`. */
+export function nameLike(text: string, fallback: string, taken: string[] = []): string {
+  const cleaned = text.replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "-").replace(/^-+|-+$/g, "");
+  const name = [text, cleaned].find((candidate) => !nameFault(candidate)) ?? fallback;
+  const inUse = new Set(taken.map(folded));
+  let free = name;
+  for (let count = 2; inUse.has(folded(free)); count++) free = `${name}-${count}`;
+  return free;
+}
+
 /** The rules of `git check-ref-format`, and nothing that git could take for an option or a refspec. */
 export function isRefName(ref: string): boolean {
   return !/^[-+/]|^@$|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/u.test(ref);

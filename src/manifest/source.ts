@@ -1,4 +1,4 @@
-import { isAbsolute } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, WopalError } from "../common/errors.js";
 import { repositoryIdentity } from "../common/repository.js";
@@ -7,6 +7,7 @@ import { digestOf } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { expandPath, startsAtHome } from "./expand.js";
 import type { Source } from "./model.js";
+import { nameLike } from "./names.js";
 
 export const STARTER = "builtin:starter";
 
@@ -65,6 +66,11 @@ function remoteSource(spec: string): Source {
     throw refusal("this is not the address of a repository");
   const url = withoutCredentials(secretUrl);
   return { kind: "remote", secretUrl, url, label: withoutCredentials(spec), lockName: repositoryIdentity(url) };
+}
+
+/** What an ontology is called unless someone names it: its repository's name. */
+export function usualName(spec: string): string {
+  return nameLike(basename(spec.replaceAll(":", "/"), ".git"), "ontology");
 }
 
 /** Splits `owner/repo@name` into the repository and the skill's name in it. */

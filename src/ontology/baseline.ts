@@ -65,6 +65,17 @@ export async function writeBaseline(
   return { ...baseline, commit };
 }
 
+/** A branch that wopal made starts at a baseline, so its first parents lead to the empty root below them all. */
+export function wasMadeElsewhere(history: History, tip: string): boolean {
+  let commit = history.get(tip);
+  let isAboveBaseline = false;
+  while (commit.parents[0]) {
+    isAboveBaseline = asBaseline(commit) !== undefined;
+    commit = history.get(commit.parents[0]);
+  }
+  return !isAboveBaseline;
+}
+
 /** The commits that a person made on a layer, newest first; none once the layer equals its baseline again. */
 export function ownCommits(history: History, baseline: Baseline, tip: string): Commit[] {
   if (history.get(tip).tree === baseline.tree) return [];

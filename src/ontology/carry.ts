@@ -1,5 +1,7 @@
 import { type Baseline, previousBaselines, writeBaseline } from "./baseline.js";
+import { isSpaceBranch } from "./branches.js";
 import { predictMerge } from "./merge.js";
+import { EMPTY_TREE } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
 /** What a layer's baseline should be. */
@@ -60,21 +62,28 @@ async function adopt(workshop: Workshop, target: Target, tip: string, wantedTree
   const { store, history } = workshop;
   const { branch, pin, recipe, inputs } = target;
   const origin = await store.mergeBase(tip, ...target.origins);
-  if (!origin) return mergeBaseline(workshop, target, tip, [], { tree: wantedTree, held: false });
+  // A branch that shares no history with its inputs is all the user's own.
+  const [origins, originTree] = origin ? [[origin], history.get(origin).tree] : [[], EMPTY_TREE];
 
   // A pin that differs from what the branch has is a request to move.
   const holds = target.mayHold && (pin === undefined || pin === origin);
-  const originTree = history.get(origin).tree;
   const tree = holds ? await target.withAdditions(originTree) : wantedTree;
   const held = tree !== wantedTree;
   const isFinal = holds && tree === originTree;
   const first = isFinal
-    ? await writeBaseline(history, { branch, tree, pin, recipe, held }, [], held ? [origin] : [origin, ...inputs])
-    : await writeBaseline(history, { branch, tree: originTree, held: false }, [], [origin]);
+    ? await writeBaseline(history, { branch, tree, pin, recipe, held }, [], held ? origins : [...origins, ...inputs])
+    : await writeBaseline(history, { branch, tree: originTree, held: false }, [], origins);
   const adopted = await history.commit(history.get(tip).tree, [tip, first.commit], `Adopt ${branch}`);
   if (isFinal) return { tip: adopted, baseline: first };
   const carried = await mergeBaseline(workshop, target, adopted, [first], { tree, held });
   return carried.conflict ? { ...carried, tip } : carried;
+}
+
+/** A branch that someone cut from a layer of wopal's has that layer's baselines, and none of its own. */
+function lacksBaseline({ branch, mayHold }: Target, previous: Baseline[]): boolean {
+  const isOwn = (baseline: Baseline): boolean =>
+    baseline.branch === branch || (isSpaceBranch(baseline.branch) && isSpaceBranch(branch));
+  return mayHold ? !previous.some(isOwn) : previous.length === 0;
 }
 
 /** Works out the commit that puts a branch on its wanted baseline with its own changes kept. No ref moves. */
@@ -92,6 +101,6 @@ export async function carry(workshop: Workshop, target: Target, tip: string | un
     return { tip: baseline.commit, baseline };
   }
   if (hasInputs && sole.tree === tree && !sole.held) return { tip, baseline: sole };
-  if (previous.length === 0) return { ...(await adopt(workshop, target, tip, tree)), adopted: true };
+  if (lacksBaseline(target, previous)) return { ...(await adopt(workshop, target, tip, tree)), adopted: true };
   return mergeBaseline(workshop, target, tip, previous, { tree, held: false });
 }

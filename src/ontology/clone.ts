@@ -67,7 +67,7 @@ export function isAddressOf(source: Source, url: string | undefined): boolean {
 
 /** The remote through which a clone knows a source. */
 export function remoteFor(clone: Clone, source: Source): string | undefined {
-  return ["upstream", "origin"].find((name) => isAddressOf(source, clone.remotes.get(name)));
+  return ["upstream", "origin", ...clone.remotes.keys()].find((name) => isAddressOf(source, clone.remotes.get(name)));
 }
 
 /** The source's branches as the clone last saw them, with its default one as `HEAD`. */

@@ -2,7 +2,7 @@ import { WopalError } from "../common/errors.js";
 import { didYouMean, listed, shellWord, shortId } from "../common/text.js";
 import type { OntologyPin } from "../generated/lock.js";
 import type { Source } from "../manifest/model.js";
-import { previousBaselines } from "./baseline.js";
+import { type Baseline, previousBaselines } from "./baseline.js";
 import { MAIN, typeBranch } from "./branches.js";
 import type { SourceRefs } from "./cache.js";
 import { remoteFor, trackedBranches } from "./clone.js";
@@ -56,16 +56,33 @@ async function newestTag({ ontology, placeOf }: Workshop, refs: SourceRefs, rang
   });
 }
 
-/** The upstream commit that a local branch already has: adopting is not upgrading. */
-async function installedCommit(
-  { clone, history, store }: Workshop,
-  branch: string,
-  upstream?: string,
-): Promise<string | undefined> {
+function baselineOf({ clone, history }: Workshop, branch: string): Baseline | undefined {
   const tip = clone.branches.get(branch);
-  if (!tip) return undefined;
-  const baseline = previousBaselines(history, branch, tip).find((candidate) => candidate.branch === branch);
-  return baseline ? baseline.pin : upstream && store.mergeBase(tip, upstream);
+  return tip ? previousBaselines(history, branch, tip).find((candidate) => candidate.branch === branch) : undefined;
+}
+
+/** A clone with no remote is imported as its own source, and so has nothing newer to take. */
+function isOwnSource({ ontology, clone }: Workshop): boolean {
+  return ontology.source.url === clone.path;
+}
+
+/** A branch of the source as the clone last saw it. Only for a clone that never fetched from there is the source asked. */
+async function lastSeen(workshop: Workshop, branch: string): Promise<string | undefined> {
+  const { clone, ontology } = workshop;
+  if (isOwnSource(workshop)) return branch === MAIN ? clone.branches.get(MAIN) : undefined;
+  const tracked = trackedBranches(clone, ontology.source);
+  const { branches, head } =
+    tracked.size > 0 ? { branches: tracked, head: tracked.get("HEAD") } : await workshop.fetchSource();
+  return branches.get(branch) ?? (branch === MAIN ? head : undefined);
+}
+
+/** The upstream commit that a local branch already has: adopting is not upgrading. */
+async function installedCommit(workshop: Workshop, branch: string): Promise<string | undefined> {
+  const tip = workshop.clone.branches.get(branch);
+  const baseline = baselineOf(workshop, branch);
+  if (!tip || baseline) return baseline?.pin;
+  const upstream = await lastSeen(workshop, branch);
+  return upstream && workshop.store.mergeBase(tip, upstream);
 }
 
 /** Keeps the locked pin while its declaration stands, unless an update asks for the newest. */
@@ -74,12 +91,12 @@ export async function pinMain(workshop: Workshop): Promise<MainPin> {
   const locked = Object.hasOwn(lock.ontologies, ontology.name) ? lock.ontologies[ontology.name] : undefined;
   const { source, ref, version } = ontology;
   const declaration = { source: source.lockName, ref, version, types: {} };
-  if (!isUpdating(workshop) && source.kind !== "builtin") {
+  if ((!isUpdating(workshop) || isOwnSource(workshop)) && source.kind !== "builtin") {
     if (locked?.source === source.lockName && locked.ref === ref && locked.version === version)
       return { pin: locked, origin: "locked" };
-    if (!locked && !ref && !version && remoteFor(clone, source)) {
-      const tracked = trackedBranches(clone, source);
-      const commit = await installedCommit(workshop, MAIN, tracked.get(MAIN) ?? tracked.get("HEAD"));
+    const isOfSource = remoteFor(clone, source) || (clone.remotes.size === 0 && !baselineOf(workshop, MAIN));
+    if (!locked && !ref && !version && isOfSource) {
+      const commit = await installedCommit(workshop, MAIN);
       if (commit) return { pin: { ...declaration, commit }, origin: "adopted" };
     }
   }
@@ -104,10 +121,12 @@ export async function pinType(workshop: Workshop, main: MainPin, type: string): 
   const branch = typeBranch(type);
   if (Object.hasOwn(main.pin.types, type)) return main.pin.types[type] ?? null;
 
-  const tracked = main.origin === "resolved" ? undefined : trackedBranches(clone, ontology.source).get(branch);
-  if (main.origin === "adopted" && clone.branches.has(branch))
-    return (await installedCommit(workshop, branch, tracked)) ?? null;
+  if (main.origin === "adopted" && clone.branches.has(branch)) return (await installedCommit(workshop, branch)) ?? null;
+  // A type that someone else installed is adopted also when it is declared later than its ontology.
+  const isForeign = main.origin === "locked" && clone.branches.has(branch) && !baselineOf(workshop, branch);
+  if (isForeign && !ontology.ref && !ontology.version) return (await installedCommit(workshop, branch)) ?? null;
 
+  const tracked = main.origin === "resolved" ? undefined : trackedBranches(clone, ontology.source).get(branch);
   const tip = tracked ?? (await workshop.fetchSource()).branches.get(branch);
   if (!tip || !(ontology.ref || ontology.version)) return tip ?? null;
   await history.load([tip]);

@@ -92,7 +92,10 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
   const chosen = request.scope.spaces?.map((name) => declaredSpace(manifest, name));
   const spaces = chosen ? manifest.spaces.filter((space) => chosen.includes(space)) : manifest.spaces;
   const ontologies = manifest.ontologies.filter(
-    ({ name }) => !chosen || chosen.some((space) => space.ontology === name && !space.skipped),
+    ({ name }) =>
+      !chosen ||
+      request.ontologies?.includes(name) ||
+      chosen.some((space) => space.ontology === name && !space.skipped),
   );
 
   const cache = await Cache.open(manifest.home);

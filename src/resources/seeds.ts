@@ -1,6 +1,7 @@
 import type { Step } from "../generated/plan.js";
 import { fileEntry, readBytes, sameEntry } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
+import { wasMadeElsewhere } from "../ontology/baseline.js";
 import { claim, type Finding, fileDiff, notice, resource } from "./finding.js";
 import { isInRepo } from "./repos.js";
 import { render, type SpaceSubject } from "./space.js";
@@ -22,7 +23,9 @@ export function skeletonSeeds(subject: SpaceSubject): Seed[] {
     .map(({ path, template }) => ({ path, content: render(subject, template) }));
 }
 
-async function envSeed({ ontology: { store }, layer }: SpaceSubject): Promise<Seed[]> {
+async function envSeed({ ontology: { store, history }, layer, site, written }: SpaceSubject): Promise<Seed[]> {
+  // Adopting a worktree adds no file to it.
+  if (site.worktree.kind === "attached" && !written.has(ENV_FILE) && wasMadeElsewhere(history, layer.tip)) return [];
   const [example, tracked] = await Promise.all([
     store.readFile(layer.tree, ".env.example"),
     store.read(`${layer.tree}:.env`),

@@ -179,9 +179,9 @@ export async function locateSpace(
   // A worktree that someone else made stays on the branch that they chose.
   const isForeign =
     !formerBranch &&
-    !clone.branches.has(site.branch) &&
+    !(clone.branches.has(site.branch) && heldAs(survey, groupIds.space(formerName ?? space.name))) &&
     isUsable(status.branch) &&
-    !neighbours.isDeclaredBranch(status.branch);
+    !neighbours.isDeclaredBranch(space.ontology, status.branch);
   return {
     ...site,
     branch: isForeign ? (status.branch as string) : site.branch,

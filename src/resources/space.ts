@@ -7,7 +7,9 @@ import { RUNTIME } from "../host/home.js";
 import type { Ontology, Space } from "../manifest/model.js";
 import { prepareAdditions } from "../ontology/additions.js";
 import { readBlueprint } from "../ontology/archetypes.js";
+import { typeBranch } from "../ontology/branches.js";
 import { type Checkout, forecastCheckout, heldBack } from "../ontology/checkout.js";
+import { trackedBranches } from "../ontology/clone.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { forecastLayer, type Layer } from "../ontology/layer.js";
 import { type Selection, select } from "../ontology/selection.js";
@@ -60,6 +62,11 @@ async function furnish(
   return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, blueprint.skeleton) };
 }
 
+/** A registry that names a type which the clone never had is stale, and tells nothing of what a space was made from. */
+function knowsType({ clone, ontology }: OntologyForecast, type: string): boolean {
+  return clone.branches.has(typeBranch(type)) || trackedBranches(clone, ontology.source).has(typeBranch(type));
+}
+
 export async function forecastSpace(
   survey: Survey,
   space: Space,
@@ -77,7 +84,7 @@ export async function forecastSpace(
     before,
     start: before ? undefined : await forkedBranch(ontology, branch),
     checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,
-    redeclared: registeredType !== space.type,
+    redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
   });
   return {
     ...{ survey, space, ontology, site },

@@ -12,6 +12,8 @@ import type { Wishes } from "../ontology/workshop.js";
 /** What a command asks of a plan, beyond making the machine equal to the manifest. */
 export interface PlanRequest extends Wishes {
   scope: PlanScope;
+  /** Ontologies to cover although `scope.spaces` has no space of theirs. */
+  ontologies?: string[];
   /** Include the text of each file that a layer's move changes. */
   diffs?: boolean;
   /** From `reviseManifest`, which also gives the manifest to plan from. */

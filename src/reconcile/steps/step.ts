@@ -38,6 +38,6 @@ export function changedSincePlan(path: string, what = "it"): WopalError {
   return new WopalError("CHANGED_SINCE_PLAN", {
     place: displayPath(path),
     cause,
-    next: "Run `wopal apply` again for a new plan.",
+    next: "Run the command again for a new plan.",
   });
 }
