@@ -78,7 +78,7 @@ test("the job notifies once per change of result, also of a broken manifest, and
   machine.home.write({ "reconcile/state.json": aged(state) });
   machine.checks.write({ "last-run.json": aged(machine.checks.read("last-run.json")) });
   expect(await machine.wopal("status")).toMatch(
-    /\(cron, every 1 hour\): 100 minutes ago, drift: 1 change\n {2}It is overdue/,
+    /\(cron, every hour\): 100 minutes ago, drift: 1 change\n {2}It is overdue/,
   );
 
   machine.dotfiles.write({ "wopal.config.yaml": "spaces: [" });

@@ -23,7 +23,7 @@ export const runJobCommand = command(
         const next = "Choose it with `wopal apply --profile NAME`.";
         throw new WopalError("USAGE", { cause: "the job uses the profile of the last apply", next });
       }
-      const { runJob } = await import("../reconcile/job.js");
+      const { runJob } = await import("../reconcile/job/run.js");
       const { result, lines, notifyFailure } = await runJob(await placeOf(flags), flags.heal === true);
       const next = "Mend `drift.notify`: the next run tries again.";
       const error = notifyFailure ? new WopalError("NOTIFY_FAILED", { cause: notifyFailure, next }) : undefined;

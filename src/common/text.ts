@@ -25,6 +25,11 @@ export function timeSpan(minutes: number): string {
   return minutes % 60 === 0 ? plural(minutes / 60, "hour") : plural(minutes, "minute");
 }
 
+/** "every hour", "every 2 hours" */
+export function cadence(minutes: number): string {
+  return `every ${timeSpan(minutes).replace(/^1 /, "")}`;
+}
+
 /** "a, b, c and 4 more" */
 export function listed(items: readonly string[], limit = 3): string {
   const rest = items.length - limit;

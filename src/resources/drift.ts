@@ -1,7 +1,7 @@
 import { basename, dirname, isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, type WopalError } from "../common/errors.js";
-import { timeSpan } from "../common/text.js";
+import { cadence, timeSpan } from "../common/text.js";
 import type { InstalledJob, JobStep } from "../generated/plan.js";
 import type { JobRecord } from "../generated/state.js";
 import { displayPath } from "../host/paths.js";
@@ -74,7 +74,7 @@ function describe({ job, installed }: Observed, drift: Drift, held?: JobRecord):
   const reason = dead ? `${displayPath(dead)} is gone; ` : installed?.enabled === false ? "it was turned off; " : "";
   const work = drift.heal ? "pull, apply without asking (runs code) and check" : "check";
   const rounded = job.everyMinutes === drift.everyMinutes ? "" : `, which cannot keep ${timeSpan(drift.everyMinutes)}`;
-  return `${reason}${work} every ${timeSpan(job.everyMinutes)} with ${job.scheduler}${rounded}`;
+  return `${reason}${work} ${cadence(job.everyMinutes)} with ${job.scheduler}${rounded}`;
 }
 
 function diffJob({ manifest }: Survey, drift: Drift, wanted: Observed, held?: JobRecord): Verdict {

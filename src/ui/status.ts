@@ -1,4 +1,4 @@
-import { plural, printable, timeSpan } from "../common/text.js";
+import { cadence, plural, printable, timeSpan } from "../common/text.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
@@ -37,7 +37,7 @@ export function checkLines({ lastCheck, schedule }: ChecksGlance, now: Date): st
   const lines = lastCheck ? [`Last check: ${resultText(lastCheck, now)}`] : [];
   if (!schedule) return lines;
   const { scheduler, everyMinutes, lastRun, overdue, log } = schedule;
-  const heading = `Scheduled check (${scheduler}, every ${timeSpan(everyMinutes)})`;
+  const heading = `Scheduled check (${scheduler}, ${cadence(everyMinutes)})`;
   const warning = `It is overdue: the machine was asleep, or ${scheduler} is not running it.`;
   return [
     ...(lastCheck && lastRun && lastCheck.time <= lastRun.time ? [] : lines),
