@@ -191,3 +191,111 @@ test("an update takes a source from type branches to archetypes, and the old loc
   expect(world.space("work").exists(META)).toBe(false);
   expect(world.home.list("rules")).toEqual(["tone.md"]);
 });
+
+test("declared types, overlays and own commits are checked out on top, and a base is there on request", async () => {
+  const world = worldWith({ "skills/plan/extra.md": "extra", "assembly/archetypes/content.yaml": "skills: [gone]" });
+  world.dotfiles.write({
+    "data/rules/sql.md": "sql",
+    "mine/rules/prose.md": "read it aloud\n",
+    "mine/skills/plan/mine.md": "",
+  });
+  const team = { types: { data: { extends: "coding", overlay: "./data" } } };
+  const work = { type: "data", overlay: "./mine", exclude: ["skill:plan", "command:help"] };
+  const { notices } = await world.declare({ team, base: { ontology: "team" }, spaces: { work } }).converge();
+  expect(checkedOut(world).filter((path) => /^(rules|skills|commands)/.test(path))).toEqual([
+    ...["rules/code.md", "rules/prose.md", "rules/sql.md", "rules/tone.md", "skills/plan/mine.md"],
+  ]);
+  expect(notices).toMatchObject([{ summary: expect.stringContaining("skills/plan/mine.md") }]);
+  expect(world.home.exists("skills/plan")).toBe(true);
+
+  expect((await world.declare({ spaces: { work: { type: "content" } } }).json("plan")).error).toMatchObject({
+    code: "ARCHETYPE_INVALID",
+    message: 'ontology team, assembly/archetypes/content.yaml: the skill "gone" matches nothing',
+  });
+});
+
+test("on type branches, `exclude` narrows the checkout, and a name that matches nothing says where to look", async () => {
+  const world = new World().declare({ spaces: { work: { type: "coding", exclude: ["rule:code.md", "skill:plan"] } } });
+  await world.converge();
+  const [work, worktree] = [world.space("work"), world.worktree("work")];
+  expect([worktree.list("rules"), worktree.exists("skills")]).toEqual([["tone.md"], false]);
+  expect(JSON.parse(work.read(META)).exclude).toEqual(["rule:code.md", "skill:plan"]);
+
+  world.declare({ spaces: { work: { type: "coding", include: ["rule:prose.md"], exclude: ["skill:plam"] } } });
+  const { stderr } = await world.run("plan");
+  expect(stderr).toMatch(/spaces\.work\.include: type coding has no rule:prose\.md; it is in type content/);
+  expect(stderr).toMatch(/spaces\.work\.exclude: skill:plam matches nothing.*Did you mean "plan"/s);
+
+  await world.declare({ spaces: { work: { type: "coding" } } }).converge();
+  expect([worktree.list("rules"), worktree.exists("skills"), work.exists(META)]).toEqual([
+    ["code.md", "tone.md"],
+    true,
+    false,
+  ]);
+});
+
+test("a link that the ontology ships as `config` leads no write out of the worktree", async () => {
+  const world = worldWith({ config: { link: "../../../dotfiles" } }).declare({ spaces: { work: { type: "coding" } } });
+  await world.run("apply --yes");
+  expect(actions(await world.plan())).toEqual([`blocked space:work:.wopal/${LOCAL}`]);
+  expect(world.dotfiles.list()).toEqual(["wopal.config.yaml", "wopal.lock"]);
+});
+
+test("a space that another tool assembled is adopted as it is, also when it is behind main", async () => {
+  const world = worldWith({ "assembly/archetypes/coding.yaml": archetype("coding", { rules: ["*.md"] }) });
+  world.git("clone", "--quiet", world.source.root, world.clone().root);
+  const worktree = world.worktree("work");
+  world.clone().git("worktree", "add", "--quiet", "-b", "space/work", worktree.root);
+  const patterns = [
+    "/.gitignore",
+    "/agents/",
+    "/commands/",
+    "/plugins/",
+    "/rules/*.md",
+    "/skills/plan/",
+    "/assembly/archetypes/coding.yaml",
+  ];
+  worktree.git("sparse-checkout", "set", "--no-cone", ...patterns);
+  const meta =
+    '{"version":2,"type":"coding","schema":"coding-space-schema.yaml","source":{"ontology":"team"},"private":[]}';
+  world.space("work").write({ [META]: meta });
+  world.source.commit({
+    "skills/new/SKILL.md": "",
+    "assembly/archetypes/coding.yaml": archetype("coding", { skills: ["new"] }),
+  });
+  world.clone().git("pull", "--quiet", "--ff-only");
+  const before = checkedOut(world);
+
+  await world.declare({ spaces: { work: { type: "coding" } } }).converge();
+  expect([checkedOut(world), world.space("work").read(META)]).toEqual([before, meta]);
+  await world.wopal("space update --space work --yes");
+  expect([worktree.list("skills"), worktree.exists("rules")]).toEqual([["new"], false]);
+});
+
+test("a contribution reaches the spaces of its type, and goes upstream by way of main", async () => {
+  const world = worldWith().declare({
+    spaces: { work: { type: "coding" }, lab: { type: "coding" }, blog: { type: "content" } },
+  });
+  world.source.git("branch", "type/coding");
+  world.write({ ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n" });
+  await world.wopal("apply --yes");
+  const have = () => ["work", "lab", "blog"].map((name) => world.worktree(name).exists("skills/review/SKILL.md"));
+  world.worktree("work").commit({ "skills/review/SKILL.md": "review" });
+
+  await world.wopal("space contribute --space work --yes");
+  expect(have()).toEqual([true, true, false]);
+  expect((await world.json("ontology contribute --type coding --yes")).error).toMatchObject({
+    code: "NO_UPSTREAM",
+    suggestion: expect.stringContaining("wopal ontology promote"),
+  });
+
+  await world.wopal("ontology promote --from type/coding --include skills/review --yes");
+  expect(have()).toEqual([true, true, true]);
+  expect((await world.plan()).changes).toEqual([]);
+  await world.wopal("ontology contribute --type coding --yes");
+  const branch = world.source.git("branch", "--list", "--format=%(refname:short)", "contribute/*");
+  expect(world.source.git("diff", "--name-only", "main", branch)).toBe("skills/review/SKILL.md");
+  expect((await world.json("ontology list")).data.items).toMatchObject([
+    { types: ["coding", "content"], otherTypes: [] },
+  ]);
+});

@@ -12,7 +12,8 @@ test("an update, a rolled-back lock and another update keep the space's commits"
 
   const preview = await world.json("ontology update --detailed-exitcode");
   expect([preview.code, preview.ok, world.dotfiles.read("wopal.lock")]).toEqual([2, true, oldLock]);
-  expect(preview.data.changes.find(({ target }) => target === "main").capabilities).toEqual([
+  const { capabilities } = preview.data.changes.find(({ target }) => target === "main");
+  expect(capabilities.filter(({ kind }) => kind !== "file")).toEqual([
     { kind: "plugin", name: "memory", action: "update", runsCode: true },
     { kind: "rule", name: "new.md", action: "create", runsCode: false },
     { kind: "skill", name: "plan", action: "remove", runsCode: false },
@@ -20,8 +21,9 @@ test("an update, a rolled-back lock and another update keep the space's commits"
 
   await world.wopal("ontology update --yes");
   expect(rulesOf(world)).toEqual(["code.md", "mine.md", "new.md", "tone.md"]);
-  // Main deleted the skill, and the published type still ships it.
-  expect([world.clone().exists("skills"), world.worktree("work").list("skills")]).toEqual([false, ["plan"]]);
+  // Main deleted the skill, and a published type branch still ships it.
+  const ships = world.layerOf("coding") !== "main";
+  expect([world.clone().exists("skills"), world.worktree("work").exists("skills/plan")]).toEqual([false, ships]);
 
   world.dotfiles.write({ "wopal.lock": oldLock });
   await world.converge();
@@ -65,7 +67,7 @@ test("a force-pushed source is followed, and a pin that is gone everywhere names
 test("a conflict blocks one space and leaves it untouched, until `space resolve`", async () => {
   const world = await applied({ spaces: { work: { type: "coding" }, blog: { type: "coding" } } });
   const blog = world.worktree("blog");
-  blog.commit({ "rules/tone.md": "be mine\n" });
+  blog.commit({ "rules/tone.md": "be mine\n", "rules/mine.md": "mine" });
   const before = world.space("blog").snapshot();
   world.source.publish("main", { "rules/tone.md": "be brief\n", "rules/new.md": "new" });
 
@@ -83,6 +85,7 @@ test("a conflict blocks one space and leaves it untouched, until `space resolve`
 
   expect(await world.wopal("space resolve --yes", { cwd: "spaces/blog" })).toContain("rules/tone.md");
   expect(blog.read("rules/tone.md")).toMatch(/<<<<<<<.*be mine.*be brief/s);
+  expect(blog.read("rules/mine.md")).toBe("mine");
   expect(blockedIn(await world.plan())).toMatchObject([{ summary: expect.stringContaining("middle of a merge") }]);
   blog.commit({ "rules/tone.md": "be both\n" });
   expect((await world.plan()).changes).toEqual([]);
@@ -94,7 +97,9 @@ test("a conflict on main blocks what sits on it, and is resolved away from the l
   world.clone().commit({ "rules/tone.md": "be ours\n" });
   world.source.publish("main", { "rules/tone.md": "be theirs\n" });
   const { data } = await world.json("ontology update --yes");
-  expect(blockedIn(data).map(({ target }) => target)).toEqual(["main", "type/coding", ".wopal"]);
+  expect(blockedIn(data).map(({ target }) => target)).toEqual([
+    ...new Set(["main", world.layerOf("coding"), ".wopal"]),
+  ]);
 
   const resolve = async () => world.folder((await world.json("ontology resolve --yes")).data.merges[0].worktree);
   (await resolve()).git("merge", "--abort");
@@ -148,7 +153,7 @@ test("after a merge by hand nothing is applied twice, and after a reset the upda
 
   worktree.git("reset", "--hard", mine);
   expect(actions(await world.plan())).toEqual(["update space:work:.wopal"]);
-  worktree.git("merge", "--no-edit", "type/coding");
+  worktree.git("merge", "--no-edit", world.layerOf("coding"));
   worktree.commit({ "rules/tone.md": "be kind\n" });
   await world.converge();
   expect([worktree.read("rules/tone.md"), worktree.read("rules/mine.md")]).toEqual(["be kind\n", "mine"]);

@@ -99,12 +99,21 @@ export async function readBlueprint({ ontology, store }: Workshop, tree: string,
   return { skeleton: { schema, templates: TEMPLATES }, paths: text && paths, plugins: pluginsOf(archetype) };
 }
 
-/** The section under which any archetype of a tree lists a plugin. */
-export async function usualSection(store: Store, tree: string, plugin: string): Promise<string> {
+/** One that cannot be read is an error only for the spaces of its own type. */
+async function readableArchetypes(store: Store, tree: string): Promise<Archetype[]> {
   const names = (await archetypesIn(store, tree)) ?? [];
   const texts = await Promise.all(names.map((name) => store.readFile(tree, fileOf(name))));
-  const listed = texts
-    .map((text) => parseArchetype(String(text ?? "")))
-    .flatMap((archetype) => (typeof archetype === "string" ? [] : pluginsOf(archetype)));
+  return texts.map((text) => parseArchetype(String(text ?? ""))).filter((parsed) => typeof parsed !== "string");
+}
+
+/** The section under which any archetype of a tree lists a plugin. */
+export async function usualSection(store: Store, tree: string, plugin: string): Promise<string> {
+  const listed = (await readableArchetypes(store, tree)).flatMap(pluginsOf);
   return listed.find(([, name]) => name === plugin)?.[0] ?? "ellamaka";
+}
+
+/** Every path that some archetype of a tree refers to. */
+export async function referredPaths(store: Store, tree: string): Promise<string[]> {
+  const [archetypes, inventory] = await Promise.all([readableArchetypes(store, tree), inventoryOf(store, tree)]);
+  return archetypes.flatMap(referencesOf).flatMap((reference) => inventory.resolve(reference));
 }

@@ -17,8 +17,8 @@ export interface Checkout {
   patterns: Patterns;
   /** Absent for every file of the layer. */
   files?: string[];
-  /** The patterns have to change first, and with them these files of the branch as it is now. */
-  change?: { before: Patterns; present: string[]; gains: string[]; loses: string[] };
+  /** The patterns have to change. `present` is what is checked out now. */
+  change?: { before: Patterns; present: string[]; shiftsFiles: boolean };
   /** Why they cannot. */
   hindrance?: Hindrance;
 }
@@ -63,14 +63,15 @@ export async function forecastCheckout(
   const isPresent = liesIn(present);
   const gains = [...tracked.files].filter((file) => isWanted(file) && !isPresent(file));
   const loses = present.filter((file) => !isWanted(file));
-  if (gains.length + loses.length === 0 && layer.tip === layer.before) return { patterns, files };
+  const shiftsFiles = gains.length + loses.length > 0;
+  if (!shiftsFiles && layer.tip === layer.before) return { patterns, files };
 
   const deselected = loses.filter((file) => future.has(file));
   const work = [...status.edited.filter(liesIn(loses)), ...looseIn(status.path, tracked, deselected, files)];
   const additions = gains.map((path) => ({ path }));
   const hindrance: Hindrance | undefined =
     work.length > 0 ? { kind: "deselected", files: work } : await collision({ ...status, edited: [] }, additions);
-  return { patterns, files, change: { before, present, gains, loses }, hindrance };
+  return { patterns, files, change: { before, present, shiftsFiles }, hindrance };
 }
 
 /** A layer that was to move, left where it is. */

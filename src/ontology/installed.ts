@@ -2,6 +2,7 @@ import { withoutCredentials } from "../common/text.js";
 import { listFolder } from "../host/files.js";
 import { homeLayout } from "../host/home.js";
 import { readRegistry } from "../host/registry.js";
+import { archetypesIn } from "./archetypes.js";
 import { previousBaselines } from "./baseline.js";
 import { MAIN, typesAmong } from "./branches.js";
 import { Cache } from "./cache.js";
@@ -30,21 +31,25 @@ export async function installedOntologies(home: string): Promise<InstalledOntolo
     const { path, state, branches, tracking, remotes } = await observeClone(homeLayout.ontology(home, name));
     if (state !== "present") return [];
     const main = branches.get(MAIN);
-    const history = new History(new Store(await Cache.open(home), path));
+    const store = new Store(await Cache.open(home), path);
+    const history = new History(store);
     await history.load(main ? [main] : []);
     const address = (url?: string): string | undefined => url && withoutCredentials(url);
-    const types = typesAmong(branches.keys());
-    const published = typesAmong([...tracking.keys()].map((branch) => branch.slice(branch.indexOf("/") + 1)));
+    const spaces = [...registry.spaces]
+      .filter(([, { ontology }]) => ontology === name)
+      .map(([space, { type }]) => ({ name: space, type }));
+    const archetypes = main ? await archetypesIn(store, main) : undefined;
+    const inUse = archetypes?.filter((archetype) => spaces.some(({ type }) => type === archetype)) ?? [];
+    const types = [...new Set([...typesAmong(branches.keys()), ...inUse])];
+    const published =
+      archetypes ?? typesAmong([...tracking.keys()].map((branch) => branch.slice(branch.indexOf("/") + 1)));
     return [
       {
-        ...{ name, path, types },
+        ...{ name, path, types, spaces },
         source: address(remotes.get("upstream") ?? remotes.get("origin") ?? registry.ontologies.get(name)?.upstream),
         fork: remotes.has("upstream") ? address(remotes.get("origin")) : undefined,
         pin: main && previousBaselines(history, MAIN, main)[0]?.pin,
         otherTypes: [...new Set(published)].filter((type) => !types.includes(type)),
-        spaces: [...registry.spaces]
-          .filter(([, { ontology }]) => ontology === name)
-          .map(([space, { type }]) => ({ name: space, type })),
       },
     ];
   });

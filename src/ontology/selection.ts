@@ -2,7 +2,7 @@ import { compareText } from "../common/text.js";
 import { ancestorsOf } from "../host/listing.js";
 import { coveredBy, EVERYTHING, type Patterns, patternFor } from "../host/sparse.js";
 import type { Space } from "../manifest/model.js";
-import { type Blueprint, usualSection } from "./archetypes.js";
+import { type Blueprint, referredPaths, usualSection } from "./archetypes.js";
 import { capabilityAt } from "./capabilities.js";
 import { checkChoices } from "./choices.js";
 import type { OntologyForecast } from "./forecast.js";
@@ -39,6 +39,18 @@ async function ownPaths(store: Store, { tree, baseline }: Layer): Promise<string
 export function liesIn(paths: string[]): (path: string) => boolean {
   const roots = new Set(paths);
   return (path) => [path, ...ancestorsOf(path)].some((step) => roots.has(step));
+}
+
+/** What a layer below a space gives it of the user's own: all of a type's, and what is new to main and no type's yet. */
+async function handedDown(store: Store, layer: Layer): Promise<string[]> {
+  const own = await ownPaths(store, layer);
+  if (layer.parent || own.length === 0) return own;
+  const [published, referred] = await Promise.all([
+    inventoryOf(store, layer.baseline.tree),
+    referredPaths(store, layer.tree),
+  ]);
+  const isReferredTo = liesIn(referred);
+  return own.filter((path) => !published.has(capabilityAt(path).path) && !isReferredTo(path));
 }
 
 /** Patterns for `chosen` (else everything), less `excluded`, plus `kept`. */
@@ -90,9 +102,10 @@ export async function select(
   const spelt = (items: string[]): string[] =>
     [...new Set(items.map((item) => inventory.spell(parseReference(item))))].sort(compareText);
 
-  const types = chainOf(layer.parent).filter(({ parent }) => parent);
-  const ofTypes = blueprint.paths ? await Promise.all(types.map((type) => ownPaths(store, type))) : [];
-  const chosen = blueprint.paths && [...blueprint.paths, ...ofTypes.flat(), ...pathsOf(include)];
+  const below = blueprint.paths
+    ? await Promise.all(chainOf(layer.parent).map((lower) => handedDown(store, lower)))
+    : [];
+  const chosen = blueprint.paths && [...blueprint.paths, ...below.flat(), ...pathsOf(include)];
   const kept = [
     ...chainOf(layer).flatMap(({ additions }) => additions.paths),
     ...(await ownPaths(store, layer)),

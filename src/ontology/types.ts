@@ -33,6 +33,7 @@ export interface ResolvedTypes {
 /** Whether the clone's branch of a type differs from its baseline, or is about to. */
 function holdsOwnChanges({ ontology, clone, history, wishes }: Workshop, type: string): boolean {
   const branch = typeBranch(type);
+  if (wishes.receivingType === type) return true;
   if (wishes.extensions?.some((wish) => wish.ontology === ontology.name && wish.branch === branch)) return true;
   const tip = clone.branches.get(branch);
   return !!tip && previousBaselines(history, branch, tip).some(({ tree }) => tree !== history.get(tip).tree);

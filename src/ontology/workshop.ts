@@ -14,6 +14,8 @@ export interface Wishes {
   update?: string[];
   /** Spaces that were adopted behind their type take it now. */
   release?: boolean;
+  /** A type that is about to take changes, and so needs a branch even where it had none. */
+  receivingType?: string;
   /** Commits, already in the cache, that extend a layer's branch before it is carried. */
   extensions?: { ontology: string; branch: string; commit: string }[];
   /** Changes to overlay folders. The plan makes them, and sees the layers as if they were made already. */

@@ -13,6 +13,8 @@ import { blocked, change, changeId, type Finding, groupIds } from "../resources/
 import { hinderedChange, layerChangeId } from "../resources/layer.js";
 import { LOCK_CHANGE } from "../resources/lock.js";
 import { observeResolution } from "../resources/resolutions.js";
+import { forecastMerge } from "../resources/space.js";
+import { sparseSteps } from "../resources/worktree.js";
 import { canRun } from "./execute.js";
 import { assemble, type Planned } from "./plan.js";
 import type { Section } from "./sections.js";
@@ -88,13 +90,15 @@ async function startInSpace({ space: subject }: Section): Promise<Start> {
   if (hindrance.kind !== "conflict") return { finding: hinderedChange(WORKTREE, layer, hindrance, "") };
 
   const [step, obstacle] = await mergeStep(ontology, layer, hindrance, { worktree, branch });
-  if (obstacle) return { finding: hinderedChange(WORKTREE, layer, obstacle, "") };
+  const merged = await forecastMerge(subject, hindrance.incoming);
+  const block = obstacle ?? merged.layer.hindrance;
+  if (block) return { finding: hinderedChange(WORKTREE, layer, block, "") };
   const dependsOn = [
     layerChangeId(space.ontology, parent?.branch ?? ""),
     changeId(groupIds.space(space.name), WORKTREE),
   ];
   return {
-    finding: starting(WORKTREE, hindrance, [step], dependsOn),
+    finding: starting(WORKTREE, hindrance, [...sparseSteps(merged), step], dependsOn),
     merge: { branch, worktree, files: hindrance.files },
   };
 }

@@ -12,6 +12,7 @@ import { type Checkout, forecastCheckout, heldBack } from "../ontology/checkout.
 import { trackedBranches } from "../ontology/clone.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { forecastLayer, type Layer } from "../ontology/layer.js";
+import { predictMerge } from "../ontology/merge.js";
 import { type Selection, select } from "../ontology/selection.js";
 import { loadSkeleton, type Skeleton } from "../ontology/skeleton.js";
 import { renderTemplate, type TemplateValues } from "../structure/template.js";
@@ -65,6 +66,16 @@ async function furnish(
 /** A registry that names a type which the clone never had is stale, and tells nothing of what a space was made from. */
 function knowsType({ clone, ontology }: OntologyForecast, type: string): boolean {
   return clone.branches.has(typeBranch(type)) || trackedBranches(clone, ontology.source).has(typeBranch(type));
+}
+
+/** What a space checks out once a person has merged in the baseline that conflicts with it. */
+export async function forecastMerge(subject: SpaceSubject, incoming: string): Promise<SpaceSubject> {
+  const { ontology, space, site, layer } = subject;
+  const { store, history } = ontology;
+  const { tree } = await predictMerge(store, history, layer.tip, incoming);
+  const baseline = { ...layer.baseline, commit: incoming, tree: history.get(incoming).tree };
+  const merged = { ...layer, tip: incoming, tree, baseline, hindrance: undefined };
+  return { ...subject, ...(await furnish(ontology, space, site.worktree, merged)) };
 }
 
 export async function forecastSpace(

@@ -77,12 +77,16 @@ function attachment({ space, site, ontology, checkout }: SpaceSubject, isEmptyFo
 }
 
 /** Comes before a move of the branch, which would take the user's own files off the disk under the old patterns. */
-function reselection({ space, ontology, checkout }: SpaceSubject): Part | undefined {
-  if (!checkout.change) return undefined;
-  const { before, gains, loses } = checkout.change;
+export function sparseSteps({ space, ontology, checkout: { change, patterns } }: SpaceSubject): Step[] {
   const worktree = join(space.path, WORKTREE);
-  const step: Step = { kind: "sparse", repo: ontology.clone.path, worktree, before, after: checkout.patterns };
-  return [gains.length + loses.length > 0 ? "follows its selection" : "", [step]];
+  return change
+    ? [{ kind: "sparse", repo: ontology.clone.path, worktree, before: change.before, after: patterns }]
+    : [];
+}
+
+function reselection(subject: SpaceSubject): Part | undefined {
+  const { change } = subject.checkout;
+  return change && [change.shiftsFiles ? "follows its selection" : "", sparseSteps(subject)];
 }
 
 function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): Finding[] {

@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { archetypeOf, assemblyPath } from "./archetypes.js";
 
 export const BIN = resolve(import.meta.dirname, "../../dist/wopal.js");
 
@@ -111,6 +112,45 @@ export class Source extends Folder {
   }
 }
 
+/** Publishes types as archetypes: all is committed on main, and a type's file refers to what was published for it. */
+class ArchetypeSource extends Source {
+  published = { common: Object.keys(ONTOLOGY_FILES) };
+
+  publish(branch, files, message) {
+    const type = branch === "main" ? "common" : /^type\/(.+)/.exec(branch)?.[1];
+    if (!type) return super.publish(branch, files, message);
+    const moved = Object.fromEntries(Object.entries(files).map(([path, content]) => [assemblyPath(path), content]));
+    this.write(moved);
+    this.published[type] = [...(this.published[type] ?? []), ...Object.keys(moved)];
+    const archetypes = Object.entries(this.published).map(([name, own]) =>
+      archetypeOf(
+        name,
+        [...new Set([...this.published.common, ...own])].filter((path) => this.exists(path)),
+      ),
+    );
+    return super.publish("main", { ...moved, ...Object.fromEntries(archetypes) }, message);
+  }
+}
+
+let sourceKind = "branches";
+
+function onKinds(kinds) {
+  return (name, story) =>
+    test.each(kinds)(`${name} (%s)`, (kind) => {
+      sourceKind = kind;
+      onTestFinished(() => {
+        sourceKind = "branches";
+      });
+      return story();
+    });
+}
+
+/** A test that runs twice: `world.source` publishes its types as branches, then as archetypes. */
+export const onBothKinds = onKinds(["branches", "archetypes"]);
+
+/** A test that holds for both kinds too. To keep the suite short, it runs on archetypes only with BOTH_KINDS=1. */
+export const onEitherKind = process.env.BOTH_KINDS ? onBothKinds : onKinds(["branches"]);
+
 export const ONTOLOGY_FILES = {
   ".gitignore": ".env\nconfig/settings.local.jsonc\n",
   ".env.example": "API_KEY=\n",
@@ -143,6 +183,7 @@ export class World extends Folder {
   get source() {
     if (!this.made) {
       this.made = this.repository("team", ONTOLOGY_FILES);
+      if (sourceKind === "archetypes") this.made = new ArchetypeSource(this.made.root, this.env);
       this.made.publish("type/coding", { "rules/code.md": "test it\n" });
       this.made.publish("type/content", { "rules/prose.md": "read it aloud\n" });
     }
@@ -152,6 +193,8 @@ export class World extends Folder {
   /** Writes the manifest. The ontology is `team` from `source`, and a space lies in `~/spaces/<name>`, unless said. */
   declare({ spaces = {}, team = {}, ...rest } = {}) {
     const manifest = {
+      // Archetypes get a base only on request, and the scenarios look at it.
+      ...(sourceKind === "archetypes" && { base: {} }),
       ontologies: rest.ontologies ?? { team: { source: team.source ?? this.source.root, ...team } },
       spaces: Object.fromEntries(
         Object.entries(spaces).map(([name, space]) => [name, { path: `~/spaces/${name}`, ...space }]),
@@ -160,6 +203,11 @@ export class World extends Folder {
     };
     this.dotfiles.write({ "wopal.config.yaml": stringify(manifest) });
     return this;
+  }
+
+  /** The branch on which the spaces of a published type stand. */
+  layerOf(type) {
+    return sourceKind === "archetypes" ? "main" : `type/${type}`;
   }
 
   space(name) {

@@ -42,8 +42,13 @@ function unplannable(section: Section | undefined): WopalError {
   );
 }
 
-async function sectionOf(manifest: Manifest, scope: PlanScope, id: string): Promise<Section | undefined> {
-  return (await makePlan(manifest, { scope })).sections.find(({ group }) => group.id === id);
+async function sectionOf(
+  manifest: Manifest,
+  scope: PlanScope,
+  id: string,
+  wishes: Wishes = {},
+): Promise<Section | undefined> {
+  return (await makePlan(manifest, { ...wishes, scope })).sections.find(({ group }) => group.id === id);
 }
 
 /** Every space that a change to this ontology may reach. */
@@ -52,8 +57,8 @@ function reachOf({ spaces }: Manifest, ontology: string): PlanScope {
   return names.length > 0 ? { spaces: names } : {};
 }
 
-export async function spaceGiver(manifest: Manifest, { name, ontology }: Space): Promise<Giver> {
-  const section = await sectionOf(manifest, { spaces: [name] }, groupIds.space(name));
+export async function spaceGiver(manifest: Manifest, { name, ontology }: Space, wishes?: Wishes): Promise<Giver> {
+  const section = await sectionOf(manifest, { spaces: [name] }, groupIds.space(name), wishes);
   if (!section?.space) throw unplannable(section);
   const { space, group } = section;
   return { ontology: space.ontology, layer: space.layer, group, scope: reachOf(manifest, ontology) };

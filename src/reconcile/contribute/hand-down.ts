@@ -74,7 +74,7 @@ async function handDown(giver: Giver, receiver: Layer, gift: Gift, objections: O
 
 /** The plan of `space contribute`. */
 export async function planSpaceContribution(manifest: Manifest, space: Space, gift: Gift): Promise<Planned> {
-  const giver = await spaceGiver(manifest, space);
+  const giver = await spaceGiver(manifest, space, { receivingType: space.type });
   return handDown(giver, giver.layer.parent as Layer, gift);
 }
 

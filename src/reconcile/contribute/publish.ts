@@ -36,9 +36,14 @@ function requireSource({ source, name }: Ontology, manifest: Manifest): void {
 }
 
 /** The source's branch for a layer: its pin, and its tip now. */
-async function upstreamOf({ ontology: workshop, layer }: Giver): Promise<{ pin: string; upstream: string }> {
+async function upstreamOf(
+  { ontology: workshop, layer }: Giver,
+  type: string,
+): Promise<{ pin: string; upstream: string }> {
   const { head, branches } = await workshop.fetchSource();
-  const upstream = (layer.parent ? undefined : head) ?? branches.get(layer.branch);
+  // A branch that a source has left behind for an archetype takes no more contributions.
+  const published = workshop.types.get(type)?.archetype === undefined ? branches.get(layer.branch) : undefined;
+  const upstream = layer.parent ? published : (head ?? branches.get(layer.branch));
   if (upstream && layer.pin) return { pin: layer.pin, upstream };
   const { name, source } = workshop.ontology;
   const promote = `wopal ontology promote ${shellWord(name)} --from ${shellWord(layer.branch)}`;
@@ -77,7 +82,7 @@ export async function planPublication(
   if (block) return planOnly(giver, [block]);
   const { ontology: workshop, layer } = giver;
   const { store, history, clone } = workshop;
-  const { pin, upstream } = await upstreamOf(giver);
+  const { pin, upstream } = await upstreamOf(giver, type);
   const base = layer.parent && layer.branch;
   const theirs = `the source's ${base ?? "default branch"}`;
   const own = await ownChanges(store, layer, gift, [
