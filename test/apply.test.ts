@@ -1,6 +1,6 @@
 import { chmodSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { actions, applied, World } from "./support/world.js";
+import { actions, applied, onEitherKind, World } from "./support/world.js";
 
 const STRUCTURE = ".wopal-space/STRUCTURE.md";
 
@@ -60,7 +60,7 @@ test("a first apply makes the clone, the lock, the base and a whole space", asyn
   });
 });
 
-test("drift is shown exactly, and mended, with the source out of reach", async () => {
+onEitherKind("drift is shown exactly, and mended, with the source out of reach", async () => {
   const world = await applied();
   const space = world.space("work");
   const structure = space.read(STRUCTURE);
@@ -94,7 +94,7 @@ test("the starter needs no lock, and has both of its types", async () => {
   expect(world.worktree("b").list()).toEqual(expect.arrayContaining([".env", ".gitignore"]));
 });
 
-test("declared types extend one another, and overlays lie on top", async () => {
+onEitherKind("declared types extend one another, and overlays lie on top", async () => {
   const world = new World();
   world.dotfiles.write({
     "data/rules/code.md": "data",
@@ -123,20 +123,23 @@ test("declared types extend one another, and overlays lie on top", async () => {
   expect([worktree.read("rules/code.md"), worktree.exists("run.sh")]).toEqual(["test it\n", false]);
 });
 
-test("a seed follows its template until the user edits it; a declared file is backed up and replaced", async () => {
-  const world = new World();
-  const schema = "space:\n  files:\n    - { template: a.md, target: A.md }\n    - { template: a.md, target: B.md }\n";
-  world.source.publish("main", { "templates/wopalspace-schema.yaml": schema, "templates/a.md": "{space-name} 1" });
-  await world.declare({ spaces: { work: { files: { "C.md": { template: "a.md" } } } } }).wopal("apply --yes");
-  const space = world.space("work").write({ "B.md": "mine", "C.md": "edited" });
-  world.source.publish("main", { "templates/a.md": "{space-name} 2" });
+onEitherKind(
+  "a seed follows its template until the user edits it; a declared file is backed up and replaced",
+  async () => {
+    const world = new World();
+    const schema = "space:\n  files:\n    - { template: a.md, target: A.md }\n    - { template: a.md, target: B.md }\n";
+    world.source.publish("main", { "templates/wopalspace-schema.yaml": schema, "templates/a.md": "{space-name} 1" });
+    await world.declare({ spaces: { work: { files: { "C.md": { template: "a.md" } } } } }).wopal("apply --yes");
+    const space = world.space("work").write({ "B.md": "mine", "C.md": "edited" });
+    world.source.publish("main", { "templates/a.md": "{space-name} 2" });
 
-  const { data } = await world.json("ontology update --yes");
-  expect(["A.md", "B.md", "C.md"].map((name) => space.read(name))).toEqual(["work 2", "mine", "work 2"]);
-  const backup = world.folder(data.backup);
-  expect(backup.list().map((name) => backup.read(name))).toContain("edited");
-  expect(await world.plan()).toMatchObject({ changes: [], notices: [{ id: "space:work:B.md" }] });
-});
+    const { data } = await world.json("ontology update --yes");
+    expect(["A.md", "B.md", "C.md"].map((name) => space.read(name))).toEqual(["work 2", "mine", "work 2"]);
+    const backup = world.folder(data.backup);
+    expect(backup.list().map((name) => backup.read(name))).toContain("edited");
+    expect(await world.plan()).toMatchObject({ changes: [], notices: [{ id: "space:work:B.md" }] });
+  },
+);
 
 test("the base as copies follows main, replaces edits, keeps strays, and goes back to links", async () => {
   const world = new World();
@@ -174,50 +177,56 @@ test("the base as copies follows main, replaces edits, keeps strays, and goes ba
   expect([world.home.exists("rules"), world.home.list("agents")]).toEqual([false, ["mine.md"]]);
 });
 
-test("the registry keeps comments, unknown keys and a display name, and one that does not parse is never touched", async () => {
-  const world = new World().declare({ spaces: { work: {} } });
-  const settings =
-    '\uFEFF// mine\r\n{\r\n\t"apiKey": "sk-hidden",\r\n\t"spaces": { "work": { "name": "工作", "extra": 1 } },\r\n}\r\n';
-  world.home.write({ "config/settings.jsonc": settings.replace("},\r\n}", "") });
-  expect((await world.json("apply --yes")).error).toMatchObject({ code: "SETTINGS_INVALID" });
+onEitherKind(
+  "the registry keeps comments, unknown keys and a display name, and one that does not parse is never touched",
+  async () => {
+    const world = new World().declare({ spaces: { work: {} } });
+    const settings =
+      '\uFEFF// mine\r\n{\r\n\t"apiKey": "sk-hidden",\r\n\t"spaces": { "work": { "name": "工作", "extra": 1 } },\r\n}\r\n';
+    world.home.write({ "config/settings.jsonc": settings.replace("},\r\n}", "") });
+    expect((await world.json("apply --yes")).error).toMatchObject({ code: "SETTINGS_INVALID" });
 
-  world.home.write({ "config/settings.jsonc": settings });
-  expect(await world.wopal("plan --diff --out saved.plan")).not.toContain("sk-hidden");
-  expect(world.dotfiles.read("saved.plan")).not.toContain("sk-hidden");
-  await world.converge();
-  const text = world.home.read("config/settings.jsonc");
-  for (const kept of [
-    "\uFEFF// mine\r\n",
-    '"apiKey": "sk-hidden"',
-    '"name": "工作"',
-    '"extra": 1',
-    '"branch": "space/work"',
-  ])
-    expect(text).toContain(kept);
-});
+    world.home.write({ "config/settings.jsonc": settings });
+    expect(await world.wopal("plan --diff --out saved.plan")).not.toContain("sk-hidden");
+    expect(world.dotfiles.read("saved.plan")).not.toContain("sk-hidden");
+    await world.converge();
+    const text = world.home.read("config/settings.jsonc");
+    for (const kept of [
+      "\uFEFF// mine\r\n",
+      '"apiKey": "sk-hidden"',
+      '"name": "工作"',
+      '"extra": 1',
+      '"branch": "space/work"',
+    ])
+      expect(text).toContain(kept);
+  },
+);
 
-test("an unknown type and an unreachable source give the place, the cause and the next step, and change nothing", async () => {
-  const world = new World().declare({ spaces: { work: { type: "codng" } } });
-  const unknown = await world.run("apply --yes");
-  expect(unknown.code).toBe(1);
-  expect(unknown.stderr).toMatch(/wopal\.config\.yaml:\d+ +spaces\.work\.type: ontology "team" has no type "codng"/);
-  expect(unknown.stderr).toContain('Did you mean "coding"? It has: common, coding, content.');
+onEitherKind(
+  "an unknown type and an unreachable source give the place, the cause and the next step, and change nothing",
+  async () => {
+    const world = new World().declare({ spaces: { work: { type: "codng" } } });
+    const unknown = await world.run("apply --yes");
+    expect(unknown.code).toBe(1);
+    expect(unknown.stderr).toMatch(/wopal\.config\.yaml:\d+ +spaces\.work\.type: ontology "team" has no type "codng"/);
+    expect(unknown.stderr).toContain('Did you mean "coding"? It has: common, coding, content.');
 
-  world.declare({ team: { source: "./nowhere" }, spaces: { work: {} } });
-  const { error } = await world.json("apply --yes");
-  expect(error).toMatchObject({
-    code: "SOURCE_UNREACHABLE",
-    message: expect.stringContaining("ontologies.team.source"),
-    suggestion: expect.stringContaining("git repository"),
-  });
-  expect([world.exists("spaces"), world.home.list(), world.dotfiles.list()]).toEqual([
-    false,
-    ["reconcile"],
-    ["wopal.config.yaml"],
-  ]);
-});
+    world.declare({ team: { source: "./nowhere" }, spaces: { work: {} } });
+    const { error } = await world.json("apply --yes");
+    expect(error).toMatchObject({
+      code: "SOURCE_UNREACHABLE",
+      message: expect.stringContaining("ontologies.team.source"),
+      suggestion: expect.stringContaining("git repository"),
+    });
+    expect([world.exists("spaces"), world.home.list(), world.dotfiles.list()]).toEqual([
+      false,
+      ["reconcile"],
+      ["wopal.config.yaml"],
+    ]);
+  },
+);
 
-test("a failure skips only what depends on it", async () => {
+onEitherKind("a failure skips only what depends on it", async () => {
   const world = new World().declare({ spaces: { work: { repos: { "projects/lost": "./nowhere" } }, blog: {} } });
   const { code, data, error } = await world.json("apply --yes");
   expect([code, error.code]).toEqual([1, "APPLY_FAILED"]);
@@ -228,7 +237,7 @@ test("a failure skips only what depends on it", async () => {
   expect(actions(await world.plan())).toEqual(["create space:work:projects/lost"]);
 });
 
-test("an unlisted repository is a notice until `space scan --write` lists it", async () => {
+onEitherKind("an unlisted repository is a notice until `space scan --write` lists it", async () => {
   const world = await applied();
   world
     .space("work")

@@ -1,6 +1,6 @@
 import { chmodSync, cpSync, lstatSync, statSync } from "node:fs";
-import { expect, test } from "vitest";
-import { actions, applied, World } from "./support/world.js";
+import { expect } from "vitest";
+import { actions, applied, onBothKinds, onEitherKind, World } from "./support/world.js";
 
 const STRUCTURE = ".wopal-space/STRUCTURE.md";
 const MEMORY = ".wopal-space/memory/MEMORY.md";
@@ -21,7 +21,7 @@ function expectWhole(space, branch = "space/work") {
   expect(space.folder(".wopal").git("status", "--porcelain", "--branch")).toBe(`## ${branch}\n M agents/lead.md`);
 }
 
-test("a STRUCTURE.md with a broken marker or encoding is blocked, and nothing is written to it", async () => {
+onEitherKind("a STRUCTURE.md with a broken marker or encoding is blocked, and nothing is written to it", async () => {
   const world = await applied({ spaces: { a: {}, b: {} } });
   const broken = world.space("a").read(STRUCTURE).replace("<!-- MANAGED:END -->", "");
   world.space("a").write({ [STRUCTURE]: broken });
@@ -36,7 +36,7 @@ test("a STRUCTURE.md with a broken marker or encoding is blocked, and nothing is
   expect(world.space("a").read(STRUCTURE)).toBe(broken);
 });
 
-test("a file that is a link into the dotfiles stays a link, with its mode", async () => {
+onEitherKind("a file that is a link into the dotfiles stays a link, with its mode", async () => {
   const world = await applied();
   for (const [from, to] of [
     [`spaces/work/${STRUCTURE}`, "dotfiles/STRUCTURE.md"],
@@ -57,7 +57,7 @@ test("a file that is a link into the dotfiles stays a link, with its mode", asyn
   expect(lstatSync(world.space("work").path(STRUCTURE)).isSymbolicLink()).toBe(true);
 });
 
-test("a home and a space reached through linked folders show no drift under either spelling", async () => {
+onEitherKind("a home and a space reached through linked folders show no drift under either spelling", async () => {
   const world = new World().write({ "disk/.keep": "", shortcut: { link: "disk" } });
   const declare = (folder) =>
     world.declare({ home: `~/${folder}/home`, spaces: { work: { path: `~/${folder}/work` } } });
@@ -66,7 +66,7 @@ test("a home and a space reached through linked folders show no drift under eith
   expect((await declare("disk").json("plan")).data.changes).toEqual([]);
 });
 
-test("a space moves, and is renamed, with its commits, edits and memory", async () => {
+onEitherKind("a space moves, and is renamed, with its commits, edits and memory", async () => {
   const world = await livedIn();
   const declare = (name, path) => world.declare({ spaces: { [name]: { type: "coding", path } } });
   await declare("work", "~/else where/工作").converge();
@@ -85,7 +85,7 @@ test("a space moves, and is renamed, with its commits, edits and memory", async 
   expect(space.list(".wopal/rules")).toEqual(["code.md", "mine.md", "tone.md"]);
 });
 
-test("a space that was moved by hand is found, and repaired once `path` follows", async () => {
+onEitherKind("a space that was moved by hand is found, and repaired once `path` follows", async () => {
   const world = await livedIn();
   world.move("spaces/work", "spaces/moved");
   expect((await world.plan()).changes).toMatchObject([
@@ -102,7 +102,7 @@ test("a space that was moved by hand is found, and repaired once `path` follows"
   ]);
 });
 
-test("a moved home is repaired, and lost state is adopted again", async () => {
+onEitherKind("a moved home is repaired, and lost state is adopted again", async () => {
   const world = await livedIn();
   world.move(".wopal", "new-home");
   await world.declare({ home: "~/new-home", spaces: { work: { type: "coding" } } }).wopal("apply --yes");
@@ -116,7 +116,7 @@ test("a moved home is repaired, and lost state is adopted again", async () => {
   expect(world.dotfiles.read("wopal.lock")).toBe(lock);
 });
 
-test("a deleted clone or space is rebuilt, and whatever still exists is kept", async () => {
+onBothKinds("a deleted clone or space is rebuilt, and whatever still exists is kept", async () => {
   const world = await livedIn();
   const files = world.space("work").snapshot(/\.git$/);
   world.home.remove("ontologies");
@@ -130,7 +130,7 @@ test("a deleted clone or space is rebuilt, and whatever still exists is kept", a
   expect(world.worktree("work").read("rules/mine.md")).toBe("mine");
 });
 
-test("something else in the way is blocked; an empty folder or a wrong link is replaced", async () => {
+onEitherKind("something else in the way is blocked; an empty folder or a wrong link is replaced", async () => {
   const world = new World().write({
     "spaces/taken/.wopal/notes.md": "mine",
     "spaces/work/labs": "a file",
@@ -150,14 +150,14 @@ test("something else in the way is blocked; an empty folder or a wrong link is r
     "blocked space:work:labs",
     "blocked space:work:projects/api",
   ]);
-  expect([world.space("taken").list(), world.space("work").read("AGENTS.md"), world.home.list("rules")]).toEqual([
-    [".wopal"],
-    "mine",
-    ["tone.md"],
-  ]);
+  expect([
+    world.space("taken").list(),
+    world.space("work").read("AGENTS.md"),
+    world.home.read("rules/tone.md"),
+  ]).toEqual([[".wopal"], "mine", "be kind\n"]);
 });
 
-test("a damaged lock or state gives the cause and a way out, and is never read as empty", async () => {
+onEitherKind("a damaged lock or state gives the cause and a way out, and is never read as empty", async () => {
   const world = await applied();
   const lock = world.dotfiles.read("wopal.lock");
   const errorWith = async (files) => (await world.write(files).json("apply --yes")).error;
@@ -177,7 +177,7 @@ test("a damaged lock or state gives the cause and a way out, and is never read a
   expect(world.dotfiles.read("wopal.lock")).toBe(saved);
 });
 
-test("a second manifest cannot take the name of another's space or ontology", async () => {
+onEitherKind("a second manifest cannot take the name of another's space or ontology", async () => {
   const world = await applied();
   const other = world.repository("other", { "rules/other.md": "" });
   const manifest = {

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { actions, applied, ONTOLOGY_FILES, World } from "./support/world.js";
+import { actions, applied, ONTOLOGY_FILES, onBothKinds, onEitherKind, World } from "./support/world.js";
 
 const rulesOf = (world, name = "work") => world.worktree(name).list("rules");
 const blockedIn = ({ changes }) => changes.filter(({ action }) => action === "blocked");
 
-test("an update, a rolled-back lock and another update keep the space's commits", async () => {
+onBothKinds("an update, a rolled-back lock and another update keep the space's commits", async () => {
   const world = await applied();
   const oldLock = world.dotfiles.read("wopal.lock");
   const mine = world.worktree("work").commit({ "rules/mine.md": "mine" });
@@ -34,7 +34,7 @@ test("an update, a rolled-back lock and another update keep the space's commits"
   world.worktree("work").git("merge-base", "--is-ancestor", mine, "HEAD");
 });
 
-test("another type, and then an unrelated source, take out what only the old one had", async () => {
+onEitherKind("another type, and then an unrelated source, take out what only the old one had", async () => {
   const world = await applied();
   world.worktree("work").commit({ "rules/mine.md": "mine" });
   await world.declare({ spaces: { work: { type: "content" } } }).converge();
@@ -46,7 +46,7 @@ test("another type, and then an unrelated source, take out what only the old one
   expect([world.clone().git("remote", "get-url", "origin"), world.home.exists("agents")]).toEqual([other.root, false]);
 });
 
-test("a force-pushed source is followed, and a pin that is gone everywhere names the way out", async () => {
+onEitherKind("a force-pushed source is followed, and a pin that is gone everywhere names the way out", async () => {
   const world = new World();
   const old = world.source.publish("main", { "rules/oops.md": "oops" });
   await world.declare({ spaces: { work: {} } }).wopal("apply --yes");
@@ -64,7 +64,7 @@ test("a force-pushed source is followed, and a pin that is gone everywhere names
   await world.wopal("ontology update --yes");
 });
 
-test("a conflict blocks one space and leaves it untouched, until `space resolve`", async () => {
+onBothKinds("a conflict blocks one space and leaves it untouched, until `space resolve`", async () => {
   const world = await applied({ spaces: { work: { type: "coding" }, blog: { type: "coding" } } });
   const blog = world.worktree("blog");
   blog.commit({ "rules/tone.md": "be mine\n", "rules/mine.md": "mine" });
@@ -92,7 +92,7 @@ test("a conflict blocks one space and leaves it untouched, until `space resolve`
   expect([blog.read("rules/tone.md"), blog.read("rules/new.md")]).toEqual(["be both\n", "new"]);
 });
 
-test("a conflict on main blocks what sits on it, and is resolved away from the live base", async () => {
+onEitherKind("a conflict on main blocks what sits on it, and is resolved away from the live base", async () => {
   const world = await applied();
   world.clone().commit({ "rules/tone.md": "be ours\n" });
   world.source.publish("main", { "rules/tone.md": "be theirs\n" });
@@ -118,33 +118,40 @@ test("a conflict on main blocks what sits on it, and is resolved away from the l
   expect([aside.exists("."), world.clone().git("branch", "--list", "resolve/*")]).toEqual([false, ""]);
 });
 
-test("an update is blocked by edits, untracked and ignored files in its way, and by a worktree on another branch", async () => {
-  const names = ["edited", "untracked", "ignored", "folder", "switched", "elsewhere"];
-  const world = await applied({ spaces: Object.fromEntries(names.map((name) => [name, {}])) });
-  world.worktree("edited").write({ "rules/tone.md": "mine" });
-  world.worktree("untracked").write({ "rules/new.md": "mine" });
-  world.worktree("ignored").write({ "config/settings.local.jsonc": "mine" });
-  world.worktree("folder").write({ "rules/new.md/notes": "mine" });
-  world.worktree("switched").git("switch", "--quiet", "--create", "experiment");
-  world.worktree("elsewhere").write({ "agents/lead.md": "mine", "notes.md": "mine" });
-  const before = world.snapshot(/^(?!spaces)|^spaces\/elsewhere/);
-  world.source.publish("main", { "rules/tone.md": "new", "rules/new.md": "new", "config/settings.local.jsonc": "{}" });
+onEitherKind(
+  "an update is blocked by edits, untracked and ignored files in its way, and by a worktree on another branch",
+  async () => {
+    const names = ["edited", "untracked", "ignored", "folder", "switched", "elsewhere"];
+    const world = await applied({ spaces: Object.fromEntries(names.map((name) => [name, {}])) });
+    world.worktree("edited").write({ "rules/tone.md": "mine" });
+    world.worktree("untracked").write({ "rules/new.md": "mine" });
+    world.worktree("ignored").write({ "config/settings.local.jsonc": "mine" });
+    world.worktree("folder").write({ "rules/new.md/notes": "mine" });
+    world.worktree("switched").git("switch", "--quiet", "--create", "experiment");
+    world.worktree("elsewhere").write({ "agents/lead.md": "mine", "notes.md": "mine" });
+    const before = world.snapshot(/^(?!spaces)|^spaces\/elsewhere/);
+    world.source.publish("main", {
+      "rules/tone.md": "new",
+      "rules/new.md": "new",
+      "config/settings.local.jsonc": "{}",
+    });
 
-  const { data } = await world.json("ontology update --yes");
-  expect(blockedIn(data).map(({ group, summary }) => `${group} ${summary}`)).toEqual([
-    "space:edited the update touches your uncommitted rules/tone.md",
-    "space:untracked the update would overwrite your untracked or ignored rules/new.md",
-    "space:ignored the update would overwrite your untracked or ignored config/settings.local.jsonc",
-    "space:folder the update would overwrite your untracked or ignored rules/new.md/notes",
-    "space:switched is on experiment, not space/switched",
-  ]);
-  expect(world.snapshot(/^(?!spaces)|^spaces\/elsewhere/)).toEqual(before);
-  expect(["agents/lead.md", "notes.md", "rules/tone.md"].map((path) => world.worktree("elsewhere").read(path))).toEqual(
-    ["mine", "mine", "new"],
-  );
-});
+    const { data } = await world.json("ontology update --yes");
+    expect(blockedIn(data).map(({ group, summary }) => `${group} ${summary}`)).toEqual([
+      "space:edited the update touches your uncommitted rules/tone.md",
+      "space:untracked the update would overwrite your untracked or ignored rules/new.md",
+      "space:ignored the update would overwrite your untracked or ignored config/settings.local.jsonc",
+      "space:folder the update would overwrite your untracked or ignored rules/new.md/notes",
+      "space:switched is on experiment, not space/switched",
+    ]);
+    expect(world.snapshot(/^(?!spaces)|^spaces\/elsewhere/)).toEqual(before);
+    expect(
+      ["agents/lead.md", "notes.md", "rules/tone.md"].map((path) => world.worktree("elsewhere").read(path)),
+    ).toEqual(["mine", "mine", "new"]);
+  },
+);
 
-test("after a merge by hand nothing is applied twice, and after a reset the update is due again", async () => {
+onEitherKind("after a merge by hand nothing is applied twice, and after a reset the update is due again", async () => {
   const world = await applied({ spaces: { work: { type: "coding" }, blog: { type: "coding" } } });
   const worktree = world.worktree("work");
   const mine = worktree.commit({ "rules/mine.md": "mine" });
@@ -211,7 +218,7 @@ test("`version` and `ref` pin a tag, a branch or a commit, with each type as it 
   });
 });
 
-test("a new space starts from its branch on the fork", async () => {
+onEitherKind("a new space starts from its branch on the fork", async () => {
   const first = await applied();
   first.worktree("work").commit({ "rules/mine.md": "mine" });
   first.git("clone", "--quiet", "--bare", first.source.root, "fork.git");
