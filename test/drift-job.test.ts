@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { expect, test } from "vitest";
+import { findProgram } from "../src/host/programs.js";
 import { Machine } from "./support/machines.js";
 import { actions } from "./support/world.js";
 
@@ -51,6 +53,18 @@ test("apply installs, mends and removes the job, and leaves the rest of the cron
   machine.scheduler.write({ calls: "" });
   expect((await machine.plan()).skipped).toEqual(["drift"]);
   expect(machine.scheduler.read("calls")).toBe("");
+});
+
+test.skipIf(!findProgram("systemd-analyze"))("systemd accepts the units, whatever the manifest's path", async () => {
+  const machine = new Machine().write({ "50% $x 文/wopal.config.yaml": "drift: { every: 90m, heal: true }" });
+  machine.scheduler.write({ manager: "running\n" });
+  await machine.wopal("apply --yes", { cwd: "50% $x 文" });
+  const units = machine.folder(".config/systemd/user");
+
+  const { status, stderr } = spawnSync("systemd-analyze", ["verify", ...units.list().map((name) => units.path(name))]);
+
+  expect(status, String(stderr)).toBe(0);
+  expect(String(stderr)).not.toContain("wopal-");
 });
 
 test("the job notifies once per change of result, also of a broken manifest, and status says when it is overdue", async () => {

@@ -29,7 +29,7 @@ function healingLines({ data, error }: Answer): string[] {
   return [
     data?.pulled && `pulled ${data.pulled.to}`,
     done.length > 0 && `healed ${listed(done, 10)}`,
-    error && `could not heal: ${error.message} ${error.suggestion}`,
+    error && `could not heal: ${[error.message, error.suggestion].filter(Boolean).join(" → ")}`,
   ].flatMap((line) => line || []);
 }
 
