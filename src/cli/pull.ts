@@ -1,4 +1,4 @@
-import { asWopalError } from "../common/errors.js";
+import { asWopalError, hasCode, WopalError } from "../common/errors.js";
 import { allowGitPrompts } from "../host/git.js";
 import { askWopal } from "../host/self.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
@@ -32,5 +32,9 @@ export async function afterPull(flags: ConsentFlags, apply: (manifest: string) =
   if (pulled.error) return pulled;
   if (!flags.json) process.stdout.write(`${pulled.text}\n\n`);
   const applied = await apply(path).catch((error): Report => ({ data: {}, error: asWopalError(error) }));
-  return { ...applied, data: { ...(applied.data as object), pulled: { from: pull.step.before, to: pull.step.after } } };
+  const error = hasCode(applied.error, "DECLINED")
+    ? new WopalError("DECLINED", { cause: "The pull stays, and nothing else was changed." })
+    : applied.error;
+  const { before: from, after: to } = pull.step;
+  return { ...applied, error, data: { ...(applied.data as object), pulled: { from, to } } };
 }
