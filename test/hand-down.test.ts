@@ -1,6 +1,7 @@
 import { chmodSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { actions, applied, World } from "./support/world.js";
+import { ARCHETYPE_FILES } from "./support/archetypes.js";
+import { actions, applied, ONTOLOGY_FILES, World } from "./support/world.js";
 
 const GITCONFIG = { ".gitconfig": "[user]\nname = Ada Lovelace\nemail = ada@example.com\n" };
 const notices = ({ notices }) => notices.map(({ summary }) => summary).join("\n");
@@ -151,4 +152,19 @@ test("capture declares an overlay, fills it, and leaves the space without own ch
   expect(notices(data)).toMatch(/agents\/lead.md: .*a deletion cannot be captured/);
   expect(notices(data)).toContain("rules/out.md: a link that would leave the overlay");
   expect((await world.plan()).changes).toEqual([]);
+});
+
+test("with archetypes, a space contributes straight to main", async () => {
+  const world = new World().write(GITCONFIG);
+  world.made = world.repository("team", { ...ONTOLOGY_FILES, ...ARCHETYPE_FILES });
+  await world.declare({ spaces: { work: { type: "coding" } } }).wopal("apply --yes");
+  world.worktree("work").commit({ "rules/tone.md": "be brief\n", "skills/review/SKILL.md": "review\n" });
+
+  const { data } = await world.json("space contribute --space work --yes");
+  expect(notices(data)).toContain("space work will not check out skills/review/SKILL.md");
+  expect(changedBy(world.clone(), "main")).toEqual(["M\trules/tone.md", "A\tskills/review/SKILL.md"]);
+  expect((await world.plan()).changes).toEqual([]);
+  expect((await world.json("ontology promote --from coding")).error.message).toContain("is main itself");
+  const { branch } = (await world.json("ontology contribute --type coding --yes")).data;
+  expect(world.source.git("diff", "--name-only", "main", branch)).toBe("rules/tone.md\nskills/review/SKILL.md");
 });

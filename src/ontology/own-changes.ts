@@ -6,7 +6,7 @@ import { chainOf, type Layer } from "./layer.js";
 import { EMPTY_TREE, type Store, type TreeChange } from "./store.js";
 
 /** Globs that choose among a layer's own changes. With no `include`, all are chosen. */
-export interface Selection {
+export interface FileFilter {
   include?: string[];
   exclude?: string[];
 }
@@ -31,7 +31,7 @@ function matches(path: string, globs: string[]): boolean {
   return [path, ...ancestorsOf(path)].some((candidate) => picomatch.isMatch(candidate, globs, { dot: true }));
 }
 
-export function isSelected({ include, exclude = [] }: Selection, path: string): boolean {
+export function passes({ include, exclude = [] }: FileFilter, path: string): boolean {
   return (!include || matches(path, include)) && !matches(path, exclude);
 }
 
@@ -69,13 +69,13 @@ export async function isUnknownTo(store: Store, tree: string, receiver: string):
 export async function ownChanges(
   store: Store,
   layer: Layer,
-  selection: Selection,
+  filter: FileFilter,
   objections: Objection[],
 ): Promise<OwnChanges> {
   const all = await store.changes(layer.baseline.tree, layer.tree);
-  const selected = all.filter(({ path }) => isSelected(selection, path));
+  const selected = all.filter(({ path }) => passes(filter, path));
   const checks = [isLocal, await isIgnored(store, layer, selected), ...objections];
-  const unmatched = selection.include?.filter((glob) => !all.some(({ path }) => matches(path, [glob]))) ?? [];
+  const unmatched = filter.include?.filter((glob) => !all.some(({ path }) => matches(path, [glob]))) ?? [];
   const own: OwnChanges = { chosen: [], leftOut: new Map(), unmatched };
   for (const change of selected) {
     const reason = checks.map((check) => check(change)).find(Boolean);

@@ -3,7 +3,7 @@ import { type Author, commitAs } from "./author.js";
 import { versionsIn } from "./compose.js";
 import type { Layer } from "./layer.js";
 import { type Merge, predictMerge } from "./merge.js";
-import { isSelected, type Selection } from "./own-changes.js";
+import { type FileFilter, passes } from "./own-changes.js";
 import { sameVersion, type TreeChange, type Version } from "./store.js";
 import { transplant } from "./transplant.js";
 import type { Workshop } from "./workshop.js";
@@ -13,7 +13,7 @@ export interface Offer {
   layer: Layer;
   pin: string;
   changes: TreeChange[];
-  selection: Selection;
+  filter: FileFilter;
   /** The tip of the source's branch. */
   upstream: string;
   /** The tip of the contribution's branch, if it was pushed before. */
@@ -88,7 +88,7 @@ async function catchUp({ store, history }: Workshop, pushed: string, upstream: s
 /** Adds to an open contribution what the layer changed since it was sent, and takes out what the layer dropped. */
 async function extend(workshop: Workshop, offer: Offer, pushed: string): Promise<Proposal> {
   const { store, history } = workshop;
-  const { layer, pin, upstream, selection } = offer;
+  const { layer, pin, upstream, filter } = offer;
   const { sent, foreign } = await pastOf(workshop, pushed, upstream);
 
   // After an update, the layer's changes are made against files that the branch does not have yet.
@@ -103,7 +103,7 @@ async function extend(workshop: Workshop, offer: Offer, pushed: string): Promise
     : pendingOn(workshop, pushed, upstream));
   const own = new Set((await store.changes(layer.baseline.tree, layer.tree)).map(({ path }) => path));
   const dropped = pending
-    .filter(({ path }) => sent.has(path) && !own.has(path) && !foreign.has(path) && isSelected(selection, path))
+    .filter(({ path }) => sent.has(path) && !own.has(path) && !foreign.has(path) && passes(filter, path))
     .map(({ path, before, after }): TreeChange => ({ path, before: after, after: before }));
   // A file that a maintainer took out again stays out.
   const live = new Set([...pending.map(({ path }) => path), ...foreign].filter((path) => sent.has(path)));

@@ -4,7 +4,7 @@ import type { Group, PlanScope } from "../../generated/plan.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
 import type { OntologyForecast } from "../../ontology/forecast.js";
 import { chainOf, type Layer } from "../../ontology/layer.js";
-import type { OwnChanges, Selection } from "../../ontology/own-changes.js";
+import type { FileFilter, OwnChanges } from "../../ontology/own-changes.js";
 import type { TreeChange } from "../../ontology/store.js";
 import type { Wishes } from "../../ontology/workshop.js";
 import { blocked, type Finding, groupIds, notice } from "../../resources/finding.js";
@@ -13,7 +13,7 @@ import { assemble, makePlan, type Planned } from "../plan.js";
 import type { Section } from "../sections.js";
 
 /** What the user asks of a command that hands own changes on. */
-export interface Gift extends Selection {
+export interface Gift extends FileFilter {
   message?: string;
   diffs: boolean;
 }

@@ -1,8 +1,9 @@
 import { WopalError } from "../../common/errors.js";
 import { listed, plural } from "../../common/text.js";
+import { coveredBy } from "../../host/sparse.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
 import { authorOf, commitAs, defaultMessage } from "../../ontology/author.js";
-import type { Layer } from "../../ontology/layer.js";
+import { chainOf, type Layer } from "../../ontology/layer.js";
 import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../ontology/own-changes.js";
 import type { TreeChange } from "../../ontology/store.js";
 import { transplant } from "../../ontology/transplant.js";
@@ -33,6 +34,19 @@ async function stillOwn({ sections }: Planned, giver: Giver, given: TreeChange[]
   const kept = given.map(({ path }) => path).filter((path) => own.has(path));
   const summary = `${layer.branch} keeps its change to ${listed(kept, 10)} too, as its published version hides main's`;
   return kept.length > 0 ? [notice("kept", summary)] : [];
+}
+
+/** A space checks out its own files whatever its archetype lists, and that ends when they are no longer its own. */
+function unlisted({ sections }: Planned, giver: Giver, given: TreeChange[]): Finding[] {
+  const added = given.filter(({ before }) => !before).map(({ path }) => path);
+  return sections.flatMap(({ group, space }) => {
+    if (!space?.selection || !chainOf(space.layer).some(({ branch }) => branch === giver.layer.branch)) return [];
+    const isCheckedOut = coveredBy(space.selection.patterns);
+    const paths = added.filter((path) => !isCheckedOut(path));
+    const summary = `space ${group.name} will not check out ${listed(paths, 10)}, which it does not select`;
+    const next = "To keep that there, add it to the archetype or to the space's `include`.";
+    return paths.length > 0 ? [notice(`unlisted:${group.name}`, summary, next)] : [];
+  });
 }
 
 /** Commits the giver's own changes on a layer below it, and carries every layer above that one. */
@@ -69,7 +83,8 @@ async function handDown(giver: Giver, receiver: Layer, gift: Gift, objections: O
     taking.summary = `takes ${plural(changes.length, "file")} from ${layer.branch}: ${message.split("\n")[0]}`;
     taking.details = fileLines(changes);
   }
-  return withNotices(planned, giver, [...notices, ...(await stillOwn(planned, giver, own.chosen))]);
+  const aftermath = [...(await stillOwn(planned, giver, own.chosen)), ...unlisted(planned, giver, own.chosen)];
+  return withNotices(planned, giver, [...notices, ...aftermath]);
 }
 
 /** The plan of `space contribute`. */

@@ -98,7 +98,7 @@ export async function planPublication(
   const remote = ontology.fork ?? ontology.source;
   const pushed = (await store.cache.fetch(remote, workshop.placeOf("fork"))).branches.get(branch);
   await history.load(pushed ? [upstream, pushed] : [upstream]);
-  const proposal = await propose(workshop, { layer, pin, upstream, pushed, changes: own.chosen, selection: gift });
+  const proposal = await propose(workshop, { layer, pin, upstream, pushed, changes: own.chosen, filter: gift });
   if (proposal.conflicts.length > 0) {
     const [target, wayOut] = proposal.isOpen
       ? [branch, `Take that branch's version into ${layer.branch}`]
