@@ -241,14 +241,13 @@ test("a link that the ontology ships as `config` leads no write out of the workt
   expect(world.dotfiles.list()).toEqual(["wopal.config.yaml", "wopal.lock"]);
 });
 
-test("a space that another tool assembled is adopted as it is, also when it is behind main", async () => {
+test("a space that another tool assembled is imported and adopted as it is, also when it is behind main", async () => {
   const world = worldWith({ "assembly/archetypes/coding.yaml": archetype("coding", { rules: ["*.md"] }) });
   world.git("clone", "--quiet", world.source.root, world.clone().root);
   const worktree = world.worktree("work");
   world.clone().git("worktree", "add", "--quiet", "-b", "space/work", worktree.root);
   const patterns = [
     "/.gitignore",
-    "/agents/",
     "/commands/",
     "/plugins/",
     "/rules/*.md",
@@ -257,7 +256,7 @@ test("a space that another tool assembled is adopted as it is, also when it is b
   ];
   worktree.git("sparse-checkout", "set", "--no-cone", ...patterns);
   const meta =
-    '{"version":2,"type":"coding","schema":"coding-space-schema.yaml","source":{"ontology":"team"},"private":[]}';
+    '{"version":2,"type":"coding","schema":"coding-space-schema.yaml","source":{"ontology":"team"},"exclude":["agent:lead.md"],"private":[]}';
   world.space("work").write({ [META]: meta });
   world.source.commit({
     "skills/new/SKILL.md": "",
@@ -266,7 +265,12 @@ test("a space that another tool assembled is adopted as it is, also when it is b
   world.clone().git("pull", "--quiet", "--ff-only");
   const before = checkedOut(world);
 
-  await world.declare({ spaces: { work: { type: "coding" } } }).converge();
+  await world.wopal("import --format json");
+  expect(JSON.parse(world.dotfiles.read("wopal.config.json"))).toMatchObject({
+    base: false,
+    spaces: { work: { type: "coding", exclude: ["agent:lead.md"] } },
+  });
+  await world.converge();
   expect([checkedOut(world), world.space("work").read(META)]).toEqual([before, meta]);
   await world.wopal("space update --space work --yes");
   expect([worktree.list("skills"), worktree.exists("rules")]).toEqual([["new"], false]);

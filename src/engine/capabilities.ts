@@ -1,8 +1,7 @@
 import { join, posix } from "node:path";
-import { readText } from "../host/files.js";
-import { RUNTIME, WORKTREE } from "../host/home.js";
-import { parseSettings } from "../host/jsonc.js";
+import { WORKTREE } from "../host/home.js";
 import { findFiles } from "../host/mirror.js";
+import { readSpaceMeta } from "../host/space-meta.js";
 
 type Kind = "agent" | "skill" | "command" | "rule" | "plugin";
 
@@ -35,9 +34,7 @@ function covers(reference: string, name: string, file: string): boolean {
 
 /** Tells whether the space does without a file of a capability folder. */
 export function readExclusions(root: string): Exclusions {
-  const path = join(root, RUNTIME, "space-meta.json");
-  const { exclude } = parseSettings(path, readText(path) ?? "");
-  const items = Array.isArray(exclude) ? exclude.map(String) : [];
+  const items = readSpaceMeta(root)?.exclude ?? [];
   return (kind, file) =>
     items.some((item) => item.startsWith(`${kind}:`) && covers(item.slice(kind.length + 1), nameOf(kind, file), file));
 }

@@ -9,7 +9,7 @@ import { type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
 import type { Store } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
-const ARCHETYPES = "assembly/archetypes";
+export const ARCHETYPES = "assembly/archetypes";
 const SCHEMAS = "assembly/schemas";
 const TEMPLATES = "assembly/templates";
 
@@ -28,11 +28,16 @@ export interface Blueprint {
   plugins?: [section: string, name: string][];
 }
 
+/** The types that the files of the archetypes folder stand for. */
+export function archetypesAmong(files: string[]): string[] {
+  return files.flatMap((file) => /^([^/\n]+)\.yaml$/.exec(file)?.[1] ?? []);
+}
+
 /** The types that a tree publishes as files. Nothing for one that publishes them as branches. */
 export async function archetypesIn(store: Store, tree: string): Promise<string[] | undefined> {
   const folder = await store.read(`${tree}:${ARCHETYPES}`);
   if (folder.type !== "tree") return undefined;
-  return [...(await store.files(folder.id)).keys()].flatMap((file) => /^([^/\n]+)\.yaml$/.exec(file)?.[1] ?? []);
+  return archetypesAmong([...(await store.files(folder.id)).keys()]);
 }
 
 const parseArchetype = memoized((text: string): Archetype | string => {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { displayPath } from "../../host/paths.js";
 import type { Registry } from "../../host/registry.js";
+import { readSpaceMeta } from "../../host/space-meta.js";
 import { nameLike } from "../../manifest/names.js";
 import { portablePath } from "../../manifest/portable.js";
 import { groupIds } from "../../resources/finding.js";
@@ -31,13 +32,17 @@ function nameAll(checkouts: Checkout[]): Map<Checkout, string> {
 
 async function describe(checkout: Checkout, name: string, registry: Registry, folder: string): Promise<FoundSpace> {
   const { root, ontology, branch, registered = name } = checkout;
-  const recorded = registry.spaces.get(registered)?.type;
-  const type = recorded && ontology.lineage.has(recorded) ? recorded : await ontology.lineage.typeOf(branch);
+  const { type: assembledAs, include = [], exclude = [] } = readSpaceMeta(root) ?? {};
+  const recorded = [assembledAs, registry.spaces.get(registered)?.type];
+  const type =
+    recorded.find((known) => known && ontology.lineage.has(known)) ?? (await ontology.lineage.typeOf(branch));
   const repos = await findRepos(root, folder);
   const config: SpaceConfig = {
     path: portablePath(root, folder),
     ontology: ontology.name,
     type,
+    ...(include.length > 0 && { include }),
+    ...(exclude.length > 0 && { exclude }),
     ...(repos.length > 0 && { repos: Object.fromEntries(repos) }),
   };
   if (name === formerName(checkout)) return { name, config };

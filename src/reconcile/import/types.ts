@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import type { TypeConfig } from "../../generated/manifest.js";
+import { listFolder } from "../../host/files.js";
 import { git } from "../../host/git.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { nameFault } from "../../manifest/names.js";
+import { ARCHETYPES, archetypesAmong } from "../../ontology/archetypes.js";
 import { MAIN, typeBranch, typesAmong } from "../../ontology/branches.js";
 import type { Clone } from "../../ontology/clone.js";
 
@@ -40,8 +43,11 @@ export async function readLineage(clone: Clone, remote: string | undefined): Pro
   };
 
   const published = typesAmong(tracked);
+  const archetypes = archetypesAmong(listFolder(join(clone.path, ARCHETYPES)));
+  // The type branches of a source that has gone over to archetypes are left over.
+  const isLeftOver = (type: string): boolean => archetypes.length > 0 && [...archetypes, ...published].includes(type);
   const names = [...new Set([...typesAmong(clone.branches.keys()), ...published])].filter(
-    (type) => !nameFault(type) && type !== COMMON_TYPE,
+    (type) => !nameFault(type) && type !== COMMON_TYPE && !isLeftOver(type),
   );
   const commits: Commits = new Map(
     await Promise.all(names.map(async (type) => [type, await beyondMain(typeBranch(type))] as const)),
@@ -58,7 +64,7 @@ export async function readLineage(clone: Clone, remote: string | undefined): Pro
     localTypes: new Map(
       [...commits].flatMap(([type, own]) => (published.includes(type) ? [] : [[type, declare(own)]])),
     ),
-    has: (type) => type === COMMON_TYPE || commits.has(type),
+    has: (type) => type === COMMON_TYPE || commits.has(type) || archetypes.includes(type),
     typeOf: async (branch) => closest(await beyondMain(branch), commits),
   };
 }
