@@ -47,7 +47,7 @@ test("a space checks out what its archetype refers to, and follows it through an
         "tools/run",
         "commands/git/deep/log.md",
         "plugins/shared/index.ts",
-        "plugins/theme.ts",
+        "plugins/theme.tsx",
       ]
         .concat(
           ["lang/go.md", "lang/go.txt", "lang/old/c.md", "a[1] *.md", "a1 b.md", "Makefile"].map(
@@ -68,7 +68,7 @@ test("a space checks out what its archetype refers to, and follows it through an
     "commands/git/deep/log.md",
     "plugins/memory/index.ts",
     "plugins/shared/index.ts",
-    "plugins/theme.ts",
+    "plugins/theme.tsx",
     "rules/Makefile",
     "rules/a[1] *.md",
     "rules/lang/go.md",

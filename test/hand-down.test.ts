@@ -154,17 +154,15 @@ test("capture declares an overlay, fills it, and leaves the space without own ch
   expect((await world.plan()).changes).toEqual([]);
 });
 
-test("with archetypes, a space contributes straight to main", async () => {
+test("with archetypes, promote says when a type is main itself, and which new files a space then does without", async () => {
   const world = new World().write(GITCONFIG);
-  world.made = world.repository("team", { ...ONTOLOGY_FILES, ...ARCHETYPE_FILES });
+  world.made = world.repository("team", { ...ONTOLOGY_FILES, ...ARCHETYPE_FILES, "skills/review/SKILL.md": "" });
   await world.declare({ spaces: { work: { type: "coding" } } }).wopal("apply --yes");
-  world.worktree("work").commit({ "rules/tone.md": "be brief\n", "skills/review/SKILL.md": "review\n" });
-
-  const { data } = await world.json("space contribute --space work --yes");
-  expect(notices(data)).toContain("space work will not check out skills/review/SKILL.md");
-  expect(changedBy(world.clone(), "main")).toEqual(["M\trules/tone.md", "A\tskills/review/SKILL.md"]);
-  expect((await world.plan()).changes).toEqual([]);
   expect((await world.json("ontology promote --from coding")).error.message).toContain("is main itself");
-  const { branch } = (await world.json("ontology contribute --type coding --yes")).data;
-  expect(world.source.git("diff", "--name-only", "main", branch)).toBe("rules/tone.md\nskills/review/SKILL.md");
+
+  world.worktree("work").commit({ "rules/tone.md": "be brief\n", "skills/review/notes.md": "notes\n" });
+  await world.wopal("space contribute --space work --yes");
+  const { data } = await world.json("ontology promote --from coding --include ** --yes");
+  expect(notices(data)).toContain("space work will not check out skills/review/notes.md");
+  expect(changedBy(world.clone(), "main")).toEqual(["M\trules/tone.md", "A\tskills/review/notes.md"]);
 });

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { expect, test } from "vitest";
 import { Machine } from "./support/machines.js";
-import { actions, applied, ONTOLOGY_FILES, World } from "./support/world.js";
+import { actions, applied, ONTOLOGY_FILES, onEitherKind, World } from "./support/world.js";
 
 const MEMORY = ".wopal-space/memory";
 
@@ -25,26 +25,29 @@ test("--frozen refuses any change to the lock, and --space applies one space wit
   expect((await world.json("apply --yes --frozen")).error.message).toContain("drops team type/content");
 });
 
-test("a saved plan holds no secret, is applied from anywhere with its scope, and is refused once it is stale", async () => {
-  const files = { "team.env": "./team.env" };
-  const world = new World().declare({ spaces: { work: { files, when: { profile: ["job"] } }, blog: {} } });
-  world.dotfiles.write({ "team.env": "KEY=hunter2\n" });
-  await world.wopal("plan --diff --space work --profile job --out ../next.plan");
-  expect(world.read("next.plan")).not.toMatch(new RegExp(`hunter2|${btoa("KEY=hunter2\n")}`));
+onEitherKind(
+  "a saved plan holds no secret, is applied from anywhere with its scope, and is refused once it is stale",
+  async () => {
+    const files = { "team.env": "./team.env" };
+    const world = new World().declare({ spaces: { work: { files, when: { profile: ["job"] } }, blog: {} } });
+    world.dotfiles.write({ "team.env": "KEY=hunter2\n" });
+    await world.wopal("plan --diff --space work --profile job --out ../next.plan");
+    expect(world.read("next.plan")).not.toMatch(new RegExp(`hunter2|${btoa("KEY=hunter2\n")}`));
 
-  world.dotfiles.write({ "team.env": "KEY=other\n" });
-  const stale = await world.json("apply next.plan", { cwd: "." });
-  expect(stale.error).toMatchObject({ code: "PLAN_STALE", message: expect.stringContaining("space:work:team.env") });
-  expect(world.exists("spaces")).toBe(false);
+    world.dotfiles.write({ "team.env": "KEY=other\n" });
+    const stale = await world.json("apply next.plan", { cwd: "." });
+    expect(stale.error).toMatchObject({ code: "PLAN_STALE", message: expect.stringContaining("space:work:team.env") });
+    expect(world.exists("spaces")).toBe(false);
 
-  world.dotfiles.write({ "team.env": "KEY=hunter2\n" });
-  await world.wopal("apply next.plan", { cwd: "." });
-  expect(world.list("spaces")).toEqual(["work"]);
-  expect(world.space("work").read("team.env")).toBe("KEY=hunter2\n");
+    world.dotfiles.write({ "team.env": "KEY=hunter2\n" });
+    await world.wopal("apply next.plan", { cwd: "." });
+    expect(world.list("spaces")).toEqual(["work"]);
+    expect(world.space("work").read("team.env")).toBe("KEY=hunter2\n");
 
-  expect((await world.json("plan --out wopal.config.yaml")).error.code).toBe("FILE_EXISTS");
-  expect((await world.json("apply ../next.plan --pull")).error.code).toBe("USAGE");
-});
+    expect((await world.json("plan --out wopal.config.yaml")).error.code).toBe("FILE_EXISTS");
+    expect((await world.json("apply ../next.plan --pull")).error.code).toBe("USAGE");
+  },
+);
 
 test("`when` chooses by system, host and remembered profile, and every machine keeps the same lock", async () => {
   const office = new World();
@@ -76,31 +79,34 @@ test("`when` chooses by system, host and remembered profile, and every machine k
   expect(office.space("work").snapshot()).toEqual(before);
 });
 
-test("memory moves into its declared folder: a seed gives way, and a file edited on both sides blocks", async () => {
-  const world = await applied({ spaces: { work: {} } });
-  const space = world.space("work");
-  space.write({ [`${MEMORY}/MEMORY.md`]: "here\n", [`${MEMORY}/diary/day.md`]: "rain\n" });
-  world.dotfiles.write({ "memory/USER.md": "likes tea\n", "memory/MEMORY.md": "there\n" });
-  world.declare({ spaces: { work: { memory: "./memory" } } });
+onEitherKind(
+  "memory moves into its declared folder: a seed gives way, and a file edited on both sides blocks",
+  async () => {
+    const world = await applied({ spaces: { work: {} } });
+    const space = world.space("work");
+    space.write({ [`${MEMORY}/MEMORY.md`]: "here\n", [`${MEMORY}/diary/day.md`]: "rain\n" });
+    world.dotfiles.write({ "memory/USER.md": "likes tea\n", "memory/MEMORY.md": "there\n" });
+    world.declare({ spaces: { work: { memory: "./memory" } } });
 
-  const before = world.files();
-  const { data } = await world.json("apply --yes");
-  expect(data.changes).toMatchObject([{ action: "blocked", summary: expect.stringContaining("MEMORY.md differs") }]);
-  expect(world.files()).toEqual(before);
+    const before = world.files();
+    const { data } = await world.json("apply --yes");
+    expect(data.changes).toMatchObject([{ action: "blocked", summary: expect.stringContaining("MEMORY.md differs") }]);
+    expect(world.files()).toEqual(before);
 
-  world.dotfiles.write({ "memory/MEMORY.md": "here\nthere\n" });
-  space.remove(`${MEMORY}/MEMORY.md`);
-  await world.converge();
-  expect(space.snapshot()[MEMORY]).toBe(`link to ${world.dotfiles.path("memory")}`);
-  const kept = ["USER.md", "MEMORY.md", "diary/day.md"].map((file) => world.dotfiles.read(`memory/${file}`));
-  expect(kept).toEqual(["likes tea\n", "here\nthere\n", "rain\n"]);
+    world.dotfiles.write({ "memory/MEMORY.md": "here\nthere\n" });
+    space.remove(`${MEMORY}/MEMORY.md`);
+    await world.converge();
+    expect(space.snapshot()[MEMORY]).toBe(`link to ${world.dotfiles.path("memory")}`);
+    const kept = ["USER.md", "MEMORY.md", "diary/day.md"].map((file) => world.dotfiles.read(`memory/${file}`));
+    expect(kept).toEqual(["likes tea\n", "here\nthere\n", "rain\n"]);
 
-  // The dotfiles move, and take the memory along.
-  world.move("dotfiles", "moved");
-  await world.converge([], { cwd: "moved" });
-  expect(space.read(`${MEMORY}/USER.md`)).toBe("likes tea\n");
+    // The dotfiles move, and take the memory along.
+    world.move("dotfiles", "moved");
+    await world.converge([], { cwd: "moved" });
+    expect(space.read(`${MEMORY}/USER.md`)).toBe("likes tea\n");
 
-  // With the key gone, the memory stays where it is, and so does the link.
-  world.declare({ spaces: { work: {} } }).move("dotfiles/wopal.config.yaml", "moved/wopal.config.yaml");
-  expect((await world.plan([], { cwd: "moved" })).changes).toEqual([]);
-});
+    // With the key gone, the memory stays where it is, and so does the link.
+    world.declare({ spaces: { work: {} } }).move("dotfiles/wopal.config.yaml", "moved/wopal.config.yaml");
+    expect((await world.plan([], { cwd: "moved" })).changes).toEqual([]);
+  },
+);

@@ -41,8 +41,11 @@ export class Inventory {
     const path = folderOf(kind) + inner;
     const [, extension] = /^\*(\.[^*]+)$/.exec(posix.basename(path)) ?? [];
     if (extension) return this.filesIn(posix.dirname(path)).filter((file) => file.endsWith(extension));
-    // A plugin's folder may come with a file of its name, which loads it.
-    if (kind === "plugin") return [path, `${path}.ts`, `${path}.js`].filter((known) => this.has(known));
+    // A plugin is a folder, a script, or a folder with a script of its name that loads it.
+    if (kind === "plugin") {
+      const scripts = this.filesIn("plugins").filter((file) => file !== path && capabilityAt(file).name === inner);
+      return [path, ...scripts].filter((known) => this.has(known));
+    }
     return [path, path.replace(/\.noext$/, ""), `${path}.md`].filter((known) => this.has(known)).slice(0, 1);
   }
 

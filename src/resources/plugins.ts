@@ -67,7 +67,7 @@ function entriesOf(settings: JsonObject, section: string): unknown[] | undefined
 function lists(settings: JsonObject, section: string, name: string): boolean {
   const paths = (entriesOf(settings, section) ?? []).map((entry) => String(Array.isArray(entry) ? entry[0] : entry));
   return paths.some(
-    (path) => path.startsWith(PREFIX + name) && /^($|\/|\.[jt]s$)/.test(path.slice((PREFIX + name).length)),
+    (path) => path.startsWith(PREFIX + name) && /^($|\/|\.[cm]?[jt]sx?$)/.test(path.slice((PREFIX + name).length)),
   );
 }
 
