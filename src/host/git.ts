@@ -1,5 +1,5 @@
 import { availableParallelism, devNull } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
@@ -53,6 +53,7 @@ const PROMPT_DEADLINE_SECONDS = 300;
 const localCalls = new PQueue({ concurrency: availableParallelism() + 2 });
 const remoteCalls = new PQueue({ concurrency: 8 });
 let mayPrompt = false;
+let usable: Promise<void> | undefined;
 
 /** Lets git ask for passwords. Off by default, so that an unattended run never waits for one. */
 export function allowGitPrompts(): void {
@@ -140,9 +141,9 @@ function complaint({ stderr, exitCode }: GitResult): string {
   return withoutCredentials(words.join("; ") || fallback);
 }
 
-/** Says in one line that git is missing or too old. Asked only after a failure, to spare every run a process. */
-export async function requireGit(): Promise<void> {
-  const { stdout } = await spawnGit(process.cwd(), ["version"], {});
+/** Says in one line that git is missing or too old. */
+async function requireGit(): Promise<void> {
+  const { stdout } = await spawnGit(dirname(process.execPath), ["version"], {});
   const [, major, minor] = (/(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
   const needed = `wopal needs git ${OLDEST_GIT.major}.${OLDEST_GIT.minor} or later`;
   if (major === undefined || minor === undefined) {
@@ -155,9 +156,10 @@ export async function requireGit(): Promise<void> {
 
 /** Runs git in a folder. Any exit code but 0 and `answers` throws GIT_FAILED. */
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  usable ??= requireGit();
+  await usable;
   const result = await (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, options));
   if (result.exitCode === 0 || options.answers?.includes(result.exitCode)) return result;
-  if (result.exitCode < 0) await requireGit();
   throw new WopalError("GIT_FAILED", { place: `git ${args[0]} in ${cwd}`, cause: complaint(result) });
 }
 
