@@ -2,6 +2,8 @@ import { plural, printable } from "../common/text.js";
 import { fileLabel } from "../manifest/findings.js";
 import { loadManifest } from "../manifest/load.js";
 import { checkLocalFiles } from "../manifest/local-files.js";
+import { declaredSkills } from "../manifest/skills.js";
+import { checkAccepted } from "../skills/accept.js";
 import { list } from "../ui/report.js";
 import { paint } from "../ui/style.js";
 import { command, reporting } from "./command.js";
@@ -14,6 +16,7 @@ export const validateCommand = command(
   reporting(async (flags) => {
     const manifest = await loadManifest(flags);
     checkLocalFiles(manifest);
+    await checkAccepted(manifest, declaredSkills(manifest));
     const { path, home, profile, ontologies, spaces } = manifest;
     const skipped = spaces.filter((space) => space.skipped).length;
     const counts = `${plural(ontologies.length, "ontology", "ontologies")}, ${plural(spaces.length, "space")}`;

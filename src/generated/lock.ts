@@ -35,6 +35,10 @@ export interface SkillPin {
   source: string;
   ref?: string;
   /**
+   * The name by which the folder was found, where the manifest gives no path.
+   */
+  name?: string;
+  /**
    * The skill's folder in its source.
    */
   path: string;

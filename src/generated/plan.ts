@@ -122,6 +122,7 @@ export interface Change {
    * Lines that are always shown under the change.
    */
   details?: string[];
+  scan?: SkillScan;
   diffs?: FileDiff[];
   /**
    * Changes that must succeed first. An id that the plan lacks is already satisfied.
@@ -134,6 +135,27 @@ export interface CapabilityChange {
   name: string;
   action: "create" | "update" | "remove";
   runsCode: boolean;
+}
+/**
+ * What the scanner found in a skill.
+ */
+export interface SkillScan {
+  name: string;
+  verdict: "passed" | "blocked";
+  files: number;
+  findings: {
+    rule: string;
+    severity: "block" | "warn";
+    file: string;
+    line: number;
+    excerpt: string;
+    reason: string;
+    accepted: boolean;
+  }[];
+  unscanned: {
+    file: string;
+    reason: string;
+  }[];
 }
 export interface FileDiff {
   path: string;

@@ -14,6 +14,8 @@ export interface Baseline {
   pin?: string;
   /** A digest of all that decides the tree, which spares a plan from building the tree again. */
   recipe?: string;
+  /** The commit, among its parents, that holds its external skills. */
+  shelf?: string;
   /** It records an adopted branch as it was, behind what its recipe would give. */
   held: boolean;
 }
@@ -26,7 +28,15 @@ function asBaseline({ id, tree, trailers }: Commit): Baseline | undefined {
     const cause = `a later wopal wrote its baseline (format ${trailers.Format}; this one reads ${FORMAT})`;
     throw new WopalError("BASELINE_INVALID", { place: branch, cause, next: "Upgrade wopal." });
   }
-  return { commit: id, branch, tree, pin: trailers.Pin, recipe: trailers.Recipe, held: trailers.Held === "true" };
+  return {
+    commit: id,
+    branch,
+    tree,
+    pin: trailers.Pin,
+    recipe: trailers.Recipe,
+    shelf: trailers.Shelf,
+    held: trailers.Held === "true",
+  };
 }
 
 /** The newest baselines in a branch's history: those that name it, else any. */
@@ -50,18 +60,24 @@ export async function writeBaseline(
   previous: Baseline[],
   inputs: string[],
 ): Promise<Baseline> {
-  const { branch, tree, pin, recipe, held } = baseline;
+  const { branch, tree, pin, recipe, shelf, held } = baseline;
   const earlier =
     previous.length > 0
       ? previous.map(({ commit }) => commit)
       : [await history.commit(EMPTY_TREE, [], "Start of all baselines")];
-  const commit = await history.commit(tree, [...earlier, ...inputs], `Baseline of ${branch}`, {
-    Baseline: `${branch} ${tree}`,
-    Format: String(FORMAT),
-    Pin: pin,
-    Recipe: recipe,
-    Held: held ? "true" : undefined,
-  });
+  const commit = await history.commit(
+    tree,
+    [...earlier, ...inputs, ...(shelf ? [shelf] : [])],
+    `Baseline of ${branch}`,
+    {
+      Baseline: `${branch} ${tree}`,
+      Format: String(FORMAT),
+      Pin: pin,
+      Recipe: recipe,
+      Shelf: shelf,
+      Held: held ? "true" : undefined,
+    },
+  );
   return { ...baseline, commit };
 }
 

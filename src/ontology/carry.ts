@@ -12,6 +12,7 @@ export interface Target {
   pin?: string;
   /** A digest of all that decides the tree. */
   recipe: string;
+  shelf?: string;
   /** The tree before the manifest's additions. */
   foundation(): Promise<string>;
   withAdditions(tree: string): Promise<string>;
@@ -42,10 +43,10 @@ async function mergeBaseline(
   wanted: Wanted,
 ): Promise<Carried> {
   const { store, history } = workshop;
-  const { branch, pin, recipe, inputs } = target;
+  const { branch, pin, recipe, shelf, inputs } = target;
   const baseline = await writeBaseline(
     history,
-    { ...wanted, branch, pin, recipe },
+    { ...wanted, branch, pin, recipe, shelf },
     previous,
     wanted.held ? [] : inputs,
   );
@@ -60,7 +61,7 @@ async function mergeBaseline(
 /** Gives a branch that wopal did not make a baseline: what it was cut from. No file changes by that. */
 async function adopt(workshop: Workshop, target: Target, tip: string, wantedTree: string): Promise<Carried> {
   const { store, history } = workshop;
-  const { branch, pin, recipe, inputs } = target;
+  const { branch, pin, recipe, shelf, inputs } = target;
   const origin = await store.mergeBase(tip, ...target.origins);
   // A branch that shares no history with its inputs is all the user's own.
   const [origins, originTree] = origin ? [[origin], history.get(origin).tree] : [[], EMPTY_TREE];
@@ -71,7 +72,12 @@ async function adopt(workshop: Workshop, target: Target, tip: string, wantedTree
   const held = tree !== wantedTree;
   const isFinal = holds && tree === originTree;
   const first = isFinal
-    ? await writeBaseline(history, { branch, tree, pin, recipe, held }, [], held ? origins : [...origins, ...inputs])
+    ? await writeBaseline(
+        history,
+        { branch, tree, pin, recipe, shelf, held },
+        [],
+        held ? origins : [...origins, ...inputs],
+      )
     : await writeBaseline(history, { branch, tree: originTree, held: false }, [], origins);
   const adopted = await history.commit(history.get(tip).tree, [tip, first.commit], `Adopt ${branch}`);
   if (isFinal) return { tip: adopted, baseline: first };
@@ -89,7 +95,7 @@ function lacksBaseline({ branch, mayHold }: Target, previous: Baseline[]): boole
 /** Works out the commit that puts a branch on its wanted baseline with its own changes kept. No ref moves. */
 export async function carry(workshop: Workshop, target: Target, tip: string | undefined): Promise<Carried> {
   const { history } = workshop;
-  const { branch, pin, recipe, inputs } = target;
+  const { branch, pin, recipe, shelf, inputs } = target;
   const previous = tip ? previousBaselines(history, branch, tip) : [];
   const sole = previous.length === 1 && previous[0]?.branch === branch ? previous[0] : undefined;
   const hasInputs = sole !== undefined && inputs.every((input) => history.contains(sole.commit, input));
@@ -97,10 +103,10 @@ export async function carry(workshop: Workshop, target: Target, tip: string | un
 
   const tree = await target.withAdditions(await target.foundation());
   if (!tip) {
-    const baseline = await writeBaseline(history, { branch, tree, pin, recipe, held: false }, [], inputs);
+    const baseline = await writeBaseline(history, { branch, tree, pin, recipe, shelf, held: false }, [], inputs);
     return { tip: baseline.commit, baseline };
   }
-  if (hasInputs && sole.tree === tree && !sole.held) return { tip, baseline: sole };
+  if (hasInputs && sole.tree === tree && sole.shelf === shelf && !sole.held) return { tip, baseline: sole };
   if (lacksBaseline(target, previous)) return { ...(await adopt(workshop, target, tip, tree)), adopted: true };
   return mergeBaseline(workshop, target, tip, previous, { tree, held: false });
 }

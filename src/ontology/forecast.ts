@@ -35,6 +35,7 @@ export async function forecastOntology(workshop: Workshop, spaces: Space[]): Pro
   const layers = new Map<string, Layer>();
   const layerOf = async ({ name, parent, pin, declared, hasBranch }: SpaceType): Promise<Layer> => {
     const branch = typeBranch(name);
+    const before = clone.branches.get(branch);
     const layer =
       layers.get(name) ??
       (parent && !hasBranch ? await layerOf(parent) : undefined) ??
@@ -43,9 +44,9 @@ export async function forecastOntology(workshop: Workshop, spaces: Space[]): Pro
         parent: parent && (await layerOf(parent)),
         pin: parent ? pin : mainPin.pin.commit,
         additions: declared
-          ? await prepareAdditions(workshop, declared, ["ontologies", ontology.name, "types", name])
+          ? await prepareAdditions(workshop, declared, ["ontologies", ontology.name, "types", name], { branch, before })
           : NO_ADDITIONS,
-        before: clone.branches.get(branch),
+        before,
         checkout: await checkoutOf(workshop, branch),
       }));
     layers.set(name, layer);

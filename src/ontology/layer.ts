@@ -73,6 +73,7 @@ function targetOf(workshop: Workshop, request: LayerRequest): Target {
         ancestorPins,
       });
     },
+    shelf: additions.shelf,
     withAdditions: additions.layOver,
     origins: pin ? [pin, ...(tracked ? [tracked] : [])] : inputs,
     mayHold: !request.redeclared && !release && !request.start && !below.some(changesFiles),

@@ -20,6 +20,10 @@ export interface Wishes {
   extensions?: { ontology: string; branch: string; commit: string }[];
   /** Changes to overlay folders. The plan makes them, and sees the layers as if they were made already. */
   overlayEdits?: OverlayEdit[];
+  /** External skills, by their key in the lock, whose pins move to the newest. */
+  updateSkills?: string[];
+  /** Pins that take the place of the lock's. */
+  skillPins?: Lock["skills"];
 }
 
 /** All that is needed to reason about one ontology without changing its clone. */

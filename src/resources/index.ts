@@ -13,6 +13,7 @@ import { spaceRepos } from "./repos.js";
 import { finishedResolutions } from "./resolutions.js";
 import { spaceRoot } from "./root.js";
 import { seededFiles } from "./seeds.js";
+import { spaceSkills, typeSkills } from "./skills.js";
 import type { SpaceSubject } from "./space.js";
 import { spaceStructure } from "./structure.js";
 import { spaceWorktree } from "./worktree.js";
@@ -23,6 +24,7 @@ export const manifestResources: Resource<ManifestSubject>[] = [overlayFiles, man
 
 export const ontologyResources: Resource<OntologySubject>[] = [
   ontologyLayers,
+  typeSkills,
   finishedResolutions,
   ontologyRegistration,
 ];
@@ -32,6 +34,7 @@ export const homeResources: Resource<ManifestSubject>[] = [homeBase];
 export const spaceResources: Resource<SpaceSubject>[] = [
   spaceRoot,
   spaceWorktree,
+  spaceSkills,
   spaceMemory,
   spaceFolders,
   seededFiles,

@@ -66,7 +66,8 @@ function reasonToMove(
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";
   if (start) return "takes your merge";
   const hasParent = parent && formerBaseline && history.contains(formerBaseline.commit, parent.tip);
-  if (hasParent && formerBaseline.tree !== baseline.tree) return `follows its declaration, on ${parent.branch}`;
+  if (hasParent && (formerBaseline.tree !== baseline.tree || formerBaseline.shelf !== baseline.shelf))
+    return `follows its declaration, on ${parent.branch}`;
   return `takes ${parent?.branch ?? "its source"}`;
 }
 

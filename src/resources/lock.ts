@@ -6,6 +6,7 @@ import type { Entry } from "../generated/plan.js";
 import { readBytes, readEntry, sameEntry } from "../host/files.js";
 import { displayPath, realPath } from "../host/paths.js";
 import { serializeLock } from "../manifest/lock.js";
+import { declaredSkills } from "../manifest/skills.js";
 import { typeBranch } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { change, changeId, type Finding, fileDiff, groupIds, putFile, resource } from "./finding.js";
@@ -34,14 +35,31 @@ function observeFile(location: string): File {
   return { path, entry: readEntry(path), content: readBytes(path) };
 }
 
+/** A declared skill that this plan leaves out keeps its pin. */
+function skillPins({ survey: { manifest, lock }, ontologies, spaces }: ManifestSubject): Lock["skills"] {
+  const layers = [...ontologies.flatMap(({ layers }) => [...layers.values()]), ...spaces.map(({ layer }) => layer)];
+  const planned = new Map(
+    layers.flatMap(({ additions }) => additions.skills).map(({ skill, pin }) => [skill.lockKey, pin]),
+  );
+  const pins = declaredSkills(manifest).flatMap(({ lockKey }) => {
+    const pin = planned.get(lockKey) ?? lock.skills[lockKey];
+    return pin ? [[lockKey, pin] as const] : [];
+  });
+  return Object.fromEntries(pins);
+}
+
 /** An ontology that this plan leaves out keeps its pins, so that every machine writes the same lock. */
-function wantedLock({ survey: { manifest, lock }, ontologies }: ManifestSubject): Lock {
+function wantedLock(subject: ManifestSubject): Lock {
+  const {
+    survey: { manifest, lock },
+    ontologies,
+  } = subject;
   const pinned = manifest.ontologies.filter(({ source }) => source.kind !== "builtin");
   const pins = pinned.flatMap(({ name }) => {
     const pin = ontologies.find(({ ontology }) => ontology.name === name)?.pin ?? lock.ontologies[name];
     return pin ? [[name, pin] as const] : [];
   });
-  return { version: 1, ontologies: Object.fromEntries(pins), skills: lock.skills };
+  return { version: 1, ontologies: Object.fromEntries(pins), skills: skillPins(subject) };
 }
 
 function pinsByLabel({ ontologies, skills }: Lock): Map<string, string> {
@@ -52,7 +70,7 @@ function pinsByLabel({ ontologies, skills }: Lock): Map<string, string> {
     ),
   ]);
   const ofSkills = Object.entries(skills).map(
-    ([key, { commit }]) => [`skill ${key.split("/").at(-1)}`, shortId(commit)] as const,
+    ([key, { commit }]) => [`skill ${key.split("/").slice(-2).join("/")}`, shortId(commit)] as const,
   );
   return new Map([...ofOntologies, ...ofSkills]);
 }

@@ -91,7 +91,7 @@ export async function forecastSpace(
   const layer = await forecastLayer(ontology, {
     branch,
     parent: ontology.layers.get(space.type),
-    additions: await prepareAdditions(ontology, space, ["spaces", space.name]),
+    additions: await prepareAdditions(ontology, space, ["spaces", space.name], { branch, before }),
     before,
     start: before ? undefined : await forkedBranch(ontology, branch),
     checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,

@@ -1,5 +1,5 @@
-import { plural, printable } from "../common/text.js";
-import { blocks, type Finding, type ScanResult } from "../skills/scan/scan.js";
+import { printable } from "../common/text.js";
+import { blocks, type Finding, type ScanResult, scanSummary } from "../skills/scan/scan.js";
 import { paint } from "./style.js";
 
 function label(finding: Finding): string {
@@ -16,15 +16,6 @@ export function findingLines(findings: Finding[]): string[] {
       .filter((finding) => finding.rule === rule)
       .map(({ file, line, excerpt }) => `  ${printable(file)}:${line}  ${paint("dim", excerpt)}`),
   ]);
-}
-
-/** "1 blocking finding, 2 warnings in 14 files" */
-export function scanSummary({ findings, files, unscanned }: ScanResult): string {
-  const accepted = findings.filter((finding) => finding.accepted).length;
-  const blocking = findings.filter(blocks).length;
-  const counts = [plural(blocking, "blocking finding"), plural(findings.length - blocking - accepted, "warning")];
-  if (accepted > 0) counts.push(`${accepted} accepted`);
-  return `${counts.join(", ")} in ${plural(files, "file")}${unscanned.length > 0 ? ` (${unscanned.length} unscanned)` : ""}`;
 }
 
 export function scanText(result: ScanResult, place: string): string {

@@ -1,5 +1,5 @@
-import { WopalError } from "../../common/errors.js";
-import { compareText, didYouMean } from "../../common/text.js";
+import { type Problem, WopalError } from "../../common/errors.js";
+import { compareText, didYouMean, plural } from "../../common/text.js";
 import type { RuleId, Severity } from "./rules.js";
 
 /** `path` starts at the skill's folder and has forward slashes. */
@@ -40,7 +40,8 @@ export function blocks({ severity, accepted }: Finding): boolean {
 /** Scans a skill's files. It reads no disk, uses no network and runs nothing. `accept` names the rules to waive. */
 export async function scanSkill(name: string, files: SkillFile[], accept: string[] = []): Promise<ScanResult> {
   const [{ RULES }, { inspectSkill }] = await Promise.all([import("./rules.js"), import("./inspect.js")]);
-  checkRuleNames(name, accept, Object.keys(RULES));
+  const unknown = await unknownRules(accept, () => `skill ${name}`);
+  if (unknown.length > 0) throw new WopalError("UNKNOWN_SCAN_RULE", unknown);
 
   const findings = (await inspectSkill(name, files)).map(({ rule, file, line, excerpt }): Finding => {
     const { severity, reason } = RULES[rule];
@@ -56,13 +57,21 @@ export async function scanSkill(name: string, files: SkillFile[], accept: string
   };
 }
 
-function checkRuleNames(skill: string, accept: string[], rules: string[]): void {
-  const problems = accept
-    .filter((rule) => !rules.includes(rule))
-    .map((rule) => ({
-      place: `skill ${skill}`,
-      cause: `accept names "${rule}", which is not a scan rule`,
-      next: didYouMean(rule, rules, "The rules are"),
-    }));
-  if (problems.length > 0) throw new WopalError("UNKNOWN_SCAN_RULE", problems);
+/** A problem for each entry of an `accept` list that names no rule. */
+export async function unknownRules(accept: string[], placeOf: (index: number) => string): Promise<Problem[]> {
+  const rules = Object.keys((await import("./rules.js")).RULES);
+  return accept.flatMap((rule, index) => {
+    if (rules.includes(rule)) return [];
+    const cause = `accept names "${rule}", which is not a scan rule`;
+    return { place: placeOf(index), cause, next: didYouMean(rule, rules, "The rules are") };
+  });
+}
+
+/** "1 blocking finding, 2 warnings in 14 files" */
+export function scanSummary({ findings, files, unscanned }: ScanResult): string {
+  const accepted = findings.filter((finding) => finding.accepted).length;
+  const blocking = findings.filter(blocks).length;
+  const counts = [plural(blocking, "blocking finding"), plural(findings.length - blocking - accepted, "warning")];
+  if (accepted > 0) counts.push(`${accepted} accepted`);
+  return `${counts.join(", ")} in ${plural(files, "file")}${unscanned.length > 0 ? ` (${unscanned.length} unscanned)` : ""}`;
 }

@@ -1,0 +1,60 @@
+import type { SkillPin } from "../../generated/lock.js";
+import type { DeclaredSkill } from "../../manifest/skills.js";
+import type { ScanResult } from "../../skills/scan/scan.js";
+import type { Workshop } from "../workshop.js";
+import { readShelf, type ShelfItem, type ShelvedSkill, writeShelf } from "./shelf.js";
+
+/** What a plan decides about one declared skill. */
+export interface Admission {
+  skill: DeclaredSkill;
+  /** For the lock. A blocked skill keeps the pin that it had, if any. */
+  pin?: SkillPin;
+  /** What the layer holds now. */
+  held?: ShelvedSkill;
+  /** Absent when the layer holds this very version, scanned with the same waivers. */
+  scanned?: { commit: string; result: ScanResult };
+  /** What the layer will hold. */
+  item?: ShelfItem;
+}
+
+function follows(pin: SkillPin, { source, ref, path, nameInSource }: DeclaredSkill): boolean {
+  const isSameSkill = path === undefined ? pin.name === nameInSource : pin.path === path;
+  return pin.source === source.lockName && pin.ref === ref && isSameSkill;
+}
+
+/** The pin that stands, unless the source has to be asked. With none in the lock, what is installed is adopted. */
+function standingPin({ lock, wishes }: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): SkillPin | undefined {
+  if (wishes.updateSkills?.includes(skill.lockKey)) return undefined;
+  const pin = wishes.skillPins?.[skill.lockKey] ?? lock.skills[skill.lockKey] ?? held;
+  if (!pin || !follows(pin, skill)) return undefined;
+  const { source, ref, name, path, commit } = pin;
+  return { source, ref, name, path, commit };
+}
+
+async function admit(workshop: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): Promise<Admission> {
+  const { name, lockKey } = skill;
+  const accept = [...new Set(skill.accept)].sort();
+  const pin = standingPin(workshop, skill, held) ?? (await (await import("./review.js")).resolvePin(workshop, skill));
+  if (held?.commit === pin.commit && held.path === pin.path && held.accept.join() === accept.join())
+    return { skill, pin, held, item: { name, record: { ...pin, accept } } };
+
+  const { result, versions } = await (await import("./review.js")).review(workshop, skill, pin);
+  const scanned = { commit: pin.commit, result };
+  return result.verdict === "blocked"
+    ? { skill, pin: workshop.lock.skills[lockKey], held, scanned, item: held && { name, record: held } }
+    : { skill, pin, held, scanned, item: { name, record: { ...pin, accept }, versions } };
+}
+
+/** Pins a layer's skills, scans those that are new to it, and shelves all but the blocked ones. */
+export async function admitSkills(
+  workshop: Workshop,
+  skills: DeclaredSkill[],
+  branch: string,
+  tip: string | undefined,
+): Promise<{ admissions: Admission[]; shelf?: string }> {
+  if (skills.length === 0) return { admissions: [] };
+  const former = readShelf(workshop.history, branch, tip);
+  const admissions = await Promise.all(skills.map((skill) => admit(workshop, skill, former?.skills.get(skill.name))));
+  const items = admissions.flatMap(({ item }) => item ?? []);
+  return { admissions, shelf: await writeShelf(workshop, branch, items, former) };
+}

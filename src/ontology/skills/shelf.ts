@@ -1,0 +1,83 @@
+import { compareText } from "../../common/text.js";
+import type { SkillPin } from "../../generated/lock.js";
+import { previousBaselines } from "../baseline.js";
+import { isSpaceBranch } from "../branches.js";
+import type { History } from "../history.js";
+import { isAtOrBelow } from "../overlay.js";
+import { EMPTY_TREE, type TreeEdits, type Version } from "../store.js";
+import type { Workshop } from "../workshop.js";
+
+/** A skill that passed the scan, and the rules that were waived for it. */
+export interface ShelvedSkill extends SkillPin {
+  accept: string[];
+}
+
+/**
+ * The external skills of a layer as they passed the scan: a commit that is a parent of the layer's baseline.
+ * So the clone alone knows what needs no new scan, and has the version to keep when a newer one is blocked.
+ */
+export interface Shelf {
+  commit: string;
+  skills: Map<string, ShelvedSkill>;
+}
+
+/** A skill to put on a shelf. Without `versions`, its files are those on the former shelf. */
+export interface ShelfItem {
+  name: string;
+  record: ShelvedSkill;
+  versions?: Map<string, Version>;
+}
+
+export function skillFolder(name: string): string {
+  return `skills/${name}`;
+}
+
+/** The shelf that a branch stands on. A renamed space keeps its own. */
+export function readShelf(history: History, branch: string, tip: string | undefined): Shelf | undefined {
+  const commit = (tip ? previousBaselines(history, branch, tip) : []).find(
+    (baseline) => baseline.branch === branch || (isSpaceBranch(baseline.branch) && isSpaceBranch(branch)),
+  )?.shelf;
+  const records = commit && history.has(commit) && history.get(commit).trailers.Skills;
+  return records ? { commit, skills: new Map(Object.entries(JSON.parse(records))) } : undefined;
+}
+
+function recordsOf(items: ShelfItem[]): string {
+  const entries = items
+    .toSorted((a, b) => compareText(a.name, b.name))
+    .map(({ name, record }) => {
+      const { source, ref, name: nameInSource, path, commit, accept } = record;
+      return [name, { source, ref, name: nameInSource, path, commit, accept }];
+    });
+  return JSON.stringify(Object.fromEntries(entries));
+}
+
+/** The commit of the shelf that holds these skills. When that is the former one, git is not run. */
+export async function writeShelf(
+  { store, history }: Workshop,
+  branch: string,
+  items: ShelfItem[],
+  former: Shelf | undefined,
+): Promise<string | undefined> {
+  if (items.length === 0) return undefined;
+  const records = recordsOf(items);
+  const before = former && history.get(former.commit);
+  if (before?.trailers.Skills === records) return before.id;
+
+  const formerFiles = [...(await store.files(before?.tree ?? EMPTY_TREE))];
+  const files = items.flatMap(({ name, versions }): [string, Version][] =>
+    versions
+      ? [...versions].map(([path, version]) => [`${skillFolder(name)}/${path}`, version])
+      : formerFiles.filter(([path]) => isAtOrBelow(skillFolder(name), path)),
+  );
+  const tree = await store.editTree(EMPTY_TREE, new Map(files));
+  return history.commit(tree, [], `External skills of ${branch}`, { Skills: records });
+}
+
+/** The edits that lay a shelf over a tree. Each skill replaces the whole folder of its name. */
+export async function shelfEdits({ store, history }: Workshop, shelf: string, tree: string): Promise<TreeEdits> {
+  const [present, shelved] = await Promise.all([store.files(tree), store.files(history.get(shelf).tree)]);
+  const folderOf = (path: string): string => path.split("/", 2).join("/");
+  const folders = new Set([...shelved.keys()].map(folderOf));
+  const replaced = [...present.keys()].filter((path) => folders.has(folderOf(path)) && !shelved.has(path));
+  return new Map([...replaced.map((path) => [path, undefined] as const), ...shelved]);
+}

@@ -1,0 +1,68 @@
+import { plural, shortId } from "../common/text.js";
+import type { Change } from "../generated/plan.js";
+import { WORKTREE } from "../host/home.js";
+import type { Layer } from "../ontology/layer.js";
+import type { Admission } from "../ontology/skills/admit.js";
+import { blocks, type ScanResult, scanSummary } from "../skills/scan/scan.js";
+import { type ChangeDraft, change, changeId, type Finding, groupIds, type Resource } from "./finding.js";
+import { layerChangeId } from "./layer.js";
+import type { OntologySubject } from "./ontology.js";
+import type { SpaceSubject } from "./space.js";
+
+const MOST_FINDINGS_SHOWN = 20;
+
+/** A scan as part of a change: lines for people, and all of it for JSON. */
+export function scanDetails(scan: ScanResult): Pick<Change, "details" | "scan"> {
+  const { findings } = scan;
+  const lines = findings.slice(0, MOST_FINDINGS_SHOWN).flatMap((finding, index) => {
+    const { rule, severity, accepted, reason, file, line, excerpt } = finding;
+    const heading =
+      findings[index - 1]?.rule === rule ? [] : [`${accepted ? "accepted" : severity} ${rule}: ${reason}`];
+    return [...heading, `  ${file}:${line}  ${excerpt}`];
+  });
+  const rest = findings.length - MOST_FINDINGS_SHOWN;
+  const more = rest > 0 ? [`and ${plural(rest, "more finding")}, which --json lists`] : [];
+  return { details: [`scan: ${scanSummary(scan)}`, ...lines, ...more], scan };
+}
+
+type Verdict = Omit<ChangeDraft, "target">;
+
+function refusal({ skill, held }: Admission, commit: string, { findings }: ScanResult): Verdict {
+  const rules = [...new Set([...skill.accept, ...findings.filter(blocks).map(({ rule }) => rule)])];
+  const outcome = held ? `${shortId(held.commit)} stays installed` : "it is left out";
+  return {
+    action: "blocked",
+    summary: `${skill.source.label} at ${shortId(commit)} fails the scan, so ${outcome}`,
+    next: `Remove it, or choose another \`ref\`. If you have read it and trust it, give ${skill.keyPath.join(".")} \`accept: [${rules.join(", ")}]\`.`,
+  };
+}
+
+function arrival({ skill, held }: Admission, commit: string, layer: Layer, layerChange: string): Verdict {
+  const moves = held && held.commit !== commit;
+  const summary = `${skill.source.label} ${moves ? `${shortId(held.commit)} →` : "at"} ${shortId(commit)}`;
+  if (!layer.hindrance) return { action: held ? "update" : "create", summary, dependsOn: [layerChange] };
+  return { action: "blocked", summary: `${summary} waits for ${layer.branch}`, next: "Clear that block first." };
+}
+
+/** A skill's files come with its layer's move. Its own change has no steps, and reports the scan. */
+function diffSkills(layer: Layer, layerChange: string, prefix = ""): Finding[] {
+  return layer.additions.skills.flatMap((admission) => {
+    if (!admission.scanned) return [];
+    const { commit, result } = admission.scanned;
+    const { name } = admission.skill;
+    return change({
+      key: `${prefix && `${prefix}:`}skill:${name}`,
+      target: `${prefix} skill ${name}`.trim(),
+      ...(result.verdict === "blocked"
+        ? refusal(admission, commit, result)
+        : arrival(admission, commit, layer, layerChange)),
+      ...scanDetails(result),
+    });
+  });
+}
+
+export const typeSkills: Resource<OntologySubject> = async ({ ontology, layers }) =>
+  [...layers.values()].flatMap((layer) => diffSkills(layer, layerChangeId(ontology.name, layer.branch), layer.branch));
+
+export const spaceSkills: Resource<SpaceSubject> = async ({ space, layer }) =>
+  diffSkills(layer, changeId(groupIds.space(space.name), WORKTREE));
