@@ -15,7 +15,13 @@ import { ontologyStatusCommand } from "./ontology-status.js";
 import { ontologyUpdateCommand } from "./ontology-update.js";
 import { planCommand } from "./plan.js";
 import { runJobCommand } from "./run-job.js";
+import { skillsDownloadCommand } from "./skills-download.js";
+import { skillsFindCommand } from "./skills-find.js";
+import { skillsInstallCommand } from "./skills-install.js";
+import { skillsListCommand } from "./skills-list.js";
+import { skillsRemoveCommand } from "./skills-remove.js";
 import { skillsScanCommand } from "./skills-scan.js";
+import { skillsUpdateCommand } from "./skills-update.js";
 import { spaceCaptureCommand } from "./space-capture.js";
 import { spaceContributeCommand } from "./space-contribute.js";
 import { spaceInitCommand } from "./space-init.js";
@@ -76,7 +82,16 @@ export function createProgram(): Command {
       ontologyPromoteCommand,
       ontologyContributeCommand,
     ]),
-    group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [skillsScanCommand]),
+    group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [
+      // One command a line.
+      skillsFindCommand,
+      skillsDownloadCommand,
+      skillsScanCommand,
+      skillsInstallCommand,
+      skillsListCommand,
+      skillsUpdateCommand,
+      skillsRemoveCommand,
+    ]),
   ];
   for (const member of commands) program.addCommand(member);
   return program;

@@ -3,7 +3,7 @@ import type { Change } from "../generated/plan.js";
 import { WORKTREE } from "../host/home.js";
 import type { Layer } from "../ontology/layer.js";
 import type { Admission } from "../ontology/skills/admit.js";
-import { blocks, type ScanResult, scanSummary } from "../skills/scan/scan.js";
+import { blockingRules, type ScanResult, scanSummary } from "../skills/scan/scan.js";
 import { type ChangeDraft, change, changeId, type Finding, groupIds, type Resource } from "./finding.js";
 import { layerChangeId } from "./layer.js";
 import type { OntologySubject } from "./ontology.js";
@@ -27,8 +27,8 @@ export function scanDetails(scan: ScanResult): Pick<Change, "details" | "scan"> 
 
 type Verdict = Omit<ChangeDraft, "target">;
 
-function refusal({ skill, held }: Admission, commit: string, { findings }: ScanResult): Verdict {
-  const rules = [...new Set([...skill.accept, ...findings.filter(blocks).map(({ rule }) => rule)])];
+function refusal({ skill, held }: Admission, commit: string, scan: ScanResult): Verdict {
+  const rules = [...skill.accept, ...blockingRules(scan)];
   const outcome = held ? `${shortId(held.commit)} stays installed` : "it is left out";
   return {
     action: "blocked",

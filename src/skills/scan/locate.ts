@@ -2,13 +2,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { WopalError } from "../../common/errors.js";
 import { didYouMean, shellWord } from "../../common/text.js";
 import { exists, listFolder, statOf } from "../../host/files.js";
-import { RUNTIME, WORKTREE } from "../../host/home.js";
+import { WORKTREE } from "../../host/home.js";
 import { displayPath } from "../../host/paths.js";
 import { readRegistry, selectSpace, spaceHolding } from "../../host/registry.js";
 import { SKILL_FILE } from "../front-matter.js";
+import { INBOX } from "../inbox.js";
 
 /** Where a space holds skills: a download under review comes before the installed one of its name. */
-const SHELVES = [`${RUNTIME}/INBOX`, `${WORKTREE}/skills`];
+const SHELVES = [INBOX, `${WORKTREE}/skills`];
 
 /** Whether an argument is spelled as a path. Anything else is a name, whatever the working directory holds. */
 export function isSkillPath(nameOrPath: string): boolean {

@@ -37,6 +37,10 @@ export function blocks({ severity, accepted }: Finding): boolean {
   return severity === "block" && !accepted;
 }
 
+export function blockingRules({ findings }: ScanResult): RuleId[] {
+  return [...new Set(findings.filter(blocks).map(({ rule }) => rule))];
+}
+
 /** Scans a skill's files. It reads no disk, uses no network and runs nothing. `accept` names the rules to waive. */
 export async function scanSkill(name: string, files: SkillFile[], accept: string[] = []): Promise<ScanResult> {
   const [{ RULES }, { inspectSkill }] = await Promise.all([import("./rules.js"), import("./inspect.js")]);

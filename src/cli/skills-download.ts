@@ -1,0 +1,44 @@
+import { printable, shellWord } from "../common/text.js";
+import { displayPath } from "../host/paths.js";
+import { selectSpace } from "../host/registry.js";
+import { findHome } from "../manifest/find.js";
+import type { ReferenceFlags } from "../reconcile/skills/reference.js";
+import { scanSkill } from "../skills/scan/scan.js";
+import { scanText } from "../ui/findings.js";
+import { whileWorking } from "../ui/terminal.js";
+import { aboutSpace, command, reporting, type SpaceFlag } from "./command.js";
+import { takingReference } from "./skills-flags.js";
+
+export const skillsDownloadCommand = takingReference(
+  aboutSpace(
+    command(
+      "download <reference>",
+      "Put a skill in the space's INBOX, for review. Nothing there is loaded.",
+      "wopal skills download anthropics/skills@pdf",
+    ),
+  ),
+).action(
+  reporting<SpaceFlag & ReferenceFlags, [string]>(async (flags, reference) => {
+    const [{ fetchSkill, sourceAnywhere }, { putInInbox }] = await Promise.all([
+      import("../reconcile/skills/reference.js"),
+      import("../skills/inbox.js"),
+    ]);
+    const home = await findHome(flags);
+    const space = selectSpace(home, flags.space);
+    const { name, repository, ref, path, files } = await whileWorking(
+      "Downloading",
+      fetchSkill(home, reference, flags),
+    );
+    const { source, commit } = repository;
+    const origin = { name, source: sourceAnywhere(source), sourceUrl: source.url, skillPath: path || ".", ref, commit };
+    const folder = await putInInbox(space.path, origin, files);
+    const scan = await scanSkill(name, files);
+    const command = (verb: string): string =>
+      printable(`wopal skills ${verb} ${shellWord(name)} --space ${shellWord(space.name)}`);
+    const next = scan.verdict === "passed" ? `Next: ${command("install")}` : `To discard it: ${command("remove")}`;
+    return {
+      data: { ...origin, space: space.name, path: folder, scan },
+      text: `${scanText(scan, displayPath(folder))}\n${next}`,
+    };
+  }),
+);

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import { WopalError } from "../../common/errors.js";
+import { didYouMean, shellWord } from "../../common/text.js";
+import type { Plan } from "../../generated/plan.js";
+import { listFolder } from "../../host/files.js";
+import { WORKTREE } from "../../host/home.js";
+import { realPath } from "../../host/paths.js";
+import type { ManifestFlags } from "../../manifest/flags.js";
+import type { Manifest, Space } from "../../manifest/model.js";
+import { skillsReaching } from "../../manifest/skills.js";
+import { INBOX } from "../../skills/inbox.js";
+import { assemble } from "../plan.js";
+import { spaceGroup } from "../sections.js";
+import { discardDownload } from "./install.js";
+import { revise, type SkillRevision, withoutCopy, withoutEntry } from "./revision.js";
+
+function copiesOf({ overlay }: Space): string[] {
+  return overlay === undefined ? [] : listFolder(join(overlay, "skills"));
+}
+
+/** Takes a skill out of a space's entries and its overlay, if either has it. */
+export async function reviseForRemoval(
+  manifest: Manifest,
+  space: Space,
+  name: string,
+  flags: ManifestFlags,
+): Promise<SkillRevision | undefined> {
+  const uncopied = copiesOf(space).includes(name) ? withoutCopy(manifest, space, name) : { manifest: [] };
+  const edits = { ...uncopied, manifest: [...withoutEntry(space, name), ...uncopied.manifest] };
+  if (edits.manifest.length === 0 && !edits.overlay) return undefined;
+  return revise(manifest, space, `takes skill ${name} from space ${space.name}`, edits, flags);
+}
+
+function notRemovable(manifest: Manifest, space: Space, name: string): WopalError {
+  const exclude = `To do without it in this space, add ${shellWord(`skill:${name}`)} to its \`exclude\`.`;
+  const ofType = skillsReaching(manifest, space).find((skill) => skill.name === name);
+  if (ofType) {
+    const cause = `skill ${name} is declared for a type, not for space ${space.name}`;
+    const next = `Delete that entry and run \`wopal apply\`. ${exclude}`;
+    return new WopalError("SKILL_NOT_REMOVABLE", { place: manifest.placeOf(...ofType.keyPath), cause, next });
+  }
+  const place = `space ${space.name}`;
+  if (listFolder(join(space.path, WORKTREE, "skills")).includes(name)) {
+    const cause = `skill ${name} comes with the ontology or with your own work in ${WORKTREE}`;
+    return new WopalError("SKILL_NOT_REMOVABLE", { place, cause, next: exclude });
+  }
+  const own = [...space.skills.map((skill) => skill.name), ...copiesOf(space), ...listFolder(join(space.path, INBOX))];
+  return new WopalError("SKILL_NOT_FOUND", {
+    place,
+    cause: `it has no skill "${name}"`,
+    next: didYouMean(name, own, "It can lose"),
+  });
+}
+
+/** For a skill that was never installed: the plan that takes it out of the INBOX. */
+export function planDiscard(manifest: Manifest, space: Space, name: string): Plan {
+  const inbox = realPath(join(space.path, INBOX));
+  if (!listFolder(inbox).includes(name)) throw notRemovable(manifest, space, name);
+  const findings = [discardDownload(join(inbox, name), name, "goes to the backup")];
+  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group: spaceGroup(space), findings }])
+    .plan;
+}

@@ -1,0 +1,71 @@
+import { dirname, join } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { serializeStored } from "../common/stored.js";
+import { shellWord } from "../common/text.js";
+import { inScratchFolder, makeFolders, placeLink, rename } from "../host/disk.js";
+import { exists, readText, writeNewFile } from "../host/files.js";
+import { RUNTIME } from "../host/home.js";
+import { parseSettings } from "../host/jsonc.js";
+import { displayPath } from "../host/paths.js";
+import { ORIGIN_FILE, travels } from "./contents.js";
+import type { SkillFile } from "./scan/scan.js";
+
+/** Where downloads wait for review, from a space's root. No engine loads anything from it. */
+export const INBOX = `${RUNTIME}/INBOX`;
+
+/** The content of `.source.json`. Other tools of the ecosystem write it too, without `ref`. */
+export interface Origin {
+  name: string;
+  source: string;
+  sourceUrl: string;
+  skillPath: string;
+  ref?: string;
+  commit: string;
+}
+
+/** Where a download came from, if it says so exactly enough to be pinned. */
+export function readOrigin(folder: string): Omit<Origin, "name"> | undefined {
+  const path = join(folder, ORIGIN_FILE);
+  const { source, sourceUrl, skillPath, ref, commit } = parseSettings(path, readText(path) ?? "");
+  if (typeof source !== "string" || typeof sourceUrl !== "string" || typeof skillPath !== "string") return undefined;
+  if (typeof commit !== "string" || !/^[0-9a-f]{40}$/.test(commit)) return undefined;
+  return { source, sourceUrl, skillPath, commit, ref: typeof ref === "string" ? ref : undefined };
+}
+
+/** Adds a skill to a space's INBOX, whole or not at all, and gives its folder. */
+export async function putInInbox(root: string, origin: Origin, files: SkillFile[]): Promise<string> {
+  const folder = join(root, INBOX, origin.name);
+  if (exists(folder)) {
+    throw new WopalError("FILE_EXISTS", {
+      place: displayPath(folder),
+      cause: "this is in the INBOX already, and stays",
+      next: `Install it with \`wopal skills install ${shellWord(origin.name)}\`, or delete it and download again.`,
+    });
+  }
+  await inScratchFolder(dirname(folder), async (scratch) => {
+    const staged = join(scratch, "skill");
+    writeNewFile(join(staged, ORIGIN_FILE), serializeStored({ version: 1, ...origin }));
+    for (const file of files) {
+      const path = join(staged, file.path);
+      if (file.kind === "file") writeNewFile(path, file.content, file.executable ? 0o777 : undefined);
+      if (file.kind !== "link") continue;
+      makeFolders(dirname(path));
+      placeLink(path, file.target, join(scratch, "link"));
+    }
+    rename(staged, folder);
+  });
+  return folder;
+}
+
+function isSameFile(a: SkillFile, b: SkillFile | undefined): boolean {
+  if (a.kind === "link" && b?.kind === "link") return a.target === b.target;
+  if (a.kind !== "file" || b?.kind !== "file") return false;
+  return a.content.equals(b.content) && (a.executable === b.executable || process.platform === "win32");
+}
+
+/** Whether a folder still holds just what a download of `published` writes. */
+export function isUnedited(onDisk: SkillFile[], published: SkillFile[]): boolean {
+  const present = new Map(onDisk.filter(({ path }) => travels(path)).map((file) => [file.path, file]));
+  const written = published.filter(({ kind }) => kind !== "unreadable");
+  return present.size === written.length && written.every((file) => isSameFile(file, present.get(file.path)));
+}

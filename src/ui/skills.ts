@@ -1,0 +1,35 @@
+import { shortId } from "../common/text.js";
+import type { PresentSkill } from "../reconcile/skills/list.js";
+import { table } from "./table.js";
+
+const LONGEST_DESCRIPTION = 72;
+
+interface FoundSkill {
+  reference: string;
+  installs?: number;
+  description?: string;
+}
+
+function brief(text: string): string {
+  const letters = [...text.replace(/\s+/g, " ")];
+  return letters.length > LONGEST_DESCRIPTION
+    ? `${letters.slice(0, LONGEST_DESCRIPTION - 1).join("")}…`
+    : letters.join("");
+}
+
+export function foundText(found: FoundSkill[], column: "installs" | "description"): string {
+  if (found.length === 0) return "No skill matches.";
+  const rows = found.map((skill) => [skill.reference, brief(String(skill[column] ?? ""))]);
+  return `${table(rows, ["SKILL", column.toUpperCase()])}\n\nTo review one: wopal skills download SKILL`;
+}
+
+export function skillsText(skills: PresentSkill[], space: string | undefined): string {
+  const rows = skills.map(({ name, layer, source, commit, loaded, shadows }) => [
+    name,
+    loaded ? layer : `${layer} (not loaded)`,
+    source && commit ? `${source} at ${shortId(commit)}` : "",
+    shadows.join(", "),
+  ]);
+  const listing = rows.length > 0 ? table(rows, ["SKILL", "LAYER", "SOURCE", "SHADOWS"]) : "There are no skills.";
+  return space === undefined ? `${listing}\n\nThis is the base. For a space's skills, add --space NAME.` : listing;
+}
