@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { ARCHETYPE_FILES } from "./support/archetypes.js";
 import { LegacyWorld } from "./support/legacy.js";
 import { actions, ONTOLOGY_FILES } from "./support/world.js";
 
@@ -61,6 +62,7 @@ test("a home that is behind in every layer is adopted as it is, and a later upda
   expect(applied.notices.map(({ id }) => id)).toEqual(
     expect.arrayContaining(["ontology:team:type/coding:behind", "space:behind:.wopal:behind"]),
   );
+  expect(applied.notices.find(({ id }) => id === "space:merged:.wopal:commits").summary).toContain("1 commit of");
   expect(world.home.read("config/settings.jsonc")).toMatch(/^\/\/ shared.*"My work"/s);
 
   await world.wopal("space update --space behind --yes");
@@ -197,4 +199,38 @@ test("a fork whose upstream was never fetched keeps its own commits, and spaces 
   await world.wopal("ontology update --yes");
   expect(rules(early)).toBe("code.md fork.md later.md new.md review.md tone.md");
   expect(rules(late)).toBe("fork.md later.md new.md tone.md");
+});
+
+test("spaces of an archetype ontology keep their selection, whether it is on record or only on the disk", async () => {
+  const world = new LegacyWorld();
+  const settings = { "config/settings.jsonc": '{ "ellamaka": { "plugin": ["../plugins/memory"] } }' };
+  const source = world.repository("team", { ...ONTOLOGY_FILES, ...ARCHETYPE_FILES, ...settings });
+  const clone = world.install("team", source);
+  const narrowed = (name, patterns) =>
+    world.addSpace(name, "main").git("sparse-checkout", "set", "--no-cone", ...patterns);
+  const shared = [
+    "/.gitignore",
+    "/config/",
+    "/agents/lead.md",
+    "/commands/help.md",
+    "/plugins/memory/",
+    "/rules/tone.md",
+  ];
+  narrowed("chosen", [...shared, "/assembly/archetypes/coding.yaml", "/rules/code.md", "/rules/prose.md"]);
+  const meta = { version: 3, type: "coding", include: ["rule:prose.md"], exclude: ["skill:plan", "nonsense"] };
+  world.space("chosen").write({ ".wopal-space/space-meta.json": JSON.stringify(meta) });
+  narrowed("bare", [...shared, "/assembly/archetypes/content.yaml", "/skills/plan/", "/rules/prose.md"]);
+  narrowed("by-hand", ["/config/", "/rules/code.md"]);
+  world.addSpace("whole", "main");
+  for (const name of ["by-hand", "whole"]) world.register(name, { type: "coding" });
+  source.publish("main", { "rules/tone.md": "newer\n" });
+  clone.git("pull", "--quiet");
+
+  const { spaces } = (await adopt(world)).manifest;
+  expect(spaces.chosen).toMatchObject({ type: "coding", include: ["rule:prose.md"], exclude: ["skill:plan"] });
+  expect(spaces.bare).toEqual({ path: "~/spaces/bare", ontology: "team", type: "content" });
+
+  await world.wopal("ontology update --yes");
+  expect(world.worktree("chosen").read("rules/tone.md")).toBe("newer\n");
+  expect(rules(world.worktree("by-hand"))).toBe("code.md");
 });

@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { applyCommand } from "./apply.js";
 import { checkCommand } from "./check.js";
 import { command } from "./command.js";
+import { completeCommand, completionCommand } from "./completion.js";
 import { importCommand } from "./import.js";
 import { initCommand } from "./init.js";
 import { ontologyContributeCommand } from "./ontology-contribute.js";
@@ -92,7 +93,8 @@ export function createProgram(): Command {
       skillsUpdateCommand,
       skillsRemoveCommand,
     ]),
+    completionCommand,
   ];
   for (const member of commands) program.addCommand(member);
-  return program;
+  return program.addCommand(completeCommand, { hidden: true });
 }

@@ -14,11 +14,16 @@ export interface ManifestEdit {
   value: unknown;
 }
 
+/** What reads the keys of a manifest's text, without running it. */
+export async function outlinerFor(format: Format): Promise<(text: string) => Outline | undefined> {
+  if (format === "ts") return (await import("./edit/script.js")).outlineScript;
+  return format === "yaml" ? outlineYaml : outlineJson;
+}
+
 /** Gives a manifest's text with keys set or removed. Every byte outside those keys stays. */
 export async function editManifest(path: string, text: string, edits: ManifestEdit[]): Promise<string> {
   const format = formatOf(path);
-  const outlineOf =
-    format === "ts" ? (await import("./edit/script.js")).outlineScript : format === "yaml" ? outlineYaml : outlineJson;
+  const outlineOf = await outlinerFor(format);
   const bom = text.startsWith("\uFEFF") ? "\uFEFF" : "";
   let edited: string | undefined = text.slice(bom.length);
   if (format === "json" && edited.trim() === "") edited = "{}\n";

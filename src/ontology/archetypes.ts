@@ -1,15 +1,17 @@
+import { join } from "node:path";
 import { parse } from "yaml";
 import { messageOf, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { didYouMean } from "../common/text.js";
 import type { Archetype, References } from "../generated/archetype.js";
 import validate from "../generated/validators/archetype.cjs";
+import { exists, listFolder } from "../host/files.js";
 import { type Inventory, inventoryOf, type Reference } from "./references.js";
 import { type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
 import type { Store } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
-export const ARCHETYPES = "assembly/archetypes";
+const ARCHETYPES = "assembly/archetypes";
 const SCHEMAS = "assembly/schemas";
 const TEMPLATES = "assembly/templates";
 
@@ -28,16 +30,21 @@ export interface Blueprint {
   plugins?: [section: string, name: string][];
 }
 
-/** The types that the files of the archetypes folder stand for. */
-export function archetypesAmong(files: string[]): string[] {
-  return files.flatMap((file) => /^([^/\n]+)\.yaml$/.exec(file)?.[1] ?? []);
+function typesNamedBy(files: Iterable<string>): string[] {
+  return [...files].flatMap((file) => /^([^/\n]+)\.yaml$/.exec(file)?.[1] ?? []);
+}
+
+/** The same as {@link archetypesIn}, read from a clone's own files: it needs no cache, and no git. */
+export function installedArchetypes(clone: string): string[] | undefined {
+  const folder = join(clone, ARCHETYPES);
+  return exists(folder) ? typesNamedBy(listFolder(folder)) : undefined;
 }
 
 /** The types that a tree publishes as files. Nothing for one that publishes them as branches. */
 export async function archetypesIn(store: Store, tree: string): Promise<string[] | undefined> {
   const folder = await store.read(`${tree}:${ARCHETYPES}`);
   if (folder.type !== "tree") return undefined;
-  return archetypesAmong([...(await store.files(folder.id)).keys()]);
+  return typesNamedBy((await store.files(folder.id)).keys());
 }
 
 const parseArchetype = memoized((text: string): Archetype | string => {

@@ -105,7 +105,10 @@ export async function forecastLayer(workshop: Workshop, request: LayerRequest): 
     ...{ branch, parent, pin, additions, before, start, checkout, tip, baseline, hindrance },
     tree: history.get(tip).tree,
     formerBaseline: before ? formerBaseline : undefined,
-    ownCommits: ownCommits(history, baseline, tip),
+    // What was merged by hand from further down, before the layers between took it, is not this layer's own.
+    ownCommits: ownCommits(history, baseline, tip).filter(
+      ({ id }) => !chainOf(parent).some((lower) => history.contains(lower.tip, id)),
+    ),
     adopted: carried.adopted ?? false,
     stuck: hindrance !== undefined && (moves || carried.conflict !== undefined),
   };

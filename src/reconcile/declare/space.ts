@@ -78,8 +78,10 @@ export async function declareSpace(draft: Draft, name: string, typed: SpaceChoic
   const existing = await existingSpace(draft, name, path);
   const ontology = await settleOntology(draft, typed.ontology ?? existing?.ontology);
   if (existing?.ontology && !ontology.isNew) addLocalTypes(draft, existing.ontology);
+  const { ontology: _, ...adopted } = existing ?? { path: `~/spaces/${name}` };
   const declaration: SpaceConfig = {
-    path: path ?? existing?.path ?? `~/spaces/${name}`,
+    ...adopted,
+    ...(path !== undefined && { path }),
     ...(ontology.name !== undefined && { ontology: ontology.name }),
     type: typed.type ?? existing?.type ?? COMMON_TYPE,
   };

@@ -2,12 +2,12 @@ import { basename } from "node:path";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { displayPath } from "../../host/paths.js";
 import type { Registry } from "../../host/registry.js";
-import { readSpaceMeta } from "../../host/space-meta.js";
 import { nameLike } from "../../manifest/names.js";
 import { portablePath } from "../../manifest/portable.js";
 import { groupIds } from "../../resources/finding.js";
 import type { Remark } from "./remark.js";
 import { findRepos } from "./repos.js";
+import { findSelection } from "./selection.js";
 import type { Checkout } from "./worktrees.js";
 
 export interface FoundSpace {
@@ -31,18 +31,12 @@ function nameAll(checkouts: Checkout[]): Map<Checkout, string> {
 }
 
 async function describe(checkout: Checkout, name: string, registry: Registry, folder: string): Promise<FoundSpace> {
-  const { root, ontology, branch, registered = name } = checkout;
-  const { type: assembledAs, include = [], exclude = [] } = readSpaceMeta(root) ?? {};
-  const recorded = [assembledAs, registry.spaces.get(registered)?.type];
-  const type =
-    recorded.find((known) => known && ontology.lineage.has(known)) ?? (await ontology.lineage.typeOf(branch));
+  const { root, ontology, registered = name } = checkout;
   const repos = await findRepos(root, folder);
   const config: SpaceConfig = {
     path: portablePath(root, folder),
     ontology: ontology.name,
-    type,
-    ...(include.length > 0 && { include }),
-    ...(exclude.length > 0 && { exclude }),
+    ...(await findSelection(checkout, registry.spaces.get(registered)?.type)),
     ...(repos.length > 0 && { repos: Object.fromEntries(repos) }),
   };
   if (name === formerName(checkout)) return { name, config };

@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import type { TypeConfig } from "../../generated/manifest.js";
-import { listFolder } from "../../host/files.js";
 import { git } from "../../host/git.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { nameFault } from "../../manifest/names.js";
-import { ARCHETYPES, archetypesAmong } from "../../ontology/archetypes.js";
+import { installedArchetypes } from "../../ontology/archetypes.js";
 import { MAIN, typeBranch, typesAmong } from "../../ontology/branches.js";
 import type { Clone } from "../../ontology/clone.js";
 
@@ -12,6 +10,8 @@ import type { Clone } from "../../ontology/clone.js";
 export interface Lineage {
   /** Those that the source does not publish, as a manifest declares them. */
   localTypes: Map<string, TypeConfig>;
+  /** Absent where types are published as branches. */
+  archetypes?: string[];
   has(type: string): boolean;
   /** The type that a branch was cut from. */
   typeOf(branch: string): Promise<string>;
@@ -42,10 +42,11 @@ export async function readLineage(clone: Clone, remote: string | undefined): Pro
     return new Set(listing.split("\n").filter(Boolean));
   };
 
+  const archetypes = installedArchetypes(clone.path);
   const published = typesAmong(tracked);
-  const archetypes = archetypesAmong(listFolder(join(clone.path, ARCHETYPES)));
   // The type branches of a source that has gone over to archetypes are left over.
-  const isLeftOver = (type: string): boolean => archetypes.length > 0 && [...archetypes, ...published].includes(type);
+  const isLeftOver = (type: string): boolean =>
+    archetypes !== undefined && [...archetypes, ...published].includes(type);
   const names = [...new Set([...typesAmong(clone.branches.keys()), ...published])].filter(
     (type) => !nameFault(type) && type !== COMMON_TYPE && !isLeftOver(type),
   );
@@ -60,11 +61,11 @@ export async function readLineage(clone: Clone, remote: string | undefined): Pro
     const parent = closest(own, new Map([...commits].filter(isBelow)));
     return parent === COMMON_TYPE ? {} : { extends: parent };
   };
+  const local = [...commits].filter(([type]) => !published.includes(type));
   return {
-    localTypes: new Map(
-      [...commits].flatMap(([type, own]) => (published.includes(type) ? [] : [[type, declare(own)]])),
-    ),
-    has: (type) => type === COMMON_TYPE || commits.has(type) || archetypes.includes(type),
+    localTypes: new Map(local.map(([type, own]) => [type, declare(own)])),
+    archetypes,
+    has: (type) => [COMMON_TYPE, ...names, ...(archetypes ?? [])].includes(type),
     typeOf: async (branch) => closest(await beyondMain(branch), commits),
   };
 }

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { type Problem, WopalError } from "../../common/errors.js";
+import { WopalError } from "../../common/errors.js";
 import type { Config } from "../../generated/manifest.js";
 import { loadManifestText } from "../../manifest/load.js";
 import type { Remark } from "./remark.js";
 
-/** Takes out the innermost thing at a key path that the rest can do without, and gives its id. */
+/** Takes out the innermost thing at a key path that the rest can do without, and says what that was. */
 function drop(
   config: Config,
   [section, name = "", key, item = ""]: readonly string[],
@@ -14,6 +14,10 @@ function drop(
     if (key === "repos" && space.repos) {
       delete space.repos[item];
       return [`space:${name}:${item}`, `${item} of space ${name}`];
+    }
+    if (key === "include" || key === "exclude") {
+      const [choice] = space[key]?.splice(Number(item), 1) ?? [];
+      return [`space:${name}:${choice}`, `${choice} of space ${name}`];
     }
     delete config.spaces?.[name];
     return [`space:${name}`, `space ${name}`];
@@ -36,13 +40,14 @@ export async function dropInvalid(config: Config, folder: string, home: string):
     await loadManifestText(join(folder, "import.json"), JSON.stringify(config), { home });
     return [];
   } catch (error) {
-    if (!(error instanceof WopalError)) throw error;
-    const remarks = error.problems.flatMap(({ keyPath = [], cause }: Problem): Remark[] => {
-      const dropped = drop(config, keyPath);
-      const next = "Put that right on the disk, and import again.";
-      return dropped ? [{ id: dropped[0], summary: `${dropped[1]} is left out: ${cause}`, next }] : [];
-    });
-    if (remarks.length === 0) throw error;
-    return [...remarks, ...(await dropInvalid(config, folder, home))];
+    const [problem] = error instanceof WopalError ? error.problems : [];
+    const [id, label] = drop(config, problem?.keyPath ?? []) ?? [];
+    if (id === undefined) throw error;
+    const remark = {
+      id,
+      summary: `${label} is left out: ${problem?.cause}`,
+      next: "Put that right, and import again.",
+    };
+    return [remark, ...(await dropInvalid(config, folder, home))];
   }
 }

@@ -14,6 +14,8 @@ import type { Remark } from "./remark.js";
 /** A space that can be adopted as it is. */
 export interface Checkout {
   root: string;
+  /** Git's record of its worktree. */
+  admin: string;
   ontology: FoundOntology;
   branch: string;
   /** Its name in the registry. */
@@ -66,7 +68,7 @@ async function inspect(
   const ontology = ontologyOf(worktree, named, ontologies);
   const admin = ontology && adminFolder(ontology.clone.path, basename(named));
   const recorded = admin && worktreeOf(admin);
-  if (!ontology || !recorded) return leftOut("no ontology of this home has its worktree");
+  if (!ontology || !admin || !recorded) return leftOut("no ontology of this home has its worktree");
   if (recorded !== worktree && adminOf(recorded) === admin)
     return leftOut(`it is a copy of ${displayPath(dirname(recorded))}`);
 
@@ -84,7 +86,7 @@ async function inspect(
     );
   }
   const registered = names.find((other) => (registry.spaces.get(other)?.branch ?? spaceBranch(other)) === branch);
-  return { root, ontology, branch, registered: registered ?? names[0] };
+  return { root, admin, ontology, branch, registered: registered ?? names[0] };
 }
 
 /** The spaces of a home. The registry and git's own records each make up for what the other lacks. */

@@ -1,0 +1,54 @@
+import type { Argument, Command, Option } from "commander";
+import { advance, type Line, optionsOf, readLine, splitFlag } from "./line.js";
+import { isNameKind, knownNames } from "./names.js";
+
+type Candidate = [word: string, description?: string];
+type Offer = "files" | "folders" | Candidate[];
+
+/** A value's kind is read from how the help spells it: `--space <name>`, `[space]`, `--out <file>`. */
+async function valuesFor({ flags }: Line, { argChoices }: Option | Argument, labels: string[]): Promise<Offer> {
+  if (argChoices) return argChoices.map((choice) => [choice]);
+  const kind = labels.find(isNameKind);
+  if (kind) return (await knownNames(kind, flags)).map((name) => [name]);
+  if (labels.includes("folder")) return "folders";
+  return labels.some((label) => ["file", "path", "source"].includes(label)) ? "files" : [];
+}
+
+function argumentLabels(command: Command, argument: Argument): string[] {
+  // `ontology update [name]` takes one of its group's names; a name that is required is a new one.
+  const takesGroupName = argument.name() === "name" && !argument.required;
+  return takesGroupName ? [command.parent?.name() ?? ""] : argument.name().split("|");
+}
+
+function firstSentence(description: string): string {
+  return description.replace(/\.( .*)?$/s, "");
+}
+
+async function offerFor(line: Line, word: string): Promise<Offer> {
+  const { command, position, pending, isLiteral } = line;
+  if (pending) return valuesFor(line, pending, pending.flags.split(/\W+/));
+  const flags = optionsOf(command).flatMap(({ long, description }): Candidate[] => (long ? [[long, description]] : []));
+  if (word.startsWith("-") && !isLiteral) return flags;
+  if (command.commands.length > 0) {
+    const commands = position === 0 ? command.createHelp().visibleCommands(command) : [];
+    return commands.map((member) => [member.name(), firstSentence(member.description())]);
+  }
+  const last = command.registeredArguments.at(-1);
+  const argument = command.registeredArguments[position] ?? (last?.variadic ? last : undefined);
+  if (argument) return valuesFor(line, argument, argumentLabels(command, argument));
+  return isLiteral ? [] : flags;
+}
+
+/** The answer to a completion script, for the words of a command line up to the cursor. */
+export async function complete(program: Command, words: string[]): Promise<string> {
+  const typed = words.at(-1) ?? "";
+  const earlier = readLine(program, words.slice(0, -1));
+  const [flag, value] = splitFlag(typed);
+  const line = value === undefined ? earlier : advance(earlier, flag);
+  const [lead, word] = value === undefined ? ["", line.pending && typed === "=" ? "" : typed] : [`${flag}=`, value];
+
+  const offer = value === undefined || line.pending ? await offerFor(line, word) : [];
+  if (typeof offer === "string") return `${offer}\n`;
+  const matching = offer.filter(([candidate]) => candidate.startsWith(word));
+  return ["words", ...matching.map((candidate) => lead + candidate.join("\t")), ""].join("\n");
+}

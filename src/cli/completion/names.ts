@@ -1,0 +1,75 @@
+import { dirname } from "node:path";
+import { compareText } from "../../common/text.js";
+import { listFolder } from "../../host/files.js";
+import { homeLayout } from "../../host/home.js";
+import { readRegistry } from "../../host/registry.js";
+import { expandPath } from "../../manifest/expand.js";
+import { findManifest } from "../../manifest/find.js";
+import { defaultHome, givenHome, type ManifestFlags } from "../../manifest/flags.js";
+import { type Glance, glanceAt, NOTHING } from "../../manifest/glance.js";
+import { COMMON_TYPE } from "../../manifest/model.js";
+import { nameFault } from "../../manifest/names.js";
+import { STARTER } from "../../manifest/source.js";
+import { installedArchetypes } from "../../ontology/archetypes.js";
+import { typesAmong } from "../../ontology/branches.js";
+import { observeClone } from "../../ontology/clone.js";
+import { starterTypeBranches } from "../../ontology/starter.js";
+import { runIds } from "../../reconcile/journal.js";
+
+interface Surroundings {
+  home: string;
+  manifest: Glance;
+  /** The one that the command line names. */
+  ontology?: string;
+}
+
+/** Completion has nowhere to show an error, so what cannot be read only offers nothing. */
+async function orElse<T>(fallback: T, read: () => T | Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch {
+    return fallback;
+  }
+}
+
+function ontologies({ home, manifest }: Surroundings): string[] {
+  return [...manifest.keys("ontologies"), ...listFolder(homeLayout.ontology(home, ""))];
+}
+
+async function spaces({ home, manifest }: Surroundings): Promise<string[]> {
+  return [...manifest.keys("spaces"), ...(await orElse([], () => [...readRegistry(home).spaces.keys()]))];
+}
+
+async function typesOf({ home, manifest }: Surroundings, name: string): Promise<string[]> {
+  const { path, branches, tracking } = await observeClone(homeLayout.ontology(home, name));
+  const tracked = [...tracking.keys()].map((branch) => branch.slice(branch.indexOf("/") + 1));
+  const shipped = manifest.text("ontologies", name, "source") === STARTER ? starterTypeBranches() : [];
+  const published = installedArchetypes(path) ?? typesAmong([...branches.keys(), ...tracked, ...shipped]);
+  return [...published, ...manifest.keys("ontologies", name, "types")];
+}
+
+async function types(around: Surroundings): Promise<string[]> {
+  const names = new Set(around.ontology ? [around.ontology] : ontologies(around));
+  const found = await Promise.all([...names].map((name) => orElse([], () => typesOf(around, name))));
+  return [COMMON_TYPE, ...(names.size > 0 ? found.flat() : typesAmong(starterTypeBranches()))];
+}
+
+const KINDS = { space: spaces, ontology: ontologies, type: types, run: ({ home }: Surroundings) => runIds(home) };
+
+export function isNameKind(label: string): label is keyof typeof KINDS {
+  return Object.hasOwn(KINDS, label);
+}
+
+async function lookAround(flags: ManifestFlags & { ontology?: string }): Promise<Surroundings> {
+  const path = await orElse(undefined, () => findManifest(flags));
+  const manifest = path ? await orElse(NOTHING, () => glanceAt(path)) : NOTHING;
+  const declared = manifest.text("home");
+  const home = givenHome(flags) ?? (path && declared ? expandPath(declared, dirname(path)) : defaultHome());
+  return { home, manifest, ontology: flags.ontology };
+}
+
+/** The names that the manifest spells out or the home has. Only those that any shell takes as plain text are given. */
+export async function knownNames(kind: keyof typeof KINDS, flags: ManifestFlags): Promise<string[]> {
+  const names = await orElse([], async () => KINDS[kind](await lookAround(flags)));
+  return [...new Set(names)].filter((name) => !nameFault(name)).sort(compareText);
+}
