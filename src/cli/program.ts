@@ -4,6 +4,7 @@ import { applyCommand } from "./apply.js";
 import { checkCommand } from "./check.js";
 import { command } from "./command.js";
 import { completeCommand, completionCommand } from "./completion.js";
+import { historyCommand } from "./history.js";
 import { importCommand } from "./import.js";
 import { initCommand } from "./init.js";
 import { ontologyContributeCommand } from "./ontology-contribute.js";
@@ -33,6 +34,7 @@ import { spaceStatusCommand } from "./space-status.js";
 import { spaceUpdateCommand } from "./space-update.js";
 import { startCommand } from "./start.js";
 import { statusCommand } from "./status.js";
+import { undoCommand } from "./undo.js";
 import { validateCommand } from "./validate.js";
 
 function group(name: string, description: string, example: string, members: Command[]): Command {
@@ -59,6 +61,8 @@ export function createProgram(): Command {
     applyCommand,
     checkCommand,
     statusCommand,
+    historyCommand,
+    undoCommand,
     startCommand,
     runJobCommand,
     group("space", "Work with one space.", "wopal space list", [

@@ -3,7 +3,8 @@
 /**
  * One line of <home>/reconcile/runs/<run>/journal.jsonl.
  */
-export type JournalLine = RunBegan | ChangeBegan | StepIntended | BackedUp | FoldersMade | StepEnded | RunEnded;
+export type JournalLine =
+  RunBegan | ChangeBegan | StepIntended | BackedUp | FoldersMade | StepEnded | RunEnded | ChangeDone | RunUndone;
 /**
  * The lines of a non-cone sparse checkout, or null for a checkout of everything.
  */
@@ -22,6 +23,10 @@ export interface RunBegan {
   command: string;
   manifest?: string;
   time: string;
+  /**
+   * The run that this one reverses.
+   */
+  undoes?: string;
 }
 /**
  * A change of the plan, before its first step.
@@ -48,6 +53,9 @@ export interface StepIntended {
     | PutStep
     | MoveStep
     | SetAsideStep
+    | DetachStep
+    | RetireStep
+    | RestoreStep
     | SettingStep
     | JobStep
     | PullStep
@@ -137,6 +145,48 @@ export interface SetAsideStep {
   path: string;
 }
 /**
+ * Moves a worktree that holds no uncommitted work, and git's record of it, into the run's backup. Its branch stays.
+ */
+export interface DetachStep {
+  kind: "detach";
+  repo: string;
+  path: string;
+  /**
+   * Git's record of the worktree.
+   */
+  admin: string;
+  branch: string;
+  commit: string;
+  /**
+   * Uncommitted files that may go to the backup.
+   */
+  spared: string[];
+}
+/**
+ * Moves a repository that holds no work into the run's backup.
+ */
+export interface RetireStep {
+  kind: "retire";
+  /**
+   * The repository, or only its `.git`.
+   */
+  path: string;
+  /**
+   * Its branches and its stash, each with its commit.
+   */
+  refs: {
+    [k: string]: string;
+  };
+}
+/**
+ * Copies a file or folder from a backup to a path where nothing is.
+ */
+export interface RestoreStep {
+  kind: "restore";
+  from: string;
+  path: string;
+}
+/**
  * Sets or removes one entry of the registry in settings.jsonc.
  */
 export interface SettingStep {
@@ -158,6 +208,10 @@ export interface SettingStep {
    * The entry to take over, for a renamed space.
    */
   formerName?: string;
+  /**
+   * `value` as JSON, for an entry that is put back with all that it held. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
 }
 /**
  * Installs, replaces or removes a scheduled job. A side that is absent has no job.
@@ -311,6 +365,10 @@ export interface BranchStep {
   after: string | null;
   worktree?: string;
   /**
+   * `after` need not contain `before`.
+   */
+  rewinds?: boolean;
+  /**
    * Where the commits that the clone lacks are.
    */
   cache: string;
@@ -394,9 +452,26 @@ export interface StepEnded {
   result: "done" | "failed" | "interrupted";
 }
 /**
- * The last line of a run that was not killed.
+ * Ends a run that was not killed.
  */
 export interface RunEnded {
   event: "end";
   time: string;
+}
+/**
+ * Every step of a change was made.
+ */
+export interface ChangeDone {
+  event: "done";
+  id: string;
+}
+/**
+ * Added later, once the run has been reversed.
+ */
+export interface RunUndone {
+  event: "undone";
+  /**
+   * The run that did so, unless nothing was left to reverse.
+   */
+  by?: string;
 }

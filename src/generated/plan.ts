@@ -7,6 +7,9 @@ export type Step =
   | PutStep
   | MoveStep
   | SetAsideStep
+  | DetachStep
+  | RetireStep
+  | RestoreStep
   | SettingStep
   | JobStep
   | PullStep
@@ -62,6 +65,10 @@ export interface Plan {
    * The home that was used.
    */
   home: string;
+  /**
+   * The run that this plan reverses.
+   */
+  undoes?: string;
   scope: PlanScope;
   /**
    * In display order. A group may have no change.
@@ -197,6 +204,48 @@ export interface SetAsideStep {
   path: string;
 }
 /**
+ * Moves a worktree that holds no uncommitted work, and git's record of it, into the run's backup. Its branch stays.
+ */
+export interface DetachStep {
+  kind: "detach";
+  repo: string;
+  path: string;
+  /**
+   * Git's record of the worktree.
+   */
+  admin: string;
+  branch: string;
+  commit: string;
+  /**
+   * Uncommitted files that may go to the backup.
+   */
+  spared: string[];
+}
+/**
+ * Moves a repository that holds no work into the run's backup.
+ */
+export interface RetireStep {
+  kind: "retire";
+  /**
+   * The repository, or only its `.git`.
+   */
+  path: string;
+  /**
+   * Its branches and its stash, each with its commit.
+   */
+  refs: {
+    [k: string]: string;
+  };
+}
+/**
+ * Copies a file or folder from a backup to a path where nothing is.
+ */
+export interface RestoreStep {
+  kind: "restore";
+  from: string;
+  path: string;
+}
+/**
  * Sets or removes one entry of the registry in settings.jsonc.
  */
 export interface SettingStep {
@@ -218,6 +267,10 @@ export interface SettingStep {
    * The entry to take over, for a renamed space.
    */
   formerName?: string;
+  /**
+   * `value` as JSON, for an entry that is put back with all that it held. Kept in memory only: never saved or shown.
+   */
+  payload?: string;
 }
 /**
  * Installs, replaces or removes a scheduled job. A side that is absent has no job.
@@ -370,6 +423,10 @@ export interface BranchStep {
    */
   after: string | null;
   worktree?: string;
+  /**
+   * `after` need not contain `before`.
+   */
+  rewinds?: boolean;
   /**
    * Where the commits that the clone lacks are.
    */

@@ -41,7 +41,14 @@ export function discard(path: string): void {
 
 /** Copies a file durably, with its mode. */
 export function copyFile(from: string, to: string): void {
-  fs.writeFileSync(to, fs.readFileSync(from), { mode: fileMode(from), flush: true });
+  const { mode } = fs.statSync(from);
+  fs.writeFileSync(to, fs.readFileSync(from), { mode, flush: true });
+  fs.chmodSync(to, mode);
+}
+
+/** Copies a file, a link or a whole folder as it is. */
+export function copyTree(from: string, to: string): void {
+  fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
 }
 
 /** Moves a file or folder, also to another file system. The original goes only once the copy is whole. */
@@ -50,7 +57,7 @@ export function moveAcross(from: string, to: string, staging: string): void {
     fs.renameSync(from, to);
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
-    fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    copyTree(from, to);
     fs.renameSync(from, staging);
     discard(staging);
   }

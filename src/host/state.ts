@@ -11,10 +11,13 @@ const STATE: StoredFormat<State> = {
   wayOut: "Move the file away and run `wopal apply`: everything declared is adopted again.",
 };
 
-export function readState(home: string): State {
-  const path = homeLayout.state(home);
+export function readStateFile(path: string): State | undefined {
   const text = readText(path);
-  return text === undefined ? { version: 1, manifests: {} } : parseStored(STATE, path, text);
+  return text === undefined ? undefined : parseStored(STATE, path, text);
+}
+
+export function readState(home: string): State {
+  return readStateFile(homeLayout.state(home)) ?? { version: 1, manifests: {} };
 }
 
 export function writeState(home: string, state: State): void {

@@ -43,7 +43,10 @@ export class Journal {
   }
 
   /** Starts the next run. The caller holds the home's lock. */
-  static begin(home: string, about: Pick<RunBegan, "command" | "manifest">): { journal: Journal; token: string } {
+  static begin(
+    home: string,
+    about: Pick<RunBegan, "command" | "manifest" | "undoes">,
+  ): { journal: Journal; token: string } {
     const journal = new Journal(home, String(Number(runIds(home).at(-1) ?? 0) + 1));
     const token = randomBytes(4).toString("hex");
     makeFolders(dirname(journal.folder));
@@ -74,6 +77,11 @@ export class Journal {
     const staging = `${this.file}.new`;
     discard(staging);
     if (!text.endsWith("\n")) placeFile(this.file, text.slice(0, text.lastIndexOf("\n") + 1), staging);
+  }
+
+  /** Where the run keeps the home's state as it found it and as it left it, if those differ. */
+  stateFile(moment: "before" | "after"): string {
+    return join(this.folder, `state-${moment}.json`);
   }
 
   finish(): void {

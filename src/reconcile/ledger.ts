@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { serializeStored } from "../common/stored.js";
 import type { Entry } from "../generated/plan.js";
-import type { Holding } from "../generated/state.js";
-import { exists, readEntry, sameEntry } from "../host/files.js";
+import type { Holding, State } from "../generated/state.js";
+import { exists, readEntry, sameEntry, writeOwnFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { readState, writeState } from "../host/state.js";
 import type { Manifest } from "../manifest/model.js";
 import type { Claim } from "../resources/finding.js";
+import { Journal } from "./journal.js";
 import type { RunOutcome } from "./outcome.js";
 
 /** What the state should say of one space, ontology or base after a run. */
@@ -51,5 +53,16 @@ export function updateLedger(manifest: Manifest, entries: LedgerEntry[], outcome
   }
   for (const [path, { holdings }] of departed) if (Object.keys(holdings).length === 0) delete state.manifests[path];
   state.manifests[manifest.path] = own;
-  if (!isDeepStrictEqual(JSON.parse(JSON.stringify(state)), before)) writeState(manifest.home, state);
+  replaceState(manifest.home, before, state, outcome);
+}
+
+/** Writes the state if it differs, and keeps both versions with the run, for undo. */
+export function replaceState(home: string, before: State, after: State, { run }: RunOutcome): void {
+  if (isDeepStrictEqual(JSON.parse(JSON.stringify(after)), before)) return;
+  if (run !== undefined) {
+    const journal = new Journal(home, run);
+    writeOwnFile(journal.stateFile("before"), serializeStored(before));
+    writeOwnFile(journal.stateFile("after"), serializeStored(after));
+  }
+  writeState(home, after);
 }

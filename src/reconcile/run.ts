@@ -20,7 +20,11 @@ export class Run {
   private hasLeftovers = false;
 
   constructor(plan: Plan, command: string) {
-    ({ journal: this.journal, token: this.token } = Journal.begin(plan.home, { command, manifest: plan.manifest }));
+    ({ journal: this.journal, token: this.token } = Journal.begin(plan.home, {
+      command,
+      manifest: plan.manifest,
+      undoes: plan.undoes,
+    }));
     this.steps = plan.changes.flatMap((change) => change.steps);
   }
 
@@ -36,6 +40,7 @@ export class Run {
     if (action === "blocked") return;
     this.journal.add({ event: "change", id, group, target, action, summary });
     for (const step of steps) await this.performStep(id, step);
+    this.journal.add({ event: "done", id });
   }
 
   end(): void {

@@ -63,9 +63,10 @@ function quietLines(sections: Section[], width: number): string[] {
   ].flatMap((line) => (line ? hanging("", paint("dim", line), width) : []));
 }
 
-function totals({ changes, notices }: Plan): string {
+function totals({ changes, notices, undoes }: Plan): string {
   const noticed = notices.length > 0 ? ` ${plural(notices.length, "notice")}.` : "";
-  if (changes.length === 0) return `${paint("green", "Nothing to do:")} everything matches the manifest.${noticed}`;
+  const why = undoes ? `nothing of run ${undoes} is left to undo` : "everything matches the manifest";
+  if (changes.length === 0) return `${paint("green", "Nothing to do:")} ${why}.${noticed}`;
   const counted = (action: Change["action"], words: string): string => {
     const count = changes.filter((change) => change.action === action).length;
     return count > 0 ? tinted(action, `${count} ${words}`) : `0 ${words}`;

@@ -14,8 +14,8 @@ function refLock(repo: string, branch: string): string {
   return join(repo, ".git", "refs", "heads", `${branch}.lock`);
 }
 
-function checkoutMove({ worktree, branch, before, after }: BranchStep): CheckoutMove | undefined {
-  return worktree && before && after ? { worktree, branch, before, after } : undefined;
+function checkoutMove({ worktree, branch, before, after, rewinds }: BranchStep): CheckoutMove | undefined {
+  return worktree && before && after ? { worktree, branch, before, after, rewinds } : undefined;
 }
 
 async function moveRef({ repo, branch, before, after }: BranchStep): Promise<void> {

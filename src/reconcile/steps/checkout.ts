@@ -16,6 +16,8 @@ export interface CheckoutMove {
   branch: string;
   before: string;
   after: string;
+  /** `after` need not contain `before`. */
+  rewinds?: boolean;
 }
 
 async function changesOf({ worktree, before, after }: CheckoutMove): Promise<TreeChange[]> {
@@ -96,14 +98,26 @@ export function beginCheckout(worktree: string, scratch: Scratch): void {
   writeNewFile(checkoutMarker(worktree, scratch), "");
 }
 
+async function fastForward({ worktree, after }: CheckoutMove): Promise<void> {
+  const flags = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat"];
+  await git(worktree, ["merge", ...flags, after], { env: { GIT_REFLOG_ACTION: "wopal apply" } });
+}
+
+/** Files first and the branch last, as in a fast-forward, so that one way of backing out serves both. */
+async function rewind({ worktree, branch, before, after }: CheckoutMove): Promise<void> {
+  // `read-tree` takes a file whose timestamp changed for an edited one.
+  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
+  await git(worktree, ["read-tree", "-m", "-u", before, after]);
+  await git(worktree, ["update-ref", "-m", "wopal undo", `refs/heads/${branch}`, after, before]);
+}
+
 export async function moveCheckout(move: CheckoutMove, scratch: Scratch): Promise<void> {
-  const { worktree, branch, before, after } = move;
+  const { worktree, branch, before } = move;
   const [status, changes] = await Promise.all([worktreeStatus(worktree), changesOf(move)]);
   if (status.commit !== before || unsettled(status, branch) || (await collision(status, changes)))
     throw changedSincePlan(worktree);
   beginCheckout(worktree, scratch);
-  const flags = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat"];
-  await git(worktree, ["merge", ...flags, after], { env: { GIT_REFLOG_ACTION: "wopal apply" } });
+  await (move.rewinds ? rewind(move) : fastForward(move));
   discard(checkoutMarker(worktree, scratch));
 }
 

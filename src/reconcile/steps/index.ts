@@ -6,6 +6,7 @@ import { job } from "./job.js";
 import { merge } from "./merge.js";
 import { pullRequest, push } from "./publish.js";
 import { pull } from "./pull.js";
+import { detach, restore, retire } from "./removal.js";
 import { clone, init, install, remote, track } from "./repositories.js";
 import { setting } from "./setting.js";
 import { sparse } from "./sparse.js";
@@ -15,6 +16,9 @@ const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> }
   put,
   move,
   "set-aside": setAside,
+  detach,
+  retire,
+  restore,
   setting,
   job,
   pull,

@@ -3,7 +3,7 @@ import { hasCode, WopalError } from "../../common/errors.js";
 import type { SettingStep } from "../../generated/plan.js";
 import { discard, placeFile } from "../../host/disk.js";
 import { readBytes, readText, writeNewFile } from "../../host/files.js";
-import { isJsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
 import { digestOfEntry, parseRegistry } from "../../host/registry.js";
 import { changedSincePlan, type StepContext, type StepKind } from "./step.js";
 
@@ -11,16 +11,18 @@ const BOM = "\uFEFF";
 const LOCK_ATTEMPTS = 100;
 const LOCK_POLL_MILLISECONDS = 50;
 
-function edited(text: string, { file, section, name, formerName, value }: SettingStep): string {
+/** The text of the settings after a step. */
+export function edited(text: string, { file, section, name, formerName, value, payload }: SettingStep): string {
   if (value === null) return withSetting(text, [section, name], undefined);
   const entries = parseSettings(file, text)[section];
   const present =
     isJsonObject(entries) && Object.hasOwn(entries, formerName ?? name) ? entries[formerName ?? name] : undefined;
-  const fields = Object.entries(value).map(([key, field]) => [key, field ?? undefined] as const);
+  const values: JsonObject = payload === undefined ? value : JSON.parse(payload);
+  const fields = Object.entries(values).map(([key, field]) => [key, field ?? undefined] as const);
   if (isJsonObject(present) && formerName === undefined) {
     return fields.reduce((result, [key, field]) => withSetting(result, [section, name, key], field), text);
   }
-  const born = section === "spaces" ? { createdAt: new Date().toISOString() } : {};
+  const born = section === "spaces" && payload === undefined ? { createdAt: new Date().toISOString() } : {};
   const entry = isJsonObject(present)
     ? { ...present, ...Object.fromEntries(fields) }
     : { ...Object.fromEntries(fields), ...born };

@@ -1,0 +1,115 @@
+import { join } from "node:path";
+import type { ChangeBegan, RunBegan, StepEnded } from "../generated/journal.js";
+import type { Step } from "../generated/plan.js";
+import { exists } from "../host/files.js";
+import { Journal, runIds } from "./journal.js";
+
+export interface Backup {
+  /** The step that took it. */
+  n: number;
+  /** Where it was. */
+  path: string;
+  /** Where it is kept. */
+  copy: string;
+}
+
+export interface PastStep {
+  step: Step;
+  /** Absent when the run was killed during the step, which may then have happened or not. */
+  result?: StepEnded["result"];
+  backups: Backup[];
+  /** Those that it made on the way to its path. */
+  folders: string[];
+}
+
+export interface PastChange extends Omit<ChangeBegan, "event"> {
+  steps: PastStep[];
+  isDone: boolean;
+}
+
+/** A run as its journal tells it. */
+export interface PastRun extends Pick<RunBegan, "command" | "manifest" | "undoes" | "time"> {
+  id: string;
+  journal: Journal;
+  /** Those that touched something, in the order in which they began. */
+  changes: PastChange[];
+  /** It was not killed, and every change that it began was made. */
+  isWhole: boolean;
+  /** Each time that it was reversed: by which run, unless nothing was left to reverse. */
+  reversals: { by?: string }[];
+}
+
+function readRun(journal: Journal): PastRun | undefined {
+  const [first, ...lines] = journal.read();
+  if (first?.event !== "run") return undefined;
+  const changes = new Map<string, PastChange>();
+  const steps = new Map<number, PastStep>();
+  for (const line of lines) {
+    if (line.event === "change") {
+      const { id, group, target, action, summary } = line;
+      changes.set(id, { id, group, target, action, summary, steps: [], isDone: false });
+    } else if (line.event === "intent") {
+      const past: PastStep = { step: line.step, backups: [], folders: [] };
+      steps.set(line.n, past);
+      changes.get(line.change)?.steps.push(past);
+    } else if (line.event === "backup") {
+      steps.get(line.n)?.backups.push({ n: line.n, path: line.path, copy: join(journal.backupFolder, line.name) });
+    } else if (line.event === "folders") steps.get(line.n)?.folders.push(...line.paths);
+    else if (line.event === "ended") Object.assign(steps.get(line.n) ?? {}, { result: line.result });
+    else if (line.event === "done") Object.assign(changes.get(line.id) ?? {}, { isDone: true });
+  }
+  const { command, manifest, undoes, time } = first;
+  const begun = [...changes.values()];
+  return {
+    ...{ id: journal.id, journal, command, manifest, undoes, time },
+    changes: begun.filter((change) => change.steps.some(({ result }) => result !== "failed")),
+    isWhole: lines.some(({ event }) => event === "end") && begun.every(({ isDone }) => isDone),
+    reversals: lines.filter((line) => line.event === "undone"),
+  };
+}
+
+/** Every run of a home that changed something, oldest first. */
+export function readHistory(home: string): PastRun[] {
+  return runIds(home)
+    .flatMap((id) => readRun(new Journal(home, id)) ?? [])
+    .filter(({ changes }) => changes.length > 0);
+}
+
+/** The reversal of a run that still stands, since an undo can be undone. */
+export function standingReversal(run: PastRun, history: PastRun[]): { by?: string } | undefined {
+  return run.reversals.findLast(({ by }) => {
+    const undo = history.find(({ id }) => id === by);
+    return !undo || !standingReversal(undo, history);
+  });
+}
+
+/** What a run overwrote or removed, as far as it is still kept. */
+function backupsOf({ changes }: PastRun): Backup[] {
+  return changes.flatMap(({ steps }) => steps.flatMap(({ backups }) => backups)).filter(({ copy }) => exists(copy));
+}
+
+export interface RunSummary extends Pick<PastRun, "id" | "time" | "command" | "manifest" | "undoes"> {
+  status: "done" | "incomplete" | "undone";
+  undoneBy?: string;
+  changes: Pick<PastChange, "id" | "action" | "summary">[];
+  /** The folder with the backups. */
+  backup?: string;
+  backups: Omit<Backup, "n">[];
+}
+
+/** Newest first. */
+export function summarizeHistory(home: string): RunSummary[] {
+  const history = readHistory(home);
+  return history.toReversed().map((run) => {
+    const { id, time, command, manifest, undoes, changes, isWhole, journal } = run;
+    const [reversal, backups] = [standingReversal(run, history), backupsOf(run)];
+    return {
+      ...{ id, time, command, manifest, undoes },
+      status: reversal ? "undone" : isWhole ? "done" : "incomplete",
+      undoneBy: reversal?.by,
+      changes: changes.map((change) => ({ id: change.id, action: change.action, summary: change.summary })),
+      backup: backups.length > 0 ? journal.backupFolder : undefined,
+      backups: backups.map(({ path, copy }) => ({ path, copy })),
+    };
+  });
+}

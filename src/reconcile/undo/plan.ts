@@ -1,0 +1,125 @@
+import { basename } from "node:path";
+import type { Group, Plan, Step } from "../../generated/plan.js";
+import { Cache } from "../../ontology/cache.js";
+import { type ChangeDraft, change, type Finding, groupIds, notice } from "../../resources/finding.js";
+import { nameIn } from "../../resources/neighbours.js";
+import { type PastChange, type PastRun, standingReversal } from "../history.js";
+import { assemble } from "../plan.js";
+import { type ChangeVerdict, pathsOf, Reverser } from "./change.js";
+import { covers } from "./outlook.js";
+import type { Left, Reversed } from "./reversal.js";
+
+export interface UndoPlan {
+  plan: Plan;
+  /** The spaces and ontologies that stay as the run left them. */
+  kept: Set<string>;
+}
+
+const OPPOSITE = { create: "remove", update: "update", remove: "create" } as const;
+const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install"];
+
+/** Whether a change settles where a space or clone is, or what it is called. The rest of its group follows from that. */
+function places({ group, steps }: PastChange): boolean {
+  const isPlacing = (step: Step): boolean =>
+    PLACING.includes(step.kind) ||
+    (step.kind === "put" && basename(step.path) === "gitdir") ||
+    (step.kind === "restore" && step.path.includes(".git")) ||
+    (step.kind === "retire" && nameIn(group, "ontology") !== undefined);
+  return steps.some(({ step }) => isPlacing(step));
+}
+
+/** The changes of a run, last first, less those that an earlier undo took back. */
+function changesToReverse(run: PastRun, history: PastRun[]): PastChange[] {
+  const attempts = history.filter((other) => other.undoes === run.id && !standingReversal(other, history));
+  const reversed = new Set(
+    attempts.flatMap(({ changes }) => changes.filter(({ isDone }) => isDone).map(({ id }) => id)),
+  );
+  return run.changes.filter(({ id }) => !reversed.has(id)).reverse();
+}
+
+/** Judges every change. When one that places its group stays, so does the group, and the others are judged again. */
+async function judge(
+  run: PastRun,
+  changes: PastChange[],
+  cache: Cache,
+): Promise<{ verdicts: Map<PastChange, ChangeVerdict>; kept: Set<string> }> {
+  const reverser = new Reverser(run, cache);
+  const verdicts = new Map<PastChange, ChangeVerdict>();
+  for (const past of changes) {
+    const verdict = await reverser.reverse(past);
+    if ("left" in verdict && places(past)) {
+      const others = changes.filter(({ group }) => group !== past.group);
+      const rest = await judge(run, others, cache);
+      return { verdicts: rest.verdicts.set(past, verdict), kept: rest.kept.add(past.group) };
+    }
+    verdicts.set(past, verdict);
+  }
+  return { verdicts, kept: new Set() };
+}
+
+function keyOf({ id, group }: PastChange): string {
+  return id.slice(group.length + 1);
+}
+
+function leftFinding(past: PastChange, { left, next, isNeeded }: Left): Finding {
+  const [key, { target }] = [keyOf(past), past];
+  if (isNeeded) return notice(key, `${target} stays: ${left}`, next);
+  return change({ key, target, action: "blocked", summary: `stays: ${left}`, next });
+}
+
+function reversalDraft(past: PastChange, parts: Reversed[]): ChangeDraft {
+  const capabilities = parts.flatMap((part) => part.capabilities ?? []);
+  const diffs = parts.flatMap((part) => part.diffs ?? []);
+  const summaries = [...new Set(parts.flatMap(({ summary }) => summary ?? []))];
+  const distinct = summaries.filter((text) => !summaries.some((other) => other !== text && other.startsWith(text)));
+  return {
+    key: keyOf(past),
+    target: past.target,
+    action: OPPOSITE[past.action],
+    summary: distinct.join("; ") || "removes the folders that held it",
+    ...(capabilities.length > 0 && { capabilities }),
+    ...(diffs.length > 0 && { diffs }),
+    steps: parts.flatMap(({ steps }) => steps),
+  };
+}
+
+/** Each reversal waits for those before it that write in the same place, above it or below it. */
+function findingsOf(verdicts: Map<PastChange, ChangeVerdict>): Map<PastChange, Finding[]> {
+  const earlier: { id: string; paths: string[] }[] = [];
+  const findings = new Map<PastChange, Finding[]>();
+  for (const [past, verdict] of verdicts) {
+    if ("left" in verdict) {
+      findings.set(past, [leftFinding(past, verdict)]);
+      continue;
+    }
+    const notices = verdict.lasting.map(({ lasting, next }, index) => notice(`${keyOf(past)}:${index}`, lasting, next));
+    const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap(pathsOf));
+    const meets = (other: string): boolean => paths.some((path) => covers(path, other) || covers(other, path));
+    const dependsOn = earlier.filter((other) => other.paths.some(meets)).map(({ id }) => id);
+    earlier.push({ id: past.id, paths });
+    const reversal = verdict.parts.length > 0 ? [change({ ...reversalDraft(past, verdict.parts), dependsOn })] : [];
+    findings.set(past, [...reversal, ...notices]);
+  }
+  return findings;
+}
+
+function groupOf(id: string): Group {
+  for (const kind of ["space", "ontology"] as const) {
+    const name = nameIn(id, kind);
+    if (name !== undefined) return { id, kind, name, detail: "" };
+  }
+  return { id, kind: id === groupIds.manifest ? "manifest" : "home", name: id, detail: "" };
+}
+
+/** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */
+export async function planUndo(home: string, run: PastRun, history: PastRun[]): Promise<UndoPlan> {
+  const { verdicts, kept } = await judge(run, changesToReverse(run, history), await Cache.open(home));
+  const findings = findingsOf(verdicts);
+  const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
+    const own = run.changes.filter(({ group }) => group === id);
+    const rest = kept.has(id) && own.length > 1 ? [notice("rest", "so the rest of it stays too")] : [];
+    return { group: groupOf(id), findings: [...own.flatMap((past) => findings.get(past) ?? []), ...rest] };
+  });
+  const { plan } = assemble({ manifest: run.manifest, home, scope: {} }, sections);
+  return { plan: { ...plan, undoes: run.id }, kept };
+}
