@@ -307,6 +307,10 @@ export interface PullStep {
   before: string;
   after: string;
   /**
+   * It takes a pull back, and leaves the remote-tracking ref.
+   */
+  rewinds?: boolean;
+  /**
    * The remote-tracking ref, which moves too.
    */
   upstream: string;

@@ -7,7 +7,7 @@ import type { StepKind } from "./step.js";
 
 export const pull: StepKind<PullStep> = {
   async run(step, context) {
-    await git(step.worktree, ["update-ref", "-m", "wopal apply --pull", step.upstream, step.after]);
+    if (!step.rewinds) await git(step.worktree, ["update-ref", "-m", "wopal apply --pull", step.upstream, step.after]);
     await moveCheckout(step, context);
   },
   clear: (step, scratch) =>

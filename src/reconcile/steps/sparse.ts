@@ -17,7 +17,7 @@ async function shiftedFiles({ worktree, before, after }: SparseStep): Promise<Tr
   return files.filter(({ path }) => wasCovered(path) !== isCovered(path));
 }
 
-async function touchesWork(step: SparseStep): Promise<boolean> {
+export async function touchesWork(step: SparseStep): Promise<boolean> {
   const [wasCovered, isCovered] = [coveredBy(step.before), coveredBy(step.after)];
   const [status, shifted] = await Promise.all([worktreeStatus(step.worktree), shiftedFiles(step)]);
   if (status.operation || status.edited.some((path) => wasCovered(path) && !isCovered(path))) return true;

@@ -2,13 +2,21 @@ import { join } from "node:path";
 import { listed, shellWord, shortId, withoutCredentials } from "../../common/text.js";
 import type { BranchStep, MergeStep, RemoteStep, RenameBranchStep } from "../../generated/plan.js";
 import { displayPath } from "../../host/paths.js";
-import { gitFolderOf } from "../../host/worktrees.js";
+import { gitFolderOf, type WorktreeStatus } from "../../host/worktrees.js";
 import { capabilityChanges } from "../../ontology/capabilities.js";
 import { readRemotes } from "../../ontology/clone.js";
 import { collision } from "../../ontology/hindrance.js";
-import { Store } from "../../ontology/store.js";
-import { type Left, NOTHING, type Reversal, type ReversalContext, type Verdict } from "./reversal.js";
+import { Store, type TreeChange } from "../../ontology/store.js";
+import { CLEAR_THE_WAY, type Left, NOTHING, type Reversal, type ReversalContext, type Verdict } from "./reversal.js";
 import { type Checkout, checkoutsOf, statusOf } from "./worktrees.js";
+
+/** Why a worktree cannot take these changes, if it cannot. */
+export async function refusedRewind(status: WorktreeStatus, changes: TreeChange[]): Promise<Left | undefined> {
+  if (status.operation) return { left: `${displayPath(status.path)} is in the middle of a ${status.operation}` };
+  const touched = await collision(status, changes);
+  if (!touched || !("files" in touched)) return undefined;
+  return { left: `going back would overwrite your ${listed(touched.files, 10)}`, next: CLEAR_THE_WAY };
+}
 
 /** Takes a branch from one commit to another, and with it the worktree that has it checked out. */
 async function rewound(
@@ -19,12 +27,8 @@ async function rewound(
   const { repo, before, after } = step;
   const store = new Store(cache, outlook.locate(repo));
   const status = checkout && (await statusOf(checkout, outlook));
-  if (status?.operation) return { left: `${displayPath(status.path)} is in the middle of a ${status.operation}` };
-  const touched = status && (await collision(status, await store.changes(before, after)));
-  if (touched && "files" in touched) {
-    const next = "Stash that or move it away, and undo this run again.";
-    return { left: `going back would overwrite your ${listed(touched.files, 10)}`, next };
-  }
+  const refused = status && (await refusedRewind(status, await store.changes(before, after)));
+  if (refused) return refused;
   return {
     steps: [{ ...step, rewinds: true, worktree: checkout && outlook.has(checkout.path) ? checkout.path : undefined }],
     summary: `back to ${shortId(after)}`,

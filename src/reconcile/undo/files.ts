@@ -49,8 +49,9 @@ export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) 
   if (inside.length > 0) return { left: `it holds ${listed(inside)}`, isNeeded: true };
   if (before.kind === "file") return putBackFile(path, actual, context);
   outlook.set(path, before);
-  const removal = actual.kind === "file" ? REMOVED : "removed";
-  return { steps: [put(path, actual, before)], summary: before.kind === "absent" ? removal : "as it was before" };
+  const steps = [put(path, actual, before)];
+  if (before.kind === "absent") return { steps, summary: actual.kind === "file" ? REMOVED : "removed" };
+  return { steps, summary: actual.kind === "absent" ? "comes back" : "as it was before" };
 };
 
 export const reverseMove: Reversal<MoveStep> = ({ from, to }, { outlook }) => {

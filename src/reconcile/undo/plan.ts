@@ -16,9 +16,9 @@ export interface UndoPlan {
 }
 
 const OPPOSITE = { create: "remove", update: "update", remove: "create" } as const;
-const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install"];
+const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install", "job"];
 
-/** Whether a change settles where a space or clone is, or what it is called. The rest of its group follows from that. */
+/** Whether a change settles where a space, clone or job is, or what it is called. The rest of its group follows from that. */
 function places({ group, steps }: PastChange): boolean {
   const isPlacing = (step: Step): boolean =>
     PLACING.includes(step.kind) ||
@@ -108,7 +108,8 @@ function groupOf(id: string): Group {
     const name = nameIn(id, kind);
     if (name !== undefined) return { id, kind, name, detail: "" };
   }
-  return { id, kind: id === groupIds.manifest ? "manifest" : "home", name: id, detail: "" };
+  const kind = (["manifest", "drift"] as const).find((candidate) => groupIds[candidate] === id) ?? "home";
+  return { id, kind, name: id, detail: "" };
 }
 
 /** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */

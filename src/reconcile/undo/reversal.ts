@@ -42,3 +42,5 @@ export type Verdict = Reversed | Left | Lasting;
 export type Reversal<S extends Step> = (step: S, context: ReversalContext) => Verdict | Promise<Verdict>;
 
 export const NOTHING: Reversed = { steps: [] };
+
+export const CLEAR_THE_WAY = "Stash that or move it away, and undo this run again.";

@@ -1,14 +1,16 @@
 import { dirname, join, resolve } from "node:path";
 import { listed } from "../../common/text.js";
-import type { AttachStep, DetachStep } from "../../generated/plan.js";
+import type { AttachStep, DetachStep, SparseStep } from "../../generated/plan.js";
 import { ABSENT, readEntry, sameEntry } from "../../host/files.js";
 import { LOCAL_FILES } from "../../host/home.js";
 import { displayPath } from "../../host/paths.js";
+import { readPatterns, samePatterns } from "../../host/sparse.js";
 import { uncommittedIn } from "../../host/work.js";
 import { adminFolder, type WorktreeStatus, worktreeStatus } from "../../host/worktrees.js";
+import { touchesWork } from "../steps/sparse.js";
 import { backupIsGone, inTheWay, putBackFile, REMOVED, restored } from "./files.js";
 import type { Outlook } from "./outlook.js";
-import { NOTHING, type Reversal, type Verdict } from "./reversal.js";
+import { CLEAR_THE_WAY, NOTHING, type Reversal, type Verdict } from "./reversal.js";
 
 export interface Checkout {
   path: string;
@@ -85,4 +87,18 @@ export const reverseDetach: Reversal<DetachStep> = async (step, { outlook, backu
     return copy && readEntry(copy).kind === "folder" ? restored(copy, place, outlook).steps : [];
   });
   return steps.length < missing.length ? backupIsGone(path) : { steps, summary: "comes back with all its files" };
+};
+
+export const reverseSparse: Reversal<SparseStep> = async (step, { outlook }) => {
+  const { repo, worktree, before, after } = step;
+  const checkout = checkoutsOf(repo, outlook).find(({ path }) => path === worktree);
+  const status = checkout && (await statusOf(checkout, outlook));
+  if (!checkout || !status) return { left: `${displayPath(worktree)} is gone` };
+  const actual = readPatterns(checkout.admin);
+  if (samePatterns(actual, before)) return NOTHING;
+  if (!samePatterns(actual, after)) return { left: "its selection has changed since" };
+  const back: SparseStep = { ...step, before: after, after: before };
+  if (await touchesWork({ ...back, worktree: status.path }))
+    return { left: "its earlier selection would touch your uncommitted work", next: CLEAR_THE_WAY };
+  return { steps: [back], summary: "has its earlier selection" };
 };
