@@ -13,8 +13,8 @@ interface CheckFlags extends CheckOptions {
 function checkText({ result, plan }: Checked, { quiet, remote }: CheckFlags): string | undefined {
   if (!plan || (quiet && result === "in-sync")) return undefined;
   if (result === "failed") return planText(plan);
-  const mend =
-    plan.changes.length === 0 ? "--strict counts notices" : `run \`wopal ${remote ? "ontology update" : "apply"}\``;
+  const updates = `\`wopal ontology update\`${plan.changes.some(({ scan }) => scan) ? " and `wopal skills update`" : ""}`;
+  const mend = plan.changes.length === 0 ? "--strict counts notices" : `run ${remote ? updates : "`wopal apply`"}`;
   const verdict = result === "drift" ? `${paint("yellow", "Drift:")} ${mend}.` : paint("green", "In sync.");
   return plan.changes.length + plan.notices.length > 0 ? `${planText(plan)}\n${verdict}` : verdict;
 }

@@ -5,6 +5,7 @@ import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import type { Manifest } from "../manifest/model.js";
 import { chosenOntologies } from "../manifest/select.js";
+import { declaredSkills } from "../manifest/skills.js";
 import { changeId, groupIds, UNREADABLE_JOB } from "../resources/finding.js";
 import { writeRecord } from "./checks.js";
 import { runIds } from "./journal.js";
@@ -58,10 +59,13 @@ function judge(plan: Plan, { strict }: CheckOptions): Checked {
 
 /** Tells whether the machine is as declared, and records the result for `status`. */
 export async function check(manifest: Manifest, options: CheckOptions): Promise<Checked> {
-  const update = options.remote ? chosenOntologies(manifest).map(({ name }) => name) : undefined;
+  const updates = options.remote && {
+    update: chosenOntologies(manifest).map(({ name }) => name),
+    updateSkills: declaredSkills(manifest).map(({ lockKey }) => lockKey),
+  };
   const checked = await undisturbed(
     manifest.home,
-    async () => (await makePlan(manifest, { scope: {}, update })).plan,
+    async () => (await makePlan(manifest, { scope: {}, ...updates })).plan,
   ).then(
     (plan) => judge(plan, options),
     (error) => failed(asWopalError(error)),

@@ -22,9 +22,8 @@ function follows(pin: SkillPin, { source, ref, path, nameInSource }: DeclaredSki
   return pin.source === source.lockName && pin.ref === ref && isSameSkill;
 }
 
-/** The pin that stands, unless the source has to be asked. With none in the lock, what is installed is adopted. */
+/** The pin that fits the declaration, if there is one. With none in the lock, what is installed is adopted. */
 function standingPin({ lock, wishes }: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): SkillPin | undefined {
-  if (wishes.updateSkills?.includes(skill.lockKey)) return undefined;
   const pin = wishes.skillPins?.[skill.lockKey] ?? lock.skills[skill.lockKey] ?? held;
   if (!pin || !follows(pin, skill)) return undefined;
   const { source, ref, name, path, commit } = pin;
@@ -34,7 +33,11 @@ function standingPin({ lock, wishes }: Workshop, skill: DeclaredSkill, held?: Sh
 async function admit(workshop: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): Promise<Admission> {
   const { name, lockKey } = skill;
   const accept = [...new Set(skill.accept)].sort();
-  const pin = standingPin(workshop, skill, held) ?? (await (await import("./review.js")).resolvePin(workshop, skill));
+  const standing = standingPin(workshop, skill, held);
+  const pin =
+    standing && !workshop.wishes.updateSkills?.includes(lockKey)
+      ? standing
+      : await (await import("./review.js")).resolvePin(workshop, skill, standing);
   if (held?.commit === pin.commit && held.path === pin.path && held.accept.join() === accept.join())
     return { skill, pin, held, item: { name, record: { ...pin, accept } } };
 

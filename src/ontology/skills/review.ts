@@ -15,12 +15,27 @@ interface Review {
 /** Many spaces may declare the same skill, and one plan scans it once. */
 const reviews = new WeakMap<Store, Map<string, Promise<Review>>>();
 
-/** Pins what the source has now. */
-export async function resolvePin({ store, manifest }: Workshop, skill: DeclaredSkill): Promise<SkillPin> {
+/** Whether the source has moved on from a pin without a change to the skill's folder. */
+async function isAsGood(store: Store, former: SkillPin, newest: SkillPin): Promise<boolean> {
+  const treeOf = ({ commit, path }: SkillPin): Promise<string> =>
+    store.git(["rev-parse", "--verify", "--quiet", `${commit}:${path}`], { answers: [1] });
+  const [before, after] = await Promise.all([treeOf(former), treeOf(newest)]);
+  if (!before || before !== after || former.path !== newest.path) return false;
+  // After a force-push, the next machine could not fetch the former commit.
+  return (await store.mergeBase(former.commit, newest.commit)) === former.commit;
+}
+
+/** Pins what the source has now. A repository holds many skills, so a commit to another one moves no pin. */
+export async function resolvePin(
+  { store, manifest }: Workshop,
+  skill: DeclaredSkill,
+  former?: SkillPin,
+): Promise<SkillPin> {
   const { source, ref, path, nameInSource: name, keyPath } = skill;
   const repository = await SkillRepository.atRef(store, source, ref, manifest.placeOf(...keyPath));
   const found = path === undefined ? { name, path: (await repository.skillNamed(name)).path } : { path };
-  return { source: source.lockName, ref, ...found, commit: repository.commit };
+  const newest = { source: source.lockName, ref, ...found, commit: repository.commit };
+  return former && (await isAsGood(store, former, newest)) ? former : newest;
 }
 
 async function scanPinned({ store, manifest }: Workshop, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
