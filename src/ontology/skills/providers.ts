@@ -19,10 +19,11 @@ interface Taken {
   commit: string;
 }
 
-/** The layer that a type extends: the type that one of its baseline's inputs belongs to, else main. */
-function parentOf(history: History, { branch, commit }: Taken): string {
+/** The layer below: the type that one of the baseline's inputs belongs to, else main. Without inputs, `presumed`. */
+function parentOf(history: History, { branch, commit }: Taken, presumed = MAIN): string {
   const [baseline] = previousBaselines(history, branch, commit);
-  const inputs = baseline ? history.get(baseline.commit).parents : [];
+  if (!baseline || baseline.held) return presumed;
+  const inputs = history.get(baseline.commit).parents;
   const branches = inputs.flatMap((input) => previousBaselines(history, "", input)).map((below) => below.branch);
   const [type = COMMON_TYPE] = typesAmong(branches.filter((below) => below !== branch));
   return typeBranch(type);
@@ -53,7 +54,10 @@ export async function providersIn(
   const history = new History(store);
   const commit = clone.branches.get(branch) as string;
   await history.load([commit]);
-  const chain = await takenChain(store, history, clone, [{ branch, commit }], typeBranch(type));
+  // An archetype has no branch, unless the manifest adds to it.
+  const presumed = clone.branches.has(typeBranch(type)) ? typeBranch(type) : MAIN;
+  const top = { branch, commit };
+  const chain = await takenChain(store, history, clone, [top], parentOf(history, top, presumed));
   const shelves = chain.map((taken) => readShelf(history, taken.branch, taken.commit));
 
   return async (skill) => {
