@@ -3,6 +3,7 @@ import { displayPath } from "../host/paths.js";
 import { selectSpace } from "../host/registry.js";
 import { findHome } from "../manifest/find.js";
 import type { ReferenceFlags } from "../reconcile/skills/reference.js";
+import { checkContained } from "../skills/contents.js";
 import { scanSkill } from "../skills/scan/scan.js";
 import { scanText } from "../ui/findings.js";
 import { whileWorking } from "../ui/terminal.js";
@@ -31,8 +32,9 @@ export const skillsDownloadCommand = takingReference(
     );
     const { source, commit } = repository;
     const origin = { name, source: sourceAnywhere(source), sourceUrl: source.url, skillPath: path || ".", ref, commit };
-    const folder = await putInInbox(space.path, origin, files);
     const scan = await scanSkill(name, files);
+    checkContained(`skill ${name}`, files, scan);
+    const folder = await putInInbox(space.path, origin, files);
     const command = (verb: string): string =>
       printable(`wopal skills ${verb} ${shellWord(name)} --space ${shellWord(space.name)}`);
     const next = scan.verdict === "passed" ? `Next: ${command("install")}` : `To discard it: ${command("remove")}`;

@@ -46,7 +46,7 @@ async function inRepository(query: string, from: string, flags: FindFlags): Prom
     )
     .slice(0, flags.limit)
     .map(({ name, description, path }) => ({ name, source, path, description, reference: `${source}@${name}` }));
-  return { data: list(found), text: foundText(found, "description") };
+  return { data: list(found), text: foundText(found, "description", flags.ref) };
 }
 
 export const skillsFindCommand = command(

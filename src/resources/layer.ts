@@ -82,8 +82,13 @@ function explain(layer: Layer, hindrance: Hindrance, resolveCommand: string): [s
   const gitThere = `git -C ${shellWord(folder)}`;
   const incoming = layer.pin ? "the source" : layer.parent?.branch;
   switch (hindrance.kind) {
-    case "conflict":
-      return [`your commits and ${incoming} both change ${listed(hindrance.files, 10)}`, resolveCommand];
+    case "conflict": {
+      const { files } = hindrance;
+      const inSkills =
+        layer.baseline.shelf !== layer.additions.shelf && files.every((path) => path.startsWith("skills/"));
+      const other = inSkills ? "the declared skills" : incoming;
+      return [`your commits and ${other} both change ${listed(files, 10)}`, resolveCommand];
+    }
     case "below":
       return [`waits for ${hindrance.branch}, which is blocked`, `Clear the block on ${hindrance.branch} first.`];
     case "operation": {

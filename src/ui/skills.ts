@@ -1,4 +1,4 @@
-import { shortId } from "../common/text.js";
+import { printable, shellWord, shortId } from "../common/text.js";
 import type { PresentSkill } from "../reconcile/skills/list.js";
 import { table } from "./table.js";
 
@@ -17,10 +17,11 @@ function brief(text: string): string {
     : letters.join("");
 }
 
-export function foundText(found: FoundSkill[], column: "installs" | "description"): string {
+export function foundText(found: FoundSkill[], column: "installs" | "description", ref?: string): string {
   if (found.length === 0) return "No skill matches.";
   const rows = found.map((skill) => [skill.reference, brief(String(skill[column] ?? ""))]);
-  return `${table(rows, ["SKILL", column.toUpperCase()])}\n\nTo review one: wopal skills download SKILL`;
+  const download = `wopal skills download SKILL${ref === undefined ? "" : ` --ref ${printable(shellWord(ref))}`}`;
+  return `${table(rows, ["SKILL", column.toUpperCase()])}\n\nTo review one: ${download}`;
 }
 
 export function skillsText(skills: PresentSkill[], space: string | undefined): string {

@@ -1,5 +1,4 @@
 import { dirname, relative, sep } from "node:path";
-import { WopalError } from "../../common/errors.js";
 import type { SkillConfig } from "../../generated/manifest.js";
 import type { Plan } from "../../generated/plan.js";
 import { WORKTREE } from "../../host/home.js";
@@ -14,7 +13,7 @@ import { change, changeId, type Finding, groupIds } from "../../resources/findin
 import { LOCK_CHANGE } from "../../resources/lock.js";
 import { overlayChanges } from "../../resources/overlay.js";
 import { scanDetails } from "../../resources/skills.js";
-import { isUnsafePath, travels } from "../../skills/contents.js";
+import { checkContained, travels } from "../../skills/contents.js";
 import { INBOX } from "../../skills/inbox.js";
 import type { ScanResult, SkillFile } from "../../skills/scan/scan.js";
 import { assemble, type Planned } from "../plan.js";
@@ -87,21 +86,15 @@ function looseFile(name: string, file: SkillFile): LooseFile[] {
   return [{ path, mode: file.executable ? EXECUTABLE_MODE : FILE_MODE, content: file.content }];
 }
 
-function copying(
+async function copying(
   manifest: Manifest,
   { space, candidate, scan }: Installation,
   flags: ManifestFlags,
 ): Promise<SkillRevision> {
   const { name, place } = candidate;
   const files = candidate.files.flatMap((file) => looseFile(name, file));
-  const unsafe =
-    scan.findings.find(({ rule }) => rule === "escaping-link")?.file ??
-    files.find(({ path }) => isUnsafePath(path))?.path;
-  if (unsafe !== undefined) {
-    const cause = `an overlay cannot hold "${unsafe}", which could lead out of the skill or into a .git`;
-    throw new WopalError("SKILL_UNSAFE_PATH", { place, cause, next: "Take it out of the folder." });
-  }
-  const copied = withCopy(manifest, space, name, files);
+  checkContained(place, files, scan);
+  const copied = await withCopy(manifest, space, name, files);
   const edits = { ...copied, manifest: [...withoutEntry(space, name), ...copied.manifest] };
   return revise(manifest, space, `takes skill ${name} of space ${space.name} from its overlay`, edits, flags);
 }

@@ -32,23 +32,23 @@ export async function reviseForRemoval(
 }
 
 function notRemovable(manifest: Manifest, space: Space, name: string): WopalError {
-  const exclude = `To do without it in this space, add ${shellWord(`skill:${name}`)} to its \`exclude\`.`;
   const ofType = skillsReaching(manifest, space).find((skill) => skill.name === name);
   if (ofType) {
     const cause = `skill ${name} is declared for a type, not for space ${space.name}`;
-    const next = `Delete that entry and run \`wopal apply\`. ${exclude}`;
+    const next = "Delete that entry, or move it to the spaces that want the skill, and run `wopal apply`.";
     return new WopalError("SKILL_NOT_REMOVABLE", { place: manifest.placeOf(...ofType.keyPath), cause, next });
   }
   const place = `space ${space.name}`;
   if (listFolder(join(space.path, WORKTREE, "skills")).includes(name)) {
-    const cause = `skill ${name} comes with the ontology or with your own work in ${WORKTREE}`;
-    return new WopalError("SKILL_NOT_REMOVABLE", { place, cause, next: exclude });
+    const cause = `skill ${name} comes with the ontology, a type's overlay or your own work in ${WORKTREE}`;
+    const next = `If it is the ontology's, add ${shellWord(`skill:${name}`)} to the space's \`exclude\`. Else delete it where you wrote it.`;
+    return new WopalError("SKILL_NOT_REMOVABLE", { place, cause, next });
   }
   const own = [...space.skills.map((skill) => skill.name), ...copiesOf(space), ...listFolder(join(space.path, INBOX))];
   return new WopalError("SKILL_NOT_FOUND", {
     place,
     cause: `it has no skill "${name}"`,
-    next: didYouMean(name, own, "It can lose"),
+    next: didYouMean(name, own, "You can remove"),
   });
 }
 

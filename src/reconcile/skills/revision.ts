@@ -1,12 +1,13 @@
 import { dirname, join } from "node:path";
 import { WopalError } from "../../common/errors.js";
+import { compareText } from "../../common/text.js";
 import { exists, isVacant, listFolder } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import type { ManifestEdit } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { reviseManifest } from "../../manifest/revise.js";
-import type { LooseFile, OverlayEdit } from "../../ontology/overlay.js";
+import { digestOfFiles, isAtOrBelow, type LooseFile, type OverlayEdit, readOverlay } from "../../ontology/overlay.js";
 import { skillFolder } from "../../ontology/skills/shelf.js";
 import type { PlanRequest } from "../../resources/survey.js";
 
@@ -47,7 +48,20 @@ export function withoutCopy(manifest: Manifest, { name: space, overlay }: Space,
   };
 }
 
-export function withCopy(manifest: Manifest, space: Space, name: string, files: LooseFile[]): SkillEdits {
+async function hasCopy(manifest: Manifest, space: Space, name: string, files: LooseFile[]): Promise<boolean> {
+  if (space.overlay === undefined || !exists(join(space.overlay, skillFolder(name)))) return false;
+  const present = await readOverlay(space.overlay, manifest.placeOf("spaces", space.name, "overlay"));
+  const digest = (some: LooseFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));
+  return digest(present.filter(({ path }) => isAtOrBelow(skillFolder(name), path))) === digest(files);
+}
+
+export async function withCopy(
+  manifest: Manifest,
+  space: Space,
+  name: string,
+  files: LooseFile[],
+): Promise<SkillEdits> {
+  if (await hasCopy(manifest, space, name, files)) return { manifest: [] };
   const usual = `./layers/${space.name}`;
   const folder = space.overlay ?? realPath(join(dirname(manifest.path), usual));
   if (!space.overlay && !isVacant(folder)) {
