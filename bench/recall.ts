@@ -10,6 +10,7 @@ import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { installLanceDb } from "../src/engine/memory.js";
 import wopalPlugin from "../starter/main/plugins/wopal-plugin/index.js";
+import { randomFrom } from "./random.js";
 
 /** Shared with `npm run test:engine`. */
 const LANCEDB_HOME = fileURLToPath(new URL("../.engine", import.meta.url));
@@ -20,15 +21,6 @@ const DIMENSIONS = 1024;
 const TARGET_MILLISECONDS = 100;
 
 const HAN = [..."部署测试数据迁移备份发布文档配置权限网络缓存日志监控分支合并接口服务订单支付用户搜索"];
-
-/** Park and Miller's generator, so that every run has the same entries. */
-function randomFrom(seed: number): () => number {
-  let state = seed + 1;
-  return () => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state / 2_147_483_647;
-  };
-}
 
 /** Twenty words, of which a few are very common and most are rare. Every fourth entry is in Chinese characters. */
 function makeEntries(): string[][] {

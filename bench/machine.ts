@@ -1,0 +1,70 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const BIN = fileURLToPath(new URL("../dist/wopal.js", import.meta.url));
+
+/** A scratch HOME, with none of the user's settings, in which commands are timed. */
+export class Machine {
+  constructor(readonly root: string) {
+    mkdirSync(root, { recursive: true });
+    writeFileSync(join(root, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n");
+  }
+
+  /** Runs a program, which must succeed, and gives the milliseconds that it took. */
+  time(program: string, args: string[], cwd = this.root, env: Record<string, string> = {}): number {
+    const started = performance.now();
+    const { status, stderr, error } = spawnSync(program, args, {
+      cwd,
+      env: { PATH: process.env.PATH, HOME: this.root, GIT_CONFIG_NOSYSTEM: "1", ...env },
+      stdio: ["ignore", "ignore", "pipe"],
+    });
+    if (status !== 0) throw error ?? new Error(`${program} ${args.join(" ")} exited with ${status}\n${stderr}`);
+    return performance.now() - started;
+  }
+
+  shell(script: string, cwd?: string): number {
+    return this.time("sh", ["-ec", script], cwd);
+  }
+
+  wopal(words: string, env?: Record<string, string>): number {
+    return this.time(process.execPath, [BIN, ...words.split(" ")], this.root, env);
+  }
+
+  /** Writes a manifest of spaces in `~/spaces`. */
+  declare(source: string, count: number, format: "yaml" | "ts" = "yaml"): this {
+    const names = Array.from({ length: count }, (_, index) => `s${index}`);
+    const spaces = names.map((name) => `${name}: { path: "~/spaces/${name}", type: "coding" }`);
+    const ontologies = `ontologies: { team: { source: ${JSON.stringify(source)} } }`;
+    writeFileSync(
+      join(this.root, `wopal.config.${format}`),
+      format === "yaml"
+        ? `${ontologies}\nspaces:\n  ${spaces.join("\n  ")}\n`
+        : `import { defineConfig } from "wopal";\nexport default defineConfig({ ${ontologies}, spaces: { ${spaces} } });\n`,
+    );
+    return this;
+  }
+
+  /** Git's own trace counts its processes, those that it starts itself included. */
+  gitProcesses(words: string): number {
+    const trace = this.takeOutput((path) => this.wopal(words, { GIT_TRACE2_EVENT: path }));
+    return trace.split("\n").filter((line) => line.startsWith('{"event":"start"')).length;
+  }
+
+  /** The most memory that wopal's process held, in MB. */
+  peakMemory(words: string): number {
+    const probe = join(this.root, "probe.cjs");
+    const report = 'require("fs").writeFileSync(process.env.PEAK_FILE, String(process.resourceUsage().maxRSS))';
+    writeFileSync(probe, `process.on("exit", () => ${report});`);
+    const kibibytes = this.takeOutput((path) => this.wopal(words, { NODE_OPTIONS: `-r "${probe}"`, PEAK_FILE: path }));
+    return (Number(kibibytes) * 1024) / 1e6;
+  }
+
+  private takeOutput(write: (path: string) => void): string {
+    const path = join(this.root, "output");
+    rmSync(path, { force: true });
+    write(path);
+    return readFileSync(path, "utf8");
+  }
+}

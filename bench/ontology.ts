@@ -1,0 +1,54 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Machine } from "./machine.js";
+import { randomFrom } from "./random.js";
+
+// The public ontology's type/coding has 613 files of 5.4 MB in all, in about 100 folders.
+const FILES = 613;
+const BYTES = 5_400_000;
+const FILES_OF_THE_TYPE = 153;
+const FILES_PER_FOLDER = 6;
+const FILES_PER_UPDATE = 20;
+const FOLDERS = ["agents", "commands", "rules", "docs", "skills", "skills", "skills", "plugins", "plugins", "plugins"];
+
+const random = randomFrom(1);
+
+/** Made-up words, some common and most rare, which compress about as well as prose and code do. */
+function prose(bytes: number): string {
+  let text = "";
+  while (text.length < bytes) text += Math.floor(400_000 ** random() + 1296).toString(36) + (random() < 0.1 ? "\n" : " ");
+  return text.slice(0, bytes);
+}
+
+function pathOf(index: number): string {
+  const folder = Math.floor(index / FILES_PER_FOLDER);
+  return `${FOLDERS[folder % FOLDERS.length]}/item-${folder}/part-${index}.md`;
+}
+
+const weights = Array.from({ length: FILES }, () => 50 ** random());
+const bytesPerWeight = BYTES / weights.reduce((sum, weight) => sum + weight);
+
+function commitFiles(machine: Machine, source: string, indexes: number[]): void {
+  for (const index of indexes) {
+    const path = join(source, pathOf(index));
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, prose(Math.round((weights[index] ?? 0) * bytesPerWeight)));
+  }
+  machine.shell("git add . && git commit --quiet --message Publish", source);
+}
+
+/** Makes a repository with `main` and `type/coding`, packed as a host would serve it. */
+export function generateOntology(machine: Machine, source: string): void {
+  const all = weights.map((_, index) => index);
+  machine.shell(`git init --quiet --initial-branch=main '${source}'`);
+  commitFiles(machine, source, all.slice(FILES_OF_THE_TYPE));
+  machine.shell("git switch --quiet --create type/coding", source);
+  commitFiles(machine, source, all.slice(0, FILES_OF_THE_TYPE));
+  machine.shell("git switch --quiet main && git gc --quiet", source);
+}
+
+/** Rewrites some of main's files. */
+export function publishUpdate(machine: Machine, source: string): void {
+  const indexes = Array.from({ length: FILES_PER_UPDATE }, (_, n) => FILES - 1 - n * 7);
+  commitFiles(machine, source, indexes);
+}

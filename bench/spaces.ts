@@ -1,0 +1,138 @@
+// Measures plan, apply and update beside their baselines. docs/performance.md has the method.
+// `npm run bench -- one hundred` runs only those parts; `--keep` leaves the scratch folders for a profiler.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { Machine } from "./machine.js";
+import { generateOntology, publishUpdate } from "./ontology.js";
+
+/** It fails if there is something to do, so a plan that is timed is an empty one. */
+const PLAN = "plan --detailed-exitcode";
+const STATUS_LOOP = 'for worktree in spaces/*/.wopal; do git -C "$worktree" status; done';
+
+const { values: flags, positionals: parts } = parseArgs({
+  options: { keep: { type: "boolean" } },
+  allowPositionals: true,
+});
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "wopal-bench-")));
+const source = join(scratch, "ontology");
+const publisher = new Machine(join(scratch, "publisher"));
+
+function machineNamed(name: string): Machine {
+  return new Machine(join(scratch, name));
+}
+
+/** The median time of each piece of work. They take turns, so that a busy moment falls on all alike. */
+function medians<Works extends ((round: number) => number)[]>(
+  rounds: number,
+  ...works: Works
+): { [Index in keyof Works]: number } {
+  const samples = Array.from({ length: rounds }, (_, round) => works.map((work) => work(round)));
+  const medianOf = (index: number): number | undefined =>
+    samples.map((times) => times[index] ?? 0).sort((a, b) => a - b)[Math.floor(rounds / 2)];
+  return works.map((_, index) => medianOf(index)) as { [Index in keyof Works]: number };
+}
+
+function seconds(milliseconds: number): string {
+  return `${(milliseconds / 1000).toPrecision(3)} s`;
+}
+
+function report(work: string, figure: string): void {
+  console.log(`${work.padEnd(38)}${figure}`);
+}
+
+function compare(work: string, time: number, baseline: string, baselineTime: number, limit: number): void {
+  const ratio = time / baselineTime;
+  const verdict = `${ratio.toFixed(2)}x, ${ratio <= limit ? "within" : "OVER"} ${limit}x`;
+  report(work, `${seconds(time).padEnd(10)}${`${baseline}: ${seconds(baselineTime)}`.padEnd(38)}${verdict}`);
+}
+
+function applied(name: string, count: number, format?: "ts"): Machine {
+  const machine = machineNamed(name).declare(source, count, format);
+  machine.wopal("apply --yes");
+  return machine;
+}
+
+function oneSpace(): void {
+  const [yaml, script] = [applied("yaml", 1), applied("ts", 1, "ts")];
+  const [bare, yamlPlan, scriptPlan] = medians(
+    31,
+    () => yaml.time(process.execPath, ["-e", "0"]),
+    () => yaml.wopal(PLAN),
+    () => script.wopal(PLAN),
+  );
+  compare("plan, 1 space, YAML", yamlPlan, "node -e 0", bare, 7);
+  compare("plan, 1 space, TypeScript", scriptPlan, "node -e 0", bare, 7);
+  report("  git processes", String(yaml.gitProcesses(PLAN)));
+}
+
+/** The script leaves its spaces behind, so that `git status` never refreshes an index that wopal is timed on. */
+function firstApply(): [ours: Machine, scripted: Machine] {
+  const add = 'git -C clone worktree add --quiet -b "space/s$n" "../spaces/s$n/.wopal" origin/type/coding';
+  const script = `git clone --quiet '${source}' clone; for n in $(seq 0 99); do ${add}; done`;
+  const [apply, serial] = medians(
+    3,
+    (round) => machineNamed(`applied-${round}`).declare(source, 100).wopal("apply --yes"),
+    (round) => machineNamed(`scripted-${round}`).shell(script),
+  );
+  compare("first apply, 100 spaces", apply, "git clone and worktree add", serial, 1);
+  return [machineNamed("applied-0"), machineNamed("scripted-0")];
+}
+
+function besideChezmoi(ours: Machine, scripted: Machine): void {
+  if (spawnSync("chezmoi", ["--version"]).error) return report("  beside chezmoi verify", "chezmoi is not on PATH");
+  scripted.shell('mkdir -p .local/share/chezmoi; echo "**/.git" >.local/share/chezmoi/.chezmoiignore');
+  scripted.shell("chezmoi add --secrets=ignore spaces");
+  const [plan, verify] = medians(
+    3,
+    () => ours.wopal(PLAN),
+    () => scripted.time("chezmoi", ["verify"]),
+  );
+  compare("plan, 100 spaces", plan, "chezmoi verify", verify, 0.2);
+}
+
+function hundredSpaces(): void {
+  const [ours, scripted] = firstApply();
+  // The loop is timed at its best, with every index refreshed.
+  scripted.shell(`sleep 1; ${STATUS_LOOP}`);
+  const [plan, loop] = medians(
+    11,
+    () => ours.wopal(PLAN),
+    () => scripted.shell(STATUS_LOOP),
+  );
+  compare("plan, 100 spaces", plan, "a loop of git status", loop, 2);
+  report("  git processes", String(ours.gitProcesses(PLAN)));
+  report("  peak memory", `${ours.peakMemory(PLAN).toFixed(0)} MB`);
+  besideChezmoi(ours, scripted);
+  const [update] = medians(3, () => {
+    publishUpdate(publisher, source);
+    return ours.wopal("ontology update --yes");
+  });
+  report("ontology update, 100 spaces", seconds(update));
+}
+
+function thousandSpaces(): void {
+  const [hundred, thousand] = [applied("hundred", 100), machineNamed("thousand").declare(source, 1000)];
+  report("first apply, 1,000 spaces", seconds(thousand.wopal("apply --yes")));
+  const [small, large] = medians(
+    5,
+    () => hundred.wopal(PLAN),
+    () => thousand.wopal(PLAN),
+  );
+  compare("plan, 1,000 spaces", large, "itself at 100", small, 11);
+  const peak = thousand.peakMemory(PLAN);
+  report("  peak memory", `${peak.toFixed(0)} MB, ${peak < 300 ? "within" : "OVER"} 300 MB`);
+}
+
+const PARTS = { one: oneSpace, hundred: hundredSpaces, thousand: thousandSpaces };
+try {
+  const gitVersion = spawnSync("git", ["version"], { encoding: "utf8" }).stdout.trim();
+  console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, ${gitVersion}\n`);
+  generateOntology(publisher, source);
+  for (const [name, measure] of Object.entries(PARTS)) if (parts.length === 0 || parts.includes(name)) measure();
+} finally {
+  if (flags.keep) console.log(`\nKept in ${scratch}`);
+  else rmSync(scratch, { recursive: true });
+}
