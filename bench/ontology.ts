@@ -16,7 +16,8 @@ const random = randomFrom(1);
 /** Made-up words, some common and most rare, which compress about as well as prose and code do. */
 function prose(bytes: number): string {
   let text = "";
-  while (text.length < bytes) text += Math.floor(400_000 ** random() + 1296).toString(36) + (random() < 0.1 ? "\n" : " ");
+  while (text.length < bytes)
+    text += Math.floor(400_000 ** random() + 1296).toString(36) + (random() < 0.1 ? "\n" : " ");
   return text.slice(0, bytes);
 }
 

@@ -157,8 +157,9 @@ async function requireGit(): Promise<void> {
 /** Runs git in a folder. Any exit code but 0 and `answers` throws GIT_FAILED. */
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   usable ??= requireGit();
-  await usable;
-  const result = await (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, options));
+  // The first call of any command only reads, or fills the cache, so it need not wait for the verdict.
+  const running = (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, options));
+  const [result] = await Promise.all([running, usable]);
   if (result.exitCode === 0 || options.answers?.includes(result.exitCode)) return result;
   throw new WopalError("GIT_FAILED", { place: `git ${args[0]} in ${cwd}`, cause: complaint(result) });
 }

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { listFolder } from "./files.js";
 import { git, nulSeparated } from "./git.js";
 import { walk } from "./listing.js";
-import { adminFolder, type WorktreeStatus } from "./worktrees.js";
+import type { WorktreeStatus } from "./status.js";
+import { adminFolder } from "./worktrees.js";
 
 // What a person may have put into a repository or a worktree, asked before either is removed.
 

@@ -3,7 +3,7 @@ import { exists, listFolder } from "../host/files.js";
 import { CAPABILITY_FOLDERS } from "../host/home.js";
 import { ancestorsOf } from "../host/listing.js";
 import { coveredBy, EVERYTHING, type Patterns, readPatterns, samePatterns } from "../host/sparse.js";
-import type { WorktreeStatus } from "../host/worktrees.js";
+import type { WorktreeStatus } from "../host/status.js";
 import { ownCommits } from "./baseline.js";
 import { collision, type Hindrance } from "./hindrance.js";
 import type { Layer } from "./layer.js";

@@ -49,15 +49,17 @@ export async function observeClone(location: string): Promise<Clone> {
 
   const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
   // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
-  const refs = await git(path, ["for-each-ref", format, "refs/heads", "refs/remotes"], {
-    env: { GIT_DIR: join(path, ".git") },
-  });
+  const env = { GIT_DIR: join(path, ".git") };
+  const [refs, remotes] = await Promise.all([
+    git(path, ["for-each-ref", format, "refs/heads", "refs/remotes"], { env }),
+    readRemotes(path),
+  ]);
   for (const line of refs.split("\n")) {
     const [, kind, name = "", commit = "", checkout] = /^refs\/(heads|remotes)\/(.+)\0(\w+)\0(.*)$/.exec(line) ?? [];
     if (kind) clone[kind === "heads" ? "branches" : "tracking"].set(name, commit);
     if (checkout) clone.checkouts.set(name, realPath(checkout));
   }
-  return { ...clone, remotes: await readRemotes(path) };
+  return { ...clone, remotes };
 }
 
 export function isAddressOf(source: Source, url: string | undefined): boolean {

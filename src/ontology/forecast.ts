@@ -1,6 +1,6 @@
 import type { OntologyPin } from "../generated/lock.js";
 import { exists } from "../host/files.js";
-import { type WorktreeStatus, worktreeStatus } from "../host/worktrees.js";
+import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
 import { COMMON_TYPE, type Space } from "../manifest/model.js";
 import { NO_ADDITIONS, prepareAdditions } from "./additions.js";
 import { MAIN, typeBranch } from "./branches.js";

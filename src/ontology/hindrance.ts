@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { readEntry } from "../host/files.js";
 import { ancestorsOf, walk } from "../host/listing.js";
-import type { Operation, WorktreeStatus } from "../host/worktrees.js";
+import type { Operation, WorktreeStatus } from "../host/status.js";
 import type { TreeChange } from "./store.js";
 
 /** Why a layer cannot move. */

@@ -1,5 +1,5 @@
 import { digestOf } from "../host/files.js";
-import type { WorktreeStatus } from "../host/worktrees.js";
+import type { WorktreeStatus } from "../host/status.js";
 import type { PreparedAdditions } from "./additions.js";
 import { type Baseline, ownCommits, previousBaselines } from "./baseline.js";
 import { isSpaceBranch } from "./branches.js";

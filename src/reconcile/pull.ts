@@ -5,7 +5,7 @@ import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
 import { ABSENT, exists, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { git, runGit } from "../host/git.js";
 import { displayPath } from "../host/paths.js";
-import { type WorktreeStatus, worktreeStatus } from "../host/worktrees.js";
+import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
 import { lineage } from "../manifest/folders.js";
 import type { ManifestPlace } from "../manifest/id.js";
 import { collision } from "../ontology/hindrance.js";

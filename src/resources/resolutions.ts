@@ -1,6 +1,7 @@
 import type { Step } from "../generated/plan.js";
 import { exists } from "../host/files.js";
-import { adminNaming, type WorktreeStatus, worktreeStatus } from "../host/worktrees.js";
+import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
+import { adminNaming } from "../host/worktrees.js";
 import type { Layer } from "../ontology/layer.js";
 import { resolutionBranch } from "../ontology/resolution.js";
 import type { Workshop } from "../ontology/workshop.js";

@@ -6,14 +6,8 @@ import { onSameDevice } from "../host/disk.js";
 import { exists, isVacant, listFolder, readEntry } from "../host/files.js";
 import { RUNTIME, WORKTREE } from "../host/home.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import {
-  adminFolder,
-  adminNaming,
-  adminOf,
-  type WorktreeStatus,
-  worktreeOf,
-  worktreeStatus,
-} from "../host/worktrees.js";
+import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
+import { adminFolder, adminNaming, adminOf, worktreeOf } from "../host/worktrees.js";
 import type { Space } from "../manifest/model.js";
 import { isSpaceBranch, spaceBranch } from "../ontology/branches.js";
 import type { Clone } from "../ontology/clone.js";

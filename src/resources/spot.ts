@@ -19,7 +19,7 @@ export interface Spot {
   /** What is there; for a link that leads somewhere, what it leads to. */
   entry: Entry;
   /** Nothing, or something that is simply replaced: a dead link or an empty folder. */
-  vacant: boolean;
+  readonly vacant: boolean;
   /** It is a link to something outside the space. */
   leavesSpace: boolean;
   /** Why nothing may be written there. */
@@ -57,7 +57,9 @@ function lookIn(root: string, destination: string, rest: string, name: string, f
     source,
     path: root !== destination && isWithin(root, source) ? join(destination, relative(root, source)) : source,
     entry,
-    vacant: entry.kind === "link" ? target !== undefined : entry.kind !== "file" && isVacant(source),
+    get vacant() {
+      return entry.kind === "link" ? target !== undefined : entry.kind !== "file" && isVacant(source);
+    },
     leavesSpace: source === target && !isWithin(root, source),
     obstacle: entry.kind === "absent" || !isWithin(root, folder) ? obstacleAt(root, name, folder) : undefined,
   };

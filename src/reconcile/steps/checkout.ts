@@ -5,7 +5,8 @@ import { exists, isVacant, readBytes, readEntry, writeNewFile } from "../../host
 import { git, runGit } from "../../host/git.js";
 import { ancestorsOf } from "../../host/listing.js";
 import { realPath } from "../../host/paths.js";
-import { gitFolderOf, worktreeStatus } from "../../host/worktrees.js";
+import { worktreeStatus } from "../../host/status.js";
+import { gitFolderOf } from "../../host/worktrees.js";
 import { collision, unsettled } from "../../ontology/hindrance.js";
 import { parseRawDiff, type TreeChange } from "../../ontology/store.js";
 import { changedSincePlan, type Scratch } from "./step.js";

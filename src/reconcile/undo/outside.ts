@@ -6,7 +6,7 @@ import type { JobStep, PullRequestStep, PullStep, PushStep } from "../../generat
 import { ABSENT } from "../../host/files.js";
 import { git } from "../../host/git.js";
 import { displayPath } from "../../host/paths.js";
-import { worktreeStatus } from "../../host/worktrees.js";
+import { worktreeStatus } from "../../host/status.js";
 import { parseRawDiff } from "../../ontology/store.js";
 import { refusedRewind } from "./branches.js";
 import { NOTHING, type Reversal } from "./reversal.js";
