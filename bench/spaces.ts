@@ -82,7 +82,6 @@ function firstApply(): [ours: Machine, scripted: Machine] {
 }
 
 function besideChezmoi(ours: Machine, scripted: Machine): void {
-  if (spawnSync("chezmoi", ["--version"]).error) return report("  beside chezmoi verify", "chezmoi is not on PATH");
   scripted.shell('mkdir -p .local/share/chezmoi; echo "**/.git" >.local/share/chezmoi/.chezmoiignore');
   scripted.shell("chezmoi add --secrets=ignore spaces");
   const [plan, verify] = medians(
@@ -105,7 +104,8 @@ function hundredSpaces(): void {
   compare("plan, 100 spaces", plan, "a loop of git status", loop, 2);
   report("  git processes", String(ours.gitProcesses(PLAN)));
   report("  peak memory", `${ours.peakMemory(PLAN).toFixed(0)} MB`);
-  besideChezmoi(ours, scripted);
+  if (spawnSync("chezmoi", ["--version"]).error) report("  beside chezmoi verify", "chezmoi is not on PATH");
+  else besideChezmoi(ours, scripted);
   const [update] = medians(3, () => {
     publishUpdate(publisher, source);
     return ours.wopal("ontology update --yes");

@@ -3,6 +3,7 @@
 import { execSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build } from "esbuild";
@@ -17,7 +18,11 @@ const LIBRARIES = {
   "../dist/babel.cjs": ["jiti-babel", `${jiti}dist/babel.cjs`],
   "@babel/parser": ["babel-parser", "@babel/parser"],
   "@secretlint/secretlint-rule-preset-recommend": ["secretlint", "@secretlint/secretlint-rule-preset-recommend"],
+  "fast-glob": ["fast-glob", "fast-glob"],
 };
+
+/** The largest validators, which a plan does not use. Each is loaded at its first call. */
+const LATE_VALIDATORS = ["plan", "journal"];
 
 /** Ink awaits at its top level, which only a module can do. */
 const INK_VIEWS = ["question", "progress"];
@@ -35,7 +40,16 @@ const common = {
 
 const apart = {
   name: "apart",
-  setup({ onResolve }) {
+  setup({ onResolve, onLoad }) {
+    onLoad({ filter: new RegExp(`validators.(${LATE_VALIDATORS.join("|")})\\.cjs$`) }, ({ path }) => ({
+      contents: `module.exports = function validate(document) {
+        const loaded = require("./validate-${basename(path)}");
+        const isValid = loaded(document);
+        validate.errors = loaded.errors;
+        return isValid;
+      };`,
+    }));
+    onResolve({ filter: /^\.\/validate-\w+\.cjs$/ }, ({ path }) => ({ path, external: true }));
     onResolve({ filter: /./ }, ({ path, kind }) => {
       if (kind !== "entry-point" && Object.hasOwn(LIBRARIES, path))
         return { path: `./${LIBRARIES[path][0]}.cjs`, external: true };
@@ -52,8 +66,8 @@ async function buildProgram() {
   const { outputFiles } = await build({
     ...script,
     entryPoints: { cli: "src/cli/main.ts" },
-    // Only cosmiconfig's own TypeScript loader imports it, and wopal has another.
-    external: ["typescript"],
+    // Only cosmiconfig's own loaders import these, and wopal has others.
+    external: ["typescript", "js-yaml", "parse-json", "import-fresh"],
     define: { ...common.define, "import.meta.url": "bundleUrl" },
     minifyWhitespace: true,
     minifySyntax: true,
@@ -76,6 +90,14 @@ writeValidators();
 await Promise.all([
   buildProgram(),
   build({ ...script, entryPoints: Object.fromEntries(Object.values(LIBRARIES)) }),
+  build({
+    ...script,
+    plugins: [],
+    entryPoints: LATE_VALIDATORS.map((name) => ({
+      in: `src/generated/validators/${name}.cjs`,
+      out: `validate-${name}`,
+    })),
+  }),
   build({ ...common, format: "esm", entryPoints: { wopal: "src/bin.ts", index: "src/index.ts" } }),
   build({
     ...common,

@@ -4,7 +4,7 @@ import { cleanup, render } from "ink-testing-library";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ProgressView, Tally } from "../src/ui/progress.js";
 import { Question } from "../src/ui/question.js";
-import { confirm, showProgress, whileWorking } from "../src/ui/terminal.js";
+import { confirm, whileWorking } from "../src/ui/terminal.js";
 import { newSpace, planOf, upgradePlan } from "./support/plans.js";
 import { asTerminal } from "./support/screen.js";
 
@@ -68,9 +68,6 @@ describe("progress", () => {
   test("counts what can be applied, and names what is running", () => {
     const plan = upgradePlan();
     const tally = new Tally(plan);
-    tally.record({ event: "waiting", holder: "process 12" });
-    expect(frameOf(tally)).toContain("Waiting for process 12");
-
     for (const { id } of plan.changes.slice(0, 3)) tally.record({ event: "started", id });
     tally.record({ event: "finished", outcome: { id: plan.changes[0].id, status: "done" } });
     tally.record({ event: "finished", outcome: { id: plan.changes[1].id, status: "failed" } });
@@ -86,16 +83,6 @@ describe("progress", () => {
     const tally = new Tally(plan);
     for (const { id } of plan.changes) tally.record({ event: "started", id });
     expect(frameOf(tally).split("\n")).toHaveLength(5);
-  });
-
-  test("without a terminal tells only of a wait, once", async () => {
-    const [stdout, stderr] = [written(process.stdout), written(process.stderr)];
-    const display = await showProgress(upgradePlan());
-    display.update({ event: "waiting", holder: "process 12" });
-    display.update({ event: "waiting", holder: "process 12" });
-    display.update({ event: "started", id: "space:work:.wopal" });
-    await display.close();
-    expect({ stdout, stderr }).toEqual({ stdout: [], stderr: ["waiting for process 12\n"] });
   });
 });
 

@@ -11,9 +11,14 @@ const STATE: StoredFormat<State> = {
   wayOut: "Move the file away and run `wopal apply`: everything declared is adopted again.",
 };
 
+/** A command asks several times, and the state of many spaces takes a while to check. Callers do not change it. */
+let last: { text: string; state: State } | undefined;
+
 export function readStateFile(path: string): State | undefined {
   const text = readText(path);
-  return text === undefined ? undefined : parseStored(STATE, path, text);
+  if (text === undefined) return undefined;
+  if (last?.text !== text) last = { text, state: parseStored(STATE, path, text) };
+  return last.state;
 }
 
 export function readState(home: string): State {

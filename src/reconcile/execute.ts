@@ -1,9 +1,11 @@
-import { availableParallelism } from "node:os";
 import PQueue from "p-queue";
 import { asWopalError } from "../common/errors.js";
 import type { Change, Plan } from "../generated/plan.js";
 import type { ChangeOutcome, Progress, RunOutcome } from "./outcome.js";
 import { Run } from "./run.js";
+
+/** Changes mostly wait, for git or for the clock. Git's own queue bounds the work that is done at once. */
+const CHANGES_AT_ONCE = 40;
 
 export interface ExecuteOptions {
   /** For the history, such as `ontology update`. */
@@ -21,7 +23,7 @@ export function canRun({ action }: Change): boolean {
 export async function execute(plan: Plan, { command, signal, onProgress }: ExecuteOptions): Promise<RunOutcome> {
   const started = performance.now();
   const run = plan.changes.some(canRun) ? new Run(plan, command) : undefined;
-  const queue = new PQueue({ concurrency: Math.max(8, availableParallelism() * 2) });
+  const queue = new PQueue({ concurrency: CHANGES_AT_ONCE });
   const changes = new Map(plan.changes.map((change) => [change.id, change]));
   const outcomes = new Map<string, Promise<ChangeOutcome>>();
 

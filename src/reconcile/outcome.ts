@@ -19,7 +19,4 @@ export interface RunOutcome {
 }
 
 export type Progress =
-  | { event: "waiting"; holder: string }
-  | { event: "started"; id: string }
-  | { event: "finished"; outcome: ChangeOutcome }
-  | { event: "interrupted" };
+  { event: "started"; id: string } | { event: "finished"; outcome: ChangeOutcome } | { event: "interrupted" };

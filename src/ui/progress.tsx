@@ -22,7 +22,6 @@ export class Tally {
   readonly running = new Map<string, string>();
   finished = 0;
   failed = 0;
-  holder?: string;
   interrupted = false;
   private readonly due: Set<string>;
   private readonly label: (id: string) => string;
@@ -37,7 +36,6 @@ export class Tally {
   }
 
   record(progress: Progress): void {
-    this.holder = progress.event === "waiting" ? progress.holder : undefined;
     if (progress.event === "interrupted") this.interrupted = true;
     if (progress.event === "started") this.running.set(progress.id, this.label(progress.id));
     if (progress.event === "finished" && this.due.has(progress.outcome.id)) {
@@ -48,9 +46,8 @@ export class Tally {
   }
 }
 
-function headline({ holder, interrupted, finished, failed, total }: Tally): string {
+function headline({ interrupted, finished, failed, total }: Tally): string {
   if (interrupted) return paint("yellow", "Stopping after the running changes");
-  if (holder !== undefined) return `Waiting for ${shown(holder)}`;
   const filled = Math.floor((BAR_WIDTH * finished) / Math.max(1, total));
   const bar = paint("green", "━".repeat(filled)) + paint("dim", "─".repeat(BAR_WIDTH - filled));
   return `Applying ${bar} ${finished}/${total}${failed > 0 ? paint("red", `, ${failed} failed`) : ""}`;

@@ -61,18 +61,10 @@ export async function confirmPlan(plan: Plan): Promise<boolean> {
   }
 }
 
-/** Shows a run as it goes. Without a terminal, only a wait for another run is worth a line. */
-export async function showProgress(plan: Plan): Promise<ProgressDisplay> {
-  if (isInteractive() && canDrawFooter(process.stdout)) return (await import("./progress.js")).liveProgress(plan);
-  let announced: string | undefined;
-  return {
-    update: (progress) => {
-      if (progress.event !== "waiting" || progress.holder === announced) return;
-      announced = progress.holder;
-      process.stderr.write(`waiting for ${shown(progress.holder)}\n`);
-    },
-    close: async () => {},
-  };
+/** Shows a run as it goes, where there is a terminal. */
+export async function showProgress(plan: Plan): Promise<ProgressDisplay | undefined> {
+  const isWatched = isInteractive() && canDrawFooter(process.stdout);
+  return isWatched ? (await import("./progress.js")).liveProgress(plan) : undefined;
 }
 
 /** Shows a label on a terminal while work takes long. */

@@ -4,6 +4,7 @@ import { withoutCredentials } from "../../common/text.js";
 import type { CloneStep, InitStep, InstallStep, RemoteStep, TrackStep } from "../../generated/plan.js";
 import { discard, removeEntry, rename } from "../../host/disk.js";
 import { exists, isVacant, writeNewFile } from "../../host/files.js";
+import { backdateFiles } from "../../host/fresh-checkout.js";
 import { git } from "../../host/git.js";
 import { LOCAL_FILES } from "../../host/home.js";
 import { walk } from "../../host/listing.js";
@@ -70,6 +71,7 @@ export const install: StepKind<InstallStep> = {
     writeNewFile(join(staging, ".git", "info", "exclude"), LOCAL_FILES.map((file) => `/${file}\n`).join(""));
     await copyObjects(staging, cache, [main]);
     await git(staging, ["reset", "--hard", main]);
+    await backdateFiles(staging);
     if (!isVacant(path)) throw changedSincePlan(path);
     if (exists(path)) removeEntry(path);
     rename(staging, path);

@@ -1,0 +1,39 @@
+import { statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { actions, applied } from "./support/world.js";
+
+/** The git commands that a plan runs, those that git starts itself included. */
+async function gitCommands(world) {
+  world.remove("trace");
+  await world.wopal("plan --detailed-exitcode", { env: { GIT_TRACE: world.path("trace") } });
+  return [...world.read("trace").matchAll(/built-in: git (\S+)/g)].map(([, command]) => command);
+}
+
+function isOlderThanIndex(worktree, file) {
+  const second = (path) => Math.floor(statSync(worktree.path(path)).mtimeMs / 1000);
+  return second(file) < second(worktree.git("rev-parse", "--git-path", "index"));
+}
+
+test("many spaces cost one git process each, and an edit right after the checkout shows in its own space", async () => {
+  const names = Array.from({ length: 16 }, (_, n) => `s${n}`);
+  const world = await applied({ spaces: Object.fromEntries(names.map((name) => [name, {}])) });
+  world.worktree("s15").write({ "rules/tone.md": "be nice\n" });
+  world.worktree("s3").write({ "# branch.oid 0": "" });
+
+  expect(isOlderThanIndex(world.worktree("s0"), "rules/tone.md")).toBe(true);
+  expect(isOlderThanIndex(world.clone(), "rules/tone.md")).toBe(true);
+  const commands = await gitCommands(world);
+  expect(commands.filter((command) => command === "status")).toHaveLength(names.length + 1);
+  expect(commands.filter((command) => !["status", "for-each-repo"].includes(command)).length).toBeLessThanOrEqual(10);
+  const expected = [
+    { id: "space:s3:.wopal:edits", summary: expect.stringContaining("# branch.oid 0") },
+    { id: "space:s15:.wopal:edits", summary: expect.stringContaining("rules/tone.md") },
+  ];
+  const { data } = await world.json("plan");
+  expect(actions(data)).toEqual([]);
+  expect(data.notices).toMatchObject(expected);
+
+  const broken = world.worktree("s7");
+  broken.write({ [broken.git("rev-parse", "--git-path", "index")]: "damaged" });
+  expect((await world.run("plan")).output).toMatch(/spaces\/s7\/\.wopal.*index/s);
+});
