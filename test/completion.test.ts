@@ -46,7 +46,8 @@ function machine() {
   world.dotfiles.write({
     "wopal.config.ts": `import { writeFileSync } from "node:fs";
       writeFileSync("ran", "");
-      export default { ontologies: { own: { source: "builtin:starter", types: { data: {} } } }, spaces: { 写作: {} } };`,
+      export default { ontologies: { own: { source: "builtin:starter", types: { data: { skills: { pdf: "a/b" } } } } },
+        spaces: { 写作: { skills: { xlsx: "a/b" } } } };`,
     "plans/next.plan": "",
     "plain.txt": "",
   });
@@ -58,8 +59,8 @@ function machine() {
 
 test("names come from the manifest's text and the home; nothing is run, written or complained of", async () => {
   const world = machine();
-  const offered = async (line) => {
-    const { code, stdout, stderr } = await world.run(["__complete", "--", ...line.split(" ")]);
+  const offered = async (line, options) => {
+    const { code, stdout, stderr } = await world.run(["__complete", "--", ...line.split(" ")], options);
     expect([code, stderr]).toEqual([0, ""]);
     return wordsOf(stdout);
   };
@@ -68,7 +69,13 @@ test("names come from the manifest's text and the home; nothing is run, written 
   expect(await offered("ontology update ")).toBe("words own team");
   expect(await offered("space init x --type ")).toBe("words coding common content data");
   expect(await offered("space init x --ontology team --type=d")).toBe("words");
+  expect(await offered("skills remove '")).toBe("words pdf xlsx");
   expect(world.snapshot()).toEqual(before);
+
+  const project = world.space("work").folder("projects/api");
+  project.write({ "wopal.config.ts": world.dotfiles.read("wopal.config.ts") });
+  expect(await offered("start ", { cwd: "spaces/work/projects/api" })).toBe("words work");
+  expect(project.list()).toEqual(["wopal.config.ts"]);
 
   world.home.write({ "config/settings.jsonc": "{ broken" });
   expect(await offered("--config wopal.config.ts plan --space ")).toBe("words 写作");

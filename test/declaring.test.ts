@@ -54,6 +54,7 @@ test.each(Object.entries(MANIFESTS))(
 
     const cwd = "dotfiles/deep/er";
     const installed = await world.json("ontology install ../../../sources/extra --name mine --yes", { cwd });
+    expect(installed.data.changes[0].summary).toBe("declares ontology mine; keeps work on team");
     expect(actions(installed.data).join()).not.toMatch(/space:|ontology:team|home/);
     await world.wopal("space init blog --ontology mine --path ../blog --yes", { cwd });
     await world.wopal("apply --yes");

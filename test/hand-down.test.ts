@@ -1,7 +1,7 @@
 import { chmodSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { ARCHETYPE_FILES } from "./support/archetypes.js";
-import { actions, applied, ONTOLOGY_FILES, World } from "./support/world.js";
+import { ARCHETYPE_FILES, archetype } from "./support/archetypes.js";
+import { actions, applied, ONTOLOGY_FILES, onEitherKind, World } from "./support/world.js";
 
 const GITCONFIG = { ".gitconfig": "[user]\nname = Ada Lovelace\nemail = ada@example.com\n" };
 const notices = ({ notices }) => notices.map(({ summary }) => summary).join("\n");
@@ -117,7 +117,7 @@ test("promote takes edits to main's files, new files on request, and never a typ
   expect((await world.json("ontology promote --from type/codng")).error.suggestion).toContain('Did you mean "coding"?');
 });
 
-test("capture declares an overlay, fills it, and leaves the space without own changes", async () => {
+onEitherKind("capture declares an overlay, fills it, and leaves the space without own changes", async () => {
   const world = await applied();
   const work = world.worktree("work");
   work.write({ "skills/run/go.sh": "#!/bin/sh\n" });
@@ -154,7 +154,7 @@ test("capture declares an overlay, fills it, and leaves the space without own ch
   expect((await world.plan()).changes).toEqual([]);
 });
 
-test("with archetypes, promote says when a type is main itself, and which new files a space then does without", async () => {
+test("with archetypes, promote says when a type is main itself, which new files a space does without, and what would break a type", async () => {
   const world = new World().write(GITCONFIG);
   world.made = world.repository("team", { ...ONTOLOGY_FILES, ...ARCHETYPE_FILES, "skills/review/SKILL.md": "" });
   await world.declare({ spaces: { work: { type: "coding" } } }).wopal("apply --yes");
@@ -165,4 +165,14 @@ test("with archetypes, promote says when a type is main itself, and which new fi
   const { data } = await world.json("ontology promote --from coding --include ** --yes");
   expect(notices(data)).toContain("space work will not check out skills/review/notes.md");
   expect(changedBy(world.clone(), "main")).toEqual(["M\trules/tone.md", "A\tskills/review/notes.md"]);
+
+  world.worktree("work").commit({ "commands/help.md": null });
+  expect((await world.json("space contribute --space work --yes")).error).toMatchObject({
+    message: expect.stringContaining('with these changes, the command "help.md" matches nothing'),
+    suggestion: expect.stringContaining("--exclude"),
+  });
+  world.worktree("work").commit({ "assembly/archetypes/coding.yaml": archetype("coding", { commands: [] }) });
+  const { changes } = (await world.json("space contribute --space work --yes")).data;
+  expect(changes.find(({ id }) => id === "space:work:.wopal").summary).toContain("takes type/coding");
+  expect(changedBy(world.clone(), "type/coding")).toContain("D\tcommands/help.md");
 });

@@ -228,6 +228,7 @@ test("spaces of an archetype ontology keep their selection, whether it is on rec
 
   const { spaces } = (await adopt(world)).manifest;
   expect(spaces.chosen).toMatchObject({ type: "coding", include: ["rule:prose.md"], exclude: ["skill:plan"] });
+  expect(world.dotfiles.read("wopal.config.yaml")).not.toContain("starter's types");
   expect(spaces.bare).toEqual({ path: "~/spaces/bare", ontology: "team", type: "content" });
 
   await world.wopal("ontology update --yes");

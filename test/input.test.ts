@@ -1,6 +1,6 @@
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { actions, applied, World } from "./support/world.js";
+import { actions, applied, onEitherKind, World } from "./support/world.js";
 
 const SCHEMA = "templates/wopalspace-schema.yaml";
 
@@ -10,33 +10,36 @@ function filesHolding(world, text) {
   return paths.map(([path]) => path).filter((path) => world.read(path).includes(text));
 }
 
-test("a skeleton cannot write outside the space or into git's files, nor read outside the ontology", async () => {
-  const world = new World().write({ "secret.txt": "secret" });
-  const file = (template, target) => `space: { files: [{ template: ${template}, target: ${target} }] }`;
-  const hostile = {
-    up: [file("a.md", "../escaped"), "leaves the space"],
-    absolute: [`runtime: { dirs: [{ path: ${world.path("escaped")} }] }`, "leaves the space"],
-    keep: ["space: { dirs: [{ path: docs, keep: [../../escaped] }] }", "leaves the space"],
-    hook: [file("a.md", ".GIT/hooks/pre-commit"), "lies in .git"],
-    worktree: [file("a.md", ".wopal/out/escaped"), "lies in .git or .wopal"],
-    runtime: ["runtime: { path: ../escaped }", "/runtime/path"],
-    template: [file("../../secret.txt", "copy"), "leaves templates/"],
-    link: [file("link.md", "copy"), "is a link that leaves the ontology"],
-    missing: [file("none.md", "copy"), "templates/none.md does not exist"],
-  };
-  world.source.publish("main", {
-    "templates/a.md": "a",
-    "templates/link.md": { link: world.path("secret.txt") },
-    out: { link: world.root },
-  });
-  for (const [type, [schema]] of Object.entries(hostile)) world.source.publish(`type/${type}`, { [SCHEMA]: schema });
+onEitherKind(
+  "a skeleton cannot write outside the space or into git's files, nor read outside the ontology",
+  async () => {
+    const world = new World().write({ "secret.txt": "secret" });
+    const file = (template, target) => `space: { files: [{ template: ${template}, target: ${target} }] }`;
+    const hostile = {
+      up: [file("a.md", "../escaped"), "leaves the space"],
+      absolute: [`runtime: { dirs: [{ path: ${world.path("escaped")} }] }`, "leaves the space"],
+      keep: ["space: { dirs: [{ path: docs, keep: [../../escaped] }] }", "leaves the space"],
+      hook: [file("a.md", ".GIT/hooks/pre-commit"), "lies in .git"],
+      worktree: [file("a.md", ".wopal/out/escaped"), "lies in .git or .wopal"],
+      runtime: ["runtime: { path: ../escaped }", "/runtime/path"],
+      template: [file("../../secret.txt", "copy"), '"../../secret.txt" leaves'],
+      link: [file("link.md", "copy"), "is a link that leaves the ontology"],
+      missing: [file("none.md", "copy"), "templates/none.md does not exist"],
+    };
+    world.source.publish("main", {
+      "templates/a.md": "a",
+      "templates/link.md": { link: world.path("secret.txt") },
+      out: { link: world.root },
+    });
+    for (const [type, [schema]] of Object.entries(hostile)) world.source.publish(`type/${type}`, { [SCHEMA]: schema });
 
-  for (const [type, [, cause]] of Object.entries(hostile)) {
-    const { error } = await world.declare({ spaces: { work: { type } } }).json("apply --yes");
-    expect(error).toMatchObject({ code: "SKELETON_INVALID", message: expect.stringContaining(cause) });
-  }
-  expect(world.list()).toEqual([".wopal", "dotfiles", "secret.txt", "sources"]);
-});
+    for (const [type, [, cause]] of Object.entries(hostile)) {
+      const { error } = await world.declare({ spaces: { work: { type } } }).json("apply --yes");
+      expect(error).toMatchObject({ code: "SKELETON_INVALID", message: expect.stringContaining(cause) });
+    }
+    expect(world.list()).toEqual([".wopal", "dotfiles", "secret.txt", "sources"]);
+  },
+);
 
 test("links in an ontology lead no write out, and copy nothing in", async () => {
   const world = new World().write({ "secret.txt": "secret", "outside/kept": "" });
@@ -55,7 +58,7 @@ test("links in an ontology lead no write out, and copy nothing in", async () => 
   ]).toEqual([["kept"], false, ["secret.txt"]]);
 });
 
-test("a declared dir, repo or file that a link leads out of the space is refused", async () => {
+onEitherKind("a declared dir, repo or file that a link leads out of the space is refused", async () => {
   const world = new World().write({
     "outside/kept": "",
     "spaces/work/out": { link: "../../outside" },
@@ -76,7 +79,7 @@ test("a declared dir, repo or file that a link leads out of the space is refused
   );
 });
 
-test("nothing in an ontology runs, even where the user's git would look for hooks in it", async () => {
+onEitherKind("nothing in an ontology runs, even where the user's git would look for hooks in it", async () => {
   const world = new World();
   const hooks = ["post-checkout", "post-merge", "reference-transaction", "post-index-change"].map(
     (name) => `.githooks/${name}`,
@@ -92,7 +95,7 @@ test("nothing in an ontology runs, even where the user's git would look for hook
   expect([world.worktree("work").exists("rules/new.md"), world.exists("ran")]).toEqual([true, false]);
 });
 
-test("a token in a URL is used, and is in no output and no file of wopal's", async () => {
+onEitherKind("a token in a URL is used, and is in no output and no file of wopal's", async () => {
   const world = new World();
   const url = "https://me:t0ken@git.example/acme/team";
   world.write({ ".gitconfig": `[url "${world.source.root}"]\n\tinsteadOf = ${url}\n` });
@@ -115,7 +118,7 @@ test("a token in a URL is used, and is in no output and no file of wopal's", asy
   ]);
 });
 
-test("https, ssh and `.git` spell the same repository", async () => {
+onEitherKind("https, ssh and `.git` spell the same repository", async () => {
   const world = new World();
   world.write({
     ".gitconfig": `[url "${world.source.root}"]\n\tinsteadOf = https://github.com/acme/team.git\n\tinsteadOf = https://github.com/acme/team\n`,
@@ -134,7 +137,7 @@ test("https, ssh and `.git` spell the same repository", async () => {
   }
 });
 
-test("no diff or saved plan shows what `.env` holds", async () => {
+onEitherKind("no diff or saved plan shows what `.env` holds", async () => {
   const world = await applied({ spaces: { work: {} } });
   world.write({
     "dotfiles/work.env": "KEY=new-secret\n",
@@ -165,7 +168,7 @@ test("names such as 2026, no and 工作, and paths with spaces, colons and quote
   expect(world.read('my spaces/工作/.wopal/rules/"引号" and\ttab.md')).toBe("odd");
 });
 
-test("a STRUCTURE.md over 5 MB is refused", async () => {
+onEitherKind("a STRUCTURE.md over 5 MB is refused", async () => {
   const world = await applied({ spaces: { work: {} } });
   world.space("work").write({ ".wopal-space/STRUCTURE.md": "x\n".repeat(3_000_000) });
   expect((await world.json("plan")).data.changes).toMatchObject([

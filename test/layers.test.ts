@@ -125,7 +125,7 @@ onEitherKind(
     const world = await applied({ spaces: Object.fromEntries(names.map((name) => [name, {}])) });
     world.worktree("edited").write({ "rules/tone.md": "mine" });
     world.worktree("untracked").write({ "rules/new.md": "mine" });
-    world.worktree("ignored").write({ "config/settings.local.jsonc": "mine" });
+    world.worktree("ignored").write({ "config/.env": "mine" });
     world.worktree("folder").write({ "rules/new.md/notes": "mine" });
     world.worktree("switched").git("switch", "--quiet", "--create", "experiment");
     world.worktree("elsewhere").write({ "agents/lead.md": "mine", "notes.md": "mine" });
@@ -133,14 +133,14 @@ onEitherKind(
     world.source.publish("main", {
       "rules/tone.md": "new",
       "rules/new.md": "new",
-      "config/settings.local.jsonc": "{}",
+      "config/.env": "new",
     });
 
     const { data } = await world.json("ontology update --yes");
     expect(blockedIn(data).map(({ group, summary }) => `${group} ${summary}`)).toEqual([
       "space:edited the update touches your uncommitted rules/tone.md",
       "space:untracked the update would overwrite your untracked or ignored rules/new.md",
-      "space:ignored the update would overwrite your untracked or ignored config/settings.local.jsonc",
+      "space:ignored the update would overwrite your untracked or ignored config/.env",
       "space:folder the update would overwrite your untracked or ignored rules/new.md/notes",
       "space:switched is on experiment, not space/switched",
     ]);

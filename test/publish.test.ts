@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { actions, ONTOLOGY_FILES, World } from "./support/world.js";
+import { actions, ONTOLOGY_FILES, onEitherKind, World } from "./support/world.js";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 const notices = ({ notices }) => notices.map(({ summary }) => summary).join("\n");
@@ -162,7 +162,7 @@ test("what the source took from an open contribution stays there, and what a mai
   expect(upstream.git("show", `${BRANCH}:rules/open.md`)).toBe("open, edited");
 });
 
-test("common goes to the default branch, and is pushed whatever gh does", async () => {
+onEitherKind("common goes to the default branch, and is pushed whatever gh does", async () => {
   const machine = new World();
   const { world, maintainer, upstream, pulls } = hosted(machine.repository("old", ONTOLOGY_FILES, "master"), machine);
   await world.declare({ team: { source: "acme/team", types: { local: {} } } }).wopal("apply --yes");
@@ -201,7 +201,7 @@ test("common goes to the default branch, and is pushed whatever gh does", async 
   });
 });
 
-test("on another host the branch is pushed, and the next step printed", async () => {
+onEitherKind("on another host the branch is pushed, and the next step printed", async () => {
   const { world, upstream, pulls } = hosted();
   await world.declare({ team: { source: upstream.root } }).wopal("apply --yes");
   world.clone().commit({ "rules/new.md": "new\n" });

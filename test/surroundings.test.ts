@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
-import { applied, BIN, World } from "./support/world.js";
+import { expect, onTestFinished } from "vitest";
+import { applied, BIN, onEitherKind, World } from "./support/world.js";
 
 function script(world, path, body) {
   world.write({ [path]: `#!/bin/sh\n${body}\n` });
@@ -18,7 +18,7 @@ async function serve(handle) {
   return `http://127.0.0.1:${server.address().port}/acme/team.git`;
 }
 
-test("signing, global hooks, autocrlf, another umask and locale, and no identity leave no drift", async () => {
+onEitherKind("signing, global hooks, autocrlf, another umask and locale, and no identity leave no drift", async () => {
   const world = await applied();
   const plain = world.worktree("work").git("rev-parse", "HEAD");
   world.write({ ".wopal": null, spaces: null });
@@ -46,7 +46,7 @@ test("signing, global hooks, autocrlf, another umask and locale, and no identity
   expect((await world.plan([], { env })).changes).toEqual([]);
 });
 
-test("run from a git hook, it leaves the calling repository alone", async () => {
+onEitherKind("run from a git hook, it leaves the calling repository alone", async () => {
   const world = new World();
   const caller = world.repository("caller", { "a.txt": "a" });
   const before = caller.snapshot();
@@ -61,7 +61,7 @@ test("run from a git hook, it leaves the calling repository alone", async () => 
   expect(world.worktree("work").git("status", "--porcelain")).toBe("");
 });
 
-test("the user's GIT_SSH_COMMAND and credential helper are honoured", async () => {
+onEitherKind("the user's GIT_SSH_COMMAND and credential helper are honoured", async () => {
   const world = new World();
   const ssh = script(world, "ssh", `for last; do :; done\ncd ${world.path("sources")} && exec sh -c "$last"`);
   const { root } = world.source;
@@ -84,7 +84,7 @@ test("the user's GIT_SSH_COMMAND and credential helper are honoured", async () =
   expect(offered).toContain(`Basic ${btoa("me:pass")}`);
 });
 
-test("a remote that wants a password, or never answers, fails in time and changes nothing", async () => {
+onEitherKind("a remote that wants a password, or never answers, fails in time and changes nothing", async () => {
   const world = await applied();
   const before = world.snapshot(/^\.wopal\/reconcile|^dotfiles/);
   const asks = await serve((_, response) => response.writeHead(401, { "WWW-Authenticate": 'Basic realm="git"' }).end());
@@ -101,7 +101,7 @@ test("a remote that wants a password, or never answers, fails in time and change
   expect(world.snapshot(/^\.wopal\/reconcile|^dotfiles/)).toEqual(before);
 });
 
-test("a plan piped to a reader that leaves early ends without a stack trace", async () => {
+onEitherKind("a plan piped to a reader that leaves early ends without a stack trace", async () => {
   const world = new World().declare({ spaces: { work: {} } });
   const { child, done } = world.start("apply --yes --diff");
   done.catch(() => {});
@@ -112,7 +112,7 @@ test("a plan piped to a reader that leaves early ends without a stack trace", as
   expect(world.worktree("work").exists("rules/tone.md")).toBe(true);
 });
 
-test("a missing or old git is said in one line", async () => {
+onEitherKind("a missing or old git is said in one line", async () => {
   const world = await applied();
   const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
   script(world, "old/git", `case "$*" in *version) echo "git version 2.37.1" ;; *) exec ${real} "$@" ;; esac`);

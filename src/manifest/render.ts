@@ -8,6 +8,7 @@ import { blockText } from "./edit/block.js";
 import { literalText, memberText } from "./edit/literal.js";
 import { fileLabel } from "./findings.js";
 import { type Format, formatOf, MANIFEST_NAMES } from "./format.js";
+import { STARTER } from "./source.js";
 
 const TYPES_FILE = "wopal-env.d.ts";
 const SCHEMA_FILE = "wopal.schema.json";
@@ -17,16 +18,22 @@ const INTRODUCTION = "`wopal plan` shows how this machine differs from this file
 /** What a manifest starts as when a command has to write one in order to edit it. */
 export const BLANK_YAML = `# ${INTRODUCTION}\n\n`;
 
-const COMMENTS: Record<string, string[]> = {
-  ontologies: [
-    "Git repositories of agents, skills, commands, rules and plugins.",
-    "A source is owner/repo, a git URL, a path or builtin:starter.",
-  ],
-  spaces: [
-    "Folders in which an agent works. The starter's types are common, coding and content.",
-    "A space can also have: repos, dirs, files, skills, overlay, memory, when.",
-  ],
-};
+function commentsFor({ ontologies = {} }: Config): Record<string, string[]> {
+  const hasStarter = Object.values(ontologies).some(({ source }) => source === STARTER);
+  const types = hasStarter
+    ? "The starter's types are common, coding and content."
+    : "See types with `wopal ontology list`.";
+  return {
+    ontologies: [
+      "Git repositories of agents, skills, commands, rules and plugins.",
+      "A source is owner/repo, a git URL, a path or builtin:starter.",
+    ],
+    spaces: [
+      `Folders in which an agent works. ${types}`,
+      "A space can also have: repos, dirs, files, skills, overlay, memory, when.",
+    ],
+  };
+}
 
 /** The text of a new manifest. It points editors at its {@link editorFile}, and works without it. */
 export function renderManifest(format: Format, config: Config): string {
@@ -37,7 +44,7 @@ export function renderManifest(format: Format, config: Config): string {
     Object.entries(config)
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) =>
-        [...(COMMENTS[key] ?? []).map((line) => `${marker} ${line}`), write(key, value)].join("\n"),
+        [...(commentsFor(config)[key] ?? []).map((line) => `${marker} ${line}`), write(key, value)].join("\n"),
       )
       .join("\n\n");
   if (format === "yaml") {

@@ -86,8 +86,8 @@ export async function forecastLayer(workshop: Workshop, request: LayerRequest): 
   const { ontology, wishes, store, history } = workshop;
   const { branch, parent, pin, additions, before, checkout } = request;
   const extension = wishes.extensions?.find((wish) => wish.ontology === ontology.name && wish.branch === branch);
-  const start = extension?.commit ?? resolvedTip(workshop, branch) ?? request.start;
-  const carried = await carry(workshop, targetOf(workshop, request), start ?? before);
+  const start = extension ? undefined : (resolvedTip(workshop, branch) ?? request.start);
+  const carried = await carry(workshop, targetOf(workshop, request), extension?.commit ?? start ?? before);
   const moves = carried.tip !== before;
   const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;
 

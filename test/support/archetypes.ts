@@ -29,8 +29,8 @@ export function archetypeOf(type, paths) {
 }
 
 /** Where an ontology with archetypes keeps a skeleton's file. */
-export function assemblyPath(path) {
+export function assemblyPath(path, type) {
   return path
-    .replace("templates/wopalspace-schema.yaml", "assembly/schemas/common-space-schema.yaml")
+    .replace("templates/wopalspace-schema.yaml", `assembly/schemas/${type}-space-schema.yaml`)
     .replace(/^templates\//, "assembly/templates/");
 }

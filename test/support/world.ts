@@ -119,7 +119,9 @@ class ArchetypeSource extends Source {
   publish(branch, files, message) {
     const type = branch === "main" ? "common" : /^type\/(.+)/.exec(branch)?.[1];
     if (!type) return super.publish(branch, files, message);
-    const moved = Object.fromEntries(Object.entries(files).map(([path, content]) => [assemblyPath(path), content]));
+    const moved = Object.fromEntries(
+      Object.entries(files).map(([path, content]) => [assemblyPath(path, type), content]),
+    );
     this.write(moved);
     this.published[type] = [...(this.published[type] ?? []), ...Object.keys(moved)];
     const archetypes = Object.entries(this.published).map(([name, own]) =>

@@ -15,8 +15,8 @@ async function valuesFor({ flags }: Line, { argChoices }: Option | Argument, lab
 }
 
 function argumentLabels(command: Command, argument: Argument): string[] {
-  // `ontology update [name]` takes one of its group's names; a name that is required is a new one.
-  const takesGroupName = argument.name() === "name" && !argument.required;
+  // `ontology update [name]` takes one of its group's names; `init` takes a new one.
+  const takesGroupName = argument.name() === "name" && command.name() !== "init";
   return takesGroupName ? [command.parent?.name() ?? ""] : argument.name().split("|");
 }
 
@@ -41,7 +41,8 @@ async function offerFor(line: Line, word: string): Promise<Offer> {
 
 /** The answer to a completion script, for the words of a command line up to the cursor. */
 export async function complete(program: Command, words: string[]): Promise<string> {
-  const typed = words.at(-1) ?? "";
+  // Bash and fish pass on a quote that is still open.
+  const typed = words.at(-1)?.replace(/^["']/, "") ?? "";
   const earlier = readLine(program, words.slice(0, -1));
   const [flag, value] = splitFlag(typed);
   const line = value === undefined ? earlier : advance(earlier, flag);

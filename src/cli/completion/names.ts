@@ -54,7 +54,19 @@ async function types(around: Surroundings): Promise<string[]> {
   return [COMMON_TYPE, ...(names.size > 0 ? found.flat() : typesAmong(starterTypeBranches()))];
 }
 
-const KINDS = { space: spaces, ontology: ontologies, type: types, run: ({ home }: Surroundings) => runIds(home) };
+function skills({ manifest }: Surroundings): string[] {
+  const below = (...keyPath: string[]): string[][] => manifest.keys(...keyPath).map((key) => [...keyPath, key]);
+  const layers = [...below("spaces"), ...below("ontologies").flatMap((ontology) => below(...ontology, "types"))];
+  return layers.flatMap((layer) => manifest.keys(...layer, "skills"));
+}
+
+const KINDS = {
+  space: spaces,
+  ontology: ontologies,
+  type: types,
+  skills,
+  run: ({ home }: Surroundings) => runIds(home),
+};
 
 export function isNameKind(label: string): label is keyof typeof KINDS {
   return Object.hasOwn(KINDS, label);

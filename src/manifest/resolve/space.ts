@@ -40,7 +40,7 @@ export function chooseOntology(name: string | undefined, ontologies: Set<string>
   } else if (name !== undefined) {
     key.refuse(`the manifest declares no ontology "${name}"`, didYouMean(name, names));
   } else if (names.length > 1) {
-    key.refuse("this key is needed when there are several ontologies", `Name one of: ${listed(names, 20)}.`);
+    key.refuse("a space must name its ontology when there are several", `Name one of: ${listed(names, 20)}.`);
   }
   return name ?? names[0] ?? "";
 }

@@ -1,4 +1,4 @@
-import { WopalError } from "../../common/errors.js";
+import { hasCode, WopalError } from "../../common/errors.js";
 import { listed, plural } from "../../common/text.js";
 import { coveredBy } from "../../host/sparse.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
@@ -49,6 +49,14 @@ function unlisted({ sections }: Planned, giver: Giver, given: TreeChange[]): Fin
   });
 }
 
+/** The archetypes were sound at the first look, so the fault is the contribution's, and so is the way out. */
+function refuseBrokenArchetype(error: unknown): never {
+  if (!(error instanceof WopalError && hasCode(error, "ARCHETYPE_INVALID"))) throw error;
+  const next = "Commit a change to that archetype too, or leave out what breaks it with --exclude.";
+  const problems = error.problems.map(({ place, cause }) => ({ place, cause: `with these changes, ${cause}`, next }));
+  throw new WopalError(error.code, problems, { cause: error });
+}
+
 /** Commits the giver's own changes on a layer below it, and carries every layer above that one. */
 async function handDown(giver: Giver, receiver: Layer, gift: Gift, objections: Objection[] = []): Promise<Planned> {
   const block = blockOn(giver);
@@ -76,7 +84,7 @@ async function handDown(giver: Giver, receiver: Layer, gift: Gift, objections: O
   const commit = await commitAs(ontology, await authorOf(ontology, layer), tree, [receiver.tip], message);
   const { name } = ontology.ontology;
   const extensions = [{ ontology: name, branch: receiver.branch, commit }, ...asForecast(giver)];
-  const planned = await makePlan(manifest, { scope, extensions, diffs: gift.diffs });
+  const planned = await makePlan(manifest, { scope, extensions, diffs: gift.diffs }).catch(refuseBrokenArchetype);
 
   const taking = planned.plan.changes.find(({ id }) => id === layerChangeId(name, receiver.branch));
   if (taking && taking.action !== "blocked") {

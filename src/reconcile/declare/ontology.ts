@@ -1,6 +1,6 @@
 import { WopalError } from "../../common/errors.js";
 import { sameRepository } from "../../common/repository.js";
-import { withoutCredentials } from "../../common/text.js";
+import { listed, withoutCredentials } from "../../common/text.js";
 import type { OntologyConfig } from "../../generated/manifest.js";
 import type { Source } from "../../manifest/model.js";
 import { typedSource } from "../../manifest/portable.js";
@@ -66,10 +66,12 @@ export async function declareOntology(draft: Draft, typed: string, givenName?: s
   // Installing a fork by its own address leaves it the fork of its source.
   const isFork = clone && remoteFor(clone.clone, source) === "origin" && clone.config.fork !== undefined;
   if (!present) await addOntology(draft, name, isFork ? clone.config : { ...clone?.config, source: spec });
+  const named = draft.edits.flatMap(({ keyPath: [section, space] }) => (section === "spaces" && space) || []);
+  const kept = named.length > 0 ? `; keeps ${listed(named)} on ${[...declared.keys()][0]}` : "";
   const warning = source.secretUrl === source.url ? "" : ", with the credential in its address: keep this file private";
   return {
     name,
-    summary: `declares ontology ${name}${warning}`,
+    summary: `declares ontology ${name}${warning}${kept}`,
     origins: { [`ontologies.${name}`]: "--name", [`ontologies.${name}.source`]: "SOURCE" },
   };
 }
