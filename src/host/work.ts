@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { listFolder } from "./files.js";
+import { exists, listFolder } from "./files.js";
 import { git, nulSeparated } from "./git.js";
 import { walk } from "./listing.js";
 import type { WorktreeStatus } from "./status.js";
-import { adminFolder } from "./worktrees.js";
+import { adminFolder, gitFolderOf } from "./worktrees.js";
 
 // What a person may have put into a repository or a worktree, asked before either is removed.
 
@@ -42,4 +42,11 @@ export async function hasUnpushedCommits(repo: string): Promise<boolean> {
 
 export function hasLinkedWorktrees(repo: string): boolean {
   return listFolder(adminFolder(repo, "")).length > 0;
+}
+
+/** The files in a repository's index. */
+export async function trackedIn(repo: string): Promise<string[]> {
+  return exists(join(gitFolderOf(repo), "index"))
+    ? nulSeparated(await git(repo, ["ls-files", "-z"], within(repo)))
+    : [];
 }

@@ -19,6 +19,7 @@ import {
   spaceGroup,
   spaceSection,
 } from "./sections.js";
+import { undeclaredSections } from "./undeclared.js";
 
 /** A plan, and what was learnt in making it. */
 export interface Planned {
@@ -115,7 +116,13 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
     }),
   );
 
-  const subject = { survey, ontologies: forecasts, spaces: spaceSections.flatMap(({ space }) => space ?? []) };
+  const undeclared = await undeclaredSections(survey);
+  const subject = {
+    survey,
+    ontologies: forecasts,
+    spaces: spaceSections.flatMap(({ space }) => space ?? []),
+    released: undeclared.flatMap(({ ledger }) => ledger?.id ?? []),
+  };
   const home = await homeSection(subject);
   home.findings.unshift(...unfinishedWork(manifest.home));
   const about = {
@@ -123,7 +130,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
     home: manifest.home,
     scope: { ...request.scope, profile: manifest.profile },
   };
-  const sections = [await manifestSection(subject), ...ontologySections, home, ...spaceSections];
+  const sections = [await manifestSection(subject), ...ontologySections, home, ...spaceSections, ...undeclared];
   const planned = assemble(about, [...sections, ...(await driftSection(survey))]);
   awaitEdits(planned.plan, request);
   return planned;

@@ -6,7 +6,7 @@ import { displayPath, realPath } from "../host/paths.js";
 import { MAIN } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { type CopiedFile, copySteps, type Listing, listCopies, wantedCopies } from "./base-copies.js";
-import { blocked, change, claim, type Finding, notice, put, resource } from "./finding.js";
+import { blocked, change, claim, type Finding, groupIds, notice, put, resource } from "./finding.js";
 import { layerChangeId } from "./layer.js";
 import type { ManifestSubject } from "./lock.js";
 import { heldAs, type Survey } from "./survey.js";
@@ -29,12 +29,13 @@ interface Folder {
 }
 
 /** The ontology that is the base after this plan: `null` for none, `undefined` when the plan leaves the base alone. */
-export function baseOntology({ survey, ontologies }: ManifestSubject): OntologyForecast | null | undefined {
+export function baseOntology({ survey, ontologies, released }: ManifestSubject): OntologyForecast | null | undefined {
   const { base, ontologies: declared } = survey.manifest;
   if (!base) {
     // The base of an ontology that is no longer declared stays until that is pruned.
     const held = heldAs(survey, BASE)?.ontology;
-    return held !== undefined && (survey.request.scope.prune || declared.some(({ name }) => name === held))
+    return held !== undefined &&
+      (released.includes(groupIds.ontology(held)) || declared.some(({ name }) => name === held))
       ? null
       : undefined;
   }
@@ -74,7 +75,8 @@ async function observeFolder({ manifest }: Survey, ontology: OntologyForecast | 
 
 async function observe(subject: ManifestSubject): Promise<Folder[]> {
   const ontology = baseOntology(subject);
-  return ontology === undefined
+  // A base that this manifest lets go of stays for another that keeps it.
+  return ontology === undefined || (ontology === null && subject.survey.foreign.has(BASE))
     ? []
     : Promise.all(CAPABILITY_FOLDERS.map((name) => observeFolder(subject.survey, ontology, name)));
 }

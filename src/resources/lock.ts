@@ -19,6 +19,8 @@ export interface ManifestSubject {
   /** Those that this plan covers. */
   ontologies: OntologyForecast[];
   spaces: SpaceSubject[];
+  /** The ids of the undeclared spaces and ontologies that this plan lets go of. */
+  released: string[];
 }
 
 export const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
