@@ -77,6 +77,7 @@ test("a contribution that is squash-merged, edited there and pulled leaves nothi
   const args = ["--repo=github.com/acme/team", `--head=ada:${BRANCH}`, "--base=type/coding", "--title=--Add my rule"];
   expect(pulls()).toMatchObject([{ args: ["pr", "create", ...args, "--body-file=-"], body: "Because $(it) helps." }]);
   const stored = Object.entries(world.home.snapshot()).filter(([, kind]) => /^\w{40}$/.test(kind));
+  expect(notices((await world.json("undo --yes")).data)).toMatch(/pull request .* cannot be undone/);
   expect(output + stored.map(([path]) => world.home.read(path)).join("")).not.toContain("hunter2");
 
   maintainer.publish("type/coding", { "rules/mine.md": "mine\n" }, "Squashed");

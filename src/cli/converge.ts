@@ -64,13 +64,13 @@ export function reconciling(
   };
 }
 
-function shortfall({ changes, interrupted }: RunOutcome): WopalError | undefined {
+function shortfall({ undoes }: Plan, { changes, interrupted }: RunOutcome): WopalError | undefined {
   const count = (status: string): number => changes.filter((change) => change.status === status).length;
   const [failed, blocked, skipped] = [count("failed"), count("blocked"), count("skipped")];
   if (interrupted && skipped > 0)
     return new WopalError("INTERRUPTED", {
       cause: `interrupted, with ${plural(skipped, "change")} left`,
-      next: "Run `wopal apply` to finish.",
+      next: `Run \`wopal ${undoes ? `undo ${undoes}` : "apply"}\` to finish.`,
     });
   const first = changes.find(({ status }) => status === (failed > 0 ? "failed" : "blocked"));
   if (!first) return undefined;
@@ -95,7 +95,7 @@ async function carryOut(operation: Operation, plan: Plan, flags: ConsentFlags): 
       onProgress: (progress) => display?.update(progress),
     });
     operation.settle?.(outcome);
-    const error = shortfall(outcome);
+    const error = shortfall(plan, outcome);
     const text = runs ? outcomeText(plan, outcome, error ? undefined : operation.next?.(plan)) : undefined;
     return { data: planData(plan, outcome), text, error, errorIsInText: true };
   } finally {

@@ -26,7 +26,7 @@ export const undoCommand = asking(
           const run = chooseRun(home, history, id);
           const { plan, kept } = await planUndo(home, run, history);
           undoes = run.id;
-          settle = (outcome) => settleUndo(home, run, kept, outcome);
+          settle = (outcome) => settleUndo(home, run, history, kept, outcome);
           return plan;
         },
         settle: (outcome) => settle?.(outcome),

@@ -38,6 +38,10 @@ export interface ChangeBegan {
   target: string;
   action: "create" | "update" | "remove";
   summary: string;
+  /**
+   * The plan had the changed text to show, so it holds no secret.
+   */
+  diffed?: boolean;
 }
 /**
  * Written before the step touches anything.
@@ -409,6 +413,10 @@ export interface SparseStep {
   worktree: string;
   before: SparsePatterns;
   after: SparsePatterns;
+  /**
+   * Files that are checked out although `before` leaves them out, such as those of an own commit.
+   */
+  strays?: string[];
 }
 /**
  * Starts a merge that has conflicts in a worktree, for a person to finish.
@@ -478,4 +486,8 @@ export interface RunUndone {
    * The run that did so, unless nothing was left to reverse.
    */
   by?: string;
+  /**
+   * Something had changed since, and was left.
+   */
+  partly?: boolean;
 }

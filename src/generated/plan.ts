@@ -468,6 +468,10 @@ export interface SparseStep {
   worktree: string;
   before: SparsePatterns;
   after: SparsePatterns;
+  /**
+   * Files that are checked out although `before` leaves them out, such as those of an own commit.
+   */
+  strays?: string[];
 }
 /**
  * Starts a merge that has conflicts in a worktree, for a person to finish.

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ChangeBegan, RunBegan, StepEnded } from "../generated/journal.js";
+import type { ChangeBegan, RunBegan, RunUndone, StepEnded } from "../generated/journal.js";
 import type { Step } from "../generated/plan.js";
 import { exists } from "../host/files.js";
 import { Journal, runIds } from "./journal.js";
@@ -22,7 +22,7 @@ export interface PastStep {
   folders: string[];
 }
 
-export interface PastChange extends Omit<ChangeBegan, "event"> {
+export interface PastChange extends ChangeBegan {
   steps: PastStep[];
   isDone: boolean;
 }
@@ -36,7 +36,7 @@ export interface PastRun extends Pick<RunBegan, "command" | "manifest" | "undoes
   /** It was not killed, and every change that it began was made. */
   isWhole: boolean;
   /** Each time that it was reversed: by which run, unless nothing was left to reverse. */
-  reversals: { by?: string }[];
+  reversals: RunUndone[];
 }
 
 function readRun(journal: Journal): PastRun | undefined {
@@ -46,8 +46,7 @@ function readRun(journal: Journal): PastRun | undefined {
   const steps = new Map<number, PastStep>();
   for (const line of lines) {
     if (line.event === "change") {
-      const { id, group, target, action, summary } = line;
-      changes.set(id, { id, group, target, action, summary, steps: [], isDone: false });
+      changes.set(line.id, { ...line, steps: [], isDone: false });
     } else if (line.event === "intent") {
       const past: PastStep = { step: line.step, backups: [], folders: [] };
       steps.set(line.n, past);
@@ -76,7 +75,7 @@ export function readHistory(home: string): PastRun[] {
 }
 
 /** The reversal of a run that still stands, since an undo can be undone. */
-export function standingReversal(run: PastRun, history: PastRun[]): { by?: string } | undefined {
+export function standingReversal(run: PastRun, history: PastRun[]): RunUndone | undefined {
   return run.reversals.findLast(({ by }) => {
     const undo = history.find(({ id }) => id === by);
     return !undo || !standingReversal(undo, history);
@@ -89,7 +88,7 @@ function backupsOf({ changes }: PastRun): Backup[] {
 }
 
 export interface RunSummary extends Pick<PastRun, "id" | "time" | "command" | "manifest" | "undoes"> {
-  status: "done" | "incomplete" | "undone";
+  status: "done" | "incomplete" | "undone" | "partly-undone";
   undoneBy?: string;
   changes: Pick<PastChange, "id" | "action" | "summary">[];
   /** The folder with the backups. */
@@ -97,15 +96,20 @@ export interface RunSummary extends Pick<PastRun, "id" | "time" | "command" | "m
   backups: Omit<Backup, "n">[];
 }
 
+function statusOf({ isWhole }: PastRun, reversal?: RunUndone): RunSummary["status"] {
+  if (reversal) return reversal.partly ? "partly-undone" : "undone";
+  return isWhole ? "done" : "incomplete";
+}
+
 /** Newest first. */
 export function summarizeHistory(home: string): RunSummary[] {
   const history = readHistory(home);
   return history.toReversed().map((run) => {
-    const { id, time, command, manifest, undoes, changes, isWhole, journal } = run;
+    const { id, time, command, manifest, undoes, changes, journal } = run;
     const [reversal, backups] = [standingReversal(run, history), backupsOf(run)];
     return {
       ...{ id, time, command, manifest, undoes },
-      status: reversal ? "undone" : isWhole ? "done" : "incomplete",
+      status: statusOf(run, reversal),
       undoneBy: reversal?.by,
       changes: changes.map((change) => ({ id: change.id, action: change.action, summary: change.summary })),
       backup: backups.length > 0 ? journal.backupFolder : undefined,

@@ -4,6 +4,7 @@ import { memoized } from "../common/memo.js";
 import type { Change, Plan, Step } from "../generated/plan.js";
 import { makeFolders } from "../host/disk.js";
 import { exists } from "../host/files.js";
+import { isShown } from "../resources/finding.js";
 import { Journal, scratchOf } from "./journal.js";
 import { kindOf, withoutPayload } from "./steps/index.js";
 import type { StepContext } from "./steps/step.js";
@@ -36,9 +37,9 @@ export class Run {
     return exists(this.journal.backupFolder) ? this.journal.backupFolder : undefined;
   }
 
-  async perform({ id, group, target, action, summary, steps }: Change): Promise<void> {
+  async perform({ id, group, target, action, summary, diffs, steps }: Change): Promise<void> {
     if (action === "blocked") return;
-    this.journal.add({ event: "change", id, group, target, action, summary });
+    this.journal.add({ event: "change", id, group, target, action, summary, diffed: diffs?.every(isShown) });
     for (const step of steps) await this.performStep(id, step);
     this.journal.add({ event: "done", id });
   }

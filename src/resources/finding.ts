@@ -83,10 +83,15 @@ export function putFile(path: string, before: Entry, content: Uint8Array | strin
 
 const HOLDS_SECRETS = /(^|\/)(\.env(?!\.example$)[^/]*|[^/]*\.env|settings[^/]*\.jsonc?|\.npmrc|\.netrc)$/i;
 const MOST_EDITS_SHOWN = 2000;
+const NOT_SHOWN = "@@ not shown:";
+
+export function isShown({ patch }: FileDiff): boolean {
+  return !patch.startsWith(NOT_SHOWN);
+}
 
 /** What a person sees of a change to a file. `origin` names the file that the new content comes from. */
 export function fileDiff(path: string, before: Buffer | undefined, after: Buffer | undefined, origin = path): FileDiff {
-  const hidden = (reason: string): FileDiff => ({ path, patch: `@@ not shown: ${reason} @@` });
+  const hidden = (reason: string): FileDiff => ({ path, patch: `${NOT_SHOWN} ${reason} @@` });
   if (HOLDS_SECRETS.test(path) || HOLDS_SECRETS.test(origin)) return hidden("this file can hold secrets");
   if ([before, after].some((content) => content && (!isUtf8(content) || content.includes(0))))
     return hidden("not text");

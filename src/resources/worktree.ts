@@ -3,6 +3,7 @@ import { listed, shellWord } from "../common/text.js";
 import type { Step } from "../generated/plan.js";
 import { ABSENT, FOLDER, readEntry } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
+import { coveredBy } from "../host/sparse.js";
 import { adminOf, pointerFiles, worktreeOf } from "../host/worktrees.js";
 import { visibleTrees } from "../ontology/checkout.js";
 import { type Finding, notice, put, putFile, resource } from "./finding.js";
@@ -78,10 +79,12 @@ function attachment({ space, site, ontology, checkout }: SpaceSubject, isEmptyFo
 
 /** Comes before a move of the branch, which would take the user's own files off the disk under the old patterns. */
 export function sparseSteps({ space, ontology, checkout: { change, patterns } }: SpaceSubject): Step[] {
+  if (!change) return [];
+  const { before, present } = change;
+  const wasCovered = coveredBy(before);
+  const strays = present.filter((file) => !wasCovered(file));
   const worktree = join(space.path, WORKTREE);
-  return change
-    ? [{ kind: "sparse", repo: ontology.clone.path, worktree, before: change.before, after: patterns }]
-    : [];
+  return [{ kind: "sparse", repo: ontology.clone.path, worktree, before, after: patterns, strays }];
 }
 
 function reselection(subject: SpaceSubject): Part | undefined {

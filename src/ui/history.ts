@@ -23,7 +23,7 @@ function row(run: RunSummary): string[] {
     localTime(time),
     undoes ? `${command} ${undoes}` : command,
     tally(run),
-    undoneBy ? `undone by ${undoneBy}` : status,
+    status.replace("-", " ") + (undoneBy ? ` by ${undoneBy}` : ""),
     backup ? displayPath(backup) : "",
   ];
 }

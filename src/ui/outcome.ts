@@ -73,7 +73,13 @@ export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): str
   const due = plan.changes.filter(({ action }) => action !== "blocked");
   const left = due.length - withStatus(outcome, "done").length;
   if (outcome.interrupted && left > 0) {
-    closing.push(...hanging("", `${plural(left, "change is", "changes are")} left for the next apply.`, width));
+    closing.push(
+      ...hanging(
+        "",
+        `${plural(left, "change is", "changes are")} left for the next ${plan.undoes ? "undo" : "apply"}.`,
+        width,
+      ),
+    );
   }
   // The terminal wraps the path, so that it can be pasted.
   if (outcome.backup) closing.push(`${paint("dim", "Backup:")} ${shown(displayPath(outcome.backup))}`);

@@ -16,7 +16,7 @@ export async function refusedRewind(status: WorktreeStatus, changes: TreeChange[
   if (status.operation) return { left: `${displayPath(status.path)} is in the middle of a ${status.operation}` };
   const touched = await collision(status, changes);
   if (!touched || !("files" in touched)) return undefined;
-  return { left: `going back would overwrite your ${listed(touched.files, 10)}`, next: CLEAR_THE_WAY };
+  return { left: `going back would overwrite your ${listed(touched.files, 10)}`, remedy: CLEAR_THE_WAY };
 }
 
 /** Takes a branch from one commit to another, and with it the worktree that has it checked out. */

@@ -63,7 +63,7 @@ export const reverseMove: Reversal<MoveStep> = ({ from, to }, { outlook }) => {
 };
 
 export function inTheWay(path: string): Left {
-  return { left: `something else is at ${displayPath(path)} now`, next: "Move it away, and undo this run again." };
+  return { left: `something else is at ${displayPath(path)} now`, remedy: "Move it away" };
 }
 
 export function reverseSetAside({ path }: { path: string }, { outlook, backupOf }: ReversalContext): Verdict {

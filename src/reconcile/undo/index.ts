@@ -47,12 +47,20 @@ function goal(before: State, after: State, kept: Set<string>): State {
 }
 
 /** Puts the state back, and marks the run as undone. An undo that was cut short leaves both to the next one. */
-export function settleUndo(home: string, run: PastRun, kept: Set<string>, outcome: RunOutcome): void {
+export function settleUndo(
+  home: string,
+  run: PastRun,
+  history: PastRun[],
+  kept: Set<string>,
+  outcome: RunOutcome,
+): void {
   const isCutShort = outcome.changes.some(({ status }) => status === "failed" || status === "skipped");
   const isAllBlocked = outcome.run === undefined && outcome.changes.length > 0;
   if (isCutShort || isAllBlocked) return;
   const [before, after] = [run.journal.stateFile("before"), run.journal.stateFile("after")].map(readStateFile);
   const now = readState(home);
   if (before && after) replaceState(home, now, reverted(goal(before, after, kept), after, now) as State, outcome);
-  if (outcome.run !== undefined || run.reversals.length === 0) run.journal.add({ event: "undone", by: outcome.run });
+  const partly = outcome.changes.some(({ status }) => status === "blocked");
+  if (outcome.run !== undefined || !standingReversal(run, history))
+    run.journal.add({ event: "undone", by: outcome.run, partly });
 }

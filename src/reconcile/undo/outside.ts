@@ -23,7 +23,7 @@ export const reverseJob: Reversal<JobStep> = async (step) => {
     if (!isDeepStrictEqual(actual, after)) return { left: `wopal-${id} has changed since in ${scheduler}` };
   } catch (error) {
     if (!hasCode(error, "SCHEDULER_FAILED", "PROGRAM_FAILED")) throw error;
-    return { left: messageOf(error), next: "Make sure that the scheduler works, and undo this run again." };
+    return { left: messageOf(error), remedy: "Make sure that the scheduler works" };
   }
   const summary = before ? `as it was before in ${scheduler}` : `removed from ${scheduler}`;
   return { steps: [{ ...step, before: after, after: before }], summary };

@@ -61,7 +61,8 @@ function keyOf({ id, group }: PastChange): string {
   return id.slice(group.length + 1);
 }
 
-function leftFinding(past: PastChange, { left, next, isNeeded }: Left): Finding {
+function leftFinding(run: string, past: PastChange, { left, remedy, isNeeded, ...advice }: Left): Finding {
+  const next = remedy ? `${remedy}, then run \`wopal undo ${run}\`.` : advice.next;
   const [key, { target }] = [keyOf(past), past];
   if (isNeeded) return notice(key, `${target} stays: ${left}`, next);
   return change({ key, target, action: "blocked", summary: `stays: ${left}`, next });
@@ -69,7 +70,8 @@ function leftFinding(past: PastChange, { left, next, isNeeded }: Left): Finding 
 
 function reversalDraft(past: PastChange, parts: Reversed[]): ChangeDraft {
   const capabilities = parts.flatMap((part) => part.capabilities ?? []);
-  const diffs = parts.flatMap((part) => part.diffs ?? []);
+  // A file's name does not tell whether it was copied from one that holds secrets.
+  const diffs = past.diffed ? parts.flatMap((part) => part.diffs ?? []) : [];
   const summaries = [...new Set(parts.flatMap(({ summary }) => summary ?? []))];
   const distinct = summaries.filter((text) => !summaries.some((other) => other !== text && other.startsWith(text)));
   return {
@@ -84,12 +86,12 @@ function reversalDraft(past: PastChange, parts: Reversed[]): ChangeDraft {
 }
 
 /** Each reversal waits for those before it that write in the same place, above it or below it. */
-function findingsOf(verdicts: Map<PastChange, ChangeVerdict>): Map<PastChange, Finding[]> {
+function findingsOf(run: string, verdicts: Map<PastChange, ChangeVerdict>): Map<PastChange, Finding[]> {
   const earlier: { id: string; paths: string[] }[] = [];
   const findings = new Map<PastChange, Finding[]>();
   for (const [past, verdict] of verdicts) {
     if ("left" in verdict) {
-      findings.set(past, [leftFinding(past, verdict)]);
+      findings.set(past, [leftFinding(run, past, verdict)]);
       continue;
     }
     const notices = verdict.lasting.map(({ lasting, next }, index) => notice(`${keyOf(past)}:${index}`, lasting, next));
@@ -115,7 +117,7 @@ function groupOf(id: string): Group {
 /** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */
 export async function planUndo(home: string, run: PastRun, history: PastRun[]): Promise<UndoPlan> {
   const { verdicts, kept } = await judge(run, changesToReverse(run, history), await Cache.open(home));
-  const findings = findingsOf(verdicts);
+  const findings = findingsOf(run.id, verdicts);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
     const own = run.changes.filter(({ group }) => group === id);
     const rest = kept.has(id) && own.length > 1 ? [notice("rest", "so the rest of it stays too")] : [];

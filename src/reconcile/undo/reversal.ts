@@ -26,6 +26,8 @@ export interface Reversed {
 export interface Left {
   left: string;
   next?: string;
+  /** What to do so that a second undo can take it back, as the first half of a sentence. */
+  remedy?: string;
   /** It only holds or serves something else that stays, so it is a notice and no block. */
   isNeeded?: boolean;
 }
@@ -43,4 +45,4 @@ export type Reversal<S extends Step> = (step: S, context: ReversalContext) => Ve
 
 export const NOTHING: Reversed = { steps: [] };
 
-export const CLEAR_THE_WAY = "Stash that or move it away, and undo this run again.";
+export const CLEAR_THE_WAY = "Stash that or move it away";

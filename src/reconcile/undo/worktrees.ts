@@ -4,7 +4,7 @@ import type { AttachStep, DetachStep, SparseStep } from "../../generated/plan.js
 import { ABSENT, readEntry, sameEntry } from "../../host/files.js";
 import { LOCAL_FILES } from "../../host/home.js";
 import { displayPath } from "../../host/paths.js";
-import { readPatterns, samePatterns } from "../../host/sparse.js";
+import { patternFor, readPatterns, samePatterns } from "../../host/sparse.js";
 import { type WorktreeStatus, worktreeStatus } from "../../host/status.js";
 import { uncommittedIn } from "../../host/work.js";
 import { adminFolder } from "../../host/worktrees.js";
@@ -53,7 +53,7 @@ export async function detached(repo: string, checkout: Checkout, outlook: Outloo
     !sameEntry(outlook.entry(join(path, file)), origin ? readEntry(join(origin, file)) : ABSENT) ||
     (!origin && status.edited.includes(file));
   const work = [...new Set([...uncommitted, ...LOCAL_FILES])].filter(isWork);
-  if (work.length > 0) return { left: `it holds your ${listed(work)}` };
+  if (work.length > 0) return { left: `it holds your ${listed(work)}`, remedy: "Move that away" };
   outlook.set(path, ABSENT);
   outlook.set(admin, ABSENT);
   return { steps: [{ kind: "detach", repo, path, admin, branch, commit, spared: uncommitted }], summary: REMOVED };
@@ -91,15 +91,16 @@ export const reverseDetach: Reversal<DetachStep> = async (step, { outlook, backu
 };
 
 export const reverseSparse: Reversal<SparseStep> = async (step, { outlook }) => {
-  const { repo, worktree, before, after } = step;
+  const { repo, worktree, after, strays = [] } = step;
+  const before = step.before && [...step.before, ...strays.map((file) => patternFor(file))];
   const checkout = checkoutsOf(repo, outlook).find(({ path }) => path === worktree);
   const status = checkout && (await statusOf(checkout, outlook));
   if (!checkout || !status) return { left: `${displayPath(worktree)} is gone` };
   const actual = readPatterns(checkout.admin);
   if (samePatterns(actual, before)) return NOTHING;
   if (!samePatterns(actual, after)) return { left: "its selection has changed since" };
-  const back: SparseStep = { ...step, before: after, after: before };
+  const back: SparseStep = { kind: "sparse", repo, worktree, before: after, after: before };
   if (await touchesWork({ ...back, worktree: status.path }))
-    return { left: "its earlier selection would touch your uncommitted work", next: CLEAR_THE_WAY };
+    return { left: "its earlier selection would touch your uncommitted work", remedy: CLEAR_THE_WAY };
   return { steps: [back], summary: "has its earlier selection" };
 };
