@@ -12,7 +12,6 @@ import type { Survey } from "../survey.js";
 import { type Contents, REPOSITORY, removableContents } from "./contents.js";
 import { worktreeRemoval } from "./worktree.js";
 
-/** The registry's entry goes last, so a prune that was cut short is found again. */
 function unregistration(
   { manifest, registry }: Survey,
   section: SettingStep["section"],
@@ -76,7 +75,7 @@ export async function pruneSpace(survey: Survey, name: string, held: Holding, ro
   return [
     ...removals.map(change),
     ...(isRegistered ? unregistration(survey, "spaces", name, idsOf(removals)) : []),
-    ...(staying.length > 0 ? [notice("stays", `what is yours stays in ${listed(staying, 10)}`)] : []),
+    ...(staying.length > 0 ? [notice("stays", `its folder stays, with ${listed(staying, 10)}`)] : []),
   ];
 }
 
