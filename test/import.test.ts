@@ -185,15 +185,17 @@ test("a fork whose upstream was never fetched keeps its own commits, and spaces 
   world.source.publish("main", { "rules/new.md": "new\n" });
   world.source.publish("type/coding", { "rules/review.md": "review\n" });
 
+  expect((await world.json("status")).error.suggestion).toContain("wopal import");
   await world.wopal(["ontology", "install", world.source.root, "--yes"]);
   expect(JSON.parse(world.home.read("wopal.lock")).ontologies.team.commit).toBe(pin);
   clone.git("branch", "type/coding", "origin/type/coding");
-  const [early, late] = [world.addSpace("early", "type/coding"), world.addSpace("late", "main")];
+  const [early, late] = [world.addSpace("early", "type/coding"), world.folder("by hand/.wopal")];
+  clone.git("worktree", "add", "--quiet", "-b", "space/late", late.root, "main");
   clone.commit({ "rules/later.md": "later\n" });
 
   const before = world.checkouts();
   await world.wopal("space init early --path ../spaces/early --yes");
-  await world.wopal("space init late --path ../spaces/late --yes");
+  await world.wopal("space init late --yes");
   expect(world.checkouts()).toEqual(before);
 
   await world.wopal("ontology update --yes");

@@ -1,5 +1,7 @@
 import { WopalError } from "../common/errors.js";
 import { listed } from "../common/text.js";
+import { listFolder } from "../host/files.js";
+import { homeLayout } from "../host/home.js";
 import { displayPath, realPath } from "../host/paths.js";
 import { findManifest, knownManifests } from "./find.js";
 import { type ManifestFlags, presumedHome } from "./flags.js";
@@ -28,6 +30,10 @@ export async function loadManifestText(path: string, text: string, flags: Manife
 
 export function notFound(home: string): WopalError {
   const known = knownManifests(home).map(displayPath);
+  const writer =
+    listFolder(homeLayout.ontology(home, "")).length > 0
+      ? "for what the home has with `wopal import`"
+      : "with `wopal init`";
   return known.length > 1
     ? new WopalError("MANIFEST_AMBIGUOUS", {
         cause: `there is no manifest here, and the home knows several: ${listed(known, 10)}`,
@@ -35,6 +41,6 @@ export function notFound(home: string): WopalError {
       })
     : new WopalError("MANIFEST_NOT_FOUND", {
         cause: "there is no manifest in this folder or above it",
-        next: "Write one with `wopal init`, or name one with --config.",
+        next: `Write one ${writer}, or name one with --config.`,
       });
 }

@@ -7,6 +7,7 @@ import { fileLabel } from "../../manifest/findings.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { typedPath } from "../../manifest/portable.js";
 import { STARTER, usualName } from "../../manifest/source.js";
+import { spaceBranch } from "../../ontology/branches.js";
 import { describeSpaces } from "../import/spaces.js";
 import { findCheckouts } from "../import/worktrees.js";
 import type { Declared, Draft } from "./draft.js";
@@ -37,9 +38,13 @@ async function existingSpace(draft: Draft, name: string, path?: string): Promise
   const { registry, installed, folder } = draft;
   const wanted = path && !path.includes("$") ? realPath(expandPath(path, folder)) : undefined;
   const { checkouts } = await findCheckouts(registry, installed, (root, names) =>
-    wanted ? root === wanted : names.includes(name),
+    wanted ? root === wanted : names.includes(name) || names.length === 0,
   );
-  return (await describeSpaces(checkouts, registry, folder))[0]?.config;
+  // One that the registry lacks goes by its branch.
+  const found = wanted
+    ? checkouts[0]
+    : (checkouts.find(({ registered }) => registered) ?? checkouts.find(({ branch }) => branch === spaceBranch(name)));
+  return found && (await describeSpaces([found], registry, folder))[0]?.config;
 }
 
 /** The ontology of a new space. One that only the home has is declared too; with none anywhere, the starter is. */
