@@ -1,11 +1,12 @@
 import { type Command, Option } from "commander";
 import { WopalError } from "../common/errors.js";
 import { plural } from "../common/text.js";
+import type { Ledger } from "../generated/journal.js";
 import type { Plan } from "../generated/plan.js";
 import { allowGitPrompts } from "../host/git.js";
 import type { Manifest } from "../manifest/model.js";
 import { canRun, execute } from "../reconcile/execute.js";
-import { updateLedger } from "../reconcile/ledger.js";
+import { ledgerOf } from "../reconcile/ledger.js";
 import type { RunOutcome } from "../reconcile/outcome.js";
 import { makePlan, type Planned } from "../reconcile/plan.js";
 import { asWriter, unfinishedRun } from "../reconcile/recover.js";
@@ -37,6 +38,8 @@ export interface Operation {
   home: string;
   /** `diffs` says that someone may want to read the changed text. */
   plan(options: { diffs: boolean }): Promise<Plan>;
+  /** What the state should say once the last plan is applied. */
+  ledger?(): Ledger;
   /** Runs after the plan, while the home's lock is still held. */
   settle?(outcome: RunOutcome): void;
   /** The command to type next, after a run that changed something. */
@@ -60,7 +63,7 @@ export function reconciling(
       planned = await makePlan(manifest, { ...request, diffs });
       return amend ? amend(planned) : planned.plan;
     },
-    settle: (outcome) => updateLedger(manifest, planned?.ledger ?? [], outcome),
+    ledger: () => ledgerOf(manifest, planned?.ledger),
   };
 }
 
@@ -92,6 +95,7 @@ async function carryOut(operation: Operation, plan: Plan, flags: ConsentFlags): 
     const outcome = await execute(plan, {
       command: operation.command,
       signal: stop.signal,
+      ledger: operation.ledger?.(),
       onProgress: (progress) => display?.update(progress),
     });
     operation.settle?.(outcome);

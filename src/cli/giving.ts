@@ -5,7 +5,7 @@ import { COMMON_TYPE, type Manifest, type Ontology } from "../manifest/model.js"
 import { chosenOntologies } from "../manifest/select.js";
 import { MAIN } from "../ontology/branches.js";
 import type { Gift, GiftPlan } from "../reconcile/contribute/giver.js";
-import { updateLedger } from "../reconcile/ledger.js";
+import { ledgerOf } from "../reconcile/ledger.js";
 import { asking, type ConsentFlags, type Operation } from "./converge.js";
 
 // What `space contribute`, `space capture`, `ontology promote` and `ontology contribute` have in common.
@@ -49,7 +49,7 @@ export function givingOperation(
       planned = await plan({ message, include, exclude, diffs });
       return planned.plan;
     },
-    settle: (outcome) => updateLedger(manifest, planned?.ledger ?? [], outcome),
+    ledger: () => ledgerOf(manifest, planned?.ledger),
     next: () => planned?.next,
   };
 }

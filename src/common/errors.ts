@@ -34,6 +34,8 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 
 const SYSTEM_ADVICE: Record<string, string> = {
   ENOSPC: "Free some disk space, then run the command again.",
+  EDQUOT: "Free some space within your disk quota, then run the command again.",
+  EFBIG: "Raise the limit on the size of files (`ulimit -f`), then run the command again.",
   EACCES: "Fix the permissions of that path, then run the command again.",
   EPERM: "Fix the permissions of that path, then run the command again.",
   EROFS: "That path is on a read-only file system: make it writable, then run the command again.",

@@ -4,7 +4,16 @@
  * One line of <home>/reconcile/runs/<run>/journal.jsonl.
  */
 export type JournalLine =
-  RunBegan | ChangeBegan | StepIntended | BackedUp | FoldersMade | StepEnded | RunEnded | ChangeDone | RunUndone;
+  | RunBegan
+  | ChangeBegan
+  | StepIntended
+  | BackedUp
+  | FoldersMade
+  | StepEnded
+  | RunEnded
+  | ChangeDone
+  | RunUndone
+  | Ledger;
 /**
  * The lines of a non-cone sparse checkout, or null for a checkout of everything.
  */
@@ -490,4 +499,134 @@ export interface RunUndone {
    * Something had changed since, and was left.
    */
   partly?: boolean;
+}
+/**
+ * What the state should say after the run. If the run is killed, the next one records it.
+ */
+export interface Ledger {
+  event: "ledger";
+  manifest: string;
+  profile?: string;
+  entries: LedgerEntry[];
+  /**
+   * The id of every change of the plan.
+   */
+  changes?: string[];
+}
+/**
+ * What the state should say of one space, ontology or base after a run.
+ */
+export interface LedgerEntry {
+  id: string;
+  holding?: Holding;
+  /**
+   * The id under which it was on record.
+   */
+  formerId?: string;
+  /**
+   * Where the paths of its claims start.
+   */
+  root: string;
+  claims: {
+    path: string;
+    /**
+     * What is at a path.
+     */
+    entry:
+      | {
+          kind: "absent";
+        }
+      | {
+          kind: "folder";
+        }
+      | {
+          kind: "special";
+        }
+      | {
+          kind: "file";
+          digest: string;
+        }
+      | {
+          kind: "link";
+          target: string;
+        };
+  }[];
+  /**
+   * The entry is left as it was if one of these changes does not happen.
+   */
+  requires: string[];
+  /**
+   * Repositories that are no longer declared. They stay on record until STRUCTURE.md has dropped them.
+   */
+  formerRepos?: string[];
+}
+/**
+ * Something that a manifest declared.
+ */
+export interface Holding {
+  /**
+   * A space's root.
+   */
+  path?: string;
+  ontology?: string;
+  branch?: string;
+  source?: string;
+  job?: JobRecord;
+  /**
+   * What wopal last left at each path below the space's root or the home.
+   */
+  written: {
+    /**
+     * What is at a path.
+     */
+    [k: string]:
+      | {
+          kind: "absent";
+        }
+      | {
+          kind: "folder";
+        }
+      | {
+          kind: "special";
+        }
+      | {
+          kind: "file";
+          digest: string;
+        }
+      | {
+          kind: "link";
+          target: string;
+        };
+  };
+  /**
+   * The paths of a space's declared repositories.
+   */
+  repos?: string[];
+}
+/**
+ * A scheduled check, as it was installed.
+ */
+export interface JobRecord {
+  id: string;
+  scheduler: "systemd" | "launchd" | "schtasks" | "cron";
+  /**
+   * The paths of Node and of wopal's script.
+   */
+  wopal: string[];
+  /**
+   * The job's PATH, where the scheduler's own is too bare.
+   */
+  searchPath?: string;
+  /**
+   * How often it really runs.
+   */
+  everyMinutes: number;
+  /**
+   * When it got its present definition.
+   */
+  since: string;
+  /**
+   * For a run that cannot load the manifest.
+   */
+  notify?: string[];
 }

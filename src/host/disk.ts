@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { hasCode } from "../common/errors.js";
-import { exists, fileMode, unlessAbsent } from "./files.js";
+import { exists, fileMode, statOf, unlessAbsent } from "./files.js";
 
 /** Makes a folder with its parents, and gives those that were new, outermost first. */
 export function makeFolders(path: string, mode?: number): string[] {
@@ -17,6 +17,16 @@ export function placeFile(path: string, content: Uint8Array | string, staging: s
   fs.writeFileSync(staging, content, { flag: "wx", mode: oldMode ?? newMode, flush: oldMode !== undefined });
   if (oldMode !== undefined) fs.chmodSync(staging, oldMode);
   fs.renameSync(staging, path);
+}
+
+/** Adds a file that is whole from its first moment, and fails with EEXIST rather than overwrite one. */
+export function placeNewFile(path: string, content: string, staging: string): void {
+  try {
+    fs.writeFileSync(staging, content, { flag: "wx" });
+    fs.linkSync(staging, path);
+  } finally {
+    discard(staging);
+  }
 }
 
 export function placeLink(path: string, target: string, staging: string): void {
@@ -79,6 +89,13 @@ export async function inScratchFolder<T>(parent: string, work: (folder: string) 
   }
 }
 
+/** On a full disk, no part of the line stays: the next one may fit again, and would be glued to it. */
 export function appendLine(path: string, line: string): void {
-  fs.appendFileSync(path, `${line}\n`, { mode: 0o600 });
+  const size = statOf(path)?.size ?? 0;
+  try {
+    fs.appendFileSync(path, `${line}\n`, { mode: 0o600 });
+  } catch (error) {
+    unlessAbsent(() => fs.truncateSync(path, size));
+    throw error;
+  }
 }

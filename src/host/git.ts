@@ -5,6 +5,7 @@ import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
 import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
+import { OWN_MARK } from "./processes.js";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -31,6 +32,7 @@ const SETTINGS = [
   "maintenance.auto=false",
   "protocol.ext.allow=never",
   "submodule.recurse=false",
+  OWN_MARK,
 ];
 
 /** Git sets these for a hook; they would point every call at the calling repository. */

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { hasCode, WopalError } from "../common/errors.js";
-import { discard, inScratchFolder, rename } from "../host/disk.js";
+import { inScratchFolder, rename } from "../host/disk.js";
 import { digestOf, exists } from "../host/files.js";
 import { git } from "../host/git.js";
 import { homeLayout } from "../host/home.js";
-import { walk } from "../host/listing.js";
 import { withLock } from "../host/lock.js";
+import { discardLocks, discardPackedRefsLock } from "../host/ref-locks.js";
 import type { Source } from "../manifest/model.js";
 
 /** A source's branches and tags, each with its commit. */
@@ -63,8 +63,9 @@ export class Cache {
     const refspecs = [`+refs/heads/*:${namespace}/heads/*`, `+refs/tags/*:${namespace}/tags/*`];
     await withLock(join(this.path, "..", "locks", digestOf(namespace).slice(0, 16)), async () => {
       // Nobody else writes these refs now, so a lock file among them is left from a killed fetch.
-      const folder = join(this.path, namespace);
-      for (const { path } of await walk(folder)) if (path.endsWith(".lock")) discard(join(folder, path));
+      await discardLocks(join(this.path, namespace));
+      // The cache never packs its refs, so this lock guards nothing, even if another source's fetch holds it.
+      discardPackedRefsLock(this.path);
       try {
         // As a pattern, HEAD may be missing: it is in a bare repository whose default branch was never pushed.
         await this.runFetch(source, [...refspecs, `+HEA*:${namespace}/default/*`]);

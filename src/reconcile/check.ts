@@ -31,11 +31,11 @@ async function undisturbed(home: string, plan: () => Promise<Plan>): Promise<Pla
   const deadline = Date.now() + PATIENCE_MILLISECONDS;
   do {
     const lastRun = runIds(home).at(-1);
-    const made = activeWriter(home) ? undefined : await plan();
-    if (made && !activeWriter(home) && runIds(home).at(-1) === lastRun) return made;
+    const made = (await activeWriter(home)) ? undefined : await plan();
+    if (made && !(await activeWriter(home)) && runIds(home).at(-1) === lastRun) return made;
     await sleep(POLL_MILLISECONDS);
   } while (Date.now() < deadline);
-  const cause = `${activeWriter(home) ?? "another wopal"} is changing this home`;
+  const cause = `${(await activeWriter(home)) ?? "another wopal"} is changing this home`;
   throw new WopalError("BUSY", { place: home, cause, next: "Check again when it has ended." });
 }
 

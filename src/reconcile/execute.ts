@@ -1,6 +1,8 @@
 import PQueue from "p-queue";
 import { asWopalError } from "../common/errors.js";
+import type { Ledger } from "../generated/journal.js";
 import type { Change, Plan } from "../generated/plan.js";
+import { updateLedger } from "./ledger.js";
 import type { ChangeOutcome, Progress, RunOutcome } from "./outcome.js";
 import { Run } from "./run.js";
 
@@ -13,6 +15,7 @@ export interface ExecuteOptions {
   /** Once aborted, running changes finish or back out, and no other starts. */
   signal: AbortSignal;
   onProgress(progress: Progress): void;
+  ledger?: Ledger;
 }
 
 export function canRun({ action }: Change): boolean {
@@ -20,9 +23,10 @@ export function canRun({ action }: Change): boolean {
 }
 
 /** Carries out a plan. Independent changes run side by side, and a failure skips only what depends on it. */
-export async function execute(plan: Plan, { command, signal, onProgress }: ExecuteOptions): Promise<RunOutcome> {
+export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunOutcome> {
+  const { command, signal, onProgress, ledger } = options;
   const started = performance.now();
-  const run = plan.changes.some(canRun) ? new Run(plan, command) : undefined;
+  const run = plan.changes.some(canRun) ? new Run(plan, command, ledger) : undefined;
   const queue = new PQueue({ concurrency: CHANGES_AT_ONCE });
   const changes = new Map(plan.changes.map((change) => [change.id, change]));
   const outcomes = new Map<string, Promise<ChangeOutcome>>();
@@ -64,6 +68,9 @@ export async function execute(plan: Plan, { command, signal, onProgress }: Execu
   };
 
   const results = await Promise.all(plan.changes.map(outcomeOf));
+  const undone = new Set(results.filter(({ status }) => status !== "done").map(({ id }) => id));
+  // Before the run ends, so that a kill in between leaves this to the next one.
+  if (ledger) updateLedger(plan.home, ledger, { run: run?.id, undone });
   run?.end();
   const milliseconds = Math.round(performance.now() - started);
   return { run: run?.id, changes: results, backup: run?.backup, interrupted: signal.aborted, milliseconds };

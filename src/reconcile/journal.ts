@@ -103,12 +103,14 @@ export class Journal {
 
   private backupName(n: number, path: string): string {
     makeFolders(this.backupFolder, PRIVATE);
-    return `${n}-${basename(path)}`;
+    let name = `${n}-${basename(path)}`;
+    for (let copy = 2; exists(join(this.backupFolder, name)); copy++) name = `${n}.${copy}-${basename(path)}`;
+    return name;
   }
 }
 
 /** The scratch names of one step, which a later run can work out from the journal. */
-export function scratchOf(runToken: string, n: number): Scratch {
+export function scratchOf(runToken: string, n: number): Omit<Scratch, "backUp"> {
   const token = `wopal-${runToken}-${n}`;
   return { token, stagingFor: (path) => join(dirname(path), token) };
 }

@@ -34,10 +34,10 @@ function skipped(group: Group): Section {
 }
 
 /** Until an interrupted run is cleared, its leftovers can look like the user's edits. */
-function unfinishedWork(home: string): Finding[] {
+async function unfinishedWork(home: string): Promise<Finding[]> {
   const run = unfinishedRun(home);
   if (!run) return [];
-  const writer = activeWriter(home);
+  const writer = await activeWriter(home);
   if (writer) return [notice("run", `${writer} is applying changes now`)];
   return [
     change({
@@ -124,7 +124,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest): Promis
     released: undeclared.flatMap(({ ledger }) => ledger?.id ?? []),
   };
   const home = await homeSection(subject);
-  home.findings.unshift(...unfinishedWork(manifest.home));
+  home.findings.unshift(...(await unfinishedWork(manifest.home)));
   const about = {
     manifest: manifest.path,
     home: manifest.home,

@@ -1,8 +1,10 @@
 import { join } from "node:path";
-import type { StepIntended } from "../generated/journal.js";
+import type { JournalLine, StepIntended } from "../generated/journal.js";
+import type { Entry, Step } from "../generated/plan.js";
 import { homeLayout } from "../host/home.js";
 import { lockHolder, withLock } from "../host/lock.js";
 import { Journal, runIds, scratchOf } from "./journal.js";
+import { updateLedger } from "./ledger.js";
 import { kindOf } from "./steps/index.js";
 
 function writerLock(home: string): string {
@@ -10,7 +12,7 @@ function writerLock(home: string): string {
 }
 
 /** The process that is writing to a home now, in words. */
-export function activeWriter(home: string): string | undefined {
+export function activeWriter(home: string): Promise<string | undefined> {
   return lockHolder(writerLock(home));
 }
 
@@ -21,17 +23,35 @@ export function unfinishedRun(home: string): Journal | undefined {
   return journal?.isUnfinished ? journal : undefined;
 }
 
+/** Puts on record what a killed run made, as that run would have. Else wopal would take it for the user's. */
+function recordOwnership(home: string, run: string, lines: JournalLine[]): void {
+  const ledger = lines.find((line) => line.event === "ledger");
+  if (!ledger || lines.some(({ event }) => event === "end")) return;
+  const undone = new Set(ledger.changes);
+  const steps = new Map<number, Step>();
+  const placed = new Map<string, Entry>();
+  for (const line of lines) {
+    if (line.event === "done") undone.delete(line.id);
+    if (line.event === "intent") steps.set(line.n, line.step);
+    const step = line.event === "ended" && line.result === "done" ? steps.get(line.n) : undefined;
+    if (step?.kind === "put") placed.set(step.path, step.after);
+  }
+  updateLedger(home, ledger, { run, undone, placed });
+}
+
 /** Recovery is planning again, never replay: the journal only says which leftovers are wopal's own to clear. */
-async function clearLeftovers(journal: Journal): Promise<void> {
+async function recover(home: string, journal: Journal): Promise<void> {
   journal.reopen();
   const lines = journal.read();
   const [first] = lines;
   const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
   const open = lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
   for (const { n, step } of open) {
-    if (first?.event === "run") await kindOf(step).clear?.(step, scratchOf(first.token, n));
+    const backUp = (path: string): void => journal.backUp(n, path);
+    if (first?.event === "run") await kindOf(step).clear?.(step, { ...scratchOf(first.token, n), backUp });
     journal.add({ event: "ended", n, result: "interrupted" });
   }
+  recordOwnership(home, journal.id, lines);
   journal.finish();
 }
 
@@ -39,7 +59,7 @@ async function clearLeftovers(journal: Journal): Promise<void> {
 export function asWriter<T>(home: string, work: () => Promise<T>, onWait?: (holder: string) => void): Promise<T> {
   const recoverThenWork = async (): Promise<T> => {
     const interrupted = unfinishedRun(home);
-    if (interrupted) await clearLeftovers(interrupted);
+    if (interrupted) await recover(home, interrupted);
     return work();
   };
   return withLock(writerLock(home), recoverThenWork, onWait);

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import PQueue from "p-queue";
 import { memoized } from "../common/memo.js";
+import type { Ledger } from "../generated/journal.js";
 import type { Change, Plan, Step } from "../generated/plan.js";
 import { makeFolders } from "../host/disk.js";
 import { exists } from "../host/files.js";
@@ -20,12 +21,13 @@ export class Run {
   private count = 0;
   private hasLeftovers = false;
 
-  constructor(plan: Plan, command: string) {
+  constructor(plan: Plan, command: string, ledger?: Ledger) {
     ({ journal: this.journal, token: this.token } = Journal.begin(plan.home, {
       command,
       manifest: plan.manifest,
       undoes: plan.undoes,
     }));
+    if (ledger) this.journal.add({ ...ledger, changes: plan.changes.map(({ id }) => id) });
     this.steps = plan.changes.flatMap((change) => change.steps);
   }
 

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Group } from "../generated/plan.js";
+import { exists } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
 import { displayPath } from "../host/paths.js";
 import type { Ontology, Space } from "../manifest/model.js";
@@ -17,6 +18,7 @@ import { unusableClone } from "../resources/ontology.js";
 import { locateSpace } from "../resources/site.js";
 import { forecastSpace, type SpaceSubject } from "../resources/space.js";
 import { ROOT } from "../resources/spot.js";
+import { formerRepos } from "../resources/structure.js";
 import { heldAs, type Survey } from "../resources/survey.js";
 import type { LedgerEntry } from "./ledger.js";
 
@@ -90,7 +92,9 @@ export async function spaceSection(
     written: Object.fromEntries(written),
   };
   const formerId = groupIds.space(site.formerName ?? declared.name);
-  const ledger = { id: group.id, formerId, holding, root: declared.path, requires: [changeId(group.id, ROOT)] };
+  // A folder that wopal makes is on record as soon as it is there.
+  const requires = exists(site.root) ? [changeId(group.id, ROOT)] : [];
+  const ledger = { id: group.id, formerId, holding, root: declared.path, requires, formerRepos: formerRepos(space) };
   return { group, space, findings: await inspect(spaceResources, space), ledger };
 }
 

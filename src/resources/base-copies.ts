@@ -69,7 +69,9 @@ export function copySteps(home: string, { name, entry, listing, files }: Copies,
 
   const isUnwanted = ([path, found]: [string, Entry]): boolean =>
     !wanted.has(path) &&
-    (written.has(path) || wantedFolders.has(path) || ancestorsOf(path).some((folder) => wanted.has(folder))) &&
+    ((written.has(path) && written.get(path)?.kind !== "folder") ||
+      wantedFolders.has(path) ||
+      ancestorsOf(path).some((folder) => wanted.has(folder))) &&
     found.kind !== "absent";
   const leaves = present.filter(([, found]) => found.kind !== "folder");
   const removed = new Map(leaves.filter(isUnwanted));
@@ -77,7 +79,9 @@ export function copySteps(home: string, { name, entry, listing, files }: Copies,
     .filter(([path]) => path !== name && !wanted.has(path) && !removed.has(path))
     .map(([path]) => path);
   const occupied = new Set([...wantedFolders, ...strays.flatMap(ancestorsOf)]);
-  const vacated = new Set([...removed.keys()].flatMap(ancestorsOf));
+  // A run that was cut short may have taken the files out of a folder, and not the folder.
+  const ownFolders = [...written].flatMap(([path, { kind }]) => (kind === "folder" ? path : []));
+  const vacated = new Set([...[...removed.keys()].flatMap(ancestorsOf), ...ownFolders]);
   const gone = present.filter(([path, found]) =>
     found.kind === "folder"
       ? !occupied.has(path) && (vacated.has(path) || [...ancestorsOf(path), path].some((step) => wanted.has(step)))
@@ -102,7 +106,7 @@ export function copySteps(home: string, { name, entry, listing, files }: Copies,
           : put(join(home, path), before(path), after),
       ),
     ],
-    summary: parts.filter(Boolean).join(", "),
+    summary: parts.filter(Boolean).join(", ") || "removes empty folders",
     strays,
   };
 }

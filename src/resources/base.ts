@@ -1,7 +1,8 @@
 import { dirname, join, relative, resolve } from "node:path";
 import type { Entry, Step } from "../generated/plan.js";
-import { ABSENT, readEntry, sameEntry } from "../host/files.js";
+import { ABSENT, FOLDER, readEntry, sameEntry } from "../host/files.js";
 import { CAPABILITY_FOLDERS } from "../host/home.js";
+import { ancestorsOf } from "../host/listing.js";
 import { displayPath, realPath } from "../host/paths.js";
 import { MAIN } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
@@ -114,6 +115,7 @@ function diffFolder(subject: ManifestSubject, folder: Folder): Finding[] {
         ? []
         : strays.map((stray) => notice(stray, `${stray} is not from the ontology, and stays`))),
       ...files.map((file) => claim(file.path, file.entry)),
+      ...[...new Set(files.flatMap((file) => ancestorsOf(file.path)))].map((copied) => claim(copied, FOLDER)),
     ];
   }
 

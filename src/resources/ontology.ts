@@ -113,13 +113,14 @@ function diffRemotes(subject: OntologySubject, track: TrackStep[]): Finding[] {
   if (steps.length === 0) return [];
   const summary = steps.map(({ name, after }) => (after ? `${name} → ${after}` : `drops ${name}`)).join(", ");
   return [
-    change({ target: REMOTES, action: "update", summary, dependsOn: [LOCK_CHANGE], steps: [...steps, ...track] }),
+    change({ target: REMOTES, action: "update", summary, dependsOn: [LOCK_CHANGE], steps: [...track, ...steps] }),
   ];
 }
 
-function stepsOf(subject: OntologySubject, layer: Layer): Step[] {
+/** Tracking comes first: once the branch has moved, no later plan would see that it is due. */
+function stepsOf(subject: OntologySubject, layer: Layer, track: TrackStep[]): Step[] {
   const { clone, store } = subject;
-  if (layer.parent || clone.state === "present") return [branchStep(subject, layer, layer.checkout?.path)];
+  if (layer.parent || clone.state === "present") return [...track, branchStep(subject, layer, layer.checkout?.path)];
   return [
     {
       kind: "install",
@@ -128,6 +129,7 @@ function stepsOf(subject: OntologySubject, layer: Layer): Step[] {
       main: layer.tip,
       remotes: Object.fromEntries(futureRemotes(subject)),
     },
+    ...track,
   ];
 }
 
@@ -148,7 +150,7 @@ function diff(subject: OntologySubject, { layers, track }: Actual): Finding[] {
       summary: moveSummary(subject, layer),
       ...contents,
       dependsOn: [LOCK_CHANGE, layerChangeId(name, parent?.branch ?? REMOTES)],
-      steps: [...stepsOf(subject, layer), ...(layer === firstToMove && remoteFindings.length === 0 ? track : [])],
+      steps: stepsOf(subject, layer, layer === firstToMove && remoteFindings.length === 0 ? track : []),
     });
     return [moved, ...notices];
   };

@@ -77,12 +77,18 @@ export const ontologyRegistration = resource(
   },
 );
 
+/** The name under which a renamed space is still listed, if it is. */
+function formerEntry({ survey, site: { formerName } }: SpaceSubject): string | undefined {
+  return formerName !== undefined && survey.registry.spaces.has(formerName) ? formerName : undefined;
+}
+
 /** A space's entry in `settings.jsonc`. */
 export const spaceRegistration = resource(
-  ({ survey, space, site }: SpaceSubject) => observeEntry(survey, "spaces", site.formerName ?? space.name),
-  ({ space, site }, actual) => {
+  (subject: SpaceSubject) => observeEntry(subject.survey, "spaces", formerEntry(subject) ?? subject.space.name),
+  (subject, actual) => {
+    const { space, site } = subject;
     const { name, path, ontology, type } = space;
-    const formerName = actual.entry && site.formerName;
+    const formerName = formerEntry(subject);
     const displayName = actual.entry?.name === undefined || actual.entry.name === formerName ? name : actual.entry.name;
     const dependsOn = [ROOT, WORKTREE].map((key) => changeId(groupIds.space(name), key));
     return diffEntry(

@@ -13,7 +13,7 @@ import { isSpaceBranch, spaceBranch } from "../ontology/branches.js";
 import type { Clone } from "../ontology/clone.js";
 import { groupIds } from "./finding.js";
 import type { Neighbours } from "./neighbours.js";
-import { heldAs, type Survey } from "./survey.js";
+import { heldAs, heldSpace, type Survey } from "./survey.js";
 
 export type WorktreeState =
   /** `staleAdmin` is git's record of a worktree of this branch that is gone. */
@@ -173,7 +173,7 @@ export async function locateSpace(
   // A worktree that someone else made stays on the branch that they chose.
   const isForeign =
     !formerBranch &&
-    !(clone.branches.has(site.branch) && heldAs(survey, groupIds.space(formerName ?? space.name))) &&
+    !(clone.branches.has(site.branch) && heldSpace(survey, space.name, formerName)) &&
     isUsable(status.branch) &&
     !neighbours.isDeclaredBranch(space.ontology, status.branch);
   return {

@@ -16,9 +16,8 @@ import { predictMerge } from "../ontology/merge.js";
 import { type Selection, select } from "../ontology/selection.js";
 import { loadSkeleton, type Skeleton } from "../ontology/skeleton.js";
 import { renderTemplate, type TemplateValues } from "../structure/template.js";
-import { groupIds } from "./finding.js";
 import type { Site, WorktreeState } from "./site.js";
-import { heldAs, type Survey } from "./survey.js";
+import { heldSpace, type Survey } from "./survey.js";
 
 /** What the resources of one space share. */
 export interface SpaceSubject {
@@ -100,7 +99,7 @@ export async function forecastSpace(
   return {
     ...{ survey, space, ontology, site },
     ...(await furnish(ontology, space, worktree, layer)),
-    written: new Map(Object.entries(heldAs(survey, groupIds.space(formerName))?.written ?? {})),
+    written: new Map(Object.entries(heldSpace(survey, space.name, formerName)?.written ?? {})),
     isNew: worktree.kind === "absent" && !exists(join(site.root, RUNTIME)),
   };
 }

@@ -8,10 +8,10 @@ import { ancestorsOf } from "../host/listing.js";
 import { containedPath } from "../host/paths.js";
 import { type Declaration, listedPaths, reconcileStructure } from "../structure/edit.js";
 import { declaredRows } from "../structure/rows.js";
-import { blocked, claim, type Finding, fileDiff, groupIds, notice, resource } from "./finding.js";
+import { blocked, claim, type Finding, fileDiff, notice, resource } from "./finding.js";
 import { render, type SpaceSubject, templateValues } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
-import { heldAs } from "./survey.js";
+import { heldSpace } from "./survey.js";
 
 const TARGET = "STRUCTURE.md";
 
@@ -88,10 +88,15 @@ async function observe(subject: SpaceSubject): Promise<Actual> {
   return { spot, content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
 }
 
+/** The repositories that the manifest declared for a space, and no longer does. */
+export function formerRepos({ space, site, survey }: SpaceSubject): string[] {
+  const recorded = heldSpace(survey, space.name, site.formerName)?.repos ?? [];
+  return recorded.filter((path) => !space.repos.some((repo) => repo.path === path));
+}
+
 function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Declaration {
-  const { space, site, survey } = subject;
+  const { space, site } = subject;
   const { ontologyRepo, ontologyName } = templateValues(subject);
-  const formerRepos = heldAs(survey, groupIds.space(site.formerName ?? space.name))?.repos ?? [];
   return {
     space: space.name,
     ontologyName,
@@ -100,7 +105,7 @@ function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Decl
     repos: Object.fromEntries(
       space.repos.map(({ path, source }) => [path, { url: source.kind === "path" ? source.label : source.url }]),
     ),
-    formerRepos: formerRepos.filter((path) => !space.repos.some((repo) => repo.path === path)),
+    formerRepos: formerRepos(subject),
     rows: declaredRows({ capabilityFolders, dirs: space.dirs, repos: space.repos }),
   };
 }

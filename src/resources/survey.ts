@@ -8,6 +8,7 @@ import { readLock } from "../manifest/lock.js";
 import type { Manifest } from "../manifest/model.js";
 import type { PendingEdit } from "../manifest/revise.js";
 import type { Wishes } from "../ontology/workshop.js";
+import { groupIds } from "./finding.js";
 
 /** What a command asks of a plan, beyond making the machine equal to the manifest. */
 export interface PlanRequest extends Wishes {
@@ -63,6 +64,11 @@ export function takeSurvey(manifest: Manifest, request: PlanRequest): Survey {
       others.filter((path) => !exists(path)),
     ),
   };
+}
+
+/** What is on record of a space. A rename that was cut short may have reached the state or not. */
+export function heldSpace(survey: Survey, name: string, formerName = name): Holding | undefined {
+  return heldAs(survey, groupIds.space(formerName)) ?? heldAs(survey, groupIds.space(name));
 }
 
 /** What is on record of something that the manifest declares. */

@@ -1,8 +1,11 @@
 import { join } from "node:path";
 import type { BranchStep, RenameBranchStep } from "../../generated/plan.js";
 import { discard } from "../../host/disk.js";
+import { exists, listFolder, readText, writeNewFile } from "../../host/files.js";
 import { git } from "../../host/git.js";
-import { type CheckoutMove, clearCheckout, moveCheckout } from "./checkout.js";
+import { discardPackedRefsLock } from "../../host/ref-locks.js";
+import { adminFolder } from "../../host/worktrees.js";
+import { type CheckoutMove, checkoutMarker, clearCheckout, moveCheckout } from "./checkout.js";
 import { receiveObjects } from "./objects.js";
 import { changedSincePlan, type StepKind } from "./step.js";
 
@@ -43,17 +46,41 @@ export const branch: StepKind<BranchStep> = {
   clear(step, scratch) {
     const move = checkoutMove(step);
     const lock = refLock(step.repo, step.branch);
-    return move ? clearCheckout(move, lock, scratch) : discard(lock);
+    if (step.after === null) discardPackedRefsLock(join(step.repo, ".git"));
+    return move && exists(move.worktree) ? clearCheckout(move, lock, scratch) : discard(lock);
   },
 };
 
+/** The git folders of the worktrees that have a branch checked out. */
+function checkoutsOf(repo: string, branch: string): string[] {
+  const folders = [join(repo, ".git"), ...listFolder(adminFolder(repo, "")).map((id) => adminFolder(repo, id))];
+  return folders.filter((folder) => readText(join(folder, "HEAD"))?.trim() === `ref: refs/heads/${branch}`);
+}
+
+/** `git branch --move` deletes the old branch before it makes the new one, so a kill could lose both. */
 export const renameBranch: StepKind<RenameBranchStep> = {
-  run: ({ repo, from, to }, { inTurn }) =>
-    inTurn(repo, async () => {
-      await git(repo, ["branch", "--move", "--", from, to]);
+  run: ({ repo, from, to }, context) =>
+    context.inTurn(repo, async () => {
+      if (await tipOf(repo, to)) throw changedSincePlan(repo, to);
+      const checkouts = checkoutsOf(repo, from);
+      writeNewFile(checkoutMarker(repo, context), "");
+      await git(repo, ["branch", "--copy", "--", from, to]);
+      for (const folder of checkouts)
+        await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${to}`], { env: { GIT_DIR: folder } });
+      await git(repo, ["branch", "--delete", "--force", "--", from]);
+      discard(checkoutMarker(repo, context));
     }),
-  clear({ repo, from, to }) {
+  async clear({ repo, from, to }, scratch) {
+    if (!exists(checkoutMarker(repo, scratch))) return;
     for (const name of [from, to]) discard(refLock(repo, name));
-    for (const lock of ["config.lock", "packed-refs.lock"]) discard(join(repo, ".git", lock));
+    for (const folder of checkoutsOf(repo, from)) discard(join(folder, "HEAD.lock"));
+    for (const name of ["config.lock", "logs/refs/.tmp-renamed-log"]) discard(join(repo, ".git", name));
+    discardPackedRefsLock(join(repo, ".git"));
+    // Where both branches exist, the one that is checked out stays. The other goes if it has no commit of its own.
+    const [kept, spare] = checkoutsOf(repo, to).length > 0 ? [to, from] : [from, to];
+    const [keptTip, spareTip] = [await tipOf(repo, kept), await tipOf(repo, spare)];
+    if (keptTip && spareTip && (await git(repo, ["rev-list", `${keptTip}..${spareTip}`])) === "")
+      await git(repo, ["branch", "--delete", "--force", "--", spare]);
+    discard(checkoutMarker(repo, scratch));
   },
 };

@@ -26,7 +26,7 @@ async function changesOf({ worktree, before, after }: CheckoutMove): Promise<Tre
 }
 
 /** Whether a path holds nothing but what a checkout of `after` puts there: nothing yet, its start, or all of it. */
-async function holdsOnlyIncoming(worktree: string, { path, after }: TreeChange): Promise<boolean> {
+async function holdsOnlyIncoming(worktree: string, { path, after }: TreeChange, { backUp }: Scratch): Promise<boolean> {
   const absolute = join(worktree, path);
   const entry = readEntry(absolute);
   if (entry.kind === "absent" || entry.kind === "folder" || realPath(dirname(absolute)) !== dirname(absolute))
@@ -34,12 +34,19 @@ async function holdsOnlyIncoming(worktree: string, { path, after }: TreeChange):
   if (!after) return false;
   const { stdout: incoming } = await runGit(worktree, ["cat-file", "--filters", `--path=${path}`, after.id]);
   const present = entry.kind === "link" ? Buffer.from(entry.target) : (readBytes(absolute) ?? Buffer.alloc(0));
-  return incoming.subarray(0, present.length).equals(present);
+  const isStart = incoming.subarray(0, present.length).equals(present);
+  // A file that git did not finish looks like one whose end a person has cut off since.
+  if (isStart && entry.kind === "file" && present.length > 0 && present.length < incoming.length) backUp(absolute);
+  return isStart;
 }
 
 /** Deletes what a checkout of these changes may have written, and gives the changes that nobody has edited since. */
-export async function discardIncoming(worktree: string, changes: TreeChange[]): Promise<TreeChange[]> {
-  const verdicts = await Promise.all(changes.map((change) => holdsOnlyIncoming(worktree, change)));
+export async function discardIncoming(
+  worktree: string,
+  changes: TreeChange[],
+  scratch: Scratch,
+): Promise<TreeChange[]> {
+  const verdicts = await Promise.all(changes.map((change) => holdsOnlyIncoming(worktree, change, scratch)));
   const ours = changes.filter((_, index) => verdicts[index]);
   for (const { path } of ours.filter((change) => change.after)) {
     const absolute = join(worktree, path);
@@ -68,10 +75,10 @@ export async function restoreMissing(worktree: string, changes: TreeChange[]): P
 }
 
 /** Takes a half-made checkout of `after` back to `before`. A file that someone has edited since stays. */
-async function backOut(move: CheckoutMove): Promise<void> {
+async function backOut(move: CheckoutMove, scratch: Scratch): Promise<void> {
   const { worktree, before } = move;
   const changes = await changesOf(move);
-  const ours = await discardIncoming(worktree, changes);
+  const ours = await discardIncoming(worktree, changes, scratch);
   if (changes.length > 0)
     await git(worktree, ["reset", "--quiet", before, "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: names(changes),
@@ -129,6 +136,6 @@ export async function clearCheckout(move: CheckoutMove, refLock: string, scratch
   discard(refLock);
   for (const lock of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock"])
     discard(join(gitFolderOf(worktree), lock));
-  if ((await git(worktree, ["rev-parse", "HEAD"])) === before) await backOut(move);
+  if ((await git(worktree, ["rev-parse", "HEAD"])) === before) await backOut(move, scratch);
   discard(checkoutMarker(worktree, scratch));
 }

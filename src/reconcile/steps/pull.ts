@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { PullStep } from "../../generated/plan.js";
+import { discard } from "../../host/disk.js";
 import { git } from "../../host/git.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { clearCheckout, moveCheckout } from "./checkout.js";
@@ -10,6 +11,9 @@ export const pull: StepKind<PullStep> = {
     if (!step.rewinds) await git(step.worktree, ["update-ref", "-m", "wopal apply --pull", step.upstream, step.after]);
     await moveCheckout(step, context);
   },
-  clear: (step, scratch) =>
-    clearCheckout(step, join(gitFolderOf(step.worktree), "refs", "heads", `${step.branch}.lock`), scratch),
+  clear(step, scratch) {
+    const lockOf = (ref: string): string => join(gitFolderOf(step.worktree), `${ref}.lock`);
+    discard(lockOf(step.upstream));
+    return clearCheckout(step, lockOf(`refs/heads/${step.branch}`), scratch);
+  },
 };

@@ -7,7 +7,7 @@ import { exists, isVacant, writeNewFile } from "../../host/files.js";
 import { backdateFiles } from "../../host/fresh-checkout.js";
 import { git } from "../../host/git.js";
 import { LOCAL_FILES } from "../../host/home.js";
-import { walk } from "../../host/listing.js";
+import { discardLocks, discardPackedRefsLock } from "../../host/ref-locks.js";
 import { MAIN } from "../../ontology/branches.js";
 import { readRemotes } from "../../ontology/clone.js";
 import { requireAbsent } from "./files.js";
@@ -69,7 +69,10 @@ export const install: StepKind<InstallStep> = {
     await git(staging, ["config", "core.autocrlf", "false"]);
     for (const [name, url] of Object.entries(remotes)) await git(staging, ["remote", "add", "--", name, url]);
     writeNewFile(join(staging, ".git", "info", "exclude"), LOCAL_FILES.map((file) => `/${file}\n`).join(""));
-    await copyObjects(staging, cache, [main]);
+    // The clone appears with its remote-tracking branches, since no later plan would see that they are missing.
+    const tracking = context.steps.filter((step): step is TrackStep => step.kind === "track" && step.repo === path);
+    await copyObjects(staging, cache, [main, ...tracking.flatMap(({ branches }) => Object.values(branches))]);
+    for (const step of tracking) await setTracking({ ...step, repo: staging });
     await git(staging, ["reset", "--hard", main]);
     await backdateFiles(staging);
     if (!isVacant(path)) throw changedSincePlan(path);
@@ -85,35 +88,42 @@ export const remote: StepKind<RemoteStep> = {
       const url = (await readRemotes(repo)).get(name);
       if ((url === undefined ? null : withoutCredentials(url)) !== before)
         throw changedSincePlan(repo, `the remote ${name}`);
-      await git(
-        repo,
-        after === null
-          ? ["remote", "remove", name]
-          : ["remote", before === null ? "add" : "set-url", "--", name, after],
-      );
+      if (after === null) return void (await git(repo, ["remote", "remove", name]));
+      // What `git remote add` writes, but the address last: with that, the remote counts as made.
+      if (before === null)
+        await git(repo, ["config", "--replace-all", `remote.${name}.fetch`, `+refs/heads/*:refs/remotes/${name}/*`]);
+      await git(repo, ["config", "--", `remote.${name}.url`, after]);
     }),
-  clear: ({ repo }) => discard(join(repo, ".git", "config.lock")),
+  async clear({ repo, name, after }) {
+    discard(join(repo, ".git", "config.lock"));
+    if (after === null) await clearTracking(repo, name);
+  },
 };
 
+async function setTracking({ repo, remote: name, branches }: TrackStep): Promise<void> {
+  const prefix = `refs/remotes/${name}/`;
+  const listing = await git(repo, ["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", prefix]);
+  const known = new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
+  const gone = [...known.keys()].filter((branch) => !["", "HEAD"].includes(branch) && !Object.hasOwn(branches, branch));
+  const moved = Object.entries(branches).filter(([branch, commit]) => known.get(branch) !== commit);
+  // Apart, since one transaction cannot both delete `a` and make `a/b`.
+  for (const commands of [
+    gone.map((branch) => `delete ${prefix}${branch}\n`),
+    moved.map(([branch, commit]) => `update ${prefix}${branch} ${commit}\n`),
+  ]) {
+    if (commands.length > 0) await git(repo, ["update-ref", "--stdin"], { input: commands.join("") });
+  }
+}
+
+async function clearTracking(repo: string, name: string): Promise<void> {
+  await discardLocks(join(repo, ".git", "refs", "remotes", name));
+  discardPackedRefsLock(join(repo, ".git"));
+}
+
 export const track: StepKind<TrackStep> = {
-  async run({ repo, cache, remote: name, branches }, context) {
-    await receiveObjects(repo, cache, context);
-    const updates = Object.entries(branches).map(
-      ([branch, commit]) => `update refs/remotes/${name}/${branch} ${commit}\n`,
-    );
-    const known = await git(repo, ["for-each-ref", "--format=%(refname:lstrip=3)", `refs/remotes/${name}`]);
-    const gone = known
-      .split("\n")
-      .filter((branch) => branch !== "" && branch !== "HEAD" && !Object.hasOwn(branches, branch));
-    // Apart, since one transaction cannot both delete `a` and make `a/b`.
-    for (const commands of [gone.map((branch) => `delete refs/remotes/${name}/${branch}\n`), updates]) {
-      if (commands.length > 0)
-        await context.inTurn(repo, () => git(repo, ["update-ref", "--stdin"], { input: commands.join("") }));
-    }
+  async run(step, context) {
+    await receiveObjects(step.repo, step.cache, context);
+    await context.inTurn(step.repo, () => setTracking(step));
   },
-  async clear({ repo, remote: name }) {
-    const folder = join(repo, ".git", "refs", "remotes", name);
-    for (const { path } of await walk(folder)) if (path.endsWith(".lock")) discard(join(folder, path));
-    discard(join(repo, ".git", "packed-refs.lock"));
-  },
+  clear: ({ repo, remote: name }) => clearTracking(repo, name),
 };

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, WopalError } from "../../common/errors.js";
 import type { SettingStep } from "../../generated/plan.js";
-import { discard, placeFile } from "../../host/disk.js";
-import { readBytes, readText, writeNewFile } from "../../host/files.js";
+import { discard, placeFile, placeNewFile } from "../../host/disk.js";
+import { readBytes, readText } from "../../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
 import { digestOfEntry, parseRegistry } from "../../host/registry.js";
 import { changedSincePlan, type StepContext, type StepKind } from "./step.js";
@@ -52,7 +52,8 @@ export const setting: StepKind<SettingStep> = {
     context.makeParents(lock);
     for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
       try {
-        writeNewFile(lock, context.token);
+        // An empty lock, left by a kill or a full disk, could not be told from the engine's.
+        placeNewFile(lock, context.token, context.stagingFor(lock));
       } catch (error) {
         if (!hasCode(error, "EEXIST")) throw error;
         await sleep(LOCK_POLL_MILLISECONDS);

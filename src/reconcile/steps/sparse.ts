@@ -49,7 +49,7 @@ export const sparse: StepKind<SparseStep> = {
     discard(join(repo, ".git", "config.lock"));
     for (const lock of ["index.lock", "config.worktree.lock", "info/sparse-checkout.lock"])
       discard(join(gitFolderOf(worktree), lock));
-    const discarded = await discardIncoming(worktree, await shiftedFiles(step));
+    const discarded = await discardIncoming(worktree, await shiftedFiles(step), scratch);
     await setPatterns(worktree, before);
     await restoreMissing(worktree, discarded);
     discard(checkoutMarker(worktree, scratch));

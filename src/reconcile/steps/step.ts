@@ -8,13 +8,13 @@ export interface Scratch {
   token: string;
   /** Where to build something that is then renamed to `path`. */
   stagingFor(path: string): string;
+  /** Copies a file into the run's backup. With `once`, only as it was before this run, if it was there. */
+  backUp(path: string, options?: { once: boolean }): void;
 }
 
 export interface StepContext extends Scratch {
   /** Every step of the plan, for work that is cheaper to do once. */
   steps: Step[];
-  /** Copies a file into the run's backup. With `once`, only as it was before this run, if it was there. */
-  backUp(path: string, options?: { once: boolean }): void;
   /** Moves a file or folder into the run's backup. */
   setAside(path: string): void;
   /** Makes the folders that hold a path, and journals those that were new. */
