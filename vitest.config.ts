@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.{ts,tsx}"],
-    exclude: ["test/engine/**", "test/install/**"],
+    exclude: ["test/engine/**", "test/kills/**", "test/install/**"],
     // Scenarios spend their time in child processes, so a worker per core would leave the cores idle between them.
     maxWorkers: "150%",
     isolate: false,

@@ -1,5 +1,6 @@
 import { chmodSync, cpSync, lstatSync, statSync } from "node:fs";
 import { expect } from "vitest";
+import { readState } from "../src/host/state.js";
 import { actions, applied, onBothKinds, onEitherKind, World } from "./support/world.js";
 
 const STRUCTURE = ".wopal-space/STRUCTURE.md";
@@ -173,6 +174,14 @@ onEitherKind("a damaged lock or state gives the cause and a way out, and is neve
   expect(await errorWith({ "dotfiles/wopal.lock": saved, ".wopal/reconcile/state.json": "" })).toMatchObject({
     code: "STATE_INVALID",
   });
+  for (const [text, cause] of [
+    ['{ "version": 1, "man', "cut short"],
+    ["<<<<<<< HEAD", "conflict marker"],
+    ['{ "version": 2 }', "later wopal"],
+  ]) {
+    world.home.write({ "reconcile/state.json": text });
+    expect(() => readState(world.home.root)).toThrow(cause);
+  }
   expect(await errorWith({ ".wopal/reconcile/state.json": null })).toBeUndefined();
   expect(world.dotfiles.read("wopal.lock")).toBe(saved);
 });

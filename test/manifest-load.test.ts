@@ -185,7 +185,12 @@ test.each([
   [withSpace({ dirs: [".wopal/rules"] }), "worktree"],
   [withSpace({ dirs: ["a/b"], repos: { a: "a/b" } }), 'inside the repository "a"'],
   [withSpace({ repos: { a: "a/b", "./a/": "a/c" } }), "has the same path"],
-  [withSpace({ repos: { ".": "a/b" } }), "not a path inside"],
+  ...[".", "a/../../b", "/a"].flatMap((path) => [
+    [withSpace({ repos: { [path]: "a/b" } }), "not a path inside"],
+    [withSpace({ files: { [path]: "./a" } }), "not a path inside"],
+  ]),
+  [withSpace({ dirs: ["../labs"] }), "not a path inside"],
+  [withTeam({ ref: "--upload-pack=x" }), "cannot be the name"],
   [withSpace({ repos: { a: "builtin:starter" } }), "not a repository"],
   [withSpace({ repos: { a: null } }), "must be text, or a map"],
   [withSpace({ repos: { a: { url: "a/b", branch: "--upload-pack=x" } } }), "cannot be the name of a branch"],

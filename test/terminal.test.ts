@@ -5,11 +5,11 @@ import { shellWord } from "../src/common/text.js";
 import { applied, BIN } from "./support/world.js";
 
 /** Runs `wopal apply` on a real terminal, which util-linux's `script` provides. */
-function applyOnTerminal(world) {
-  const line = `${shellWord(process.execPath)} ${shellWord(BIN)} apply`;
+function applyOnTerminal(world, env = {}) {
+  const line = `stty rows 20 cols 40; ${shellWord(process.execPath)} ${shellWord(BIN)} apply`;
   const child = spawn("script", ["--quiet", "--return", "--command", line, "/dev/null"], {
     cwd: world.dotfiles.root,
-    env: { ...world.env, TERM: "xterm", CI: "true" },
+    env: { ...world.env, TERM: "xterm", CI: "true", ...env },
   });
   onTestFinished(() => void child.kill());
   const closed = once(child, "close");
@@ -51,3 +51,29 @@ test.runIf(process.platform === "linux")("on a terminal, only a y after the ques
   expect(await accepted.ended()).toEqual({ code: 0, screen: expect.stringContaining("Applied") });
   expect(world.space("work").read("team.md")).toBe(lines);
 });
+
+test.runIf(process.platform === "linux")(
+  "a file that changes between the question and the answer is left as it is",
+  async () => {
+    const dirs = Array.from({ length: 300 }, (_, index) => `一个名字很长很长的目录${index}`);
+    const world = await applied({ spaces: { work: {} } });
+    world.write({ "dotfiles/team.md": "declared\n", "spaces/work/team.md": "old\n" });
+    world.source.publish("main", { "rules/tone.md": "be brief\n" });
+    world.declare({ team: { ref: "main" }, spaces: { work: { dirs, files: { "team.md": "./team.md" } } } });
+
+    const terminal = applyOnTerminal(world, { NO_COLOR: "1" });
+    const question = await terminal.asked();
+    const edits = { "team.md": "edited meanwhile\n", ".wopal/rules/tone.md": "mine\n" };
+    const space = world.space("work").write(edits);
+    terminal.type("y");
+    const { code, screen } = await terminal.ended();
+
+    expect([code, screen.match(/has\s+changed\s+since/g)?.length]).toEqual([1, 2]);
+    expect(Object.keys(edits).map((path) => space.read(path))).toEqual(Object.values(edits));
+    expect(space.exists(dirs.at(-1)), "the other changes go ahead").toBe(true);
+    // A plan far taller than the terminal is printed once, with no colour and with the scrollback kept.
+    expect(question.split("\n").length).toBeGreaterThan(300);
+    expect((question + screen).split("Plan:")).toHaveLength(2);
+    expect((question + screen).split("\x1b[").filter((rest) => /^([23]J|[\d;]*m)/.test(rest))).toEqual([]);
+  },
+);

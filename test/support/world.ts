@@ -225,9 +225,9 @@ export class World extends Folder {
   }
 
   /** Starts the built CLI; `done` resolves when it has ended. Words are a list, or a string split at spaces. */
-  start(words, { cwd = "dotfiles", env = {}, ...options } = {}) {
+  start(words, { cwd = "dotfiles", env = {}, bin = BIN, ...options } = {}) {
     const args = Array.isArray(words) ? words : words.split(" ");
-    const child = spawn(process.execPath, [BIN, ...args], {
+    const child = spawn(process.execPath, [bin, ...args], {
       cwd: this.path(cwd),
       env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],

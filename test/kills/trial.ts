@@ -1,0 +1,47 @@
+import { expect } from "vitest";
+import { beforeFirstApply, beforeUpdate, checkpoint, outcomeOf } from "../support/crashes.js";
+import { World } from "../support/world.js";
+
+const SLOWEST_MILLISECONDS = 10_000;
+
+async function updating(world, ...change) {
+  await beforeFirstApply(world).wopal("apply --yes");
+  beforeUpdate(world, ...change);
+  return "ontology update --yes";
+}
+
+/** Each prepares a world, and gives the command to interrupt. */
+const STORIES = {
+  "a first apply": (world) => beforeFirstApply(world) && "apply --yes",
+  "an update that renames": (world) => updating(world, { memory: "./memory" }, "job"),
+  "an update that moves": (world) => updating(world, { path: "~/elsewhere/work" }),
+};
+
+/** Runs a story once undisturbed, to compare every interrupted run of it with. */
+export async function prepareTrial(story, world = new World()) {
+  const command = await STORIES[story](world);
+  const reset = checkpoint(world);
+  const started = performance.now();
+  await world.wopal(command);
+  const duration = performance.now() - started;
+  const [clean, lock] = [outcomeOf(world), world.dotfiles.read("wopal.lock")];
+  const times = [];
+
+  const recover = async (label) => {
+    // An update that was stopped before it moved the pins has not happened, and is asked for again.
+    const hasBegun = world.dotfiles.exists("wopal.lock") && world.dotfiles.read("wopal.lock") === lock;
+    const began = performance.now();
+    const { code, output } = await world.run(hasBegun ? "apply --yes" : command);
+    times.push(Math.round(performance.now() - began));
+    expect.soft(code, `${label}\n${output}`).toBe(0);
+    if (code === 0) expect.soft(outcomeOf(world), label).toEqual(clean);
+    expect.soft(times.at(-1), label).toBeLessThan(SLOWEST_MILLISECONDS);
+  };
+  const report = (what) => {
+    const sorted = times.splice(0).sort((a, b) => a - b);
+    const median = sorted[Math.floor(sorted.length / 2)];
+    console.log(`${sorted.length} ${what}; recovery: median ${median} ms, slowest ${sorted.at(-1)} ms`);
+    expect(sorted).not.toEqual([]);
+  };
+  return { world, command, duration, reset, recover, report };
+}

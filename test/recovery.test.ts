@@ -1,0 +1,104 @@
+import { expect, test } from "vitest";
+import { lifeOf } from "../src/host/processes.js";
+import { beforeFirstApply, beforeUpdate, Crashes, checkpoint, outcomeOf } from "./support/crashes.js";
+import { World } from "./support/world.js";
+
+// Each run is killed one point later than the one before, and must first recover from that one.
+// `npm run test:kills` tries every point on its own.
+
+/** Gives the points at which runs were interrupted, once one has got through to what a clean run leaves. */
+async function chainOfCrashes(world, command, points) {
+  const reset = checkpoint(world);
+  await world.wopal(command);
+  const clean = outcomeOf(world);
+  reset();
+
+  const crashes = new Crashes(world, points);
+  const passed = [];
+  for (;;) {
+    const { point, code, signal, output } = await crashes.run(command);
+    if (point === undefined) {
+      expect(code, `after ${passed.at(-1)}\n${output}`).toBe(0);
+      expect(outcomeOf(world)).toEqual(clean);
+      return passed.join("\n");
+    }
+    expect(signal, output).toBe("SIGKILL");
+    passed.push(point);
+  }
+}
+
+test("a first apply and an update, killed at each step and inside git, end as clean ones do", async () => {
+  const world = beforeFirstApply(new World());
+  const first = /^after (?!put .*\/(agents|skills)\/)|^empty .*@|^git (fetch .*: refs|(clone|read-tree) .*: files)/;
+  const passed = await chainOfCrashes(world, "apply --yes", first);
+  // Steps run side by side, so one may end unseen while another is killed.
+  for (const kind of ["install", "init", "setting"]) expect(passed).toContain(`after ${kind}`);
+  for (const command of ["fetch", "read-tree"]) expect(passed).toContain(`git ${command}`);
+
+  beforeUpdate(world, {}, "job");
+  const update =
+    /^after ((rename-)?branch|sparse|setting|put .*plan\/SKILL)|^git (merge|branch|update-ref) .*: (refs|files)|state\.json$/;
+  const later = await chainOfCrashes(world, "ontology update --yes", update);
+  for (const point of [/git merge .*work\|\.wopal: files/, /git merge .*team: refs/, /git branch/, /after setting/])
+    expect(later).toMatch(point);
+  expect(world.worktree("work").read("rules/mine.md")).toBe("uncommitted\n");
+});
+
+async function dueForUpdate() {
+  const world = beforeFirstApply(new World());
+  await world.wopal("apply --yes");
+  return beforeUpdate(world);
+}
+
+const IN_THE_CHECKOUT = /^git merge .*spaces.*: files/;
+
+test("what a killed run made is wopal's, and what the user edits after a kill is theirs", async () => {
+  const world = beforeFirstApply(new World());
+  await new Crashes(world, /state\.json$/).run("apply --yes");
+  expect(world.home.exists("reconcile/state.json")).toBe(false);
+  beforeUpdate(world);
+
+  // Only files on record follow their template, or leave the base.
+  expect((await new Crashes(world, IN_THE_CHECKOUT).run("ontology update --yes")).point).toBeDefined();
+  expect([world.space("work").read("AGENTS.md"), world.home.list("skills")]).toEqual([
+    "agents, second edition\n",
+    ["next"],
+  ]);
+
+  const worktree = world.worktree("work").write({ "rules/new.md": "ne", "rules/tone.md": "my own\n" });
+  const { data } = await world.json("apply --yes");
+  expect(data.changes).toContainEqual(
+    expect.objectContaining({ action: "blocked", summary: expect.stringContaining("uncommitted rules/tone.md") }),
+  );
+  expect(worktree.git("status", "--short")).toBe(" M rules/mine.md\n M rules/tone.md");
+  expect(worktree.read("rules/tone.md")).toBe("my own\n");
+  const backups = world.home.folder("reconcile/runs/2/backup");
+  expect(backups.list().map((name) => backups.read(name))).toContain("ne");
+});
+
+test("Ctrl-C backs a checkout out and says what is left; a git that outlives wopal is ended first", async () => {
+  const world = await dueForUpdate();
+  const worktree = world.worktree("work");
+
+  const stopped = await new Crashes(world, IN_THE_CHECKOUT, "ctrl-c").run("ontology update --yes");
+  expect(stopped).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/Interrupted.*changes? \w+ left for the next/s),
+  });
+  expect([worktree.git("status", "--short"), worktree.read("rules/tone.md")]).toEqual([
+    " M rules/mine.md",
+    "be kind\n",
+  ]);
+  expect(outcomeOf(world).leftInGit).toEqual([]);
+
+  const crashes = new Crashes(world, IN_THE_CHECKOUT, "alone");
+  expect((await crashes.run("apply --yes", { CRASH_LINGER: "20" })).signal).toBe("SIGKILL");
+  const gitIsOver = async () => (await lifeOf(Number(crashes.folder.read("git")))).isOver;
+  expect(await gitIsOver()).toBe(false);
+  await world.wopal("apply --yes");
+  expect([await gitIsOver(), worktree.git("status", "--short"), worktree.read("rules/tone.md")]).toEqual([
+    true,
+    " M rules/mine.md",
+    "be brief\n",
+  ]);
+});

@@ -1,0 +1,79 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { readHistory } from "../src/reconcile/history.js";
+import { beforeFirstApply, beforeUpdate, Crashes, outcomeOf } from "./support/crashes.js";
+import { BIN, World } from "./support/world.js";
+
+const NOBODY = 65534;
+
+/** Permissions do not bind root, so root hands the world to another user, with a copy of wopal that they can read. */
+function asOrdinaryUser(world) {
+  if (process.getuid() !== 0) return {};
+  for (const folder of ["dist", "starter"])
+    cpSync(`${dirname(BIN)}/../${folder}`, world.path("wopal", folder), { recursive: true });
+  world.write({ "wopal/package.json": '{ "type": "module" }', ".gitconfig": "[safe]\ndirectory = *\n" });
+  execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
+  return { uid: NOBODY, gid: NOBODY, bin: world.path("wopal/dist/wopal.js") };
+}
+
+test("a read-only folder stops only what is in it, and `plan` and `check` need not write beside the manifest", async () => {
+  const world = beforeFirstApply(new World());
+  await world.wopal("apply --yes");
+  beforeUpdate(world).dotfiles.write({
+    "wopal.config.ts": `export default ${JSON.stringify(parse(world.dotfiles.read("wopal.config.yaml")))};`,
+    "wopal.config.yaml": null,
+  });
+  const user = asOrdinaryUser(world);
+  const chmod = (...args) => execFileSync("chmod", args, { cwd: world.root });
+  onTestFinished(() => void chmod("-R", "u+w", "."));
+  const worktree = world.worktree("work");
+
+  chmod("a-w", "spaces/work/.wopal/rules", "spaces/work");
+  const { data, code } = await world.json("ontology update --yes", user);
+  const failed = data.changes.filter(({ status }) => status === "failed");
+  expect([code, failed.map(({ id }) => id)]).toEqual([1, ["space:work:.wopal", "space:work:AGENTS.md"]]);
+  expect(JSON.stringify(failed)).toContain("Fix the permissions");
+  expect(world.home.read("rules/tone.md")).toBe("be brief\n");
+
+  chmod("u+w", "spaces/work/.wopal/rules", "spaces/work");
+  chmod("-R", "a-w", "dotfiles");
+  expect((await world.json("plan", user)).data.changes).not.toEqual([]);
+  await world.wopal("apply --yes", user);
+  expect(await world.wopal("check", user)).toContain("In sync");
+  expect([worktree.list("rules"), worktree.git("status", "--short")]).toEqual([
+    ["code.md", "mine.md", "new.md", "tone.md"],
+    " M rules/mine.md",
+  ]);
+});
+
+// A limit on the size of files fails a write halfway, as a full disk does. `npm run test:kills` fills a real one.
+test("writes that find no room are backed out, and the next apply converges", async () => {
+  const world = beforeFirstApply(new World());
+  await world.wopal("apply --yes");
+  const large = "a line\n".repeat(100_000);
+  world.source.publish("main", { "rules/large.md": large });
+  world.dotfiles.write({ large });
+  beforeUpdate(world, { dirs: ["labs"], files: { "large.md": "./large" } });
+
+  const { env } = new Crashes(world, /^no room for put .*labs/);
+  const limited = ["-c", 'ulimit -f 256 && exec "$@"', "sh", process.execPath, BIN];
+  const { status, stdout } = spawnSync("sh", [...limited, "ontology", "update", "--yes"], {
+    cwd: world.dotfiles.root,
+    env: { ...world.env, ...env },
+    encoding: "utf8",
+  });
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/✗ team: main.*Free some disk space.*ulimit -f/s)]);
+  expect(world.clone().git("status", "--short")).toBe("");
+  const { files, leftInGit } = outcomeOf(world);
+  expect([leftInGit, Object.keys(files).filter((path) => /large\.md|wopal-\w+-\d/.test(path))]).toEqual([[], []]);
+
+  await world.wopal("apply --yes");
+  expect([".wopal/rules/large.md", "large.md"].map((path) => world.space("work").read(path) === large)).toEqual([
+    true,
+    true,
+  ]);
+  expect(readHistory(world.home.root).map(({ isWhole }) => isWhole)).toEqual([true, false, true]);
+});
