@@ -29,7 +29,7 @@ const MANIFEST_BLOCK = {
 test("every manifest in the manual is valid", async () => {
   const home = scratch();
   const blocks = fg
-    .sync(["README.md", "docs/**/*.md"], { cwd: project.root })
+    .sync(["README*.md", "docs/*.md"], { cwd: project.root })
     .flatMap((page) =>
       [...project.read(page).matchAll(/^```(yaml|ts|json)\n(.*?)^```/gms)].map((block) => [page, ...block.slice(1)]),
     )

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { createProgram } from "../src/cli/program.js";
+import { mentionedCommands, unknownParts } from "./support/command-lines.js";
 import { Folder } from "./support/world.js";
 
 const starter = new Folder(resolve(import.meta.dirname, "../starter"));
@@ -9,35 +9,6 @@ const entries = Object.entries(starter.snapshot());
 const files = entries.filter(([, content]) => content !== "folder").map(([path]) => path);
 const matching = (pattern) => files.filter((path) => pattern.test(path));
 const frontMatter = (path) => parse(starter.read(path).split(/^---$/m)[1]);
-
-/** Commands are written in backticks, or at the start of a line in a code block. */
-function mentionedCommands(text) {
-  const blocks = [...text.matchAll(/```.*?```/gs)].join("\n");
-  const found = [...text.matchAll(/`wopal (.+?)\\?`/g), ...blocks.matchAll(/^\s*wopal (.+)$/gm)];
-  return found.map(([, words]) => words);
-}
-
-/** What the program does not know of a command line. */
-function unknownParts(line) {
-  const words = line.split(" ");
-  const chain = [createProgram()];
-  while (chain[0].commands.length > 0) {
-    const word = words.shift();
-    const next = chain[0].commands.find((command) => command.name() === word);
-    if (!next) return [word ?? "a subcommand"];
-    chain.unshift(next);
-  }
-  const options = chain.flatMap((command) => command.options);
-  const unknown = [];
-  let operands = 0;
-  while (words.length > 0) {
-    const word = words.shift();
-    const option = options.find(({ long, short }) => word === long || word === short);
-    if (option?.required && !words.shift()) unknown.push(`${word} with no value`);
-    if (!option && (word.startsWith("-") || ++operands > chain[0].registeredArguments.length)) unknown.push(word);
-  }
-  return unknown;
-}
 
 const mentioned = [...new Set(files.flatMap((path) => mentionedCommands(starter.read(path))))];
 
