@@ -42,7 +42,7 @@ test("a first apply and an update, killed at each step and inside git, end as cl
   for (const point of [/git merge .*work\|\.wopal: files/, /git merge .*team: refs/, /git branch/, /after setting/])
     expect(later).toMatch(point);
   expect(world.worktree("work").read("rules/mine.md")).toBe("uncommitted\n");
-});
+}, 300_000);
 
 async function dueForUpdate() {
   const world = beforeFirstApply(new World());

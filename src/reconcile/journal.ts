@@ -110,7 +110,7 @@ export class Journal {
 }
 
 /** The scratch names of one step, which a later run can work out from the journal. */
-export function scratchOf(runToken: string, n: number): Omit<Scratch, "backUp"> {
+export function scratchOf(runToken: string, n: number): Pick<Scratch, "token" | "stagingFor"> {
   const token = `wopal-${runToken}-${n}`;
   return { token, stagingFor: (path) => join(dirname(path), token) };
 }

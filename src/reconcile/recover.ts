@@ -6,6 +6,7 @@ import { lockHolder, withLock } from "../host/lock.js";
 import { Journal, runIds, scratchOf } from "./journal.js";
 import { updateLedger } from "./ledger.js";
 import { kindOf } from "./steps/index.js";
+import type { Scratch } from "./steps/step.js";
 
 function writerLock(home: string): string {
   return join(homeLayout.reconcile(home), "writer");
@@ -39,6 +40,15 @@ function recordOwnership(home: string, run: string, lines: JournalLine[]): void 
   updateLedger(home, ledger, { run, undone, placed });
 }
 
+function scratchIn(journal: Journal, token: string, n: number): Scratch {
+  const names = scratchOf(token, n);
+  return {
+    ...names,
+    backUp: (path) => journal.backUp(n, path),
+    setAside: (path) => journal.setAside(n, path, names.stagingFor(path)),
+  };
+}
+
 /** Recovery is planning again, never replay: the journal only says which leftovers are wopal's own to clear. */
 async function recover(home: string, journal: Journal): Promise<void> {
   journal.reopen();
@@ -47,8 +57,7 @@ async function recover(home: string, journal: Journal): Promise<void> {
   const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
   const open = lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
   for (const { n, step } of open) {
-    const backUp = (path: string): void => journal.backUp(n, path);
-    if (first?.event === "run") await kindOf(step).clear?.(step, { ...scratchOf(first.token, n), backUp });
+    if (first?.event === "run") await kindOf(step).clear?.(step, scratchIn(journal, first.token, n));
     journal.add({ event: "ended", n, result: "interrupted" });
   }
   recordOwnership(home, journal.id, lines);

@@ -15,6 +15,11 @@ const STORIES = {
   "a first apply": (world) => beforeFirstApply(world) && "apply --yes",
   "an update that renames": (world) => updating(world, { memory: "./memory" }, "job"),
   "an update that moves": (world) => updating(world, { path: "~/elsewhere/work" }),
+  "a prune": async (world) => {
+    await beforeFirstApply(world).wopal("apply --yes");
+    world.declare({ base: { ontology: "team", mode: "copy" } });
+    return "apply --yes --prune";
+  },
 };
 
 /** Runs a story once undisturbed, to compare every interrupted run of it with. */
@@ -31,7 +36,7 @@ export async function prepareTrial(story, world = new World()) {
     // An update that was stopped before it moved the pins has not happened, and is asked for again.
     const hasBegun = world.dotfiles.exists("wopal.lock") && world.dotfiles.read("wopal.lock") === lock;
     const began = performance.now();
-    const { code, output } = await world.run(hasBegun ? "apply --yes" : command);
+    const { code, output } = await world.run(hasBegun ? command.replace("ontology update", "apply") : command);
     times.push(Math.round(performance.now() - began));
     expect.soft(code, `${label}\n${output}`).toBe(0);
     if (code === 0) expect.soft(outcomeOf(world), label).toEqual(clean);

@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { DetachStep, RestoreStep, RetireStep } from "../../generated/plan.js";
 import { copyTree, discard, rename } from "../../host/disk.js";
+import { exists } from "../../host/files.js";
 import { worktreeStatus } from "../../host/status.js";
 import { hasLinkedWorktrees, looseIn, ownRefs, uncommittedIn } from "../../host/work.js";
 import { worktreeOf } from "../../host/worktrees.js";
@@ -22,8 +23,10 @@ export const detach: StepKind<DetachStep> = {
       context.setAside(admin);
     });
   },
-  clear({ path, admin }, { stagingFor }) {
-    for (const moved of [path, admin]) discard(stagingFor(moved));
+  clear({ path, admin }, scratch) {
+    for (const moved of [path, admin]) discard(scratch.stagingFor(moved));
+    // With the worktree gone, no later plan would take git's record of it away.
+    if (!exists(path) && worktreeOf(admin) === path) scratch.setAside(admin);
   },
 };
 

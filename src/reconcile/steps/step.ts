@@ -10,13 +10,13 @@ export interface Scratch {
   stagingFor(path: string): string;
   /** Copies a file into the run's backup. With `once`, only as it was before this run, if it was there. */
   backUp(path: string, options?: { once: boolean }): void;
+  /** Moves a file or folder into the run's backup. */
+  setAside(path: string): void;
 }
 
 export interface StepContext extends Scratch {
   /** Every step of the plan, for work that is cheaper to do once. */
   steps: Step[];
-  /** Moves a file or folder into the run's backup. */
-  setAside(path: string): void;
   /** Makes the folders that hold a path, and journals those that were new. */
   makeParents(path: string): void;
   /** Runs work on which other steps with the same key must not overlap. */

@@ -26,14 +26,26 @@ function isIn(folder: string, name: string): boolean {
   return `${name}/`.startsWith(`${folder}/`);
 }
 
-/** What is on record and still as wopal left it. Nothing is reached through a link, or taken out of a repository. */
-function unchanged(root: string, { written, repos = [] }: Holding): Map<string, Entry> {
-  const isAsWritten = ([name, entry]: [string, Entry]): boolean => {
-    const path = join(root, name);
-    if ([WORKTREE, ...repos].some((folder) => isIn(folder, name)) || !isWithin(root, path)) return false;
-    return realPath(dirname(path)) === dirname(path) && sameEntry(readEntry(path), entry);
-  };
-  return new Map(Object.entries(written).filter(isAsWritten));
+/** Nothing is reached through a link, or taken out of a repository. */
+function isInReach(root: string, { repos = [] }: Holding, name: string): boolean {
+  const path = join(root, name);
+  if ([WORKTREE, ...repos].some((folder) => isIn(folder, name)) || !isWithin(root, path)) return false;
+  return realPath(dirname(path)) === dirname(path);
+}
+
+/** What is on record and still as wopal left it. */
+function unchanged(root: string, held: Holding): Map<string, Entry> {
+  const isAsWritten = ([name, entry]: [string, Entry]): boolean =>
+    isInReach(root, held, name) && sameEntry(readEntry(join(root, name)), entry);
+  return new Map(Object.entries(held.written).filter(isAsWritten));
+}
+
+/** The folders of files that are gone already, as after a prune that was cut short. */
+function vacated(root: string, held: Holding): string[] {
+  return Object.keys(held.written)
+    .filter((name) => !exists(join(root, name)))
+    .flatMap(ancestorsOf)
+    .filter((name) => isInReach(root, held, name) && readEntry(join(root, name)).kind === "folder");
 }
 
 /** A folder of untouched seeds holds no memory yet. */
@@ -67,6 +79,7 @@ export async function removableContents(
   const leftIn = (folder: string): string[] =>
     listFolder(join(root, folder)).filter((name) => !gone.has(folder === ROOT ? name : `${folder}/${name}`));
   const candidates = new Set(removable.flatMap(([name]) => [...ancestorsOf(name), ...(files.has(name) ? [] : [name])]));
+  for (const name of vacated(root, held)) candidates.add(name);
   const depth = (name: string): number => (name === ROOT ? 0 : name.split("/").length);
   const folders: string[] = [];
   for (const name of [...candidates].sort((a, b) => depth(b) - depth(a))) {
