@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { coalesced } from "../src/common/batch.js";
 import { actions, applied } from "./support/world.js";
 
 /** The git commands that a plan runs, those that git starts itself included. */
@@ -36,4 +37,16 @@ test("many spaces cost one git process each, and an edit right after the checkou
   const broken = world.worktree("s7");
   broken.write({ [broken.git("rev-parse", "--git-path", "index")]: "damaged" });
   expect((await world.run("plan")).output).toMatch(/spaces\/s7\/\.wopal.*index/s);
+});
+
+test("work that is done for many at once fails only for the one at fault", async () => {
+  const pieces = [];
+  const record = coalesced(async (items) => {
+    if (items.includes("bad")) throw new Error("refused");
+    pieces.push(items);
+  });
+  await Promise.all(["a", "b"].map(record));
+  const results = await Promise.allSettled(["c", "bad", "d"].map(record));
+  expect(results.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+  expect(pieces).toEqual([["a", "b"], ["c"], ["d"]]);
 });

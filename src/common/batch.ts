@@ -16,3 +16,27 @@ export function batched<Input, Output>(
     return (await open.outputs)[index] as Output;
   };
 }
+
+/**
+ * Does one piece of work for all the items that came while the last piece was under way. The work must be all or
+ * nothing: if it fails, each item is tried alone, so that one does not fail the others.
+ */
+export function coalesced<Item>(work: (items: Item[]) => Promise<void>): (item: Item) => Promise<void> {
+  let last: Promise<unknown> = Promise.resolve();
+  let open: { items: Item[]; done: Promise<void> } | undefined;
+  return (item) => {
+    if (!open) {
+      const items: Item[] = [];
+      const done = last.then(async () => {
+        await new Promise(setImmediate);
+        open = undefined;
+        await work(items);
+      });
+      last = Promise.allSettled([done]);
+      open = { items, done };
+    }
+    const { items, done } = open;
+    items.push(item);
+    return done.catch((error) => (items.length > 1 ? work([item]) : Promise.reject(error)));
+  };
+}

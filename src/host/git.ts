@@ -1,5 +1,5 @@
 import { availableParallelism, devNull } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, parse } from "node:path";
 import type { Readable } from "node:stream";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
@@ -169,6 +169,18 @@ export async function runGit(cwd: string, args: string[], options: GitOptions = 
 /** Runs git, and gives its output without the last line break. */
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   return (await runGit(cwd, args, options)).stdout.toString().replace(/\n$/, "");
+}
+
+/**
+ * Runs one command in each of several folders, up to the first failure, and gives all the output. Node needs longer to
+ * start a process than git does for a small job, so git starts them.
+ */
+export function gitInEach(folders: string[], args: string[], config: string[] = []): Promise<string> {
+  const [first = "", ...others] = folders;
+  if (others.length === 0) return git(first, args, { config });
+  return git(parse(first).root, ["for-each-repo", "--config=wopal.folder", "--", ...args], {
+    config: [...config, ...folders.map((folder) => `wopal.folder=${folder}`)],
+  });
 }
 
 /** The environment in which git also sees the objects of another repository, given by its git folder. */

@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
-import { join, parse } from "node:path";
+import { join } from "node:path";
 import { batched } from "../common/batch.js";
 import { hasCode } from "../common/errors.js";
 import { exists } from "./files.js";
-import { git } from "./git.js";
+import { git, gitInEach } from "./git.js";
 import { gitFolderOf } from "./worktrees.js";
 
 export type Operation = "merge" | "rebase" | "cherry-pick" | "revert";
@@ -55,14 +55,12 @@ function listingOf(path: string, gitFolder: string): Promise<string> {
   return git(path, STATUS, { env: { GIT_DIR: gitFolder, GIT_WORK_TREE: path }, config: [NO_THREADS] });
 }
 
-/** Node needs longer to start a process than git needs for a status, so git starts them. Empty if one fails. */
+/** Empty if one fails: each is then asked alone, and gives its own error. */
 async function listingsOf(paths: string[]): Promise<string[]> {
-  const [first] = paths;
-  if (first === undefined || paths.length === 1) return [];
-  const config = [NO_THREADS, ...paths.map((path) => `wopal.worktree=${path}`)];
-  const args = ["for-each-repo", "--config=wopal.worktree", "--", "--git-dir=.git", "--work-tree=.", ...STATUS];
+  if (paths.length === 1) return [];
   try {
-    const listings = (await git(parse(first).root, args, { config })).split(/\0(?=# branch\.oid )/);
+    const output = await gitInEach(paths, ["--git-dir=.git", "--work-tree=.", ...STATUS], [NO_THREADS]);
+    const listings = output.split(/\0(?=# branch\.oid )/);
     return listings.length === paths.length ? listings : [];
   } catch (error) {
     if (hasCode(error, "GIT_FAILED")) return [];

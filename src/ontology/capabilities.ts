@@ -1,6 +1,6 @@
 import { compareText } from "../common/text.js";
 import type { CapabilityChange } from "../generated/plan.js";
-import { EXECUTABLE_MODE, type Store, type TreeChange } from "./store.js";
+import { EXECUTABLE_MODE, type Store, type TreeChange, type Version } from "./store.js";
 
 export interface Capability {
   kind: CapabilityChange["kind"];
@@ -38,9 +38,9 @@ async function describe(
       : [];
   const existed = before ? before.type !== "missing" : change.before !== undefined;
   const remains = after ? after.type !== "missing" : change.after !== undefined;
-  const files = after?.type === "tree" ? [...(await store.files(after.id))] : [];
-  const hasCode =
-    SCRIPT.test(change.path) || files.some(([file, { mode }]) => mode === EXECUTABLE_MODE || SCRIPT.test(file));
+  const isCodeInside = ([file, { mode }]: [string, Version]): boolean =>
+    file.startsWith(`${path}/`) && (mode === EXECUTABLE_MODE || SCRIPT.test(file));
+  const hasCode = SCRIPT.test(change.path) || (isFolder && [...(await store.files(to))].some(isCodeInside));
   // The engine's settings can name plugins and servers to start.
   const runsCode = kind === "plugin" || kind === "skill" ? hasCode : /^config\/settings.*\.jsonc?$/.test(path);
   return { kind, name, action: existed ? (remains ? "update" : "remove") : "create", runsCode: runsCode && remains };

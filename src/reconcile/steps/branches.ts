@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { coalesced } from "../../common/batch.js";
+import { memoized } from "../../common/memo.js";
 import type { BranchStep, RenameBranchStep } from "../../generated/plan.js";
 import { discard } from "../../host/disk.js";
 import { exists, listFolder, readText, writeNewFile } from "../../host/files.js";
@@ -21,19 +23,25 @@ function checkoutMove({ worktree, branch, before, after, rewinds }: BranchStep):
   return worktree && before && after ? { worktree, branch, before, after, rewinds } : undefined;
 }
 
-async function moveRef({ repo, branch, before, after }: BranchStep): Promise<void> {
-  const ref = `refs/heads/${branch}`;
+function refCommand({ branch, before, after }: BranchStep): string {
+  const verb = before === null ? "create" : after === null ? "delete" : "update";
+  return `${[verb, `refs/heads/${branch}`, after, before].filter((word) => word !== null).join(" ")}\n`;
+}
+
+/** Git compares and sets in one move, for any number of branches. */
+const refMoverOf = memoized((repo: string) =>
+  coalesced(async (steps: BranchStep[]) => {
+    await git(repo, ["update-ref", "-m", "wopal apply", "--stdin"], { input: steps.map(refCommand).join("") });
+  }),
+);
+
+async function moveRef(step: BranchStep): Promise<void> {
+  const { repo, branch, before, after } = step;
   try {
-    // Git compares and sets in one move.
-    await git(repo, [
-      "update-ref",
-      "-m",
-      "wopal apply",
-      ...(after === null ? ["-d", ref] : [ref, after]),
-      before ?? "",
-    ]);
+    await refMoverOf(repo)(step);
   } catch (error) {
-    throw (await tipOf(repo, branch)) === before ? error : changedSincePlan(repo, branch);
+    const tip = await tipOf(repo, branch);
+    if (tip !== after) throw tip === before ? error : changedSincePlan(repo, branch);
   }
 }
 

@@ -1,11 +1,12 @@
 import { dirname, join } from "node:path";
+import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
 import type { CloneStep, InitStep, InstallStep, RemoteStep, TrackStep } from "../../generated/plan.js";
-import { discard, removeEntry, rename } from "../../host/disk.js";
+import { discard, makeFolders, removeEntry, rename } from "../../host/disk.js";
 import { exists, isVacant, writeNewFile } from "../../host/files.js";
 import { backdateFiles } from "../../host/fresh-checkout.js";
-import { git } from "../../host/git.js";
+import { git, gitInEach } from "../../host/git.js";
 import { LOCAL_FILES } from "../../host/home.js";
 import { discardLocks, discardPackedRefsLock } from "../../host/ref-locks.js";
 import { MAIN } from "../../ontology/branches.js";
@@ -16,11 +17,16 @@ import { changedSincePlan, type StepKind } from "./step.js";
 
 // A repository is built aside and renamed into place, so that it is either whole or not there.
 
+const initIn = coalesced(async (folders: string[]) => {
+  await gitInEach(folders, ["init", `--initial-branch=${MAIN}`]);
+});
+
 export const init: StepKind<InitStep> = {
   async run({ path }, { stagingFor }) {
     const target = join(path, ".git");
     const staging = stagingFor(target);
-    await git(path, ["init", `--initial-branch=${MAIN}`, "--", staging]);
+    makeFolders(staging);
+    await initIn(staging);
     requireAbsent(target);
     rename(join(staging, ".git"), target);
     discard(staging);

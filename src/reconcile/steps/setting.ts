@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
+import { memoized } from "../../common/memo.js";
 import type { SettingStep } from "../../generated/plan.js";
 import { discard, placeFile, placeNewFile } from "../../host/disk.js";
 import { readBytes, readText } from "../../host/files.js";
@@ -34,43 +36,61 @@ export function edited(text: string, { file, section, name, formerName, value, p
   );
 }
 
-function rewrite(step: SettingStep, context: StepContext): void {
-  const { file, section, name, formerName, before } = step;
+function rewrite(file: string, steps: SettingStep[], context: StepContext): void {
   const original = readBytes(file)?.toString();
   const bom = original?.startsWith(BOM) ? BOM : "";
   const text = original?.slice(bom.length) || "{}\n";
-  if (digestOfEntry(parseRegistry(file, text)[section].get(formerName ?? name)) !== before)
-    throw changedSincePlan(file, `${section}.${name}`);
+  const registry = parseRegistry(file, text);
+  for (const { section, name, formerName, before } of steps) {
+    if (digestOfEntry(registry[section].get(formerName ?? name)) !== before)
+      throw changedSincePlan(file, `${section}.${name}`);
+  }
+  const result = steps.reduce(edited, text);
   context.backUp(file, { once: true });
-  placeFile(file, bom + edited(text, step), context.stagingFor(file), 0o600);
+  placeFile(file, bom + result, context.stagingFor(file), 0o600);
 }
 
 /** The engine writes this file too. Every writer creates the lock file exclusively, re-reads, edits and renames. */
-export const setting: StepKind<SettingStep> = {
-  async run(step, context) {
-    const lock = `${step.file}.lock`;
-    context.makeParents(lock);
-    for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-      try {
-        // An empty lock, left by a kill or a full disk, could not be told from the engine's.
-        placeNewFile(lock, context.token, context.stagingFor(lock));
-      } catch (error) {
-        if (!hasCode(error, "EEXIST")) throw error;
-        await sleep(LOCK_POLL_MILLISECONDS);
-        continue;
-      }
-      try {
-        return rewrite(step, context);
-      } finally {
-        discard(lock);
-      }
+async function rewriteLocked(file: string, steps: SettingStep[], context: StepContext): Promise<void> {
+  const lock = `${file}.lock`;
+  context.makeParents(lock);
+  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+    try {
+      // An empty lock, left by a kill or a full disk, could not be told from the engine's.
+      placeNewFile(lock, context.token, context.stagingFor(lock));
+    } catch (error) {
+      if (!hasCode(error, "EEXIST")) throw error;
+      await sleep(LOCK_POLL_MILLISECONDS);
+      continue;
     }
-    throw new WopalError("BUSY", {
-      place: lock,
-      cause: "another program holds this lock",
-      next: "If none is running, delete the file.",
-    });
-  },
+    try {
+      return rewrite(file, steps, context);
+    } finally {
+      discard(lock);
+    }
+  }
+  throw new WopalError("BUSY", {
+    place: lock,
+    cause: "another program holds this lock",
+    next: "If none is running, delete the file.",
+  });
+}
+
+type Edit = { step: SettingStep; context: StepContext };
+
+/** Each rewrite waits for the disk, so the edits of many spaces share one, in the name of the first. */
+const editorOf = memoized((file: string) =>
+  coalesced((edits: Edit[]) =>
+    rewriteLocked(
+      file,
+      edits.map(({ step }) => step),
+      (edits[0] as Edit).context,
+    ),
+  ),
+);
+
+export const setting: StepKind<SettingStep> = {
+  run: (step, context) => editorOf(step.file)({ step, context }),
   clear({ file }, { token, stagingFor }) {
     discard(stagingFor(file));
     if (readText(`${file}.lock`) === token) discard(`${file}.lock`);
