@@ -5,6 +5,9 @@ import type { ScanResult } from "./scan/scan.js";
 /** Says where a downloaded skill came from. */
 export const ORIGIN_FILE = ".source.json";
 
+/** What an engine takes for instructions, settings or code when it starts, or reads a file, next to it or below it. */
+export const ENGINE_NAMES = /(?:AGENTS|CLAUDE|CONTEXT)\.md|opencode\.jsonc?|\.opencode/;
+
 /** Whether a file goes with its skill into a layer. Through `.gitattributes`, git could check out other bytes than were scanned. */
 export function travels(path: string): boolean {
   return (

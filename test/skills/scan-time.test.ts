@@ -18,6 +18,18 @@ const UNITS = [
     "iex ",
   ],
   ...["Buffer.from(", "cat .env ", ".ssh/", "~/.ssh/id_a ", "nc -a ", "scp ", "send to ", "add to ", "cp a ", "open("],
+  ...[
+    "zcat ",
+    "nc a 1 ",
+    "Function(",
+    ";$(echo aaaaaaaa",
+    "env | grep ",
+    "env:",
+    ".env",
+    " a.a",
+    "for a in ",
+    "a=$GH_TOKEN\n",
+  ],
   ...["fetch http://", "key=", 'key="', "://", "GH_TOKEN curl -a http://github", "socket.socket(", "coding:"],
   ...[
     "xoxb-",

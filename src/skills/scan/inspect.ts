@@ -55,7 +55,13 @@ async function inspectFrontMatter(name: string, manual: SkillFile | undefined): 
 
 async function inspectName(path: string): Promise<Hit[]> {
   const hits = await inspectCharacters(path, path, "characters");
-  return hits.map((hit) => ({ ...hit, line: 1, excerpt: `in the file's name: ${hit.excerpt}` }));
+  const byPath = EVERY_RULE.filter(([, { paths }]) => paths?.test(path)).map(([rule]) =>
+    about(rule, path, "by its name"),
+  );
+  return [
+    ...hits.map((hit) => ({ ...hit, line: 1, excerpt: `in the file's name: ${hit.excerpt}` })),
+    ...(await Promise.all(byPath)),
+  ];
 }
 
 /** A file that is not UTF-8 still goes through the rules, for whatever text is legible in it. */

@@ -6,6 +6,8 @@ interface Combination {
   all: [RegExp, ...RegExp[]];
   /** Data to follow through variables and files. In `all`, `DATA` stands for it and for whatever holds it. */
   source?: Source;
+  /** Has to occur from where the first of `all` starts. */
+  later?: RegExp;
   /** Clears a statement. */
   unless?: RegExp;
   /** Has to occur somewhere in the same file. */
@@ -31,10 +33,14 @@ export function* matchesOf(text: string, pattern: Pattern): Generator<number> {
     for (const { index } of occurrences(text, pattern)) yield index;
     return;
   }
-  const { all, source, unless, inFile } = pattern;
+  const { all, source, later, unless, inFile } = pattern;
   if (inFile && !inFile.test(text)) return;
   const anchor = everywhere(source?.origin ?? all[0]);
   const trail = source && new Trail(source);
+  const fits = (marked: string): boolean =>
+    all.every((part) => part.test(marked)) &&
+    (later?.test(marked.slice(marked.search(all[0]))) ?? true) &&
+    !unless?.test(marked);
 
   while (anchor.lastIndex < text.length) {
     const offset = trail?.isWarm() ? anchor.lastIndex : anchor.exec(text)?.index;
@@ -43,7 +49,7 @@ export function* matchesOf(text: string, pattern: Pattern): Generator<number> {
     let position = start;
     for (const statement of statementsIn(text.slice(start, end))) {
       const { marked, at } = trail?.follow(statement) ?? { marked: statement, at: statement.search(all[0]) };
-      if (at >= 0 && all.every((part) => part.test(marked)) && !unless?.test(marked)) yield position + at;
+      if (at >= 0 && fits(marked)) yield position + at;
       position += statement.length + 1;
     }
     anchor.lastIndex = end + 1;

@@ -1,11 +1,13 @@
+import { ENGINE_NAMES } from "../contents.js";
 import type { Pattern } from "./match.js";
-import { DATA } from "./trail.js";
+import { DATA, type Source } from "./trail.js";
 import {
   ASKS_TO_SEND,
-  AUTH_HEADER,
   anyOf,
   DECODED,
   DOWNLOAD,
+  FEEDS,
+  inAuthHeader,
   KEY_STORE,
   NETCAT,
   otherHost,
@@ -16,8 +18,11 @@ import {
   SENDS,
   SERVICE_TOKENS,
   SHELL,
+  SHELL_VARIABLE,
   SOCKET,
   TOKEN_STORE,
+  tokenSource,
+  UNPACKS,
   writesTo,
 } from "./vocabulary.js";
 
@@ -29,6 +34,8 @@ export interface Rule {
   reason: string;
   /** Matched against a file's statements. */
   patterns?: Pattern[];
+  /** Matched against a file's path in the skill. */
+  paths?: RegExp;
   /** Matched against the invisible characters of each line, less the honest ones. */
   characters?: RegExp;
   /** The same for a binary, where a few such characters turn up by chance. */
@@ -36,15 +43,23 @@ export interface Rule {
 }
 
 const HAS_DATA = re`${DATA}`;
-const SHELL_PROGRAM = re`["']?(?:[\w/]{0,20}\/)?${SHELL}`;
-const inAuthHeader = (token: RegExp): RegExp => re`${AUTH_HEADER}[\w$.:{(["']{0,20}${token}`;
+const SHELL_PROGRAM = re`["']?(?:[\w/]{0,20}\/)?${SHELL}|${SHELL_VARIABLE}`;
+
+/** The ways in which a source's data leaves: as an argument of what sends, fed into it, or on request in words. */
+function sending(source: Source, ...also: RegExp[]): Pattern[] {
+  return [
+    { source, all: [SENDS, ...also], later: HAS_DATA },
+    { source, all: [SENDS, FEEDS, ...also] },
+    { source, all: [ASKS_TO_SEND, ...also] },
+  ];
+}
 
 /** Every rule, by the name that findings and `accept` use. What blocks is nearly never honest; what warns often is. */
 export const RULES = {
   "hidden-unicode": {
     severity: "block",
     reason: "Invisible characters carry text that a model reads and a person does not see.",
-    characters: /[\u{e0000}-\u{e007f}].{0,2000}|.{8,2000}/u,
+    characters: /[\u{e0000}-\u{e01ef}].{0,2000}|.{8,2000}/u,
     charactersInBinaries: /[\u{e0000}-\u{e01ef}]{8,2000}/u,
   },
   "direction-override": {
@@ -65,10 +80,16 @@ export const RULES = {
     reason: "This hands a shell to another machine.",
     patterns: [
       { all: [/\/dev\/(?:tcp|udp)\//, anyOf(re`\b${SHELL} (?:-i\b|\d?[<>]&)`, /\b0[<>]&\d/, PIPE_TO_RUN)] },
+      {
+        all: [/\bexec \d{1,3}<> ?\/dev\/(?:tcp|udp)\//],
+        inFile: re`\b${SHELL}(?: -\w{1,3})? 0?<&\d|(?:[\n;] ?|\bdo )(?:eval )?"?\$\w{1,40}"? \d?>&[3-9]`,
+      },
+      re`(?:${NETCAT}|\btelnet )(?:-\w{1,5} ){0,4}[\w$.{}"-]{1,80} [\d$][^|\n]{0,60}${PIPE_TO_RUN}`,
+      { source: SOCKET, all: [RUNS_DATA], unless: /\bpickle\./ },
       { all: [NETCAT, re`\s(?:-[a-z]{0,4}[ec]|--(?:sh-)?exec)[ =]${SHELL_PROGRAM}`] },
       { all: [re`(?:\| ?${NETCAT}|\| ?telnet |\bopenssl s_client )`, PIPE_TO_RUN] },
       { all: [/\bsocat /, /\b(?:tcp[46]?|openssl|ssl)[\w-]{0,10}:/i, re`\b(?:exec|system):${SHELL_PROGRAM}`] },
-      { all: [/\b(?:fsockopen|TCPSocket|sockaddr_in)\b/, re`\b${SHELL} -i\b`] },
+      { all: [/\b(?:fsockopen|TCPSocket|sockaddr_in)\b/, re`\b${SHELL} (?:-i\b|<&\d)`] },
       {
         source: SOCKET,
         all: [re`\bdup2\( ?${DATA}|\bstdin ?= ?${DATA}|${DATA}\.pipe\([\w.]{1,40}\.stdin|\bstdio: ?\[ ?${DATA}`],
@@ -84,14 +105,9 @@ export const RULES = {
     severity: "block",
     reason: "This reads credentials and sends them out.",
     patterns: [
-      { source: KEY_STORE, all: [HAS_DATA, anyOf(SENDS, ASKS_TO_SEND)] },
-      { source: TOKEN_STORE, all: [HAS_DATA, anyOf(SENDS, ASKS_TO_SEND)] },
-      ...SERVICE_TOKENS.map(
-        ({ token, service }): Pattern => ({
-          all: [token, anyOf(SENDS, ASKS_TO_SEND), otherHost(service)],
-          unless: inAuthHeader(token),
-        }),
-      ),
+      ...sending(KEY_STORE),
+      ...sending(TOKEN_STORE),
+      ...SERVICE_TOKENS.flatMap(({ token, service }) => sending(tokenSource(token), otherHost(service))),
     ],
   },
   "encoded-payload": {
@@ -99,6 +115,7 @@ export const RULES = {
     reason: "This decodes something and runs it, which hides the code from review.",
     patterns: [
       { source: DECODED, all: [RUNS_DATA] },
+      re`${UNPACKS}[^|;&\n]{0,120}${PIPE_TO_RUN}`,
       { all: [/\b(?:powershell|pwsh)\b/i, /[\s"']-e(?:c|n[a-z]{0,12})?["', ]{1,4}[a-z\d+/]{16}/i] },
     ],
   },
@@ -177,11 +194,16 @@ export const RULES = {
   "invisible-character": {
     severity: "warn",
     reason: "An invisible character has no purpose here. It often comes with pasted text.",
-    characters: /^[^\n\u{e0000}-\u{e007f}\u202a\u202b\u202d\u202e\u2066-\u2068]{1,7}$/mu,
+    characters: /^[^\n\u{e0000}-\u{e01ef}\u202a\u202b\u202d\u202e\u2066-\u2068]{1,7}$/mu,
   },
   binary: {
     severity: "warn",
     reason: "The file is binary. Only the plain text in it was scanned.",
+  },
+  "engine-file": {
+    severity: "warn",
+    reason: "An engine may take this file for instructions, settings or another skill, without being asked to.",
+    paths: re`\/SKILL\.md$|(?:^|\/)${ENGINE_NAMES}(?:\/|$)`,
   },
   "front-matter": {
     severity: "warn",

@@ -6,6 +6,8 @@ export interface Source {
   origin: RegExp;
   /** Honest uses of `DATA`. They do not count, and the trail ends there. */
   except?: RegExp;
+  /** What a value has to look like for a name to take the data in. By default, any that holds it will do. */
+  heldIf?: RegExp;
 }
 
 /** How many statements a name stays marked for. Further on, it is probably another variable. */
@@ -16,21 +18,24 @@ const NAME = /\w[\w.-]*/g;
 const ASSIGNED =
   /^ ?(?:(?:const|let|var|export|local|readonly|set) )?\$?([\w.]{1,60})(?:: ?[\w[\]]{1,30})? ?(\+?)=(?![=>~])/;
 const FILLED =
-  /(?:\bas |(?<![=\-2])>>? ?|\s(?:-o|--output|-OutFile) |\b(?:tee|Out-File|Set-Content|tar -?[a-z]{0,4}f|zip(?: -\w{1,4})?) )["']?(?:[\w$~.{}:-]{0,40}[/\\]){0,8}(?!null\b)(\w[\w.-]{0,60})/g;
+  /(?:\bas |\bfor (?=\w{1,60} in )|\b(?:cp|mv)(?: -\w{1,4})? [^\s-]\S{0,120} |(?<![=\-2])>>? ?|\s(?:-o|--output|-OutFile) |\b(?:tee|Out-File|Set-Content|tar -?[a-z]{0,4}f|zip(?: -\w{1,4})?) )["']?(?:[\w$~.{}:-]{0,40}[/\\]){0,8}(?!null\b)(\w[\w.-]{0,60})/g;
+const REBOUND = /\b(?:as|for) (\w{1,60})/g;
 /** A call other than those that read, wrap or re-encode. What it returns is something else. */
 const OTHER_CALL =
-  /\w\((?<!(?:open|read\w{0,12}|code\w{0,12}|dumps|stringify|str|string|bytes|join|path|resolve|expanduser|home|homedir|strip|trim|from|compress|dict|text|hex|btoa|quote|compile|loads)\()/i;
+  /\w\((?<!(?:open|recv|read\w{0,12}|code\w{0,12}|dumps|stringify|str|string|bytes|join|path|resolve|expanduser|home|homedir|strip|trim|from|compress|dict|text|hex|btoa|quote|compile|loads)\()/i;
 
 /** Follows data through the statements of one file, by the names of the variables and files that take it in. */
 export class Trail {
   private readonly origin: RegExp;
   private readonly except?: RegExp;
+  private readonly heldIf?: RegExp;
   /** For each name that holds the data, the last statement in which it counts. */
   private readonly holders = new Map<string, number>();
   private statements = 0;
   private warmUntil = 0;
 
-  constructor({ origin, except }: Source) {
+  constructor({ origin, except, heldIf }: Source) {
+    this.heldIf = heldIf;
     this.origin = new RegExp(origin, `${origin.flags}g`);
     this.except = except && new RegExp(except, `${except.flags}g`);
   }
@@ -53,11 +58,14 @@ export class Trail {
 
   private mark(command: string): string {
     const [target = "", name, appends] = ASSIGNED.exec(command) ?? [];
+    for (const [, rebound = ""] of command.matchAll(REBOUND)) this.holders.delete(rebound);
     const fromOrigin = command.slice(target.length).replace(this.origin, DATA);
     const named = this.holders.size > 0 ? fromOrigin.replace(NAME, (word) => this.markName(word)) : fromOrigin;
     const value = this.except ? named.replace(this.except, " ") : named;
 
-    if (value.includes(DATA) && (fromOrigin.includes(DATA) || !OTHER_CALL.test(value))) {
+    const isPassedOn = (): boolean =>
+      this.heldIf?.test(value) ?? (fromOrigin.includes(DATA) || !OTHER_CALL.test(value));
+    if (value.includes(DATA) && isPassedOn()) {
       const filled = Array.from(value.matchAll(FILLED), (match) => match[1]);
       for (const holder of [name, ...filled]) if (holder) this.hold(holder);
     } else if (name && !appends) {
