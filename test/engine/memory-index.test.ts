@@ -82,7 +82,10 @@ describe("search by words", () => {
   test("serves two engines in one space", async () => {
     const space = spaceWith(FILES);
     const engines = [await open(space), await open(space)];
-    for (const word of ["alpha", "beta", "gamma"]) {
+    for (const word of ["alpha", "beta", "gamma", "delta", "epsilon", "zeta"]) {
+      // Building an index from nothing is where they collide most. An engine that is killed leaves its lock.
+      if (word > "e") space.remove(INDEX);
+      if (word === "delta") space.write({ [`${INDEX}/v1/text.lock/left`]: "" });
       space.memory.write({ "USER.md": `- ${word}\n` });
       expect(await Promise.all(engines.map(({ recall }) => recall(word)))).toEqual([[word], [word]]);
     }
@@ -137,7 +140,8 @@ describe("search by meaning", () => {
   });
 
   test("finds an entry among thousands, where the index is approximate", async () => {
-    const scattered = (text) => Array.from({ length: 8 }, (_, n) => Math.sin(Number(text.match(/\d+/)) * (n + 1)));
+    const scattered = (text) =>
+      Array.from({ length: 8 }, (_, n) => Math.sin(Number(text.match(/\d+/)) * Math.sqrt(n + 2)));
     const service = await embeddingServer((texts) => texts.map(scattered));
     const notes = Array.from({ length: 2100 }, (_, n) => `- note${n}\n`).join("");
     const space = spaceWith({ "MEMORY.md": notes });

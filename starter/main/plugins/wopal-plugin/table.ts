@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Entry } from "./entries.js";
 import type { Entries } from "./files.js";
 import type { LanceDb, Row, Table } from "./lancedb.js";
+import { inTurn } from "./turns.js";
 
 const NAME = "entries";
 /** Another engine in the same space may still be reading a version that is younger. */
@@ -61,16 +62,20 @@ export class DerivedTable {
     return this.table;
   }
 
-  /** Runs one job at a time. One that fails is tried again on the reopened table, and then on an empty one. */
+  /**
+   * Runs one job at a time, also across engines: LanceDB fails one of two that index at once.
+   * A job that fails is tried again on the reopened table, and then on an empty one.
+   */
   use<T>(job: () => Promise<T>): Promise<T> {
     const retry = (prepare: () => void) => (): Promise<T> => {
       prepare();
       return job();
     };
-    const result = this.queue
-      .then(job)
-      .catch(retry(() => this.close()))
-      .catch(retry(() => this.discard()));
+    const persistently = (): Promise<T> =>
+      job()
+        .catch(retry(() => this.close()))
+        .catch(retry(() => this.discard()));
+    const result = this.queue.then(() => inTurn(`${this.folder}.lock`, persistently));
     this.queue = result.catch(() => {});
     return result;
   }
