@@ -27,12 +27,16 @@ export function scanDetails(scan: ScanResult): Pick<Change, "details" | "scan"> 
 
 type Verdict = Omit<ChangeDraft, "target">;
 
-function refusal({ skill, held }: Admission, commit: string, scan: ScanResult): Verdict {
+function outcomeOf({ held }: Admission): string {
+  return held ? `${shortId(held.commit)} stays installed` : "it is left out";
+}
+
+function refusal(admission: Admission, commit: string, scan: ScanResult): Verdict {
+  const { skill } = admission;
   const rules = [...skill.accept, ...blockingRules(scan)];
-  const outcome = held ? `${shortId(held.commit)} stays installed` : "it is left out";
   return {
     action: "blocked",
-    summary: `${skill.source.label} at ${shortId(commit)} fails the scan, so ${outcome}`,
+    summary: `${skill.source.label} at ${shortId(commit)} fails the scan, so ${outcomeOf(admission)}`,
     next: `Remove it, or choose another \`ref\`. If you have read it and trust it, give ${skill.keyPath.join(".")} \`accept: [${rules.join(", ")}]\`.`,
   };
 }
@@ -47,12 +51,19 @@ function arrival({ skill, held }: Admission, commit: string, layer: Layer, layer
 /** A skill's files come with its layer's move. Its own change has no steps, and reports the scan. */
 function diffSkills(layer: Layer, layerChange: string, prefix = ""): Finding[] {
   return layer.additions.skills.flatMap((admission) => {
-    if (!admission.scanned) return [];
-    const { commit, result } = admission.scanned;
-    const { name } = admission.skill;
+    const { skill, scanned, unavailable } = admission;
+    const names = {
+      key: `${prefix && `${prefix}:`}skill:${skill.name}`,
+      target: `${prefix} skill ${skill.name}`.trim(),
+    };
+    if (unavailable) {
+      const summary = `cannot be had, so ${outcomeOf(admission)}`;
+      return change({ ...names, action: "blocked", summary, details: [unavailable.cause], next: unavailable.next });
+    }
+    if (!scanned) return [];
+    const { commit, result } = scanned;
     return change({
-      key: `${prefix && `${prefix}:`}skill:${name}`,
-      target: `${prefix} skill ${name}`.trim(),
+      ...names,
       ...(result.verdict === "blocked"
         ? refusal(admission, commit, result)
         : arrival(admission, commit, layer, layerChange)),

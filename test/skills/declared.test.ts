@@ -53,6 +53,17 @@ onBothKinds("declared skills are scanned, pinned and the same on a second machin
   other.home.remove("reconcile");
   await other.converge(["--frozen"]);
   expect(other.worktree("work").list("skills")).toEqual(["pdf", "plan", "xlsx"]);
+  expect((await other.run("check --remote")).code).toBe(1);
+
+  // On a machine that never had them, a source that is gone costs its skills and nothing else.
+  other.remove("spaces");
+  for (const folder of ["ontologies", "reconcile"]) other.home.remove(folder);
+  const partly = await other.json("apply --yes --frozen");
+  expect(aboutSkills(partly.data)).toEqual([
+    "blocked ontology:team:type/coding:skill:xlsx",
+    "blocked space:work:skill:pdf",
+  ]);
+  expect([partly.code, other.worktree("work").list("skills")]).toEqual([1, ["plan"]]);
 });
 
 onEitherKind(
@@ -74,6 +85,7 @@ onEitherKind(
     expect(world.worktree("work").list("skills")).toEqual(["docx", "pdf", "plan", "xlsx"]);
     expect(world.clone().git("log", "--all", "--format=%H", "--", "skills/shell")).toBe("");
 
+    hub.git("rm", "-r", "skills/docx");
     const second = hub.commit(skills({ pdf: REVERSE_SHELL, xlsx: "v2" }));
     const drift = await declare(own).run("check --remote");
     expect(drift).toMatchObject({ code: 2, stdout: expect.stringContaining("`wopal skills update`") });
@@ -81,6 +93,7 @@ onEitherKind(
     expect(update.code).toBe(1);
     expect(update.stdout).toMatch(/- v1\n\s+\+ v2/);
     expect(update.stdout).toContain(`fails the scan, so ${first.slice(0, 7)} stays installed`);
+    expect(update.stdout).toMatch(/skill docx +cannot be had, so \w+ stays installed\n.* has no skill "docx"/);
     expect([read("pdf"), read("xlsx")]).toEqual([manual("pdf", "v1"), manual("xlsx", "v2")]);
     expect(pins(world)).toEqual({ [PDF]: first, [XLSX]: second, "spaces/work/docx": first });
 

@@ -1,3 +1,4 @@
+import { hasCode, type Problem, type WopalError } from "../../common/errors.js";
 import type { SkillPin } from "../../generated/lock.js";
 import type { DeclaredSkill } from "../../manifest/skills.js";
 import type { ScanResult } from "../../skills/scan/scan.js";
@@ -13,9 +14,21 @@ export interface Admission {
   held?: ShelvedSkill;
   /** Absent when the layer holds this very version, scanned with the same waivers. */
   scanned?: { commit: string; result: ScanResult };
+  /** Why a skill that has a pin could not be had. */
+  unavailable?: Problem;
   /** What the layer will hold. */
   item?: ShelfItem;
 }
+
+/** What can become of a skill after it was pinned, through no fault of the manifest. */
+const LOSSES = [
+  "PIN_GONE",
+  "REF_NOT_FOUND",
+  "SKILL_NOT_FOUND",
+  "SKILL_AMBIGUOUS",
+  "SKILL_TOO_LARGE",
+  "SKILL_UNSAFE_PATH",
+];
 
 function follows(pin: SkillPin, { source, ref, path, nameInSource }: DeclaredSkill): boolean {
   const isSameSkill = path === undefined ? pin.name === nameInSource : pin.path === path;
@@ -30,12 +43,24 @@ function standingPin({ lock, wishes }: Workshop, skill: DeclaredSkill, held?: Sh
   return { source, ref, name, path, commit };
 }
 
-async function admit(workshop: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): Promise<Admission> {
-  const { name, lockKey } = skill;
+function isUpdated({ wishes }: Workshop, { lockKey }: DeclaredSkill): boolean {
+  return wishes.updateSkills?.includes(lockKey) ?? false;
+}
+
+function unchanged({ lock }: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): Admission {
+  return { skill, pin: lock.skills[skill.lockKey], held, item: held && { name: skill.name, record: held } };
+}
+
+async function examine(
+  workshop: Workshop,
+  skill: DeclaredSkill,
+  held?: ShelvedSkill,
+  standing?: SkillPin,
+): Promise<Admission> {
+  const { name } = skill;
   const accept = [...new Set(skill.accept)].sort();
-  const standing = standingPin(workshop, skill, held);
   const pin =
-    standing && !workshop.wishes.updateSkills?.includes(lockKey)
+    standing && !isUpdated(workshop, skill)
       ? standing
       : await (await import("./review.js")).resolvePin(workshop, skill, standing);
   if (held?.commit === pin.commit && held.path === pin.path && held.accept.join() === accept.join())
@@ -44,8 +69,21 @@ async function admit(workshop: Workshop, skill: DeclaredSkill, held?: ShelvedSki
   const { result, versions } = await (await import("./review.js")).review(workshop, skill, pin);
   const scanned = { commit: pin.commit, result };
   return result.verdict === "blocked"
-    ? { skill, pin: workshop.lock.skills[lockKey], held, scanned, item: held && { name, record: held } }
+    ? { ...unchanged(workshop, skill, held), scanned }
     : { skill, pin, held, scanned, item: { name, record: { ...pin, accept }, versions } };
+}
+
+/** A stranger who deletes a repository must not keep the rest of a machine from being set up. */
+async function admit(workshop: Workshop, skill: DeclaredSkill, held?: ShelvedSkill): Promise<Admission> {
+  const standing = standingPin(workshop, skill, held);
+  try {
+    return await examine(workshop, skill, held, standing);
+  } catch (error) {
+    // Whether there is an update cannot be told without the source, and `check --remote` has to say so.
+    const losses = isUpdated(workshop, skill) ? LOSSES : [...LOSSES, "SOURCE_UNREACHABLE"];
+    if (!standing || !hasCode(error, ...losses)) throw error;
+    return { ...unchanged(workshop, skill, held), unavailable: (error as WopalError).problems[0] };
+  }
 }
 
 /** Pins a layer's skills, scans those that are new to it, and shelves all but the blocked ones. */
