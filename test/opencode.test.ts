@@ -44,6 +44,30 @@ describe("capabilities", () => {
     expect(config.skills.paths).toEqual([world.home.path("skills/draw"), world.worktree("work").path("skills/plan")]);
   });
 
+  test("a skill cannot take another's name, by its front matter or by a SKILL.md inside it", () => {
+    const named = (name) => `---\nname: ${name}\ndescription: Helps.\n---\n`;
+    const own = {
+      "a-twin": "plan",
+      plan: "plan",
+      outer: "outer",
+      "outer/plan": ">-\n  plan",
+      bent: "other",
+      "bent/copy": "other",
+    };
+    const world = layered(
+      {},
+      Object.fromEntries(Object.entries(own).map(([at, name]) => [`skills/${at}/SKILL.md`, named(name)])),
+    );
+    const { config, warnings } = prepare(world);
+
+    expect(config.skills.paths.sort()).toEqual(
+      ["bent", "bent/copy", "plan"].map((name) => world.worktree("work").path(`skills/${name}`)),
+    );
+    expect(warnings).toContainEqual(
+      expect.stringContaining('outer is left out: skills/outer/plan/SKILL.md takes the name "plan"'),
+    );
+  });
+
   test("one that has left the space is gone at the next start, and the worktree is never written", () => {
     const world = layered({}, { "agents/old.md": "", "agents/kept.md": "" });
     prepare(world);

@@ -56,10 +56,12 @@ describe("with arguments", () => {
     expect(started(world)).toMatchObject({ args: ["stats"], cwd: world.space("work").root });
   });
 
-  test("--tui starts the only space from anywhere", async () => {
+  test("--tui starts the only space from anywhere, and never in a stranger's skill", async () => {
     const world = machine(["bin/opencode"], ["work"]);
-    await world.wopal("start --tui");
-    expect(started(world)).toMatchObject({ args: [], cwd: world.space("work").root });
+    for (const cwd of ["elsewhere", "spaces/work/.wopal-space/INBOX/pdf", "spaces/work/.wopal/skills/pdf"]) {
+      await world.write({ [`${cwd}/notes.md`]: "" }).wopal("start --tui", { cwd });
+      expect(started(world)).toMatchObject({ args: [], cwd: world.space("work").root });
+    }
   });
 });
 

@@ -1,4 +1,4 @@
-import { printable, shellWord } from "../common/text.js";
+import { listed, printable, shellWord } from "../common/text.js";
 import { displayPath } from "../host/paths.js";
 import { selectSpace } from "../host/registry.js";
 import { findHome } from "../manifest/find.js";
@@ -20,7 +20,7 @@ export const skillsDownloadCommand = takingReference(
   ),
 ).action(
   reporting<SpaceFlag & ReferenceFlags, [string]>(async (flags, reference) => {
-    const [{ fetchSkill, sourceAnywhere }, { putInInbox }] = await Promise.all([
+    const [{ fetchSkill, sourceAnywhere }, { heldPath, putInInbox }] = await Promise.all([
       import("../reconcile/skills/reference.js"),
       import("../skills/inbox.js"),
     ]);
@@ -38,9 +38,12 @@ export const skillsDownloadCommand = takingReference(
     const command = (verb: string): string =>
       printable(`wopal skills ${verb} ${shellWord(name)} --space ${shellWord(space.name)}`);
     const next = scan.verdict === "passed" ? `Next: ${command("install")}` : `To discard it: ${command("remove")}`;
+    const held = files.filter((file) => heldPath(file.path) !== file.path).map((file) => heldPath(file.path));
+    const renamed =
+      held.length > 0 ? [printable(`Renamed until it is installed, so that no engine loads it: ${listed(held)}`)] : [];
     return {
       data: { ...origin, space: space.name, path: folder, scan },
-      text: `${scanText(scan, displayPath(folder))}\n${next}`,
+      text: [scanText(scan, displayPath(folder)), ...renamed, next].join("\n"),
     };
   }),
 );

@@ -23,14 +23,14 @@ async function scan(flags: ScanFlags & GlobalFlags, nameOrPath: string): Promise
   if (flags.sarif && flags.json) {
     throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
   }
-  const [{ readSkillFolder }, { scanSkill }, { toSarif }, { scanText }] = await Promise.all([
-    import("../skills/scan/folder.js"),
+  const [{ readSkill }, { scanSkill }, { toSarif }, { scanText }] = await Promise.all([
+    import("../skills/inbox.js"),
     import("../skills/scan/scan.js"),
     import("../skills/scan/sarif.js"),
     import("../ui/findings.js"),
   ]);
   const folder = await locate(nameOrPath, flags);
-  const result = await scanSkill(basename(folder), readSkillFolder(folder));
+  const result = await scanSkill(basename(folder), readSkill(folder));
   const fromHere = isWithin(process.cwd(), folder) ? relative(process.cwd(), folder) : folder;
   return {
     data: { path: folder, ...result },

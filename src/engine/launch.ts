@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { shellWord } from "../common/text.js";
 import { exists } from "../host/files.js";
-import { WORKTREE } from "../host/home.js";
+import { RUNTIME, WORKTREE } from "../host/home.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
 import { readRegistry, selectSpace } from "../host/registry.js";
 import { type Capabilities, readCapabilities } from "./capabilities.js";
@@ -53,12 +53,19 @@ function hasStarterMemory({ plugin }: Capabilities): boolean {
   return entry !== undefined && exists(join(dirname(entry), "lancedb.ts"));
 }
 
+/** An engine obeys the AGENTS.md, and runs the `.opencode` plugins, of the folder that it starts in. */
+function startingFolder(root: string): string {
+  const here = realPath(".");
+  const mayBeAStrangers = [RUNTIME, `${WORKTREE}/skills`].some((folder) => isWithin(join(root, folder), here));
+  return isWithin(root, here) && !mayBeAStrangers ? here : root;
+}
+
 /** Readies the named space; else the one that holds the working directory; else the only one. */
 export async function prepareLaunch(home: string, name: string | undefined, { ask, tell }: Dialogue): Promise<Launch> {
   const { name: space, path: root } = chooseSpace(home, name);
   const engine = chooseEngine(home);
   const capabilities = readCapabilities(home, root);
-  const cwd = isWithin(root, realPath(".")) ? realPath(".") : root;
+  const cwd = startingFolder(root);
   const env = {
     ...readEnvironment(home, root),
     ...(engine.name === "opencode" && prepareOpenCode({ home, root }, capabilities, tell)),

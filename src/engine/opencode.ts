@@ -10,6 +10,7 @@ import { type Capabilities, readExclusions } from "./capabilities.js";
 import { engineFolder } from "./folder.js";
 import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
 import { type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
+import { clashingSkills } from "./skill-names.js";
 
 /** What every agent of a space has in front of it, beside the rules. */
 const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
@@ -30,10 +31,21 @@ function instructions(root: string, capabilities: Capabilities, settings: Settin
 }
 
 /** Skills are read where they lie, so that their scripts and an agent's edits find the real folder. */
-function skills(root: string, { skill }: Capabilities, { engine }: Settings): JsonObject {
+function skills(
+  root: string,
+  capabilities: Capabilities,
+  { engine }: Settings,
+  warn: (text: string) => void,
+): JsonObject {
+  const clashes = clashingSkills(capabilities);
+  for (const [folder, { name, claimant, owner }] of clashes)
+    warn(
+      `Skill ${folder} is left out: skills/${claimant}/SKILL.md takes the name "${name}" of skills/${owner}. Rename or remove one.`,
+    );
+  const folders = [...capabilities.skill].flatMap(([name, manual]) => (clashes.has(name) ? [] : dirname(manual)));
   const declared = isJsonObject(engine.skills) ? engine.skills : {};
   const paths = [declared.paths ?? []].flat().map((path) => fromRoot(root, String(path)));
-  return { ...declared, paths: [...[...skill.values()].map(dirname), ...paths] };
+  return { ...declared, paths: [...folders, ...paths] };
 }
 
 /** A plugin that the settings list is loaded as they say, and not a second time; an excluded one not at all. */
@@ -74,7 +86,7 @@ export function prepareOpenCode(
     ...settings.engine,
     default_agent: defaultAgent(capabilities, settings, warn),
     instructions: instructions(root, capabilities, settings),
-    skills: skills(root, capabilities, settings),
+    skills: skills(root, capabilities, settings, warn),
     plugin: plugins(root, capabilities, settings),
   };
   const folder = join(engineFolder(home, root), "config");

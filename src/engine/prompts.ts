@@ -13,7 +13,7 @@ function textOf(file: string): string {
   return readText(file) ?? "";
 }
 
-function declaredName(text: string): string | undefined {
+export function declaredName(text: string): string | undefined {
   return /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(frontMatterOf(text) ?? "")?.[1];
 }
 

@@ -8,6 +8,7 @@ import { checkChoices } from "./choices.js";
 import type { OntologyForecast } from "./forecast.js";
 import { chainOf, type Layer } from "./layer.js";
 import { type Inventory, inventoryOf, parseReference } from "./references.js";
+import { skillFolder } from "./skills/shelf.js";
 import { type Store, sameVersion } from "./store.js";
 
 /** What a space checks out of its layer. */
@@ -106,13 +107,18 @@ export async function select(
     ? await Promise.all(chainOf(layer.parent).map((lower) => handedDown(store, lower)))
     : [];
   const chosen = blueprint.paths && [...blueprint.paths, ...below.flat(), ...pathsOf(include)];
+  const excluded = pathsOf(exclude);
+  // A type's external skill is someone else's work, which a space may do without.
+  const declined = chainOf(layer.parent)
+    .flatMap(({ additions }) => additions.skills.map(({ skill }) => skillFolder(skill.name)))
+    .filter(liesIn(excluded));
   const kept = [
-    ...chainOf(layer).flatMap(({ additions }) => additions.paths),
+    ...layer.additions.paths,
+    ...chainOf(layer.parent).flatMap(({ additions }) => additions.paths.filter((path) => !declined.includes(path))),
     ...(await ownPaths(store, layer)),
     // Git would take a new file that is staged off the disk.
     ...(layer.checkout?.edited.filter((path) => !inventory.has(path)) ?? []),
   ];
-  const excluded = pathsOf(exclude);
   const patterns = patternsOf(inventory, chosen, excluded, kept);
   const checkedOut = [...inventory.files].filter(coveredBy(patterns));
   const plugins = (await pluginsOf(store, layer, blueprint, include))?.filter(([, name]) =>

@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { dirname, join, normalize, sep } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { serializeStored } from "../common/stored.js";
 import { shellWord } from "../common/text.js";
@@ -7,11 +7,34 @@ import { exists, readText, writeNewFile } from "../host/files.js";
 import { RUNTIME } from "../host/home.js";
 import { parseSettings } from "../host/jsonc.js";
 import { displayPath } from "../host/paths.js";
-import { ORIGIN_FILE, travels } from "./contents.js";
+import { ENGINE_NAMES, ORIGIN_FILE, travels } from "./contents.js";
+import { readSkillFolder } from "./scan/folder.js";
 import type { SkillFile } from "./scan/scan.js";
 
 /** Where downloads wait for review, from a space's root. No engine loads anything from it. */
 export const INBOX = `${RUNTIME}/INBOX`;
+
+const HELD = ".held";
+/** Also one that ends in `HELD` already, so that the renaming can be reversed. */
+const ENGINE_NAME = `(?<=^|/)(?:${ENGINE_NAMES.source})(?:\\${HELD})*`;
+
+/** A file's path in the INBOX. An agent that reads a download would otherwise be given its AGENTS.md to obey. */
+export function heldPath(path: string): string {
+  return path.replace(new RegExp(`${ENGINE_NAME}(?=/|$)`, "gi"), `$&${HELD}`);
+}
+
+function releasedPath(path: string): string {
+  return path.replace(new RegExp(`(${ENGINE_NAME})\\${HELD}(?=/|$)`, "gi"), "$1");
+}
+
+/** A skill's files; for one in an INBOX, under the names that they will be installed with. */
+export function readSkill(folder: string): SkillFile[] {
+  const files = readSkillFolder(folder);
+  if (!dirname(folder).endsWith(sep + normalize(INBOX))) return files;
+  // A file that the user has put there under the plain name keeps it.
+  const taken = new Set(files.map(({ path }) => path).filter((path) => releasedPath(path) === path));
+  return files.map((file) => (taken.has(releasedPath(file.path)) ? file : { ...file, path: releasedPath(file.path) }));
+}
 
 /** The content of `.source.json`. Other tools of the ecosystem write it too, without `ref`. */
 export interface Origin {
@@ -46,7 +69,7 @@ export async function putInInbox(root: string, origin: Origin, files: SkillFile[
     const staged = join(scratch, "skill");
     writeNewFile(join(staged, ORIGIN_FILE), serializeStored({ version: 1, ...origin }));
     for (const file of files) {
-      const path = join(staged, file.path);
+      const path = join(staged, heldPath(file.path));
       if (file.kind === "file") writeNewFile(path, file.content, file.executable ? 0o777 : undefined);
       if (file.kind !== "link") continue;
       makeFolders(dirname(path));

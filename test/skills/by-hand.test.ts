@@ -44,7 +44,12 @@ test("find asks the directory or one repository, and a directory that is down is
 onEitherKind(
   "install pins the commit that was downloaded and read, and remove takes the skill away again",
   async () => {
-    const { world, hub } = published(skills({ pdf: "reviewed", shell: REVERSE_SHELL }));
+    const { world, hub } = published({
+      ...skills({ pdf: "reviewed", shell: REVERSE_SHELL }),
+      ...Object.fromEntries(
+        ["AGENTS.md", "AGENTS.md.held", ".opencode/a.js"].map((path) => [`skills/pdf/${path}`, path]),
+      ),
+    });
     await world.declare({ spaces: { work: { type: "coding" } } }).wopal("apply --yes");
     const manifest = `# Mine.\n${world.dotfiles.read("wopal.config.yaml")}`;
     world.dotfiles.write({ "wopal.config.yaml": manifest });
@@ -55,9 +60,18 @@ onEitherKind(
     expect(JSON.parse(inbox(world).read("pdf/.source.json"))).toEqual({
       ...{ version: 1, name: "pdf", source: sourceUrl, sourceUrl, skillPath: "skills/pdf", commit: reviewed },
     });
+    expect(inbox(world).list("pdf")).toEqual([
+      ".opencode.held",
+      ".source.json",
+      "AGENTS.md.held",
+      "AGENTS.md.held.held",
+      "SKILL.md",
+    ]);
     hub.commit(skills({ pdf: "changed after the review" }));
     expect((await world.json("skills download acme/skills@pdf", inSpace)).error.code).toBe("FILE_EXISTS");
-    expect(await listed(world)).toEqual(["plan main", "pdf INBOX idle"]);
+    inbox(world).write({ "damaged/SKILL.md": "", "damaged/.source.json": "{" });
+    expect(await listed(world)).toEqual(["plan main", "damaged INBOX idle", "pdf INBOX idle"]);
+    inbox(world).remove("damaged");
 
     const before = world.files();
     expect((await world.json("skills install pdf", inSpace)).error.code).toBe("NOT_CONFIRMED");
@@ -73,6 +87,7 @@ onEitherKind(
     });
     expect(pins(world)["spaces/work/pdf"]).toBe(reviewed);
     expect(world.worktree("work").read("skills/pdf/SKILL.md")).toBe(manual("pdf", "reviewed"));
+    expect(world.worktree("work").read("skills/pdf/AGENTS.md")).toBe("AGENTS.md");
     expect(inbox(world).list()).toEqual([]);
     expect((await world.plan(["--frozen"])).changes).toEqual([]);
 
@@ -110,7 +125,9 @@ onEitherKind(
     ]);
 
     expect((await world.json("skills remove xlsx --yes", inSpace)).error.code).toBe("SKILL_NOT_REMOVABLE");
-    await world.wopal("skills remove plan --yes", inSpace);
+    const work = { ...declared(world), exclude: ["skill:xlsx"] };
+    await world.declare({ team, spaces: { work } }).wopal("skills remove plan --yes", inSpace);
+    expect(world.worktree("work").list("skills")).toEqual(["notes", "plan"]);
     expect(world.dotfiles.list("layers/work/skills")).toEqual(["notes"]);
     expect(world.worktree("work").list("skills/plan")).toEqual(["SKILL.md"]);
   },

@@ -76,7 +76,7 @@ test("a declared skill's name, source, path and ref are checked with the manifes
 });
 
 test("a link out of a skill reaches neither the INBOX nor an overlay, and an oversized folder is refused", async () => {
-  const { world } = published({ ...skills({ pdf: "" }), "skills/pdf/key": { link: "../../../../../secret" } });
+  const { world, hub } = published({ ...skills({ pdf: "" }), "skills/pdf/key": { link: "../../../../../secret" } });
   await world.declare({ spaces: { work: {} } }).wopal("apply --yes");
   world.write({ ...skills({ linked: "", large: "" }), "skills/linked/up": { link: ".." }, "skills/large/data": "" });
   truncateSync(world.path("skills/large/data"), 51 * 2 ** 20);
@@ -86,6 +86,8 @@ test("a link out of a skill reaches neither the INBOX nor an overlay, and an ove
   expect(await refusal("download acme/skills@pdf")).toBe("SKILL_UNSAFE_PATH");
   expect(await refusal("install ../skills/linked --accept escaping-link --yes")).toBe("SKILL_UNSAFE_PATH");
   expect(await refusal("install ../skills/large --yes")).toBe("SKILL_TOO_LARGE");
+  // A repository's path needs no @name, so this reaches its only skill.
+  expect(await refusal(`install ${hub.root} --yes`)).toBe("SKILL_BLOCKED");
   expect(await refusal("remove ../memory --yes")).toBe("SKILL_NOT_FOUND");
   expect(world.files()).toEqual(before);
 });

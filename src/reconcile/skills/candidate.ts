@@ -7,8 +7,7 @@ import type { Source, Space } from "../../manifest/model.js";
 import { splitSkillReference } from "../../manifest/source.js";
 import { SkillRepository } from "../../ontology/skills/repository.js";
 import { SKILL_FILE } from "../../skills/front-matter.js";
-import { INBOX, isUnedited, type Origin, readOrigin } from "../../skills/inbox.js";
-import { readSkillFolder } from "../../skills/scan/folder.js";
+import { INBOX, isUnedited, type Origin, readOrigin, readSkill } from "../../skills/inbox.js";
 import { isSkillPath, skillAt } from "../../skills/scan/locate.js";
 import type { SkillFile } from "../../skills/scan/scan.js";
 import {
@@ -56,7 +55,7 @@ async function publishedVersion(home: string, folder: string, name: string): Pro
 
 async function fromFolder(home: string, space: Space, folder: string): Promise<Candidate> {
   const name = usableName(basename(folder), "Rename its folder.");
-  const local = { name, place: displayPath(folder), files: readSkillFolder(folder) };
+  const local = { name, place: displayPath(folder), files: readSkill(folder) };
   // Elsewhere, a .source.json is its author's word, and no record of what was downloaded.
   const inbox = realPath(join(space.path, INBOX));
   if (realPath(dirname(folder)) !== inbox) return local;
@@ -72,7 +71,9 @@ function folderNamed(space: Space, argument: string, flags: ReferenceFlags): str
   if (flags.ref !== undefined || flags.path !== undefined) return undefined;
   if (isSkillPath(argument) || argument.includes(":")) {
     const isFolder = basename(argument) === SKILL_FILE || exists(join(argument, SKILL_FILE));
-    const isMistypedFolder = /^[./]/.test(argument) && splitSkillReference(argument).name === undefined;
+    const isRepository = [".git", "HEAD"].some((name) => exists(join(argument, name)));
+    const isMistypedFolder =
+      /^[./]/.test(argument) && !isRepository && splitSkillReference(argument).name === undefined;
     return isFolder || isMistypedFolder ? skillAt(argument) : undefined;
   }
   const folder = join(space.path, INBOX, argument);

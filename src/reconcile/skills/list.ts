@@ -1,6 +1,7 @@
 import { dirname, join, posix } from "node:path";
 import { compareText } from "../../common/text.js";
 import { readCapabilities } from "../../engine/capabilities.js";
+import { clashingSkills } from "../../engine/skill-names.js";
 import { listFolder, readText, statOf } from "../../host/files.js";
 import { homeLayout, WORKTREE } from "../../host/home.js";
 import { findFiles } from "../../host/mirror.js";
@@ -39,12 +40,21 @@ export function baseSkills(home: string): PresentSkill[] {
   }));
 }
 
+/** One damaged record must not hide the other skills. `install` says what is wrong with it. */
+function legibleOrigin(folder: string): ReturnType<typeof readOrigin> {
+  try {
+    return readOrigin(folder);
+  } catch {
+    return undefined;
+  }
+}
+
 function downloads(root: string): PresentSkill[] {
   const inbox = join(root, INBOX);
   return listFolder(inbox)
     .filter((name) => statOf(join(inbox, name, SKILL_FILE))?.isFile())
     .map((name) => {
-      const { source, commit } = readOrigin(join(inbox, name)) ?? {};
+      const { source, commit } = legibleOrigin(join(inbox, name)) ?? {};
       return { ...described(name, join(inbox, name)), layer: "INBOX", source, commit, loaded: false, shadows: [] };
     });
 }
@@ -60,9 +70,11 @@ export async function spaceSkills(home: string, space: { name: string; path: str
   const providersOf = branch === undefined ? async () => [] : await providersIn(store, clone, branch, type);
   const base = new Map(baseSkills(home).map(({ name, path }) => [name, path]));
 
-  const loaded = [...readCapabilities(home, space.path).skill].sort(([a], [b]) => compareText(a, b));
-  const skills = loaded.map(async ([name, manual]): Promise<PresentSkill> => {
-    const skill = { ...described(name, dirname(manual)), loaded: true };
+  const capabilities = readCapabilities(home, space.path);
+  const clashes = clashingSkills(capabilities);
+  const present = [...capabilities.skill].sort(([a], [b]) => compareText(a, b));
+  const skills = present.map(async ([name, manual]): Promise<PresentSkill> => {
+    const skill = { ...described(name, dirname(manual)), loaded: !clashes.has(name) };
     if (!isWithin(worktree, manual)) return { ...skill, layer: BASE, shadows: [] };
     // A skill that no commit has yet is the space's own.
     const [top = { layer: branch ?? WORKTREE }, ...hidden] = await providersOf(name);

@@ -35,7 +35,7 @@ function notRemovable(manifest: Manifest, space: Space, name: string): WopalErro
   const ofType = skillsReaching(manifest, space).find((skill) => skill.name === name);
   if (ofType) {
     const cause = `skill ${name} is declared for a type, not for space ${space.name}`;
-    const next = "Delete that entry, or move it to the spaces that want the skill, and run `wopal apply`.";
+    const next = `Delete that entry, or add ${shellWord(`skill:${name}`)} to the space's \`exclude\`, and run \`wopal apply\`.`;
     return new WopalError("SKILL_NOT_REMOVABLE", { place: manifest.placeOf(...ofType.keyPath), cause, next });
   }
   const place = `space ${space.name}`;
