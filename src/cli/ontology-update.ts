@@ -1,7 +1,6 @@
-import { dirname } from "node:path";
-import { shellWord } from "../common/text.js";
 import { loadManifest } from "../manifest/load.js";
 import { chosenOntologies } from "../manifest/select.js";
+import { commitAdvice } from "../reconcile/commit-advice.js";
 import { LOCK_CHANGE } from "../resources/lock.js";
 import { command, reporting } from "./command.js";
 import { asking, type ConsentFlags, converge, reconciling } from "./converge.js";
@@ -24,13 +23,13 @@ export const ontologyUpdateCommand = asking(
       const manifest = await loadManifest(flags);
       const update = chosenOntologies(manifest, name).map((ontology) => ontology.name);
       let movesPins = false;
-      const operation = reconciling("ontology update", manifest, { scope: {}, update }, ({ plan }) => {
+      let advice: string | undefined;
+      const operation = reconciling("ontology update", manifest, { scope: {}, update }, async ({ plan }) => {
         movesPins = plan.changes.some(({ id }) => id === LOCK_CHANGE);
+        if (movesPins) advice = await commitAdvice([manifest.lockPath], "Update the ontology");
         return plan;
       });
-      const next = (): string | undefined =>
-        movesPins ? `git -C ${shellWord(dirname(manifest.lockPath))} commit wopal.lock` : undefined;
-      const report = await converge({ ...operation, next, previews: true }, flags);
+      const report = await converge({ ...operation, next: () => advice, previews: true }, flags);
       return { ...report, exitCode: flags.detailedExitcode && movesPins ? 2 : 0 };
     }),
   );

@@ -1,6 +1,6 @@
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { WopalError } from "../../common/errors.js";
-import { listed, shellWord } from "../../common/text.js";
+import { listed } from "../../common/text.js";
 import { isVacant, readEntry } from "../../host/files.js";
 import { ancestorsOf } from "../../host/listing.js";
 import { containedPath, displayPath, isWithin, realPath } from "../../host/paths.js";
@@ -12,6 +12,7 @@ import { isLitter, type LooseFile } from "../../ontology/overlay.js";
 import { type Objection, ownChanges } from "../../ontology/own-changes.js";
 import { LINK_MODE, type Store, type TreeChange } from "../../ontology/store.js";
 import { notice } from "../../resources/finding.js";
+import { commitAdvice } from "../commit-advice.js";
 import { makePlan } from "../plan.js";
 import {
   asForecast,
@@ -66,12 +67,6 @@ function declareOverlay(manifest: Manifest, space: Space, overlay: string, flags
   return reviseManifest(manifest.path, `gives space ${name} an overlay`, edits, flags);
 }
 
-function commitAdvice(overlay: string, { manifest, manifestEdit }: Revision, message: string): string {
-  const paths = [".", ...(manifestEdit ? [relative(overlay, manifest.path)] : [])].map(shellWord).join(" ");
-  const gitThere = `git -C ${shellWord(overlay)}`;
-  return `${gitThere} add ${paths} && ${gitThere} commit -m ${shellWord(message)} ${paths}`;
-}
-
 /** The plan of `space capture`: it writes the files into the overlay, and carries the space onto that overlay. */
 export async function planCapture(
   manifest: Manifest,
@@ -104,6 +99,9 @@ export async function planCapture(
     extensions: asForecast(giver),
     diffs: gift.diffs,
   });
-  const next = commitAdvice(overlay, revision, gift.message ?? defaultMessage(own.chosen));
+  const next = await commitAdvice(
+    revision.manifestEdit ? [overlay, manifest.path] : [overlay],
+    gift.message ?? defaultMessage(own.chosen),
+  );
   return { ...withNotices(planned, giver, notices), next };
 }
