@@ -1,8 +1,10 @@
 import picomatch from "picomatch";
+import { nulSeparated } from "../host/git.js";
 import { LOCAL_FILES } from "../host/home.js";
 import { ancestorsOf } from "../host/listing.js";
 import { ignoredIn } from "./ignored.js";
 import { chainOf, type Layer } from "./layer.js";
+import { markedFiles } from "./marks.js";
 import { EMPTY_TREE, type Store, type TreeChange } from "./store.js";
 
 /** Globs that choose among a layer's own changes. With no `include`, all are chosen. */
@@ -65,6 +67,24 @@ export async function isUnknownTo(store: Store, tree: string, receiver: string):
   return ({ path, before }) => before && !files.has(path) && `not a file of ${receiver}`;
 }
 
+async function isMarked(store: Store, changes: TreeChange[]): Promise<Objection> {
+  const paths = new Set(await markedFiles(store, changes));
+  return ({ path }) => paths.has(path) && "still has the <<<<<<< marks of a conflict";
+}
+
+/** Objects to the deletion in a move whose new path does not travel: the receiver would just lose the file. */
+async function isHalfAMove(store: Store, layer: Layer, travelling: TreeChange[]): Promise<Objection> {
+  if (travelling.every(({ after }) => after)) return () => false;
+  const args = ["diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status"];
+  const fields = nulSeparated(await store.git([...args, layer.baseline.tree, layer.tree]));
+  const moves = new Map(fields.flatMap((_, at) => (at % 3 === 0 ? [[fields[at + 1], fields[at + 2]] as const] : [])));
+  const paths = new Set(travelling.map(({ path }) => path));
+  return ({ path }) => {
+    const destination = moves.get(path);
+    return destination !== undefined && !paths.has(destination) && "moved to a path that is left out";
+  };
+}
+
 /** What a layer has beyond its baseline, sorted into what travels and what stays. Local files never travel. */
 export async function ownChanges(
   store: Store,
@@ -74,7 +94,9 @@ export async function ownChanges(
 ): Promise<OwnChanges> {
   const all = await store.changes(layer.baseline.tree, layer.tree);
   const selected = all.filter(({ path }) => passes(filter, path));
-  const checks = [isLocal, await isIgnored(store, layer, selected), ...objections];
+  const checks = [isLocal, await isIgnored(store, layer, selected), await isMarked(store, selected), ...objections];
+  const unopposed = selected.filter((change) => !checks.some((check) => check(change)));
+  checks.push(await isHalfAMove(store, layer, unopposed));
   const unmatched = filter.include?.filter((glob) => !all.some(({ path }) => matches(path, [glob]))) ?? [];
   const own: OwnChanges = { chosen: [], leftOut: new Map(), unmatched };
   for (const change of selected) {
