@@ -23,6 +23,7 @@ test("a space's chosen commits reach its type and the other spaces, and what mus
     "rules/copy.md": "ours\n",
     "skills/ours/notes.md": "notes\n",
     "./:odd 名.log": "log\n",
+    "rules/merged.md": `<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> ${"a".repeat(40)}\n`,
     "skills/review/.env.local": "KEY=hunter2\n",
   });
   const words = ["space", "contribute", "--exclude", "rules/{draft,other}.md,docs/", "-m", "Share a review skill"];
@@ -54,10 +55,11 @@ test("a space's chosen commits reach its type and the other spaces, and what mus
   expect(world.worktree("lab").read("rules/code.md")).toBe("test it twice\n");
   expect(world.worktree("work").read("rules/draft.md")).toBe("not yet\n");
   expect(notices(data)).toContain("rules/copy.md, rules/secret.md, skills/ours/notes.md: part of an overlay");
+  expect(notices(data)).toContain("rules/merged.md: still has the <<<<<<< marks");
   expect(notices(data)).toContain(":odd 名.log: ignored");
   expect(notices(data)).toContain("skills/review/.env.local: local");
   expect((await world.plan()).changes).toEqual([]);
-  expect((await world.json([...words, "--yes"], inSpace)).data.changes).toEqual([]);
+  expect(await world.wopal([...words, "--yes"], inSpace)).toContain("Nothing to do: no change to hand on.");
 });
 
 test("a contribution merges with what the type gained since, and waits while they conflict", async () => {
@@ -81,6 +83,8 @@ test("a contribution merges with what the type gained since, and waits while the
   expect([refused.code, refused.error.code]).toEqual([1, "BLOCKED"]);
   expect(refused.error.message).toContain("rules/code.md");
   expect(type.git("rev-parse", "HEAD")).toBe(tip);
+  // The first commit was handed on.
+  expect(notices(await world.plan())).toContain(".wopal has 1 commit of your own");
 });
 
 test("promote takes edits to main's files, new files on request, and never a type's own published text", async () => {
@@ -95,6 +99,8 @@ test("promote takes edits to main's files, new files on request, and never a typ
     "rules/clash.md": "coding, edited\n",
     "rules/code.md": "only coding has this\n",
     "rules/new.md": "new\n",
+    "commands/help.md": null,
+    "commands/aid.md": ONTOLOGY_FILES["commands/help.md"],
   });
 
   const blocked = await world.json("ontology promote --from type/coding --yes");
@@ -107,6 +113,7 @@ test("promote takes edits to main's files, new files on request, and never a typ
   expect(world.home.read("rules/list.md")).toBe(LINES.replace("9", "nine"));
   expect(world.worktree("blog").read("rules/tone.md")).toBe("be brief\n");
   expect(notices(data)).toContain("rules/new.md: new to main");
+  expect(notices(data)).toContain("commands/help.md: moved to a path that is left out");
   expect(notices(data)).toContain("rules/code.md: not a file of main");
   expect(notices(data)).toContain("type/coding keeps its change to rules/list.md too");
 
@@ -126,7 +133,10 @@ onEitherKind("capture declares an overlay, fills it, and leaves the space withou
   const files = work.snapshot();
 
   expect((await world.json("space capture --space work")).error.code).toBe("NOT_CONFIRMED");
-  expect(await world.wopal("space capture --space work --yes --message Keep")).toContain("commit -m Keep");
+  world.write(GITCONFIG).dotfiles.git("init", "--quiet");
+  const [, advice] = (await world.wopal("space capture --space work --yes --message Keep")).match(/Next: (.*)/);
+  for (const command of advice.split(" && ")) world.git(...command.split(" ").slice(1));
+  expect(world.dotfiles.git("show", "--name-only", "--format=%s")).toMatch(/^Keep\s+layers.*wopal.config.yaml$/s);
   const overlay = world.dotfiles.folder("layers/work");
   expect(world.dotfiles.read("wopal.config.yaml")).toContain("overlay: ./layers/work");
   expect(overlay.snapshot()).toMatchObject({
@@ -152,6 +162,10 @@ onEitherKind("capture declares an overlay, fills it, and leaves the space withou
   expect(notices(data)).toMatch(/agents\/lead.md: .*a deletion cannot be captured/);
   expect(notices(data)).toContain("rules/out.md: a link that would leave the overlay");
   expect((await world.plan()).changes).toEqual([]);
+
+  work.commit({ "rules/tone.md": "here\n" });
+  overlay.write({ "rules/tone.md": "there\n" });
+  expect((await world.plan()).changes[0].summary).toBe("your commits and the overlay both change rules/tone.md");
 });
 
 test("with archetypes, promote says when a type is main itself, which new files a space does without, and what would break a type", async () => {

@@ -83,6 +83,11 @@ onBothKinds("a conflict blocks one space and leaves it untouched, until `space r
   expect(world.space("blog").snapshot()).toEqual(before);
   expect(world.worktree("work").read("rules/tone.md")).toBe("be brief\n");
 
+  blog.write({ "agents/lead.md": "draft" });
+  expect((await world.json("space resolve --space blog --yes")).error.message).toContain(
+    "cannot start while you have uncommitted changes to agents/lead.md",
+  );
+  blog.git("stash");
   expect(await world.wopal("space resolve --yes", { cwd: "spaces/blog" })).toContain("rules/tone.md");
   expect(blog.read("rules/tone.md")).toMatch(/<<<<<<<.*be mine.*be brief/s);
   expect(blog.read("rules/mine.md")).toBe("mine");
@@ -108,7 +113,14 @@ onEitherKind("a conflict on main blocks what sits on it, and is resolved away fr
     "be ours\n",
     expect.stringContaining("<<<<<<<"),
   ]);
+  aside.git("commit", "--all", "--no-edit");
+  expect((await world.json("space resolve --space work --yes")).data.changes).toMatchObject([
+    { action: "blocked", target: "main", summary: expect.stringContaining("marks of a conflict in rules/tone.md") },
+  ]);
   aside.commit({ "rules/tone.md": "be both\n" });
+  world.clone().commit({ "rules/later.md": "later\n" });
+  const { suggestion } = (await world.json("ontology resolve --yes")).error;
+  aside.git(...suggestion.split(" ").slice(3));
 
   await world.converge();
   expect([world.home.read("rules/tone.md"), world.worktree("work").read("rules/tone.md")]).toEqual([

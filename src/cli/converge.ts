@@ -46,6 +46,8 @@ export interface Operation {
   next?(plan: Plan): string | undefined;
   /** With no terminal and no `--yes`, showing the plan is a success. */
   previews?: boolean;
+  /** Why an empty plan is empty, for a command that does not compare the machine with the manifest. */
+  idle?: string;
 }
 
 /** The operation that makes the machine equal to a manifest. `amend` may add to the plan, or refuse it. */
@@ -118,7 +120,7 @@ export async function converge(operation: Operation, flags: ConsentFlags): Promi
     );
   const show = async (): Promise<Plan> => {
     const plan = await whileWorking("Planning", operation.plan({ diffs: asks || flags.diff === true }));
-    if (!flags.json) process.stdout.write(`${planText(plan, flags)}\n`);
+    if (!flags.json) process.stdout.write(`${planText(plan, { diff: flags.diff, idle: operation.idle })}\n`);
     return plan;
   };
 

@@ -45,6 +45,7 @@ export function givingOperation(
   return {
     command,
     home: manifest.home,
+    idle: "no change to hand on",
     plan: async ({ diffs }) => {
       planned = await plan({ message, include, exclude, diffs });
       return planned.plan;

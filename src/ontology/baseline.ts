@@ -92,8 +92,14 @@ export function wasMadeElsewhere(history: History, tip: string): boolean {
   return !isAboveBaseline;
 }
 
-/** The commits that a person made on a layer, newest first; none once the layer equals its baseline again. */
+/** The commits that a person made on a layer, newest first, since it last equalled its baseline. */
 export function ownCommits(history: History, baseline: Baseline, tip: string): Commit[] {
   if (history.get(tip).tree === baseline.tree) return [];
-  return history.since(baseline.commit, tip).filter(({ parents }) => parents.length === 1);
+  const commits = history.since(baseline.commit, tip);
+  const emptied = commits.filter(
+    ({ tree, parents }) => parents[1] && asBaseline(history.get(parents[1]))?.tree === tree,
+  );
+  return commits.filter(
+    ({ id, parents }) => parents.length === 1 && !emptied.some((merge) => history.contains(merge.id, id)),
+  );
 }

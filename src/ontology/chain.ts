@@ -24,6 +24,8 @@ export interface Link {
   state: "in-sync" | "due" | "missing" | "blocked";
   hindrance?: Hindrance["kind"];
   waiting?: Waiting;
+  /** The source no longer has the branch that the pin came from. */
+  withdrawn?: boolean;
   ownCommits: { commit: string; subject: string }[];
   /** Files that those commits leave different from the baseline. */
   ownFiles: string[];
@@ -86,7 +88,7 @@ async function linkOf(
   forecast: OntologyForecast,
   layer: Layer,
   space: string | undefined,
-  newest?: string,
+  newest?: Map<string, string>,
 ): Promise<Link> {
   const { store, history, main } = forecast;
   const { branch, parent, pin, before, tip, hindrance, checkout } = layer;
@@ -98,7 +100,8 @@ async function linkOf(
     ...{ branch, parent: parent?.branch, space, pin },
     state: hindrance ? "blocked" : tip === before ? "in-sync" : due,
     hindrance: hindrance?.kind,
-    waiting: await waitingFor(forecast, pin, newest),
+    waiting: await waitingFor(forecast, pin, newest?.get(branch)),
+    withdrawn: pin && newest && !newest.has(branch) ? true : undefined,
     ownCommits: await subjectsOf(
       forecast,
       ownCommits(history, baseline, now).map(({ id }) => id),
@@ -128,8 +131,6 @@ export async function describeChain(
     ...{ name, source: source.label, path: forecast.clone.path, follows: version ?? ref },
     upstream: newest ? "checked" : offline ? "unchecked" : "unreachable",
     upstreamError,
-    layers: await Promise.all(
-      [...layers].map(([layer, space]) => linkOf(forecast, layer, space, newest?.get(layer.branch))),
-    ),
+    layers: await Promise.all([...layers].map(([layer, space]) => linkOf(forecast, layer, space, newest))),
   };
 }

@@ -6,11 +6,14 @@ import type { TreeChange } from "./store.js";
 
 /** Why a layer cannot move. */
 export type Hindrance =
-  | { kind: "conflict"; files: string[]; incoming: string }
+  /** `rival` is what changes the same files. */
+  | { kind: "conflict"; files: string[]; incoming: string; rival: string }
+  /** The merge on its side branch, at `place`, was committed with conflicts in it. */
+  | { kind: "marked"; files: string[]; place: string }
   | { kind: "below"; branch: string }
   | { kind: "operation"; operation: Operation }
   | { kind: "other-branch"; branch?: string }
-  | { kind: "uncommitted" | "in-the-way" | "deselected"; files: string[] };
+  | { kind: "uncommitted" | "unclean" | "in-the-way" | "deselected"; files: string[] };
 
 /** A worktree that is not simply on its branch. */
 export function unsettled(status: WorktreeStatus, branch: string): Hindrance | undefined {

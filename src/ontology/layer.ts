@@ -8,7 +8,8 @@ import { trackedBranches } from "./clone.js";
 import { compose } from "./compose.js";
 import { collision, type Hindrance, unsettled } from "./hindrance.js";
 import type { Commit } from "./history.js";
-import { resolvedTip } from "./resolution.js";
+import { resolvedTip, unresolvedMarks } from "./resolution.js";
+import { EMPTY_TREE } from "./store.js";
 import { isUpdating, type Workshop } from "./workshop.js";
 
 export interface LayerRequest {
@@ -81,12 +82,29 @@ function targetOf(workshop: Workshop, request: LayerRequest): Target {
   };
 }
 
+/** Names what brings the other side of a conflict in these files. */
+async function rivalIn(
+  { store, history }: Workshop,
+  { parent, pin, additions }: LayerRequest,
+  former: Baseline,
+  files: string[],
+): Promise<string> {
+  if (!parent) return "the source";
+  if (former.shelf !== additions.shelf && files.every((path) => path.startsWith("skills/")))
+    return "the declared skills";
+  const laid = await store.files(await additions.layOver(EMPTY_TREE));
+  if (files.every((path) => laid.has(path))) return "the overlay";
+  if (pin && pin !== former.pin) return "the source";
+  return history.contains(former.commit, parent.tip) ? "the manifest" : parent.branch;
+}
+
 /** Predicts where a layer's branch goes, and what stands in its way. */
 export async function forecastLayer(workshop: Workshop, request: LayerRequest): Promise<Layer> {
   const { ontology, wishes, store, history } = workshop;
   const { branch, parent, pin, additions, before, checkout } = request;
   const extension = wishes.extensions?.find((wish) => wish.ontology === ontology.name && wish.branch === branch);
-  const start = extension ? undefined : (resolvedTip(workshop, branch) ?? request.start);
+  const resolved = extension ? undefined : resolvedTip(workshop, branch);
+  const start = extension ? undefined : (resolved ?? request.start);
   const carried = await carry(workshop, targetOf(workshop, request), extension?.commit ?? start ?? before);
   const moves = carried.tip !== before;
   const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;
@@ -94,7 +112,12 @@ export async function forecastLayer(workshop: Workshop, request: LayerRequest): 
   const waitsFor = chainOf(parent).findLast(({ stuck }) => stuck);
   let hindrance: Hindrance | undefined = waitsFor && { kind: "below", branch: waitsFor.branch };
   hindrance ??= checkout && unsettled(checkout, branch);
-  hindrance ??= carried.conflict && { kind: "conflict", ...carried.conflict };
+  if (resolved) hindrance ??= await unresolvedMarks(workshop, branch, resolved);
+  hindrance ??= carried.conflict && {
+    kind: "conflict",
+    ...carried.conflict,
+    rival: await rivalIn(workshop, request, carried.baseline, carried.conflict.files),
+  };
   if (!hindrance && moves && checkout && before) {
     hindrance = await collision(checkout, await store.changes(history.get(before).tree, history.get(carried.tip).tree));
   }

@@ -10,9 +10,9 @@ import { predictMerge } from "../ontology/merge.js";
 import { resolutionBranch } from "../ontology/resolution.js";
 import type { Workshop } from "../ontology/workshop.js";
 import { blocked, change, changeId, type Finding, groupIds } from "../resources/finding.js";
-import { hinderedChange, layerChangeId } from "../resources/layer.js";
+import { hinderedChange, layerChangeId, lowestBlock } from "../resources/layer.js";
 import { LOCK_CHANGE } from "../resources/lock.js";
-import { observeResolution } from "../resources/resolutions.js";
+import { observeResolution, type Resolution } from "../resources/resolutions.js";
 import { forecastMerge } from "../resources/space.js";
 import { sparseSteps } from "../resources/worktree.js";
 import { canRun } from "./execute.js";
@@ -64,7 +64,7 @@ async function mergeStep(
 
   const checkout = at.branch === layer.branch ? layer.checkout : undefined;
   // Any uncommitted edit counts: `git merge --abort` cannot always give one back.
-  if (checkout && checkout.edited.length > 0) return [step, { kind: "uncommitted", files: checkout.edited }];
+  if (checkout && checkout.edited.length > 0) return [step, { kind: "unclean", files: checkout.edited }];
   return [step, checkout && (await collision(checkout, changes))];
 }
 
@@ -87,6 +87,7 @@ async function startInSpace({ space: subject }: Section): Promise<Start> {
   const worktree = join(space.path, WORKTREE);
   if (checkout?.operation === "merge") return { merge: { branch, worktree, files: checkout.unmerged } };
   if (!hindrance) return {};
+  if (hindrance.kind === "below") return { finding: lowestBlock(layer, space.ontology, space.name) };
   if (hindrance.kind !== "conflict") return { finding: hinderedChange(WORKTREE, layer, hindrance, "") };
 
   const [step, obstacle] = await mergeStep(ontology, layer, hindrance, { worktree, branch });
@@ -103,23 +104,34 @@ async function startInSpace({ space: subject }: Section): Promise<Start> {
   };
 }
 
+/** The way to go on with a side branch that has work which the layer cannot take yet. */
+function unfinished({ clone }: Workshop, layer: Layer, earlier: Resolution, worktree: string): Finding {
+  const { branch, checkout } = earlier;
+  if (!checkout) {
+    const next = `git -C ${shellWord(clone.path)} worktree add --force ${shellWord(worktree)} ${shellWord(branch)}`;
+    return blocked(layer.branch, `${branch} holds an earlier merge, and its worktree is gone`, next);
+  }
+  const place = displayPath(checkout.path);
+  if (checkout.operation || checkout.edited.length + checkout.untracked.length > 0)
+    return blocked(layer.branch, `${place} has uncommitted work of an earlier merge`, "Commit or discard that.");
+  const next = `git -C ${shellWord(checkout.path)} merge --no-edit ${shellWord(layer.branch)}`;
+  return blocked(layer.branch, `${layer.branch} has moved since your merge in ${place}`, next);
+}
+
 async function startAside(workshop: Workshop, layer: Layer): Promise<Start> {
   const { manifest, ontology, clone, store } = workshop;
   const { hindrance, branch, parent } = layer;
-  if (hindrance?.kind !== "conflict") return {};
+  if (!hindrance || hindrance.kind === "below") return {};
+  if (hindrance.kind !== "conflict") return { finding: hinderedChange(branch, layer, hindrance, "") };
   const earlier = await observeResolution(workshop, layer);
   if (earlier?.checkout?.operation === "merge")
     return { merge: { branch, worktree: earlier.checkout.path, files: earlier.checkout.unmerged } };
-  if (earlier && !earlier.isSpent) {
-    const place = earlier.checkout ? displayPath(earlier.checkout.path) : earlier.branch;
-    const next = `Commit or discard what is there, and merge ${branch} into it: git -C ${shellWord(earlier.checkout?.path ?? clone.path)} status`;
-    return { finding: blocked(branch, `${place} holds unfinished work of an earlier merge`, next) };
-  }
-
   const at = {
     worktree: homeLayout.resolution(manifest.home, ontology.name, branch),
     branch: resolutionBranch(branch),
   };
+  if (earlier && !earlier.isSpent) return { finding: unfinished(workshop, layer, earlier, at.worktree) };
+
   const [step] = await mergeStep(workshop, layer, hindrance, at);
   const steps: Step[] = [
     { kind: "branch", repo: clone.path, cache: store.cache.path, branch: at.branch, before: null, after: layer.tip },

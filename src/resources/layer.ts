@@ -4,7 +4,7 @@ import { LOCAL_FILES } from "../host/home.js";
 import { displayPath } from "../host/paths.js";
 import { capabilityChanges } from "../ontology/capabilities.js";
 import type { Hindrance } from "../ontology/hindrance.js";
-import type { Layer } from "../ontology/layer.js";
+import { chainOf, type Layer } from "../ontology/layer.js";
 import { EMPTY_TREE, type Store, type Version } from "../ontology/store.js";
 import type { Workshop } from "../ontology/workshop.js";
 import { blocked, changeId, type Finding, fileDiff, groupIds, notice } from "./finding.js";
@@ -80,15 +80,14 @@ export function moveSummary(workshop: Workshop, layer: Layer): string {
 function explain(layer: Layer, hindrance: Hindrance, resolveCommand: string): [summary: string, next: string] {
   const folder = layer.checkout?.path ?? "";
   const gitThere = `git -C ${shellWord(folder)}`;
-  const incoming = layer.pin ? "the source" : layer.parent?.branch;
   switch (hindrance.kind) {
-    case "conflict": {
-      const { files } = hindrance;
-      const inSkills =
-        layer.baseline.shelf !== layer.additions.shelf && files.every((path) => path.startsWith("skills/"));
-      const other = inSkills ? "the declared skills" : incoming;
-      return [`your commits and ${other} both change ${listed(files, 10)}`, resolveCommand];
-    }
+    case "conflict":
+      return [`your commits and ${hindrance.rival} both change ${listed(hindrance.files, 10)}`, resolveCommand];
+    case "marked":
+      return [
+        `your merge still has the <<<<<<< marks of a conflict in ${listed(hindrance.files, 10)}`,
+        `Edit that in ${hindrance.place}, and commit again.`,
+      ];
     case "below":
       return [`waits for ${hindrance.branch}, which is blocked`, `Clear the block on ${hindrance.branch} first.`];
     case "operation": {
@@ -106,6 +105,11 @@ function explain(layer: Layer, hindrance: Hindrance, resolveCommand: string): [s
     case "uncommitted":
       return [
         `the update touches your uncommitted ${listed(hindrance.files, 10)}`,
+        `Commit or stash that in ${displayPath(folder)}.`,
+      ];
+    case "unclean":
+      return [
+        `the merge cannot start while you have uncommitted changes to ${listed(hindrance.files, 10)}`,
         `Commit or stash that in ${displayPath(folder)}.`,
       ];
     case "deselected":
@@ -129,6 +133,17 @@ export function hinderedChange(
   key?: string,
 ): Finding {
   return blocked(target, ...explain(layer, hindrance, resolveCommand), key);
+}
+
+/** The block that has to be cleared first: the lowest among a layer and those below it. */
+export function lowestBlock(layer: Layer, ontology: string, space?: string): Finding | undefined {
+  const hindered = chainOf(layer).findLast(({ hindrance }) => hindrance);
+  if (!hindered?.hindrance) return undefined;
+  const resolve =
+    hindered === layer && space !== undefined
+      ? `wopal space resolve --space ${shellWord(space)}`
+      : `wopal ontology resolve ${shellWord(ontology)}`;
+  return hinderedChange(hindered.branch, hindered, hindered.hindrance, resolve);
 }
 
 export function uncommittedFiles({ checkout }: Layer): string[] {

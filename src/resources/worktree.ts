@@ -50,7 +50,8 @@ async function observeCheckedOut({ ontology, layer, checkout, survey }: SpaceSub
 async function observe(subject: SpaceSubject): Promise<Actual> {
   const { site } = subject;
   return {
-    contents: await observeCheckedOut(subject),
+    // A worktree that is tied to a new clone keeps its files, whatever the branch has.
+    contents: site.worktree.kind === "orphan" ? {} : await observeCheckedOut(subject),
     isEmptyFolder: site.worktree.kind === "absent" && readEntry(join(site.root, WORKTREE)).kind === "folder",
     repairs: observeRepairs(subject),
   };

@@ -34,7 +34,7 @@ const STATES: Record<Link["state"], string> = {
   blocked: paint("red", "blocked: wopal plan says why"),
 };
 
-function factsOf({ waiting, ownCommits, ownFiles, uncommitted, shadows }: Link): Node["facts"] {
+function factsOf({ waiting, withdrawn, ownCommits, ownFiles, uncommitted, shadows }: Link): Node["facts"] {
   const files = (label: string, paths: string[]): Node["facts"] =>
     paths.length > 0 ? [[label, shown(listed(paths, MOST_FILES_SHOWN))]] : [];
   const commits = ownCommits
@@ -47,6 +47,7 @@ function factsOf({ waiting, ownCommits, ownFiles, uncommitted, shadows }: Link):
   ];
   return [
     ...(arrival ? [["upstream", arrival.join("   ")] as [string, string]] : []),
+    ...(withdrawn ? [["upstream", "the source no longer has this branch"] as [string, string]] : []),
     ...commits.map((line, index): [string, string] => [index === 0 ? "own commits" : "", line]),
     ...files("own files", ownFiles),
     ...files("uncommitted", uncommitted),

@@ -63,9 +63,9 @@ function quietLines(sections: Section[], width: number): string[] {
   ].flatMap((line) => (line ? hanging("", paint("dim", line), width) : []));
 }
 
-function totals({ changes, notices, undoes }: Plan): string {
+function totals({ changes, notices, undoes }: Plan, idle = "everything matches the manifest"): string {
   const noticed = notices.length > 0 ? ` ${plural(notices.length, "notice")}.` : "";
-  const why = undoes ? `nothing of run ${undoes} is left to undo` : "everything matches the manifest";
+  const why = undoes ? `nothing of run ${undoes} is left to undo` : idle;
   if (changes.length === 0) return `${paint("green", "Nothing to do:")} ${why}.${noticed}`;
   const counted = (action: Change["action"], words: string): string => {
     const count = changes.filter((change) => change.action === action).length;
@@ -77,7 +77,7 @@ function totals({ changes, notices, undoes }: Plan): string {
 }
 
 /** A plan as people read it. With `diff`, every capability is named and every diff is whole. */
-export function planText(plan: Plan, { diff = false }: { diff?: boolean } = {}): string {
+export function planText(plan: Plan, { diff = false, idle }: { diff?: boolean; idle?: string } = {}): string {
   const width = screenWidth();
   const all = sectionsOf(plan, diff);
   const busy = all.filter(({ rows }) => rows.length > 0);
@@ -93,6 +93,6 @@ export function planText(plan: Plan, { diff = false }: { diff?: boolean } = {}):
       ...headingLines(section, width),
       ...section.rows.flatMap((row) => rowLines(row, layout)),
     ]),
-    [...quietLines(all, width), ...hanging("", totals(plan), width)],
+    [...quietLines(all, width), ...hanging("", totals(plan, idle), width)],
   ]);
 }

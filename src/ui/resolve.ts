@@ -10,6 +10,7 @@ function guide({ branch, worktree, files }: OpenMerge): string {
       ? [
           "Edit these files, and keep what you want between the <<<<<<< and >>>>>>> marks:",
           ...files.map((file) => `  ${printable(file)}`),
+          "One without marks is binary, or was deleted or moved on one side: leave it, replace it or delete it.",
         ]
       : ["No file has a conflict left."];
   return [
@@ -24,5 +25,6 @@ function guide({ branch, worktree, files }: OpenMerge): string {
 }
 
 export function mergeGuide(merges: OpenMerge[]): string {
-  return merges.map(guide).join("\n\n") || "Nothing to resolve: there is no conflict.";
+  if (merges.length > 0) return merges.map(guide).join("\n\n");
+  return "Nothing to resolve: there is no conflict.\nIf you saw one in the plan of an update, apply that update first.";
 }

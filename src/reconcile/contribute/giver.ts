@@ -1,14 +1,15 @@
 import { WopalError } from "../../common/errors.js";
-import { didYouMean, listed, shellWord } from "../../common/text.js";
+import { didYouMean, listed } from "../../common/text.js";
 import type { Group, PlanScope } from "../../generated/plan.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
+import { typeBranch } from "../../ontology/branches.js";
 import type { OntologyForecast } from "../../ontology/forecast.js";
-import { chainOf, type Layer } from "../../ontology/layer.js";
+import type { Layer } from "../../ontology/layer.js";
 import type { FileFilter, OwnChanges } from "../../ontology/own-changes.js";
 import type { TreeChange } from "../../ontology/store.js";
 import type { Wishes } from "../../ontology/workshop.js";
 import { blocked, type Finding, groupIds, notice } from "../../resources/finding.js";
-import { hinderedChange, uncommittedFiles } from "../../resources/layer.js";
+import { lowestBlock, uncommittedFiles } from "../../resources/layer.js";
 import { assemble, makePlan, type Planned } from "../plan.js";
 import type { Section } from "../sections.js";
 
@@ -74,19 +75,15 @@ export async function typeGiver(manifest: Manifest, { name }: Ontology, type: st
   throw new WopalError("UNKNOWN_TYPE", {
     place: ontology.placeOf(),
     cause: `this machine uses no type "${type}" of ontology "${name}"`,
-    next: didYouMean(type, [...ontology.layers.keys()], "It uses"),
+    next: ontology.clone.branches.has(typeBranch(type))
+      ? `Its branch is still here. To hand its changes on, declare \`${type}: {}\` under this ontology's \`types\`.`
+      : didYouMean(type, [...ontology.layers.keys()], "It uses"),
   });
 }
 
 /** The lowest block among the giver and the layers below it. Until it is cleared, its own changes are not settled. */
 export function blockOn({ layer, group, ontology }: Giver): Finding | undefined {
-  const hindered = chainOf(layer).findLast(({ hindrance }) => hindrance);
-  if (!hindered?.hindrance) return undefined;
-  const resolve =
-    hindered === layer && group.kind === "space"
-      ? `wopal space resolve --space ${shellWord(group.name)}`
-      : `wopal ontology resolve ${shellWord(ontology.ontology.name)}`;
-  return hinderedChange(hindered.branch, hindered, hindered.hindrance, resolve);
+  return lowestBlock(layer, ontology.ontology.name, group.kind === "space" ? group.name : undefined);
 }
 
 export function conflictWith(target: string, { layer }: Giver, files: string[], wayOut: string): Finding {

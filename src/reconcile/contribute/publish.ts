@@ -3,7 +3,7 @@ import { plural, shellWord } from "../../common/text.js";
 import type { PullRequestRoute } from "../../host/gh.js";
 import { COMMON_TYPE, type Manifest, type Ontology } from "../../manifest/model.js";
 import { authorOf, defaultMessage } from "../../ontology/author.js";
-import { isAddition, isUnknownTo, ownChanges } from "../../ontology/own-changes.js";
+import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../ontology/own-changes.js";
 import { commitProposal, contributionBranch, type Proposal, propose } from "../../ontology/proposal.js";
 import { type ChangeDraft, change, changeId, type Finding, notice } from "../../resources/finding.js";
 import { observeContents } from "../../resources/layer.js";
@@ -85,10 +85,14 @@ export async function planPublication(
   const { pin, upstream } = await upstreamOf(giver, type);
   const base = layer.parent && layer.branch;
   const theirs = `the source's ${base ?? "default branch"}`;
-  const own = await ownChanges(store, layer, gift, [
-    await isAddition(store, layer),
-    await isUnknownTo(store, history.get(pin).tree, theirs),
-  ]);
+  const isUnpublished = await isUnknownTo(store, history.get(pin).tree, theirs);
+  const mainFiles = await store.files(workshop.main.tree);
+  const isMains: Objection = (change) =>
+    isUnpublished(change) &&
+    mainFiles.has(change.path) &&
+    layer !== workshop.main &&
+    `that comes from main, so promote it, then contribute with --type ${COMMON_TYPE}`;
+  const own = await ownChanges(store, layer, gift, [await isAddition(store, layer), isMains, isUnpublished]);
   const notices = stayingBehind(giver, own);
   const nothing = (to: string): Finding => notice("nothing", `${layer.branch} has nothing new for ${to}`);
   if (own.chosen.length === 0) return planOnly(giver, [nothing(theirs), ...notices]);
