@@ -56,6 +56,11 @@ test("a reference that git could take for an option or a program is refused", as
   expect(await refusal(`${hub.root}@..`, { path: "skills/pdf" })).toBe("SKILL_NAME_INVALID");
 });
 
+test("a skill that the directory lists under a title with spaces gets its folder's name", async () => {
+  const { world, hub } = published({ "skills/pdf/SKILL.md": manual("PDF Tools", "") });
+  expect(await fetchSkill(world.home.root, `${hub.root}@PDF Tools`, {})).toMatchObject({ name: "pdf" });
+});
+
 test("a declared skill's name, source, path and ref are checked with the manifest", async () => {
   const source = "acme/skills";
   const entries = {

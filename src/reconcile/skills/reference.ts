@@ -64,8 +64,13 @@ export async function fetchSkill(home: string, reference: string, flags: Referen
   const folder =
     flags.path === undefined ? undefined : /^\.\/?$/.test(flags.path) ? "" : (containedPath(flags.path) ?? flags.path);
   const offered = await (folder === undefined ? repository.skillNamed(name) : repository.skillAt(folder));
+  // The directory lists a skill under the name in its front matter, which may be one that no folder can have.
+  const isTitleOnly = name === offered.title && nameFault(name ?? "") !== undefined;
   return {
-    name: usableName(name ?? offered.name, "Name it yourself: write SOURCE@name, and give its folder with --path."),
+    name: usableName(
+      isTitleOnly ? offered.name : (name ?? offered.name),
+      "Name it yourself: write SOURCE@name, and give its folder with --path.",
+    ),
     repository,
     ref: flags.ref,
     path: offered.path,
