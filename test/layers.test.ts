@@ -99,6 +99,7 @@ onBothKinds("a conflict blocks one space and leaves it untouched, until `space r
 
 onEitherKind("a conflict on main blocks what sits on it, and is resolved away from the live base", async () => {
   const world = await applied();
+  const oldLock = world.dotfiles.read("wopal.lock");
   world.clone().commit({ "rules/tone.md": "be ours\n" });
   world.source.publish("main", { "rules/tone.md": "be theirs\n" });
   const { data } = await world.json("ontology update --yes");
@@ -107,7 +108,12 @@ onEitherKind("a conflict on main blocks what sits on it, and is resolved away fr
   ]);
 
   const resolve = async () => world.folder((await world.json("ontology resolve --yes")).data.merges[0].worktree);
-  (await resolve()).git("merge", "--abort");
+  const abandoned = await resolve();
+  const newLock = world.dotfiles.read("wopal.lock");
+  world.dotfiles.write({ "wopal.lock": oldLock });
+  expect(await world.wopal("plan")).toMatch(/a merge that main no longer waits for\s.*merge --abort/);
+  world.dotfiles.write({ "wopal.lock": newLock });
+  abandoned.git("merge", "--abort");
   const aside = await resolve();
   expect([world.home.read("rules/tone.md"), aside.read("rules/tone.md")]).toEqual([
     "be ours\n",
@@ -121,6 +127,10 @@ onEitherKind("a conflict on main blocks what sits on it, and is resolved away fr
   world.clone().commit({ "rules/later.md": "later\n" });
   const { suggestion } = (await world.json("ontology resolve --yes")).error;
   aside.git(...suggestion.split(" ").slice(3));
+  world.source.publish("main", { "rules/tone.md": "be theirs again\n" });
+  await world.json("ontology update --yes");
+  expect((await resolve()).read("rules/tone.md")).toMatch(/be both.*be theirs again/s);
+  aside.commit({ "rules/tone.md": "be both\n" });
 
   await world.converge();
   expect([world.home.read("rules/tone.md"), world.worktree("work").read("rules/tone.md")]).toEqual([
@@ -254,10 +264,11 @@ test("the status commands draw the chain, with what is waiting and what is the u
   const world = await applied();
   world.worktree("work").commit({ "rules/mine.md": "mine" }, "Mine \x1b[31mred");
   world.source.publish("main", { "skills/pdf/SKILL.md": "pdf", "skills/pdf/run.py": "" });
+  world.source.git("branch", "--delete", "--force", "type/coding");
 
   const text = await world.wopal("space status --space work");
   expect(text).toMatch(
-    /main .*1 commit.*skill pdf \(runs code\).*type\/coding.*space\/work.*Mine \\x1b\[31mred.*rules\/mine\.md.*wopal ontology update team/s,
+    /main .*1 commit.*skill pdf \(runs code\).*type\/coding.*no longer has this branch.*space\/work.*Mine \\x1b\[31mred.*rules\/mine\.md.*wopal ontology update team/s,
   );
   expect(await world.wopal("ontology list", { cwd: "." })).toMatch(
     /ontology team.*main +pinned at.*content.*type\/coding.*space work/s,

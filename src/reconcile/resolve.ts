@@ -112,7 +112,7 @@ function unfinished({ clone }: Workshop, layer: Layer, earlier: Resolution, work
     return blocked(layer.branch, `${branch} holds an earlier merge, and its worktree is gone`, next);
   }
   const place = displayPath(checkout.path);
-  if (checkout.operation || checkout.edited.length + checkout.untracked.length > 0)
+  if (earlier.isBusy)
     return blocked(layer.branch, `${place} has uncommitted work of an earlier merge`, "Commit or discard that.");
   const next = `git -C ${shellWord(checkout.path)} merge --no-edit ${shellWord(layer.branch)}`;
   return blocked(layer.branch, `${layer.branch} has moved since your merge in ${place}`, next);
@@ -130,7 +130,19 @@ async function startAside(workshop: Workshop, layer: Layer): Promise<Start> {
     worktree: homeLayout.resolution(manifest.home, ontology.name, branch),
     branch: resolutionBranch(branch),
   };
-  if (earlier && !earlier.isSpent) return { finding: unfinished(workshop, layer, earlier, at.worktree) };
+  if (earlier && !earlier.isSpent) {
+    const { tip, checkout } = earlier;
+    if (!checkout || earlier.isBusy || tip !== layer.start)
+      return { finding: unfinished(workshop, layer, earlier, at.worktree) };
+    // The baseline moved on while the user merged, and conflicts again: the next merge goes on top of theirs.
+    const side = { ...layer, branch: at.branch, tip, tree: workshop.history.get(tip).tree, checkout };
+    const [step, obstacle] = await mergeStep(workshop, side, hindrance, { ...at, worktree: checkout.path });
+    if (obstacle) return { finding: hinderedChange(branch, side, obstacle, "") };
+    return {
+      finding: starting(branch, hindrance, [step], [layerChangeId(ontology.name, parent?.branch ?? "")]),
+      merge: { branch, worktree: checkout.path, files: hindrance.files },
+    };
+  }
 
   const [step] = await mergeStep(workshop, layer, hindrance, at);
   const steps: Step[] = [

@@ -1,11 +1,13 @@
+import { shellWord } from "../common/text.js";
 import type { Step } from "../generated/plan.js";
 import { exists } from "../host/files.js";
+import { displayPath } from "../host/paths.js";
 import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
 import { adminNaming } from "../host/worktrees.js";
 import type { Layer } from "../ontology/layer.js";
 import { resolutionBranch } from "../ontology/resolution.js";
 import type { Workshop } from "../ontology/workshop.js";
-import { change, type Finding, resource } from "./finding.js";
+import { change, type Finding, notice, resource } from "./finding.js";
 import { layerChangeId } from "./layer.js";
 import type { OntologySubject } from "./ontology.js";
 
@@ -15,6 +17,8 @@ export interface Resolution {
   tip: string;
   admin?: string;
   checkout?: WorktreeStatus;
+  /** Its worktree has an open merge, or uncommitted work. */
+  isBusy: boolean;
   /** The layer holds all that was done there, and nothing is under way. */
   isSpent: boolean;
 }
@@ -26,12 +30,26 @@ export async function observeResolution({ clone, history }: Workshop, layer: Lay
   const admin = path && adminNaming(clone.path, path);
   const checkout = path && admin && exists(path) ? await worktreeStatus(path, admin) : undefined;
   const isBusy =
-    checkout && (checkout.operation !== undefined || checkout.edited.length + checkout.untracked.length > 0);
-  return { branch, tip, admin, checkout, isSpent: !isBusy && history.contains(layer.tip, tip) };
+    checkout !== undefined &&
+    (checkout.operation !== undefined || checkout.edited.length + checkout.untracked.length > 0);
+  return { branch, tip, admin, checkout, isBusy, isSpent: !isBusy && history.contains(layer.tip, tip) };
+}
+
+/** Work on a side branch that no conflict leads to any more, as after a rollback, and that would be forgotten. */
+function leftOver(layer: Layer, { branch, tip, checkout, isBusy }: Resolution): Finding[] {
+  if (layer.hindrance || !checkout || (!isBusy && tip === layer.start)) return [];
+  const gitThere = `git -C ${shellWord(checkout.path)}`;
+  const summary = `${displayPath(checkout.path)} holds work on a merge that ${layer.branch} no longer waits for`;
+  if (checkout.operation) return [notice(branch, summary, `${gitThere} ${checkout.operation} --abort`)];
+  if (isBusy) return [notice(branch, summary, "Commit or discard what is there.")];
+  return [
+    notice(branch, summary, `To keep it, merge ${layer.branch} there; to drop it, reset that to ${layer.branch}.`),
+  ];
 }
 
 function diffResolution({ ontology, clone, store }: OntologySubject, layer: Layer, resolution?: Resolution): Finding[] {
-  if (!resolution?.isSpent) return [];
+  if (!resolution) return [];
+  if (!resolution.isSpent) return leftOver(layer, resolution);
   const { branch, tip, admin, checkout } = resolution;
   const steps: Step[] = [
     ...[checkout?.path, admin].flatMap((path): Step[] => (path ? [{ kind: "set-aside", path }] : [])),

@@ -75,7 +75,8 @@ function upstreamVerdict({ name, upstream, upstreamError = "", layers }: Chain):
   if (upstream === "unchecked") return [];
   if (upstream === "unreachable")
     return [paint("yellow", `Could not tell what is waiting upstream: ${shown(upstreamError)}`)];
-  if (!layers.some(({ waiting }) => waiting)) return ["Nothing is waiting upstream."];
+  if (!layers.some(({ waiting }) => waiting))
+    return layers.some(({ withdrawn }) => withdrawn) ? [] : ["Nothing is waiting upstream."];
   return [`To take what is waiting upstream: ${paint("cyan", shown(`wopal ontology update ${shellWord(name)}`))}`];
 }
 
