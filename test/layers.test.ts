@@ -91,7 +91,9 @@ onBothKinds("a conflict blocks one space and leaves it untouched, until `space r
   expect(await world.wopal("space resolve --yes", { cwd: "spaces/blog" })).toContain("rules/tone.md");
   expect(blog.read("rules/tone.md")).toMatch(/<<<<<<<.*be mine.*be brief/s);
   expect(blog.read("rules/mine.md")).toBe("mine");
-  expect(blockedIn(await world.plan())).toMatchObject([{ summary: expect.stringContaining("middle of a merge") }]);
+  expect(blockedIn(await world.plan())).toMatchObject([
+    { summary: expect.stringContaining("middle of a merge"), next: expect.stringMatching(/merge --continue$/) },
+  ]);
   blog.commit({ "rules/tone.md": "be both\n" });
   expect((await world.plan()).changes).toEqual([]);
   expect([blog.read("rules/tone.md"), blog.read("rules/new.md")]).toEqual(["be both\n", "new"]);

@@ -213,3 +213,11 @@ onEitherKind("on another host the branch is pushed, and the next step printed", 
   expect(upstream.git("diff", "--name-only", "main", data.branch)).toBe("rules/new.md");
   expect(pulls()).toEqual([]);
 });
+
+test("a type's edit to a file that only main publishes is pointed to promote", async () => {
+  const world = new World();
+  world.source.publish("main", { "rules/late.md": "late\n" });
+  await world.declare({ spaces: { work: { type: "coding" } } }).wopal("apply --yes");
+  typeWorktree(world).commit({ "rules/late.md": "better\n" });
+  expect(await world.wopal(CONTRIBUTE)).toContain("rules/late.md: that comes from main, so promote it");
+});

@@ -93,8 +93,8 @@ function explain(layer: Layer, hindrance: Hindrance, resolveCommand: string): [s
     case "operation": {
       const { operation } = hindrance;
       return [
-        `${displayPath(folder)} is in the middle of a ${operation}`,
-        `${gitThere} ${operation} --continue   (or --abort)`,
+        `${displayPath(folder)} is in the middle of a ${operation}: continue or abort it`,
+        `${gitThere} ${operation} --continue`,
       ];
     }
     case "other-branch":
