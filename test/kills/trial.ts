@@ -15,6 +15,10 @@ const STORIES = {
   "a first apply": (world) => beforeFirstApply(world) && "apply --yes",
   "an update that renames": (world) => updating(world, { memory: "./memory" }, "job"),
   "an update that moves": (world) => updating(world, { path: "~/elsewhere/work" }),
+  "three new spaces": (world) => {
+    beforeFirstApply(world).declare({ spaces: { a: {}, b: {}, c: { type: "coding" } } });
+    return "apply --yes";
+  },
   "a prune": async (world) => {
     await beforeFirstApply(world).wopal("apply --yes");
     world.declare({ base: { ontology: "team", mode: "copy" } });

@@ -62,7 +62,7 @@ const WRITERS =
 childProcess.spawn = (command, args, options) => {
   const at = args.findIndex((arg, index) => arg !== "-c" && args[index - 1] !== "-c");
   if (!/\bgit$/.test(command) || !WRITERS.test(args[at])) return spawn(command, args, options);
-  const call = `git ${args[at]} ${args.slice(at + 1).find((arg) => /^[\w/]+$/.test(arg)) ?? ""} in ${options.cwd}`;
+  const call = `git ${args[at]} ${args.slice(at + 1).find((arg) => /^(-m|[\w/]+)$/.test(arg)) ?? ""} in ${options.cwd}`;
   const callbacks = [
     isNew(`${call}: refs`) && `core.hooksPath=${folder}/hooks`,
     isNew(`${call}: files`) && `core.attributesFile=${folder}/attributes`,
