@@ -92,6 +92,7 @@ test("the starter needs no lock, and has both of its types", async () => {
   expect(world.worktree("a").list("skills")).toContain("dev-flow");
   expect(world.worktree("b").list("skills")).not.toContain("dev-flow");
   expect(world.worktree("b").list()).toEqual(expect.arrayContaining([".env", ".gitignore"]));
+  for (const words of ["ontology list", "ontology status"]) expect(await world.wopal(words)).not.toContain("pinned");
 });
 
 onEitherKind("declared types extend one another, and overlays lie on top", async () => {

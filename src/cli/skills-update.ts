@@ -1,10 +1,10 @@
-import { dirname } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { didYouMean, shellWord } from "../common/text.js";
+import { didYouMean } from "../common/text.js";
 import { loadManifest } from "../manifest/load.js";
 import type { Manifest, Space } from "../manifest/model.js";
 import { chosenSpace } from "../manifest/select.js";
 import { declaredSkills, skillsReaching } from "../manifest/skills.js";
+import { commitAdvice } from "../reconcile/commit-advice.js";
 import { LOCK_CHANGE } from "../resources/lock.js";
 import { command, reporting, type SpaceFlag } from "./command.js";
 import { type ConsentFlags, converge, reconciling } from "./converge.js";
@@ -36,7 +36,7 @@ export const skillsUpdateCommand = askingOrForced(
       const manifest = await loadManifest(flags);
       const space = flags.space === undefined ? undefined : chosenSpace(manifest, flags.space);
       const request = { scope: { spaces: space && [space.name] }, updateSkills: chosenSkills(manifest, space, name) };
-      const commit = `git -C ${shellWord(dirname(manifest.lockPath))} commit wopal.lock`;
+      const commit = await commitAdvice([manifest.lockPath], "Update skills");
       return converge(
         {
           ...reconciling("skills update", manifest, request),

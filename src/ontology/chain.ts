@@ -97,7 +97,8 @@ async function linkOf(
   const againstMain = parent && space === undefined ? await store.changes(main.tree, layer.tree) : [];
   const due = before ? "due" : "missing";
   return {
-    ...{ branch, parent: parent?.branch, space, pin },
+    ...{ branch, parent: parent?.branch, space },
+    pin: forecast.ontology.source.kind === "builtin" ? undefined : pin,
     state: hindrance ? "blocked" : tip === before ? "in-sync" : due,
     hindrance: hindrance?.kind,
     waiting: await waitingFor(forecast, pin, newest?.get(branch)),

@@ -2,6 +2,7 @@ import { withoutCredentials } from "../common/text.js";
 import { listFolder } from "../host/files.js";
 import { homeLayout } from "../host/home.js";
 import { readRegistry } from "../host/registry.js";
+import { STARTER } from "../manifest/source.js";
 import { archetypesIn } from "./archetypes.js";
 import { previousBaselines } from "./baseline.js";
 import { MAIN, typesAmong } from "./branches.js";
@@ -43,12 +44,13 @@ export async function installedOntologies(home: string): Promise<InstalledOntolo
     const types = [...new Set([...typesAmong(branches.keys()), ...inUse])];
     const published =
       archetypes ?? typesAmong([...tracking.keys()].map((branch) => branch.slice(branch.indexOf("/") + 1)));
+    const source = address(remotes.get("upstream") ?? remotes.get("origin") ?? registry.ontologies.get(name)?.upstream);
     return [
       {
         ...{ name, path, types, spaces },
-        source: address(remotes.get("upstream") ?? remotes.get("origin") ?? registry.ontologies.get(name)?.upstream),
+        source,
         fork: remotes.has("upstream") ? address(remotes.get("origin")) : undefined,
-        pin: main && previousBaselines(history, MAIN, main)[0]?.pin,
+        pin: main && source !== STARTER ? previousBaselines(history, MAIN, main)[0]?.pin : undefined,
         otherTypes: [...new Set(published)].filter((type) => !types.includes(type)),
       },
     ];
