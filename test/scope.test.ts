@@ -1,3 +1,4 @@
+import { chmodSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { expect, test } from "vitest";
 import { Machine } from "./support/machines.js";
@@ -28,9 +29,9 @@ test("--frozen refuses any change to the lock, and --space applies one space wit
 onEitherKind(
   "a saved plan holds no secret, is applied from anywhere with its scope, and is refused once it is stale",
   async () => {
-    const files = { "team.env": "./team.env" };
+    const files = { "team.env": "./team.env", "notes.md": "./notes.md" };
     const world = new World().declare({ spaces: { work: { files, when: { profile: ["job"] } }, blog: {} } });
-    world.dotfiles.write({ "team.env": "KEY=hunter2\n" });
+    world.dotfiles.write({ "team.env": "KEY=hunter2\n", "notes.md": "the door code is hunter2\n" });
     await world.wopal("plan --diff --space work --profile job --out ../next.plan");
     expect(world.read("next.plan")).not.toMatch(new RegExp(`hunter2|${btoa("KEY=hunter2\n")}`));
 
@@ -45,6 +46,7 @@ onEitherKind(
     expect(world.space("work").read("team.env")).toBe("KEY=hunter2\n");
 
     expect((await world.json("plan --out wopal.config.yaml")).error.code).toBe("FILE_EXISTS");
+    expect((await world.json("apply .")).error.message).toContain("this is a folder");
     expect((await world.json("apply ../next.plan --pull")).error.code).toBe("USAGE");
   },
 );
@@ -85,6 +87,12 @@ onEitherKind(
     const world = await applied({ spaces: { work: {} } });
     const space = world.space("work");
     space.write({ [`${MEMORY}/MEMORY.md`]: "here\n", [`${MEMORY}/diary/day.md`]: "rain\n" });
+    space.write({
+      [`${MEMORY}/diary/rules.md`]: { link: "../../REGULATIONS.md" },
+      [`${MEMORY}/today.md`]: { link: "diary/day.md" },
+    });
+    space.write({ [`${MEMORY}/private/pay.md`]: "" });
+    chmodSync(space.path(MEMORY, "private"), 0o700);
     world.dotfiles.write({ "memory/USER.md": "likes tea\n", "memory/MEMORY.md": "there\n" });
     world.declare({ spaces: { work: { memory: "./memory" } } });
 
@@ -95,10 +103,22 @@ onEitherKind(
 
     world.dotfiles.write({ "memory/MEMORY.md": "here\nthere\n" });
     space.remove(`${MEMORY}/MEMORY.md`);
+    // A move that could not finish does not begin.
+    const garbled = Buffer.from(space.path(MEMORY, "caf\xe9.md"), "latin1");
+    if (process.platform === "linux") {
+      writeFileSync(garbled, "");
+      expect((await world.json("plan")).data.changes).toMatchObject([
+        { action: "blocked", next: expect.stringContaining("Rename") },
+      ]);
+      rmSync(garbled);
+    }
     await world.converge();
     expect(space.snapshot()[MEMORY]).toBe(`link to ${world.dotfiles.path("memory")}`);
     const kept = ["USER.md", "MEMORY.md", "diary/day.md"].map((file) => world.dotfiles.read(`memory/${file}`));
     expect(kept).toEqual(["likes tea\n", "here\nthere\n", "rain\n"]);
+    expect(space.read(`${MEMORY}/diary/rules.md`)).toBe(space.read(".wopal-space/REGULATIONS.md"));
+    expect(space.read(`${MEMORY}/today.md`)).toBe("rain\n");
+    expect(statSync(space.path(MEMORY, "private")).mode & 0o777).toBe(0o700);
 
     // The dotfiles move, and take the memory along.
     world.move("dotfiles", "moved");

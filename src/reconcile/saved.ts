@@ -3,16 +3,21 @@ import { parseStored, type StoredFormat, serializeStored } from "../common/store
 import { listed } from "../common/text.js";
 import type { Change, Plan } from "../generated/plan.js";
 import validate from "../generated/validators/plan.cjs";
-import { readText, writeOwnFile } from "../host/files.js";
+import { readText, statOf, writeOwnFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { withoutPayload } from "./steps/index.js";
 
 const PLAN_AGAIN = "Make a new one with `wopal plan --out FILE`.";
 const SAVED_PLAN: StoredFormat<Plan> = { code: "PLAN_INVALID", version: 1, validate, wayOut: PLAN_AGAIN };
 
+function readPlanFile(path: string): string | undefined {
+  if (!statOf(path)?.isDirectory()) return readText(path);
+  throw new WopalError("USAGE", { place: path, cause: "this is a folder", next: "Name the file of a plan." });
+}
+
 /** A saved plan holds digests, never a file's content or a credential: applying it plans again. */
 export function savePlan(path: string, plan: Plan): void {
-  const present = readText(path);
+  const present = readPlanFile(path);
   if (present && !/^\{\s*"version": \d+,\s*"manifest":/.test(present)) {
     throw new WopalError("FILE_EXISTS", {
       place: path,
@@ -20,12 +25,15 @@ export function savePlan(path: string, plan: Plan): void {
       next: "Name another file.",
     });
   }
-  const changes = plan.changes.map((change) => ({ ...change, steps: change.steps.map(withoutPayload) }));
+  const changes = plan.changes.map(({ diffs: _diffs, details: _details, scan: _scan, steps, ...change }) => ({
+    ...change,
+    steps: steps.map(withoutPayload),
+  }));
   writeOwnFile(realPath(path), serializeStored({ ...plan, changes }));
 }
 
 export function readSavedPlan(path: string): Plan {
-  const text = readText(path);
+  const text = readPlanFile(path);
   if (text === undefined)
     throw new WopalError("PLAN_INVALID", { place: path, cause: "there is no such file", next: PLAN_AGAIN });
   return parseStored(SAVED_PLAN, path, text);

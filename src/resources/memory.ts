@@ -1,10 +1,20 @@
-import { join } from "node:path";
+import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { listed, plural } from "../common/text.js";
 import type { Entry, PutStep } from "../generated/plan.js";
-import { ABSENT, FOLDER, fileEntry, fileMode, readBytes, readEntry, sameEntry } from "../host/files.js";
+import {
+  ABSENT,
+  FOLDER,
+  fileEntry,
+  fileMode,
+  listFolder,
+  readBytes,
+  readEntry,
+  sameEntry,
+  statOf,
+} from "../host/files.js";
 import { MEMORY_FOLDER } from "../host/home.js";
 import { walk } from "../host/listing.js";
-import { displayPath, realPath } from "../host/paths.js";
+import { displayPath, isWithin, realPath } from "../host/paths.js";
 import { blocked, claim, type Finding, put, putFile, resource } from "./finding.js";
 import { skeletonSeeds } from "./seeds.js";
 import type { SpaceSubject } from "./space.js";
@@ -14,6 +24,8 @@ import { changeAt, lookInSpace, type Spot } from "./spot.js";
 interface Item {
   name: string;
   local: Entry;
+  /** What `local` becomes in the declared folder. */
+  moved: Entry;
   kept: Entry;
   content?: Buffer;
   mode?: number;
@@ -25,25 +37,55 @@ interface Actual {
   link: Spot;
   leadsTo: string;
   items: Item[];
+  /** The space's own folder keeps this mode, and so its privacy, when it moves. */
+  mode?: number;
+  /** Names that cannot be read, so that the folder could never be emptied. */
+  unmovable: string[];
+}
+
+/** A relative link that leads out of the memory must still lead there from its new place. */
+function afterMove(local: Entry, from: string, to: string, name: string): Entry {
+  if (local.kind !== "link" || isAbsolute(local.target)) return local;
+  const goal = resolve(from, dirname(name), local.target);
+  return isWithin(from, goal) ? local : { kind: "link", target: relative(join(to, dirname(name)), goal) };
+}
+
+/** A folder stays its owner's to write in, or nothing could move into it. */
+function modeOf(path: string, { kind }: Entry): number | undefined {
+  return kind === "folder" ? ((statOf(path)?.mode ?? 0) & 0o777) | 0o700 : fileMode(path);
+}
+
+function unmovableIn(root: string, items: Item[]): string[] {
+  const readable = new Set(items.filter(({ local }) => local.kind !== "absent").map(({ name }) => name));
+  return [".", ...items.filter(({ local }) => local.kind === "folder").map(({ name }) => name)]
+    .flatMap((folder) => listFolder(join(root, folder)).map((name) => posix.join(folder, name)))
+    .filter((name) => !readable.has(name));
 }
 
 async function observe(subject: SpaceSubject): Promise<Actual | undefined> {
   const folder = subject.space.memory;
   if (folder === undefined) return undefined;
   const link = lookInSpace(subject, MEMORY_FOLDER, false);
-  const found = link.entry.kind === "folder" ? await walk(link.source) : [];
+  const isFolder = link.entry.kind === "folder";
+  const found = isFolder ? await walk(link.source) : [];
   const items = found.map(({ path: name, kind }): Item => {
     const path = join(link.source, name);
     const content = kind === "file" ? readBytes(path) : undefined;
-    return { name, local: readEntry(path), kept: readEntry(join(folder, name)), content, mode: fileMode(path) };
+    const local = readEntry(path);
+    const moved = afterMove(local, link.path, folder, name);
+    return { name, local, moved, kept: readEntry(join(folder, name)), content, mode: modeOf(path, local) };
   });
-  return { folder, kept: readEntry(folder), link, leadsTo: realPath(link.source), items };
+  return {
+    ...{ folder, kept: readEntry(folder), link, leadsTo: realPath(link.source), items },
+    mode: modeOf(link.source, link.entry),
+    unmovable: isFolder ? unmovableIn(link.source, items) : [],
+  };
 }
 
 type Verdict = "copy" | "drop" | "clash";
 
 /** An untouched seed gives way; a file that was edited differently on both sides is the user's to settle. */
-function judge(subject: SpaceSubject, { name, local, kept }: Item): Verdict {
+function judge(subject: SpaceSubject, { name, local, moved, kept }: Item): Verdict {
   const path = `${MEMORY_FOLDER}/${name}`;
   const seed = skeletonSeeds(subject).find((candidate) => candidate.path === path);
   const isUntouched = (entry: Entry): boolean =>
@@ -51,17 +93,18 @@ function judge(subject: SpaceSubject, { name, local, kept }: Item): Verdict {
     (sameEntry(entry, subject.written.get(path)) || sameEntry(entry, seed && fileEntry(seed.content)));
   if (local.kind === "special") return "clash";
   if (kept.kind === "absent") return "copy";
-  if (sameEntry(local, kept) || isUntouched(local)) return "drop";
+  if (sameEntry(moved, kept) || isUntouched(local)) return "drop";
   return local.kind === "file" && isUntouched(kept) ? "copy" : "clash";
 }
 
-function copyStep(folder: string, { name, local, kept, content, mode }: Item): PutStep {
-  return content ? putFile(join(folder, name), kept, content, mode) : put(join(folder, name), kept, local);
+function copyStep(folder: string, { name, moved, kept, content, mode }: Item): PutStep {
+  const path = join(folder, name);
+  return content ? putFile(path, kept, content, mode) : { ...put(path, kept, moved), mode };
 }
 
 function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
   if (!actual) return [];
-  const { folder, kept, link, leadsTo, items } = actual;
+  const { folder, kept, link, leadsTo, items, mode, unmovable } = actual;
   const shown = displayPath(folder);
   const isLinked = link.entry.kind === "link" && leadsTo === folder;
   const wanted: Entry = isLinked ? link.entry : { kind: "link", target: folder };
@@ -71,6 +114,10 @@ function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
   if (link.entry.kind === "file")
     return [blocked(MEMORY_FOLDER, "a file is in the way", `Move ${displayPath(link.source)} away.`)];
   if (kept.kind === "file") return [blocked(MEMORY_FOLDER, `${shown} is a file`, "Move it away, or name a folder.")];
+  if (unmovable.length > 0) {
+    const summary = `${listed(unmovable, 10)} cannot be moved: a name has a line break, or is not UTF-8`;
+    return [blocked(MEMORY_FOLDER, summary, `Rename that in ${displayPath(link.source)}.`)];
+  }
   const withVerdict = (verdict: Verdict): Item[] => items.filter((item) => judge(subject, item) === verdict);
   const clashes = withVerdict("clash").map(({ name }) => name);
   if (clashes.length > 0) {
@@ -81,7 +128,7 @@ function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
   // Everything is copied before anything is removed.
   const copied = withVerdict("copy");
   const steps = [
-    ...(kept.kind === "absent" ? [put(folder, ABSENT, FOLDER)] : []),
+    ...(kept.kind === "absent" ? [{ ...put(folder, ABSENT, FOLDER), mode }] : []),
     ...copied.map((item) => copyStep(folder, item)),
     ...items.toReversed().map(({ name, local }) => put(join(link.path, name), local, ABSENT)),
     ...(isLinked ? [] : [put(link.path, link.entry, wanted)]),
