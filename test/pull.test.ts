@@ -53,11 +53,19 @@ test("a repository that cannot simply be fast-forwarded is refused, with the cau
   first.dotfiles.commit({ "notes.md": "two\n", "work.env": "theirs\n" });
   first.dotfiles.git("push", "--quiet");
   await refused("PULL_DIVERGED", "diverged");
-  dotfiles.git("reset", "--quiet", "--hard", "HEAD^");
+  // The advice works beside uncommitted edits, which a memory folder nearly always has.
+  const start = dotfiles.git("rev-parse", "HEAD^");
+  const { suggestion } = await pull().catch((error) => error);
+  dotfiles.write({ "ahead.md": "edited\n" }).git(.../`git (.+)`/.exec(suggestion)[1].split(" "));
+  expect([await pull(), dotfiles.read("ahead.md")]).toEqual([undefined, "edited\n"]);
+  dotfiles.git("reset", "--quiet", "--hard", start);
 
   for (const file of ["wopal.config.yaml", "notes.md", "work.env"]) {
     dotfiles.write({ [file]: "mine\n" });
     await refused("PULL_DIRTY", file);
+    expect((await pull().catch((error) => error)).suggestion).toContain(
+      file === "work.env" ? "move it away" : "status",
+    );
     dotfiles.remove(file);
     dotfiles.git("checkout", "--", ".");
   }

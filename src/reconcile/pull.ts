@@ -105,7 +105,16 @@ async function clearTheWay(status: WorktreeStatus, { worktree: root, before, aft
   };
   const removals = await Promise.all(hindrance.files.map(removalOf));
   const own = hindrance.files.filter((_, index) => !removals[index]);
-  if (own.length > 0) throw dirty(root, `it would overwrite your ${listed(own)}`);
+  const cause = `it would overwrite your ${listed(own)}`;
+  // `git status` does not show an ignored file, and git would refuse to commit it.
+  if (own.length > 0 && hindrance.kind === "in-the-way")
+    throw refusal(
+      "PULL_DIRTY",
+      root,
+      cause,
+      "Git does not track that here: move it away, pull, and then merge it back.",
+    );
+  if (own.length > 0) throw dirty(root, cause);
   return removals.flatMap((removal) => removal ?? []);
 }
 
@@ -125,7 +134,7 @@ export async function findPull(manifest: string): Promise<Pull | undefined> {
   const after = await fetchTip(root, upstream);
   if (await isAncestor(root, after, before)) return undefined;
   if (!(await isAncestor(root, before, after))) {
-    const next = "Join them with `git pull --rebase`, and push.";
+    const next = "Join them with `git pull --rebase --autostash`, and push.";
     throw refusal("PULL_DIVERGED", root, `${branch} and its remote branch have diverged`, next);
   }
   await requireSignature(root, after);
