@@ -20,7 +20,7 @@ onEitherKind(
     expect(await world.run("check --quiet")).toMatchObject({ code: 0, output: "" });
     expect(await world.run("check --strict --quiet")).toMatchObject({
       code: 2,
-      stdout: expect.stringContaining("uncommitted"),
+      stdout: expect.stringMatching(/uncommitted.*Drift: --strict counts notices/s),
     });
     expect(await world.json("check --remote")).toMatchObject({
       code: 1,
@@ -35,6 +35,11 @@ onEitherKind(
       stdout: expect.stringMatching(/\+ labs.*Drift: run `wopal apply`/s),
     });
     expect(world.space("work").exists("labs")).toBe(false);
+
+    world.space("work").write({ labs: "a file" });
+    expect((await world.run("check --strict --profile job")).stdout).toMatch(
+      /Drift: clear what is blocked.*; run `wopal apply --profile job`; --strict counts notices/,
+    );
   },
 );
 
