@@ -67,14 +67,16 @@ test("a scan follows no link and skips generated folders", async () => {
   expect(describeFolder(space.path("a"))).toBeNull();
 });
 
-test("a damaged repository is listed without the space's own branch, and the runtime folder gets no row", async () => {
+test("a damaged repository is listed without the space's own branch, and nothing in the runtime folder is", async () => {
   const space = repository(new Folder(scratch()), "work", { ".wopal-space/INBOX/x/AGENTS.md": "x" });
   space.write({ "broken/.git/config": "", "moved/.git": "gitdir: /gone/worktrees/moved\n" });
+  space.write({ ".wopal-space/.tmp/clone/.git/config": "", ".wopal-space/backup/old/AGENTS.md": "old" });
   const scan = await scanSpace("work", space.root);
   expect(scan.repositories).toEqual([
     { path: "broken", level: "repo", type: "broken", description: null },
     { path: "moved", level: "worktree", type: "moved", description: null },
   ]);
+  expect(scan.agentRules).toEqual([]);
   expect(rowsOf(scan).map(({ path }) => path)).toEqual(["broken/", "moved/"]);
 });
 

@@ -58,7 +58,7 @@ function isWorktree(gitFile: string): boolean {
   return /[/\\]worktrees[/\\][^/\\]+\s*$/.test(readText(gitFile) ?? "");
 }
 
-/** Lists the repositories in a space and the folders with agent rules of their own. It only reads. */
+/** Lists the repositories in a space and the folders with agent rules of their own, outside the runtime folder. It only reads. */
 export async function scanSpace(name: string, root: string): Promise<SpaceScan> {
   if (!exists(root)) {
     throw new WopalError("SPACE_MISSING", {
@@ -69,7 +69,7 @@ export async function scanSpace(name: string, root: string): Promise<SpaceScan> 
   }
   const found = (await findNamed(root, [".git", AGENTS_FILE], SKIPPED))
     .map((entry) => ({ ...entry, folder: posix.dirname(entry.path) }))
-    .filter(({ folder }) => folder !== ROOT)
+    .filter(({ folder }) => folder !== ROOT && getsRow(folder))
     .sort((a, b) => compareText(a.folder, b.folder));
   const gitEntries = found.filter(({ path }) => path.endsWith("/.git"));
   const ruleFiles = found.filter(({ path, isFolder }) => !isFolder && path.endsWith(`/${AGENTS_FILE}`));
@@ -104,7 +104,7 @@ export async function scanSpace(name: string, root: string): Promise<SpaceScan> 
 /** A MANAGED row for each thing found, but for those whose path cannot be written on one line. */
 export function rowsOf({ repositories, agentRules }: SpaceScan): Row[] {
   return [...repositories, ...agentRules.map((rules) => ({ ...rules, level: "module" }))]
-    .filter(({ path }) => getsRow(path) && !/\p{Cc}/u.test(path))
+    .filter(({ path }) => !/\p{Cc}/u.test(path))
     .sort((a, b) => compareText(a.path, b.path))
     .map(({ path, level, description }) => ({
       path: `${path}/`,
