@@ -94,6 +94,11 @@ test("a space checks out what its archetype refers to, and follows it through an
   world.worktree("work").commit({ "skills/mine/SKILL.md": "mine" });
   expect((await world.plan()).changes).toEqual([]);
 
+  // Git takes a file that is on the disk as committed for no change, whatever the patterns say.
+  world.worktree("work").git("checkout", "--ignore-skip-worktree-bits", "HEAD", "--", "agents");
+  expect(capabilities((await world.json("apply --yes")).data)).toEqual(["remove agent lead"]);
+  expect(world.worktree("work").exists("agents")).toBe(false);
+
   world.source.commit({ "rules/lang/rust.md": "new", "rules/prose.md": "not for coders" });
   const { data } = await world.json("ontology update --yes");
   expect(capabilities(data)).toEqual(["create rule lang/rust.md"]);
@@ -155,6 +160,11 @@ test("narrowing and widening block on the user's files, and plugin entries and t
     exclude: ["agent:lead.md", "plugin:memory", "skill:plan"],
   });
 
+  worktree.write({ [LOCAL]: '{ "tui": { "plugin": null } }' });
+  expect((await world.json("plan")).data.changes).toMatchObject([
+    { action: "blocked", summary: expect.stringContaining("tui.plugin is not a list") },
+  ]);
+
   worktree.git("sparse-checkout", "disable");
   worktree.remove(LOCAL);
   work.remove(META);
@@ -212,6 +222,9 @@ test("declared types, overlays and own commits are checked out on top, and a bas
     code: "ARCHETYPE_INVALID",
     message: 'ontology team, assembly/archetypes/content.yaml: the skill "gone" matches nothing',
   });
+  world.dotfiles.write({ "cut/assembly/archetypes/coding.yaml": "# Coding\n" });
+  const { error } = await world.declare({ spaces: { work: { type: "coding", overlay: "./cut" } } }).json("plan");
+  expect(error.message).toContain("coding.yaml: the file is empty");
 });
 
 test("on type branches, `exclude` narrows the checkout, and a name that matches nothing says where to look", async () => {

@@ -49,7 +49,9 @@ export async function archetypesIn(store: Store, tree: string): Promise<string[]
 
 const parseArchetype = memoized((text: string): Archetype | string => {
   try {
-    const archetype: unknown = parse(text, { logLevel: "error" }) ?? {};
+    const archetype: unknown = parse(text, { logLevel: "error" });
+    // Read as a type with no capabilities, a file that was cut off would strip its spaces.
+    if (archetype === null) return "the file is empty";
     if (validate(archetype)) return archetype;
     return `${validate.errors?.[0]?.instancePath || "the file"} ${validate.errors?.[0]?.message}`;
   } catch (error) {
@@ -100,7 +102,7 @@ export async function readBlueprint({ ontology, store }: Workshop, tree: string,
 
   const place = `ontology ${ontology.name}, ${fileOf(name)}`;
   const text = await store.readFile(tree, fileOf(name));
-  const archetype = parseArchetype(String(text ?? ""));
+  const archetype = parseArchetype(String(text ?? "{}"));
   if (typeof archetype === "string")
     throw new WopalError("ARCHETYPE_INVALID", { place, cause: archetype, next: WAY_OUT });
   const references = referencesOf(archetype);

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { memoized } from "../common/memo.js";
 import { exists, listFolder } from "../host/files.js";
 import { CAPABILITY_FOLDERS } from "../host/home.js";
 import { ancestorsOf } from "../host/listing.js";
@@ -17,7 +18,7 @@ export interface Checkout {
   patterns: Patterns;
   /** Absent for every file of the layer. */
   files?: string[];
-  /** The patterns have to change. `present` is what is checked out now. */
+  /** The patterns have to change, or be applied again. `present` is what is checked out now. */
   change?: { before: Patterns; present: string[]; shiftsFiles: boolean };
   /** Why they cannot. */
   hindrance?: Hindrance;
@@ -41,6 +42,12 @@ function presentFiles(status: WorktreeStatus, tracked: Inventory, before: Patter
   );
 }
 
+/** Git puts such files on the disk in a merge or on request, and then keeps quiet about them. */
+function hasStrays({ path, operation }: WorktreeStatus, unwanted: string[]): boolean {
+  const isOnDisk = memoized((name: string) => exists(join(path, name)));
+  return !operation && unwanted.some((file) => [...ancestorsOf(file), file].every((name) => isOnDisk(name)));
+}
+
 /** `admin` is git's record of the worktree, if there is one. With no `selection`, its patterns stay. */
 export async function forecastCheckout(
   { store, history }: Workshop,
@@ -56,7 +63,10 @@ export async function forecastCheckout(
   const future = await inventoryOf(store, layer.tree);
   const files = [...future.files].filter(isWanted);
   const status = layer.checkout;
-  if (!selection || !status || !layer.before || samePatterns(before, patterns)) return { patterns, files };
+  if (!selection || !status || !layer.before) return { patterns, files };
+  const settled = new Set([...files, ...status.edited]);
+  const unwanted = [...future.files].filter((file) => !settled.has(file));
+  if (samePatterns(before, patterns) && !hasStrays(status, unwanted)) return { patterns, files };
 
   const tracked = await inventoryOf(store, history.get(layer.before).tree);
   const present = presentFiles(status, tracked, before, selection.kept);

@@ -59,7 +59,8 @@ async function observe(subject: SpaceSubject): Promise<Actual | undefined> {
 
 function entriesOf(settings: JsonObject, section: string): unknown[] | undefined {
   const block = Object.hasOwn(settings, section) ? settings[section] : {};
-  const entries = isJsonObject(block) ? (block.plugin ?? []) : undefined;
+  if (!isJsonObject(block)) return undefined;
+  const { plugin: entries = [] } = block;
   return Array.isArray(entries) ? entries : undefined;
 }
 
