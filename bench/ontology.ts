@@ -1,10 +1,13 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import glob from "fast-glob";
 import type { Machine } from "./machine.js";
 import { randomFrom } from "./random.js";
 
 // The public ontology's type/coding has 613 files of 5.4 MB in all, in about 100 folders.
-const FILES = 613;
+const TEMPLATES = fileURLToPath(new URL("../starter/main/templates", import.meta.url));
+const FILES = 613 - glob.sync("**", { cwd: TEMPLATES }).length;
 const BYTES = 5_400_000;
 const FILES_OF_THE_TYPE = 153;
 const FILES_PER_FOLDER = 6;
@@ -40,8 +43,9 @@ function commitFiles(machine: Machine, source: string, indexes: number[]): void 
 
 /** Makes a repository with `main` and `type/coding`, packed as a host would serve it. */
 export function generateOntology(machine: Machine, source: string): void {
-  const all = weights.map((_, index) => index);
   machine.shell(`git init --quiet --initial-branch=main '${source}'`);
+  cpSync(TEMPLATES, join(source, "templates"), { recursive: true });
+  const all = weights.map((_, index) => index);
   commitFiles(machine, source, all.slice(FILES_OF_THE_TYPE));
   machine.shell("git switch --quiet --create type/coding", source);
   commitFiles(machine, source, all.slice(0, FILES_OF_THE_TYPE));
