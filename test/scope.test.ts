@@ -125,6 +125,19 @@ onEitherKind(
     await world.converge([], { cwd: "moved" });
     expect(space.read(`${MEMORY}/USER.md`)).toBe("likes tea\n");
 
+    // A pull renames the folder, but for a file that was never committed.
+    world.move("moved/memory", "moved/notes");
+    world.write({ "moved/memory/diary/new.md": "sun\n" });
+    world
+      .declare({ spaces: { work: { memory: "./notes" } } })
+      .move("dotfiles/wopal.config.yaml", "moved/wopal.config.yaml");
+    expect((await world.json("apply --yes", { cwd: "moved" })).data.changes).toMatchObject([
+      { action: "blocked", summary: "diary/new.md would be left behind in ~/moved/memory" },
+    ]);
+    world.move("moved/memory/diary/new.md", "moved/notes/diary/new.md");
+    await world.wopal("apply --yes", { cwd: "moved" });
+    expect(space.read(`${MEMORY}/diary/new.md`)).toBe("sun\n");
+
     // With the key gone, the memory stays where it is, and so does the link.
     world.declare({ spaces: { work: {} } }).move("dotfiles/wopal.config.yaml", "moved/wopal.config.yaml");
     expect((await world.plan([], { cwd: "moved" })).changes).toEqual([]);

@@ -37,6 +37,8 @@ interface Actual {
   link: Spot;
   leadsTo: string;
   items: Item[];
+  /** What is still in the folder that was declared before this one. */
+  former: Item[];
   /** The space's own folder keeps this mode, and so its privacy, when it moves. */
   mode?: number;
   /** Names that cannot be read, so that the folder could never be emptied. */
@@ -62,39 +64,65 @@ function unmovableIn(root: string, items: Item[]): string[] {
     .filter((name) => !readable.has(name));
 }
 
+async function itemsIn(source: string, folder: string, from = source): Promise<Item[]> {
+  return (await walk(source)).map(({ path: name, kind }): Item => {
+    const path = join(source, name);
+    const content = kind === "file" ? readBytes(path) : undefined;
+    const local = readEntry(path);
+    const moved = afterMove(local, from, folder, name);
+    return { name, local, moved, kept: readEntry(join(folder, name)), content, mode: modeOf(path, local) };
+  });
+}
+
 async function observe(subject: SpaceSubject): Promise<Actual | undefined> {
   const folder = subject.space.memory;
   if (folder === undefined) return undefined;
   const link = lookInSpace(subject, MEMORY_FOLDER, false);
+  const leadsTo = realPath(link.source);
   const isFolder = link.entry.kind === "folder";
-  const found = isFolder ? await walk(link.source) : [];
-  const items = found.map(({ path: name, kind }): Item => {
-    const path = join(link.source, name);
-    const content = kind === "file" ? readBytes(path) : undefined;
-    const local = readEntry(path);
-    const moved = afterMove(local, link.path, folder, name);
-    return { name, local, moved, kept: readEntry(join(folder, name)), content, mode: modeOf(path, local) };
-  });
+  const items = isFolder ? await itemsIn(link.source, folder, link.path) : [];
+  const wasDeclared = link.entry.kind === "link" && sameEntry(link.entry, subject.written.get(MEMORY_FOLDER));
+  const isLeft = wasDeclared && leadsTo !== folder && readEntry(leadsTo).kind === "folder";
+  const former = isLeft ? await itemsIn(leadsTo, folder) : [];
   return {
-    ...{ folder, kept: readEntry(folder), link, leadsTo: realPath(link.source), items },
+    ...{ folder, kept: readEntry(folder), link, leadsTo, items },
+    former: former.filter(({ name }) => !isWithin(folder, join(leadsTo, name)) || isWithin(folder, leadsTo)),
     mode: modeOf(link.source, link.entry),
     unmovable: isFolder ? unmovableIn(link.source, items) : [],
   };
+}
+
+function isUntouched(subject: SpaceSubject, name: string, entry: Entry): boolean {
+  const path = `${MEMORY_FOLDER}/${name}`;
+  const seed = skeletonSeeds(subject).find((candidate) => candidate.path === path);
+  return (
+    entry.kind === "file" &&
+    (sameEntry(entry, subject.written.get(path)) || sameEntry(entry, seed && fileEntry(seed.content)))
+  );
 }
 
 type Verdict = "copy" | "drop" | "clash";
 
 /** An untouched seed gives way; a file that was edited differently on both sides is the user's to settle. */
 function judge(subject: SpaceSubject, { name, local, moved, kept }: Item): Verdict {
-  const path = `${MEMORY_FOLDER}/${name}`;
-  const seed = skeletonSeeds(subject).find((candidate) => candidate.path === path);
-  const isUntouched = (entry: Entry): boolean =>
-    entry.kind === "file" &&
-    (sameEntry(entry, subject.written.get(path)) || sameEntry(entry, seed && fileEntry(seed.content)));
   if (local.kind === "special") return "clash";
   if (kept.kind === "absent") return "copy";
-  if (sameEntry(moved, kept) || isUntouched(local)) return "drop";
-  return local.kind === "file" && isUntouched(kept) ? "copy" : "clash";
+  if (sameEntry(moved, kept) || isUntouched(subject, name, local)) return "drop";
+  return local.kind === "file" && isUntouched(subject, name, kept) ? "copy" : "clash";
+}
+
+/** A pull that renames the folder leaves uncommitted memory in the old one, where no agent would find it again. */
+function leftBehind(subject: SpaceSubject, { former, folder, leadsTo, link }: Actual): Finding | undefined {
+  const names = former
+    .filter(
+      ({ name, local, kept }) =>
+        local.kind !== "folder" && !sameEntry(local, kept) && !isUntouched(subject, name, local),
+    )
+    .map(({ name }) => name);
+  if (names.length === 0) return undefined;
+  const summary = `${listed(names, 10)} would be left behind in ${displayPath(leadsTo)}`;
+  const next = `Move that into ${displayPath(folder)}; or, to go on without it, remove the link ${displayPath(link.source)}.`;
+  return blocked(MEMORY_FOLDER, summary, next);
 }
 
 function copyStep(folder: string, { name, moved, kept, content, mode }: Item): PutStep {
@@ -114,6 +142,8 @@ function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
   if (link.entry.kind === "file")
     return [blocked(MEMORY_FOLDER, "a file is in the way", `Move ${displayPath(link.source)} away.`)];
   if (kept.kind === "file") return [blocked(MEMORY_FOLDER, `${shown} is a file`, "Move it away, or name a folder.")];
+  const stranded = leftBehind(subject, actual);
+  if (stranded) return [stranded];
   if (unmovable.length > 0) {
     const summary = `${listed(unmovable, 10)} cannot be moved: a name has a line break, or is not UTF-8`;
     return [blocked(MEMORY_FOLDER, summary, `Rename that in ${displayPath(link.source)}.`)];
