@@ -102,6 +102,7 @@ onEitherKind("declared types extend one another, and overlays lie on top", async
     "data/rules/sql.md": "sql",
     "mine/rules/sql.md": "my sql",
     "mine/run.sh": "",
+    "mine/two\nlines/a.md": "odd",
   });
   chmodSync(world.dotfiles.path("mine/run.sh"), 0o755);
   const types = { deep: { extends: "data" }, data: { extends: "coding", overlay: "./data" } };
@@ -114,6 +115,7 @@ onEitherKind("declared types extend one another, and overlays lie on top", async
     "be kind\n",
   ]);
   expect(statSync(worktree.path("run.sh")).mode & 0o100).toBe(0o100);
+  expect(worktree.read("two\nlines/a.md")).toBe("odd");
 
   world.dotfiles.write({ "data/rules/code.md": null, "mine/run.sh": null });
   expect(actions(await world.converge())).toEqual([

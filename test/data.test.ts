@@ -86,6 +86,14 @@ onEitherKind("a space moves, and is renamed, with its commits, edits and memory"
   expect(space.list(".wopal/rules")).toEqual(["code.md", "mine.md", "tone.md"]);
 });
 
+onEitherKind("two spaces that swap paths are blocked, and nothing is written to either", async () => {
+  const world = await applied({ spaces: { a: {}, b: {} } });
+  world.declare({ spaces: { a: { path: "~/spaces/b" }, b: { path: "~/spaces/a" } } });
+  const plan = await world.plan();
+  expect(actions(plan)).toEqual(["blocked space:a:.wopal", "blocked space:b:.wopal"]);
+  expect(plan.changes[0].next).toContain("third path");
+});
+
 onEitherKind("a space that was moved by hand is found, and repaired once `path` follows", async () => {
   const world = await livedIn();
   world.move("spaces/work", "spaces/moved");

@@ -152,6 +152,11 @@ onEitherKind("no diff or saved plan shows what `.env` holds", async () => {
     /-secret|S0VZ/,
   );
   expect(world.space("work").read(".env")).toBe("KEY=new-secret\n");
+
+  world
+    .write({ "dotfiles/plain.txt": "plain\n" })
+    .declare({ spaces: { work: { files: { "keys.txt": "./plain.txt" } } } });
+  expect((await world.wopal("apply --yes --diff")) + (await world.wopal("undo --yes --diff"))).not.toContain("-secret");
 });
 
 test("names such as 2026, no and 工作, and paths with spaces, colons and quotes, work", async () => {

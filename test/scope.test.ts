@@ -79,6 +79,9 @@ test("`when` chooses by system, host and remembered profile, and every machine k
   const before = office.space("work").snapshot();
   await office.wopal(["apply", "--yes", "--prune", "--frozen", "--profile", ""]);
   expect(office.space("work").snapshot()).toEqual(before);
+
+  laptop.declare({ ontologies: { team: manifest.ontologies.team }, spaces: { here: { when: { profile: ["x"] } } } });
+  expect(actions(await laptop.plan())).toEqual(["update manifest:lock"]);
 });
 
 onEitherKind(

@@ -105,6 +105,10 @@ export interface PutStep {
         kind: "special";
       }
     | {
+        /**
+         * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+         */
+        secret?: boolean;
         kind: "file";
         digest: string;
       }
@@ -126,6 +130,10 @@ export interface PutStep {
         kind: "special";
       }
     | {
+        /**
+         * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+         */
+        secret?: boolean;
         kind: "file";
         digest: string;
       }
@@ -543,6 +551,10 @@ export interface LedgerEntry {
           kind: "special";
         }
       | {
+          /**
+           * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+           */
+          secret?: boolean;
           kind: "file";
           digest: string;
         }
@@ -590,6 +602,10 @@ export interface Holding {
           kind: "special";
         }
       | {
+          /**
+           * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+           */
+          secret?: boolean;
           kind: "file";
           digest: string;
         }

@@ -39,6 +39,10 @@ export type Entry =
       kind: "special";
     }
   | {
+      /**
+       * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+       */
+      secret?: boolean;
       kind: "file";
       digest: string;
     }

@@ -51,6 +51,10 @@ export interface Holding {
           kind: "special";
         }
       | {
+          /**
+           * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+           */
+          secret?: boolean;
           kind: "file";
           digest: string;
         }

@@ -1,3 +1,7 @@
+import type { Dirent } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { hasCode } from "../common/errors.js";
 import { compareText } from "../common/text.js";
 
 export interface Found {
@@ -6,24 +10,28 @@ export interface Found {
   kind: "file" | "link" | "folder" | "special";
 }
 
-/** Everything below a folder, sorted, so that a folder comes before what it holds. Links are not followed. */
+function kindOf(entry: Dirent): Found["kind"] {
+  if (entry.isSymbolicLink()) return "link";
+  if (entry.isDirectory()) return "folder";
+  return entry.isFile() ? "file" : "special";
+}
+
+/**
+ * Everything below a folder, sorted, so that a folder comes before what it holds. Links are not followed. A glob would
+ * pass over names with a line break, and this listing decides what counts as someone's work.
+ */
 export async function walk(root: string, skippedNames: string[] = []): Promise<Found[]> {
-  const { default: glob } = await import("fast-glob");
-  const entries = glob.sync("**", {
-    cwd: root,
-    dot: true,
-    onlyFiles: false,
-    followSymbolicLinks: false,
-    objectMode: true,
-    ignore: skippedNames.flatMap((name) => [`**/${name}`, `**/${name}/**`]),
-  });
-  return entries
-    .map(({ path, dirent }): Found => {
-      if (dirent.isSymbolicLink()) return { path, kind: "link" };
-      if (dirent.isDirectory()) return { path, kind: "folder" };
-      return { path, kind: dirent.isFile() ? "file" : "special" };
-    })
-    .sort((a, b) => compareText(a.path, b.path));
+  const below = async (prefix: string): Promise<Found[]> => {
+    const entries = await readdir(join(root, prefix), { withFileTypes: true }).catch((error) =>
+      hasCode(error, "ENOENT") ? [] : Promise.reject(error),
+    );
+    const found = entries
+      .filter(({ name }) => !skippedNames.includes(name))
+      .map((entry): Found => ({ path: prefix + entry.name, kind: kindOf(entry) }));
+    const deeper = found.filter(({ kind }) => kind === "folder").map(({ path }) => below(`${path}/`));
+    return found.concat(...(await Promise.all(deeper)));
+  };
+  return (await below("")).sort((a, b) => compareText(a.path, b.path));
 }
 
 /** `a/b/c` gives `a` and `a/b`. */

@@ -33,10 +33,10 @@ interface Folder {
 export function baseOntology({ survey, ontologies, released }: ManifestSubject): OntologyForecast | null | undefined {
   const { base, ontologies: declared } = survey.manifest;
   if (!base) {
-    // The base of an ontology that is no longer declared stays until that is pruned.
+    // The base of an ontology that is skipped here stays, and that of one no longer declared until it is pruned.
     const held = heldAs(survey, BASE)?.ontology;
     return held !== undefined &&
-      (released.includes(groupIds.ontology(held)) || declared.some(({ name }) => name === held))
+      (released.includes(groupIds.ontology(held)) || declared.some(({ name, skipped }) => name === held && !skipped))
       ? null
       : undefined;
   }

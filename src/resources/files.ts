@@ -2,7 +2,7 @@ import { WopalError } from "../common/errors.js";
 import { fileEntry, fileMode, readBytes, sameEntry } from "../host/files.js";
 import { displayPath, realPath } from "../host/paths.js";
 import type { ManagedFile } from "../manifest/model.js";
-import { claim, type Finding, fileDiff, resource } from "./finding.js";
+import { claim, type Finding, fileDiff, holdsSecrets, isSecretCopy, resource } from "./finding.js";
 import { render, type SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 
@@ -53,16 +53,18 @@ function observe(subject: SpaceSubject): Promise<Observed[]> {
 /** A declared file is wopal's: an edit is drift, and is backed up and replaced. */
 function diffFile(subject: SpaceSubject, { wanted, spot, content }: Observed): Finding[] {
   const entry = fileEntry(wanted.content);
-  const claimed = claim(spot.name, entry);
+  const isSecret = holdsSecrets(wanted.origin);
+  const lastWritten = subject.written.get(spot.name);
+  const claimed = claim(spot.name, { ...entry, ...(isSecret && { secret: true }) });
   if (sameEntry(spot.entry, entry)) return [claimed];
   const refused = refusal(spot, "file");
   if (refused) return [refused];
 
-  const isEdited = content && !sameEntry(spot.entry, subject.written.get(spot.name));
+  const isEdited = content && !sameEntry(spot.entry, lastWritten);
   const replaced = changeAt(subject, spot.name, {
     action: content ? "update" : "create",
     summary: isEdited ? `differs from ${wanted.origin}: backed up, then replaced` : `from ${wanted.origin}`,
-    diffs: [fileDiff(spot.name, content, wanted.content, wanted.origin)],
+    diffs: [fileDiff(spot.name, content, wanted.content, isSecret || isSecretCopy(lastWritten))],
     steps: [writeTo(spot, wanted.content, wanted.mode)],
   });
   return [replaced, claimed];

@@ -89,10 +89,24 @@ export function isShown({ patch }: FileDiff): boolean {
   return !patch.startsWith(NOT_SHOWN);
 }
 
-/** What a person sees of a change to a file. `origin` names the file that the new content comes from. */
-export function fileDiff(path: string, before: Buffer | undefined, after: Buffer | undefined, origin = path): FileDiff {
+export function holdsSecrets(path: string): boolean {
+  return HOLDS_SECRETS.test(path);
+}
+
+/** Whether wopal wrote this as the copy of a file that can hold secrets. */
+export function isSecretCopy(written: Entry | undefined): boolean {
+  return written?.kind === "file" && written.secret === true;
+}
+
+/** What a person sees of a change to a file. `isSecret` hides it although its name is harmless. */
+export function fileDiff(
+  path: string,
+  before: Buffer | undefined,
+  after: Buffer | undefined,
+  isSecret = false,
+): FileDiff {
   const hidden = (reason: string): FileDiff => ({ path, patch: `${NOT_SHOWN} ${reason} @@` });
-  if (HOLDS_SECRETS.test(path) || HOLDS_SECRETS.test(origin)) return hidden("this file can hold secrets");
+  if (isSecret || holdsSecrets(path)) return hidden("this file can hold secrets");
   if ([before, after].some((content) => content && (!isUtf8(content) || content.includes(0))))
     return hidden("not text");
   const options = { context: 2, maxEditLength: MOST_EDITS_SHOWN, stripTrailingCr: true };

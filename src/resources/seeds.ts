@@ -2,7 +2,7 @@ import type { Step } from "../generated/plan.js";
 import { fileEntry, readBytes, sameEntry } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
 import { wasMadeElsewhere } from "../ontology/baseline.js";
-import { claim, type Finding, fileDiff, notice, resource } from "./finding.js";
+import { claim, type Finding, fileDiff, isSecretCopy, notice, resource } from "./finding.js";
 import { isInRepo } from "./repos.js";
 import { render, type SpaceSubject } from "./space.js";
 import { BOOTSTRAP, changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
@@ -64,7 +64,7 @@ function diffSeed(subject: SpaceSubject, { seed, spot, content }: Observed): Fin
     return [created, claim(path, wanted)];
   }
   if (content && !spot.obstacle) {
-    const diffs = [fileDiff(path, content, seed.content)];
+    const diffs = [fileDiff(path, content, seed.content, isSecretCopy(lastWritten))];
     return [
       changeAt(subject, path, { action: "update", summary: "its template changed", diffs, steps: steps() }),
       claim(path, wanted),

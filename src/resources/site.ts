@@ -170,6 +170,13 @@ export async function locateSpace(
   }
 
   const status = await worktreeStatus(worktree, admin);
+  const { branch: onBranch = "" } = status;
+  if (![usual, site.branch].includes(onBranch) && neighbours.isDeclaredBranch(space.ontology, onBranch)) {
+    return {
+      summary: `${displayPath(root)} still holds ${onBranch}, another space`,
+      next: "Apply again once that space has moved. To swap two paths, move one space to a third path first.",
+    };
+  }
   // A worktree that someone else made stays on the branch that they chose.
   const isForeign =
     !formerBranch &&

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { messageOf, WopalError } from "../../common/errors.js";
 import { compareText } from "../../common/text.js";
-import { readWalkedFile, type WalkedEntry, walkFolder } from "../../host/walk.js";
+import { readWalkedFile, type WalkedEntry, walkFolder } from "../../host/untrusted-folder.js";
 import type { SkillFile } from "./scan.js";
 
 const MAX_FILES = 5000;
