@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -5,7 +6,7 @@ export default defineConfig({
     include: ["test/**/*.test.{ts,tsx}"],
     exclude: ["test/engine/**", "test/kills/**", "test/install/**"],
     // Scenarios spend their time in child processes, so a worker per core would leave the cores idle between them.
-    maxWorkers: "150%",
+    maxWorkers: availableParallelism() * 2,
     isolate: false,
     testTimeout: 120_000,
     hookTimeout: 120_000,

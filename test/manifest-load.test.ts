@@ -216,7 +216,7 @@ test.each([
   ...["__proto__", "constructor"].map((name) => [named(name), "reserved"]),
   [named("a".repeat(200)), "at most"],
   [{ spaces: { a: { path: "~/a" } } }, "declares no ontology"],
-  [{ ...withSpace({}), ontologies: { ...ontologies, b: { source: "a/b" } } }, "several ontologies"],
+  [{ ...withSpace({}), ontologies: { ...ontologies, b: { source: "a/b" } } }, "when there are several"],
   [withTeam({ ref: "main", version: "1" }), "exclude each other"],
   [withTeam({ version: "latest" }), "not a range"],
   [withTeam({ source: "builtin:starter", ref: "main" }), "has no ref"],
