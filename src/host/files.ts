@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import {
   lstatSync,
   mkdirSync,
@@ -17,6 +17,8 @@ import type { Entry } from "../generated/plan.js";
 export const ABSENT: Entry = { kind: "absent" };
 export const FOLDER: Entry = { kind: "folder" };
 
+const UTF8 = new TextDecoder();
+
 /** Absence is a value, and only "does not exist" yields it: every other read error is thrown. */
 export function unlessAbsent<T>(read: () => T): T | undefined {
   try {
@@ -34,7 +36,7 @@ export function readBytes(path: string): Buffer | undefined {
 /** A file as UTF-8 text, without its BOM. */
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);
-  return bytes && new TextDecoder().decode(bytes);
+  return bytes && UTF8.decode(bytes);
 }
 
 export function listFolder(path: string): string[] {
@@ -64,7 +66,7 @@ export function fileMode(path: string): number | undefined {
 }
 
 export function digestOf(content: Uint8Array | string): string {
-  return createHash("sha256").update(content).digest("hex");
+  return hash("sha256", content);
 }
 
 export function fileEntry(content: Uint8Array | string): Entry {

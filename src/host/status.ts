@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import PQueue from "p-queue";
 import { batched } from "../common/batch.js";
 import { hasCode } from "../common/errors.js";
 import { exists } from "./files.js";
@@ -68,13 +69,16 @@ async function listingsOf(paths: string[]): Promise<string[]> {
   }
 }
 
+/** Leaves room in git's own queue, for what wopal asks about the spaces that have had their turn. */
+const sharesAtWork = new PQueue({ concurrency: availableParallelism() });
+
 const listingAmongOthers = batched(async (paths: string[]): Promise<Promise<string | undefined>[]> => {
   const size = Math.min(LARGEST_SHARE, Math.ceil(paths.length / availableParallelism()));
   const shares = Array.from({ length: Math.ceil(paths.length / size) }, (_, n) =>
     paths.slice(n * size, (n + 1) * size),
   );
   return shares.flatMap((share) => {
-    const listings = listingsOf(share);
+    const listings = sharesAtWork.add(() => listingsOf(share));
     return share.map(async (_, index) => (await listings)[index]);
   });
 });
