@@ -30,7 +30,10 @@ export async function forecastOntology(workshop: Workshop, spaces: Space[]): Pro
   const { ontology, clone } = workshop;
   const mainPin = await pinMain(workshop);
   await obtainPins(workshop, [mainPin.pin.commit]);
-  const { types, pins, mainIsShared } = await resolveTypes(workshop, mainPin);
+  const [{ types, pins, mainIsShared }, mainCheckout] = await Promise.all([
+    resolveTypes(workshop, mainPin),
+    checkoutOf(workshop, MAIN),
+  ]);
 
   const layers = new Map<string, Layer>();
   const layerOf = async ({ name, parent, pin, declared, hasBranch }: SpaceType): Promise<Layer> => {
@@ -47,7 +50,7 @@ export async function forecastOntology(workshop: Workshop, spaces: Space[]): Pro
           ? await prepareAdditions(workshop, declared, ["ontologies", ontology.name, "types", name], { branch, before })
           : NO_ADDITIONS,
         before,
-        checkout: await checkoutOf(workshop, branch),
+        checkout: parent ? await checkoutOf(workshop, branch) : mainCheckout,
       }));
     layers.set(name, layer);
     return layer;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { hostedRepository } from "../common/repository.js";
 import type { Entry } from "../generated/plan.js";
 import { exists } from "../host/files.js";
-import { RUNTIME } from "../host/home.js";
+import { CAPABILITY_FOLDERS, RUNTIME } from "../host/home.js";
 import type { Ontology, Space } from "../manifest/model.js";
 import { prepareAdditions } from "../ontology/additions.js";
 import { readBlueprint } from "../ontology/archetypes.js";
@@ -62,6 +62,12 @@ async function furnish(
   return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, blueprint.skeleton) };
 }
 
+/** What resources will look up. Asked for beside the skeleton, it needs no git process of its own. */
+function readAhead({ store, main }: OntologyForecast, layer: Layer): Promise<unknown> {
+  const paths = [...CAPABILITY_FOLDERS, ".env", ".env.example"];
+  return Promise.all([main, layer].flatMap(({ tree }) => paths.map((path) => store.read(`${tree}:${path}`))));
+}
+
 /** A registry that names a type which the clone never had is stale, and tells nothing of what a space was made from. */
 function knowsType({ clone, ontology }: OntologyForecast, type: string): boolean {
   return clone.branches.has(typeBranch(type)) || trackedBranches(clone, ontology.source).has(typeBranch(type));
@@ -96,9 +102,9 @@ export async function forecastSpace(
     checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,
     redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
   });
+  const [furnished] = await Promise.all([furnish(ontology, space, worktree, layer), readAhead(ontology, layer)]);
   return {
-    ...{ survey, space, ontology, site },
-    ...(await furnish(ontology, space, worktree, layer)),
+    ...{ survey, space, ontology, site, ...furnished },
     written: new Map(Object.entries(heldSpace(survey, space.name, formerName)?.written ?? {})),
     isNew: worktree.kind === "absent" && !exists(join(site.root, RUNTIME)),
   };
