@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
 import { describeFolder } from "../src/structure/description.js";
 import { rowsOf, scanSpace } from "../src/structure/scan.js";
-import { scanText } from "../src/ui/scan.js";
+import { spaceScanText } from "../src/ui/space-scan.js";
 import { Folder, scratch } from "./support/world.js";
 
 function repository(space, path, files) {
@@ -48,7 +48,7 @@ test("a scan lists repositories and modules, and changes nothing", async () => {
     { path: "projects/api/", type: "projects", level: "repo", defaultDescription: "Billing." },
     { path: "projects/api/src/db/", type: "projects", level: "module" },
   ]);
-  const text = stripVTControlCharacters(scanText(scan));
+  const text = stripVTControlCharacters(spaceScanText(scan));
   expect(text).toMatch(/Repositories\n.*projects\/api +repo +main +https.*Module-level agent rules\n.*Docs \\x1b\[2J/s);
   expect(space.snapshot()).toEqual(before);
 });

@@ -6,7 +6,7 @@ import { loadManifest } from "../manifest/load.js";
 import type { Report } from "../ui/report.js";
 import { command, reporting } from "./command.js";
 import { asking, type ConsentFlags, converge, reconciling } from "./converge.js";
-import { type ScopeFlags, scoped, scopeOf } from "./plan.js";
+import { type ScopeFlags, scoped, scopeOf } from "./scope-flags.js";
 
 interface ApplyFlags extends ConsentFlags, ScopeFlags {
   pull?: boolean;
@@ -33,7 +33,7 @@ async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
       next: "Pull first, then save a plan; or run `wopal apply --pull` with no file.",
     });
   }
-  const { readSavedPlan, requireSamePlan } = await import("../reconcile/saved.js");
+  const { readSavedPlan, requireSamePlan } = await import("../reconcile/saved-plan.js");
   const saved = readSavedPlan(file);
   const manifest = await loadManifest({
     config: saved.manifest,

@@ -3,7 +3,7 @@ import type { Manifest } from "../manifest/model.js";
 import { type Chain, describeChain } from "../ontology/chain.js";
 import { chainOf, type Layer } from "../ontology/layer.js";
 import { makePlan, type Planned } from "../reconcile/plan.js";
-import { groupIds } from "../resources/finding.js";
+import { groupIds } from "../resources/ids.js";
 import { whileWorking } from "../ui/terminal.js";
 
 function blockedError({ plan }: Planned, group: string): WopalError {

@@ -2,7 +2,7 @@ import { printable, shellWord } from "../common/text.js";
 import type { Plan } from "../generated/plan.js";
 import { loadManifest } from "../manifest/load.js";
 import { type Checked, type CheckOptions, check } from "../reconcile/check.js";
-import { LOCK_CHANGE } from "../resources/lock.js";
+import { LOCK_CHANGE } from "../resources/ids.js";
 import { planText } from "../ui/plan.js";
 import { planData } from "../ui/plan-data.js";
 import { paint } from "../ui/style.js";

@@ -1,8 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { WopalError } from "../common/errors.js";
-import { listed } from "../common/text.js";
-import { COMMON_TYPE, type Manifest, type Ontology } from "../manifest/model.js";
-import { chosenOntologies } from "../manifest/select.js";
+import { COMMON_TYPE, type Manifest } from "../manifest/model.js";
 import { MAIN } from "../ontology/branches.js";
 import type { Gift, GiftPlan } from "../reconcile/contribute/giver.js";
 import { ledgerOf } from "../reconcile/ledger.js";
@@ -58,16 +55,4 @@ export function givingOperation(
 /** A type by its name or by its branch. */
 export function typeNamed(word: string): string {
   return word === MAIN ? COMMON_TYPE : word.replace(/^type\//, "");
-}
-
-/** The named ontology, else the only one. */
-export function soleOntology(manifest: Manifest, name: string | undefined): Ontology {
-  const candidates = chosenOntologies(manifest, name);
-  if (candidates[0] && candidates.length === 1) return candidates[0];
-  const names = candidates.map((ontology) => ontology.name);
-  throw new WopalError("ONTOLOGY_NOT_FOUND", {
-    place: manifest.path,
-    cause: `it has ${names.length > 0 ? "several ontologies" : "no ontology"} for this machine`,
-    next: names.length > 0 ? `Name one after the command: ${listed(names, 20)}.` : "Declare one under `ontologies`.",
-  });
 }

@@ -1,9 +1,8 @@
 import { Option } from "commander";
 import { printable, shellWord } from "../common/text.js";
 import type { Config } from "../generated/manifest.js";
-import { realPath } from "../host/paths.js";
+import { fileLabel, realPath } from "../host/paths.js";
 import { findManifest } from "../manifest/find.js";
-import { fileLabel } from "../manifest/findings.js";
 import { givenManifest } from "../manifest/flags.js";
 import type { Format } from "../manifest/format.js";
 import type { GlobalFlags } from "./command.js";

@@ -1,10 +1,11 @@
 import { printable } from "../common/text.js";
 import { loadManifest } from "../manifest/load.js";
+import { soleOntology } from "../manifest/select.js";
 import type { Publication } from "../reconcile/contribute/publish.js";
 import type { Report } from "../ui/report.js";
 import { command, reporting } from "./command.js";
 import { converge } from "./converge.js";
-import { type GivingFlags, giving, givingOperation, soleOntology, typeNamed } from "./giving.js";
+import { type GivingFlags, giving, givingOperation, typeNamed } from "./giving.js";
 
 /** Adds where the contribution is. The run is over by now, so a gh that fails only costs the address. */
 async function withWhereabouts(report: Report, { branch, route, next }: Partial<Publication> = {}): Promise<Report> {

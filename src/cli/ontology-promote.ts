@@ -1,7 +1,8 @@
 import { loadManifest } from "../manifest/load.js";
+import { soleOntology } from "../manifest/select.js";
 import { command, reporting } from "./command.js";
 import { converge } from "./converge.js";
-import { type GivingFlags, giving, givingOperation, soleOntology, typeNamed } from "./giving.js";
+import { type GivingFlags, giving, givingOperation, typeNamed } from "./giving.js";
 
 export const ontologyPromoteCommand = giving(
   command(

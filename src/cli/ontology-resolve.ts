@@ -1,6 +1,6 @@
 import { loadManifest } from "../manifest/load.js";
 import { chosenOntologies } from "../manifest/select.js";
-import { groupIds } from "../resources/finding.js";
+import { groupIds } from "../resources/ids.js";
 import { command, reporting } from "./command.js";
 import { asking, type ConsentFlags } from "./converge.js";
 

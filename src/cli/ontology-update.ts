@@ -1,7 +1,7 @@
 import { loadManifest } from "../manifest/load.js";
 import { chosenOntologies } from "../manifest/select.js";
 import { commitAdvice } from "../reconcile/commit-advice.js";
-import { LOCK_CHANGE } from "../resources/lock.js";
+import { LOCK_CHANGE } from "../resources/ids.js";
 import { command, reporting } from "./command.js";
 import { asking, type ConsentFlags, converge, reconciling } from "./converge.js";
 

@@ -1,31 +1,12 @@
-import type { Command } from "commander";
 import { printable, shellWord } from "../common/text.js";
-import type { PlanScope } from "../generated/plan.js";
 import { allowGitPrompts } from "../host/git.js";
 import { loadManifest } from "../manifest/load.js";
 import { makePlan } from "../reconcile/plan.js";
 import { planText } from "../ui/plan.js";
 import { planData } from "../ui/plan-data.js";
 import { isInteractive, whileWorking } from "../ui/terminal.js";
-import { command, repeated, reporting } from "./command.js";
-
-export interface ScopeFlags {
-  space?: string[];
-  prune?: boolean;
-  frozen?: boolean;
-}
-
-/** Gives a command the flags that say how much of the manifest a plan covers. */
-export function scoped(subject: Command): Command {
-  return subject
-    .option("--space <name>", "only this space and what it stands on (may be repeated)", repeated)
-    .option("--prune", "also remove spaces and ontologies that are no longer declared")
-    .option("--frozen", "refuse any change to wopal.lock");
-}
-
-export function scopeOf({ space, prune, frozen }: ScopeFlags): PlanScope {
-  return { spaces: space, prune, frozen };
-}
+import { command, reporting } from "./command.js";
+import { type ScopeFlags, scoped, scopeOf } from "./scope-flags.js";
 
 interface PlanFlags extends ScopeFlags {
   diff?: boolean;
@@ -49,7 +30,7 @@ export const planCommand = scoped(
       if (isInteractive()) allowGitPrompts();
       const manifest = await loadManifest(flags);
       const { plan } = await whileWorking("Planning", makePlan(manifest, { scope: scopeOf(flags), diffs: flags.diff }));
-      if (flags.out !== undefined) (await import("../reconcile/saved.js")).savePlan(flags.out, plan);
+      if (flags.out !== undefined) (await import("../reconcile/saved-plan.js")).savePlan(flags.out, plan);
       const saved =
         flags.out === undefined ? "" : `\nSaved. To apply exactly this: wopal apply ${printable(shellWord(flags.out))}`;
       const exitCode = flags.detailedExitcode && plan.changes.length > 0 ? 2 : 0;

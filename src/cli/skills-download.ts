@@ -5,7 +5,7 @@ import { findHome } from "../manifest/find.js";
 import type { ReferenceFlags } from "../reconcile/skills/reference.js";
 import { checkContained } from "../skills/contents.js";
 import { scanSkill } from "../skills/scan/scan.js";
-import { scanText } from "../ui/findings.js";
+import { skillScanText } from "../ui/skill-scan.js";
 import { whileWorking } from "../ui/terminal.js";
 import { aboutSpace, command, reporting, type SpaceFlag } from "./command.js";
 import { takingReference } from "./skills-flags.js";
@@ -43,7 +43,7 @@ export const skillsDownloadCommand = takingReference(
       held.length > 0 ? [printable(`Renamed until it is installed, so that no engine loads it: ${listed(held)}`)] : [];
     return {
       data: { ...origin, space: space.name, path: folder, scan },
-      text: [scanText(scan, displayPath(folder)), ...renamed, next].join("\n"),
+      text: [skillScanText(scan, displayPath(folder)), ...renamed, next].join("\n"),
     };
   }),
 );

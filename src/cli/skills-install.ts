@@ -3,8 +3,8 @@ import { loadManifest } from "../manifest/load.js";
 import { chosenSpace } from "../manifest/select.js";
 import type { ReferenceFlags } from "../reconcile/skills/reference.js";
 import { blockingRules, type ScanResult, scanSkill } from "../skills/scan/scan.js";
-import { scanText } from "../ui/findings.js";
 import type { Report } from "../ui/report.js";
+import { skillScanText } from "../ui/skill-scan.js";
 import { whileWorking } from "../ui/terminal.js";
 import { aboutSpace, command, repeated, reporting, type SpaceFlag } from "./command.js";
 import { type ConsentFlags, converge, reconciling } from "./converge.js";
@@ -20,7 +20,7 @@ function refused(scan: ScanResult, place: string): Report {
     cause: "it fails the scan, and nothing was changed",
     next: `If you have read it and trust it, add --accept ${blockingRules(scan).join(",")}.`,
   });
-  return { data: { scan }, text: scanText(scan, place), error };
+  return { data: { scan }, text: skillScanText(scan, place), error };
 }
 
 async function install(flags: InstallFlags, argument: string): Promise<Report> {

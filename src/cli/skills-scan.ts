@@ -23,18 +23,18 @@ async function scan(flags: ScanFlags & GlobalFlags, nameOrPath: string): Promise
   if (flags.sarif && flags.json) {
     throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
   }
-  const [{ readSkill }, { scanSkill }, { toSarif }, { scanText }] = await Promise.all([
+  const [{ readSkill }, { scanSkill }, { toSarif }, { skillScanText }] = await Promise.all([
     import("../skills/inbox.js"),
     import("../skills/scan/scan.js"),
     import("../skills/scan/sarif.js"),
-    import("../ui/findings.js"),
+    import("../ui/skill-scan.js"),
   ]);
   const folder = await locate(nameOrPath, flags);
   const result = await scanSkill(basename(folder), readSkill(folder));
   const fromHere = isWithin(process.cwd(), folder) ? relative(process.cwd(), folder) : folder;
   return {
     data: { path: folder, ...result },
-    text: flags.sarif ? JSON.stringify(toSarif(result, fromHere), null, 2) : scanText(result, displayPath(folder)),
+    text: flags.sarif ? JSON.stringify(toSarif(result, fromHere), null, 2) : skillScanText(result, displayPath(folder)),
     exitCode: result.verdict === "blocked" ? 2 : 0,
   };
 }

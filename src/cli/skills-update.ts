@@ -5,7 +5,7 @@ import type { Manifest, Space } from "../manifest/model.js";
 import { chosenSpace } from "../manifest/select.js";
 import { declaredSkills, skillsReaching } from "../manifest/skills.js";
 import { commitAdvice } from "../reconcile/commit-advice.js";
-import { LOCK_CHANGE } from "../resources/lock.js";
+import { LOCK_CHANGE } from "../resources/ids.js";
 import { command, reporting, type SpaceFlag } from "./command.js";
 import { type ConsentFlags, converge, reconciling } from "./converge.js";
 import { askingOrForced } from "./skills-flags.js";

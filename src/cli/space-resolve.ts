@@ -1,6 +1,6 @@
 import { loadManifest } from "../manifest/load.js";
 import { chosenSpace } from "../manifest/select.js";
-import { groupIds } from "../resources/finding.js";
+import { groupIds } from "../resources/ids.js";
 import { aboutSpace, command, reporting, type SpaceFlag } from "./command.js";
 import { asking, type ConsentFlags } from "./converge.js";
 

@@ -1,6 +1,6 @@
 import { selectSpace } from "../host/registry.js";
 import { findHome } from "../manifest/find.js";
-import { scanText } from "../ui/scan.js";
+import { spaceScanText } from "../ui/space-scan.js";
 import { aboutSpace, command, reporting, type SpaceFlag } from "./command.js";
 import { asking, type ConsentFlags, converge } from "./converge.js";
 
@@ -18,7 +18,7 @@ export const spaceScanCommand = asking(
       const home = await findHome(flags);
       const { name, path } = selectSpace(home, flags.space);
       const scan = await (await import("../structure/scan.js")).scanSpace(name, path);
-      if (!flags.write) return { data: scan, text: scanText(scan) };
+      if (!flags.write) return { data: scan, text: spaceScanText(scan) };
 
       const { planScanRows } = await import("../reconcile/scan-plan.js");
       const report = await converge(

@@ -1,6 +1,6 @@
 import { engineAdvice } from "../engine/find.js";
 import { loadManifest } from "../manifest/load.js";
-import { glanceAtChecks } from "../reconcile/checks.js";
+import { glanceAtChecks } from "../reconcile/check-records.js";
 import { makePlan } from "../reconcile/plan.js";
 import { glanceAtSpaces } from "../reconcile/status.js";
 import { list } from "../ui/report.js";

@@ -1,5 +1,5 @@
 import { plural, printable } from "../common/text.js";
-import { fileLabel } from "../manifest/findings.js";
+import { fileLabel } from "../host/paths.js";
 import { loadManifest } from "../manifest/load.js";
 import { checkLocalFiles } from "../manifest/local-files.js";
 import { declaredSkills } from "../manifest/skills.js";

@@ -1,6 +1,6 @@
 import { join, posix } from "node:path";
 import { WORKTREE } from "../host/home.js";
-import { findFiles } from "../host/mirror.js";
+import { findFiles } from "../host/search.js";
 import { readSpaceMeta } from "../host/space-meta.js";
 
 type Kind = "agent" | "skill" | "command" | "rule" | "plugin";

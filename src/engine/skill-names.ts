@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
 import { compareText } from "../common/text.js";
 import { readText } from "../host/files.js";
-import { ancestorsOf } from "../host/listing.js";
 import { readFrontMatter } from "../skills/front-matter.js";
 import type { Capabilities } from "./capabilities.js";
 import { declaredName } from "./prompts.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAbsent } from "./files.js";
 import { git } from "./git.js";
-import { walk } from "./listing.js";
+import { walk } from "./walk.js";
 import { gitFolderOf } from "./worktrees.js";
 
 // Git compares times in whole seconds, and reads again every file that is not older than its index (racy-git). That is

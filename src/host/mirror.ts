@@ -1,12 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import glob from "fast-glob";
-import { readText, unlessAbsent, writeOwnFile } from "./files.js";
-
-/** The files below a folder that match a pattern, sorted. Links are followed, and hidden files left out. */
-export function findFiles(folder: string, pattern: string | string[]): string[] {
-  return unlessAbsent(() => glob.sync(pattern, { cwd: folder, ignore: ["**/node_modules"] }))?.sort() ?? [];
-}
+import { readText, writeOwnFile } from "./files.js";
+import { findFiles } from "./search.js";
 
 /** Makes one of wopal's own folders hold exactly these texts. A program that reads it meanwhile misses none. */
 export function mirrorFiles(folder: string, texts: Map<string, string>): void {

@@ -46,3 +46,15 @@ export function displayPath(path: string): string {
 export function packagePath(...segments: string[]): string {
   return join(fileURLToPath(new URL("..", import.meta.url)), ...segments);
 }
+
+/** A path and the folders above it, nearest first. */
+export function lineage(path: string): string[] {
+  const paths = [path];
+  for (let parent = dirname(path); parent !== paths.at(-1); parent = dirname(parent)) paths.push(parent);
+  return paths;
+}
+
+/** A file's shortest name that still leads to it from the working directory. */
+export function fileLabel(path: string): string {
+  return isWithin(process.cwd(), path) ? relative(process.cwd(), path) : displayPath(path);
+}

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { discard } from "./disk.js";
-import { walk } from "./listing.js";
+import { walk } from "./walk.js";
 
 // What a killed git leaves among refs, and what would stop every later one.
 

@@ -1,4 +1,5 @@
 import glob from "fast-glob";
+import { unlessAbsent } from "./files.js";
 
 /**
  * The entries with one of these names anywhere below a folder, as `a/b` paths. It follows no link, leaves out links,
@@ -25,4 +26,9 @@ export async function findNamed(
   return entries
     .filter(({ path, dirent }) => !dirent.isSymbolicLink() && !skipped.includes(path.split("/").at(-2) ?? ""))
     .map(({ path, dirent }) => ({ path, isFolder: dirent.isDirectory() }));
+}
+
+/** The files below a folder that match a pattern, sorted. Links are followed, and hidden files left out. */
+export function findFiles(folder: string, pattern: string | string[]): string[] {
+  return unlessAbsent(() => glob.sync(pattern, { cwd: folder, ignore: ["**/node_modules"] }))?.sort() ?? [];
 }

@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
 import { readText } from "./files.js";
 import { git } from "./git.js";
-import { ancestorsOf } from "./listing.js";
 
 /** The lines of a non-cone sparse checkout (git-sparse-checkout), or null for a checkout of everything. */
 export type Patterns = string[] | null;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { exists, listFolder } from "./files.js";
 import { git, nulSeparated } from "./git.js";
-import { walk } from "./listing.js";
 import type { WorktreeStatus } from "./status.js";
+import { walk } from "./walk.js";
 import { adminFolder, gitFolderOf } from "./worktrees.js";
 
 // What a person may have put into a repository or a worktree, asked before either is removed.

@@ -1,11 +1,11 @@
 import { WopalError } from "../common/errors.js";
+import { fileLabel } from "../host/paths.js";
 import { addInBlock, blockText, removeInBlock, replaceInBlock } from "./edit/block.js";
 import { addInBraces, removeInBraces, replaceInBraces } from "./edit/braces.js";
 import { outlineJson } from "./edit/json.js";
 import { type LiteralStyle, memberText } from "./edit/literal.js";
 import { indentUnit, type Member, type Outline } from "./edit/outline.js";
 import { outlineYaml } from "./edit/yaml.js";
-import { fileLabel } from "./findings.js";
 import { type Format, formatOf } from "./format.js";
 
 export interface ManifestEdit {

@@ -1,17 +1,11 @@
-import { relative } from "node:path";
 import { type Problem, WopalError } from "../common/errors.js";
 import { plural } from "../common/text.js";
-import { displayPath, isWithin } from "../host/paths.js";
+import { fileLabel } from "../host/paths.js";
 import { lineOf, type Tree } from "./read/tree.js";
 
 export type KeyPath = readonly string[];
 
 const MAX_SHOWN = 100;
-
-/** A file's shortest name that still leads to it from the working directory. */
-export function fileLabel(path: string): string {
-  return isWithin(process.cwd(), path) ? relative(process.cwd(), path) : displayPath(path);
-}
 
 /** Collects what is wrong with a manifest, so that all of it is reported at once. */
 export class Findings {

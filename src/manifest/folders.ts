@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { lineage } from "../host/paths.js";
 import { folded } from "./names.js";
 
 /** Folders by what they are, for asking in one step per path segment which of them a path overlaps. */
@@ -30,11 +30,4 @@ export class Folders {
   overlap(path: string): string | undefined {
     return this.around(path) ?? this.below(path);
   }
-}
-
-/** A path and the folders above it, nearest first. */
-export function lineage(path: string): string[] {
-  const paths = [path];
-  for (let parent = dirname(path); parent !== paths.at(-1); parent = dirname(parent)) paths.push(parent);
-  return paths;
 }

@@ -3,10 +3,9 @@ import schema from "../../schemas/manifest.schema.json";
 import { WopalError } from "../common/errors.js";
 import type { Config } from "../generated/manifest.js";
 import { exists, readText, writeNewFile } from "../host/files.js";
-import { packagePath } from "../host/paths.js";
+import { fileLabel, packagePath } from "../host/paths.js";
 import { blockText } from "./edit/block.js";
 import { literalText, memberText } from "./edit/literal.js";
-import { fileLabel } from "./findings.js";
 import { type Format, formatOf, MANIFEST_NAMES } from "./format.js";
 import { STARTER } from "./source.js";
 

@@ -56,3 +56,15 @@ export function chosenOntologies(manifest: Manifest, name?: string): Ontology[] 
   if (name === undefined) return manifest.ontologies.filter(({ skipped }) => !skipped);
   return [active(manifest, "ontologies", named(manifest, "ontology", manifest.ontologies, name))];
 }
+
+/** The named ontology, else the only one. */
+export function soleOntology(manifest: Manifest, name: string | undefined): Ontology {
+  const candidates = chosenOntologies(manifest, name);
+  if (candidates[0] && candidates.length === 1) return candidates[0];
+  const names = candidates.map((ontology) => ontology.name);
+  throw new WopalError("ONTOLOGY_NOT_FOUND", {
+    place: manifest.path,
+    cause: `it has ${names.length > 0 ? "several ontologies" : "no ontology"} for this machine`,
+    next: names.length > 0 ? `Name one after the command: ${listed(names, 20)}.` : "Declare one under `ontologies`.",
+  });
+}

@@ -1,8 +1,8 @@
 import { WopalError } from "../common/errors.js";
 import { listed } from "../common/text.js";
 import { git } from "../host/git.js";
+import type { TreeChange } from "../host/trees.js";
 import type { Layer } from "./layer.js";
-import type { TreeChange } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
 /** The user as git knows them, with the present time, in the form of a commit's header. */

@@ -1,7 +1,7 @@
 import { WopalError } from "../common/errors.js";
+import { EMPTY_TREE } from "../host/trees.js";
 import { isSpaceBranch } from "./branches.js";
 import type { Commit, History } from "./history.js";
-import { EMPTY_TREE } from "./store.js";
 
 const FORMAT = 1;
 

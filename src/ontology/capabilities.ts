@@ -1,6 +1,7 @@
 import { compareText } from "../common/text.js";
 import type { CapabilityChange } from "../generated/plan.js";
-import { EXECUTABLE_MODE, type Store, type TreeChange, type Version } from "./store.js";
+import { EXECUTABLE_MODE, type TreeChange, type Version } from "../host/trees.js";
+import type { Store } from "./store.js";
 
 export interface Capability {
   kind: CapabilityChange["kind"];

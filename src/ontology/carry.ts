@@ -1,7 +1,7 @@
+import { EMPTY_TREE } from "../host/trees.js";
 import { type Baseline, previousBaselines, writeBaseline } from "./baseline.js";
 import { isSpaceBranch } from "./branches.js";
 import { predictMerge } from "./merge.js";
-import { EMPTY_TREE } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
 /** What a layer's baseline should be. */

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { memoized } from "../common/memo.js";
+import { ancestorsOf, liesIn } from "../common/paths.js";
 import { exists, listFolder } from "../host/files.js";
 import { CAPABILITY_FOLDERS } from "../host/home.js";
-import { ancestorsOf } from "../host/listing.js";
 import { coveredBy, EVERYTHING, type Patterns, readPatterns, samePatterns } from "../host/sparse.js";
 import type { WorktreeStatus } from "../host/status.js";
+import { EMPTY_TREE } from "../host/trees.js";
 import { ownCommits } from "./baseline.js";
 import { collision, type Hindrance } from "./hindrance.js";
 import type { Layer } from "./layer.js";
 import { type Inventory, inventoryOf } from "./references.js";
-import { liesIn, type Selection } from "./selection.js";
-import { EMPTY_TREE } from "./store.js";
+import type { Selection } from "./selection.js";
 import type { Workshop } from "./workshop.js";
 
 /** What a space's worktree has checked out after the plan. */

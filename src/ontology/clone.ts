@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { sameRepository } from "../common/repository.js";
 import { exists, isVacant, readEntry } from "../host/files.js";
-import { git, nulSeparated } from "../host/git.js";
+import { git } from "../host/git.js";
 import { realPath } from "../host/paths.js";
+import { readRemotes } from "../host/remotes.js";
 import type { Source } from "../manifest/model.js";
 
 /** An ontology's clone in the home, as it is now. One that is not there yet has no branches. */
@@ -21,18 +22,6 @@ function stateOf(path: string): Clone["state"] {
   if (readEntry(join(path, ".git")).kind === "folder")
     return exists(join(path, ".git", "shallow")) ? "shallow" : "present";
   return isVacant(path) ? "absent" : "not-a-clone";
-}
-
-export async function readRemotes(repo: string): Promise<Map<string, string>> {
-  const settings = await git(repo, ["config", "--local", "--null", "--get-regexp", "^remote\\..*\\.url$"], {
-    answers: [1],
-  });
-  return new Map(
-    nulSeparated(settings).map((setting) => {
-      const [key = "", url = ""] = setting.split("\n");
-      return [key.slice("remote.".length, -".url".length), url];
-    }),
-  );
 }
 
 export async function observeClone(location: string): Promise<Clone> {

@@ -1,5 +1,6 @@
-import { ancestorsOf } from "../host/listing.js";
-import { type Store, sameVersion, type TreeChange, type TreeEdits, type Version } from "./store.js";
+import { ancestorsOf } from "../common/paths.js";
+import { sameVersion, type TreeChange, type Version } from "../host/trees.js";
+import type { Store, TreeEdits } from "./store.js";
 
 type Files = Map<string, Version>;
 

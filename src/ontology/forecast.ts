@@ -6,7 +6,7 @@ import { NO_ADDITIONS, prepareAdditions } from "./additions.js";
 import { MAIN, typeBranch } from "./branches.js";
 import { forecastLayer, type Layer } from "./layer.js";
 import { obtainPins, pinMain } from "./pins.js";
-import { resolveTypes, type SpaceType } from "./types.js";
+import { resolveTypes, type SpaceType } from "./space-types.js";
 import type { Workshop } from "./workshop.js";
 
 /** An ontology's pins, main and types as they will be after the plan. */

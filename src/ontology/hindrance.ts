@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
 import { readEntry } from "../host/files.js";
-import { ancestorsOf, walk } from "../host/listing.js";
 import type { Operation, WorktreeStatus } from "../host/status.js";
-import type { TreeChange } from "./store.js";
+import type { TreeChange } from "../host/trees.js";
+import { walk } from "../host/walk.js";
 
 /** Why a layer cannot move. */
 export type Hindrance =

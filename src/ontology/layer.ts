@@ -1,5 +1,6 @@
 import { digestOf } from "../host/files.js";
 import type { WorktreeStatus } from "../host/status.js";
+import { EMPTY_TREE } from "../host/trees.js";
 import type { PreparedAdditions } from "./additions.js";
 import { type Baseline, ownCommits, previousBaselines } from "./baseline.js";
 import { isSpaceBranch } from "./branches.js";
@@ -9,7 +10,6 @@ import { compose } from "./compose.js";
 import { collision, type Hindrance, unsettled } from "./hindrance.js";
 import type { Commit } from "./history.js";
 import { resolvedTip, unresolvedMarks } from "./resolution.js";
-import { EMPTY_TREE } from "./store.js";
 import { isUpdating, type Workshop } from "./workshop.js";
 
 export interface LayerRequest {

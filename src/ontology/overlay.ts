@@ -1,10 +1,12 @@
 import { dirname, join, resolve } from "node:path";
 import { WopalError } from "../common/errors.js";
+import { isAtOrBelow } from "../common/paths.js";
 import { compareText } from "../common/text.js";
 import { digestOf, exists, fileMode, readBytes, readEntry } from "../host/files.js";
-import { type Found, walk } from "../host/listing.js";
 import { isWithin, realPath } from "../host/paths.js";
-import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Store, type TreeEdits } from "./store.js";
+import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../host/trees.js";
+import { type Found, walk } from "../host/walk.js";
+import type { Store, TreeEdits } from "./store.js";
 
 /** A file on disk, as git would store it. */
 export interface LooseFile {
@@ -58,10 +60,6 @@ export async function readOverlay(root: string, place: string): Promise<LooseFil
   }
   const found = await walk(root, LITTER);
   return found.filter(({ kind }) => kind === "file" || kind === "link").map((file) => readLooseFile(root, file, place));
-}
-
-export function isAtOrBelow(folder: string, path: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
 }
 
 /** What `readOverlay` will give once an edit has been made. */

@@ -1,11 +1,12 @@
 import picomatch from "picomatch";
+import { ancestorsOf } from "../common/paths.js";
 import { nulSeparated } from "../host/git.js";
 import { LOCAL_FILES } from "../host/home.js";
-import { ancestorsOf } from "../host/listing.js";
+import { EMPTY_TREE, type TreeChange } from "../host/trees.js";
+import { markedFiles } from "./conflict-marks.js";
 import { ignoredIn } from "./ignored.js";
 import { chainOf, type Layer } from "./layer.js";
-import { markedFiles } from "./marks.js";
-import { EMPTY_TREE, type Store, type TreeChange } from "./store.js";
+import type { Store } from "./store.js";
 
 /** Globs that choose among a layer's own changes. With no `include`, all are chosen. */
 export interface FileFilter {

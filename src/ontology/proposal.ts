@@ -1,10 +1,10 @@
 import { digestOf } from "../host/files.js";
+import { sameVersion, type TreeChange, type Version } from "../host/trees.js";
 import { type Author, commitAs } from "./author.js";
 import { versionsIn } from "./compose.js";
 import type { Layer } from "./layer.js";
 import { type Merge, predictMerge } from "./merge.js";
 import { type FileFilter, passes } from "./own-changes.js";
-import { sameVersion, type TreeChange, type Version } from "./store.js";
 import { transplant } from "./transplant.js";
 import type { Workshop } from "./workshop.js";
 

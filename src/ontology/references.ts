@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { memoized } from "../common/memo.js";
-import { ancestorsOf } from "../host/listing.js";
+import { ancestorsOf } from "../common/paths.js";
 import { containedPath } from "../host/paths.js";
 import { capabilityAt } from "./capabilities.js";
 import type { Store } from "./store.js";

@@ -1,7 +1,7 @@
 import { displayPath } from "../host/paths.js";
 import { previousBaselines } from "./baseline.js";
+import { markedFiles } from "./conflict-marks.js";
 import type { Hindrance } from "./hindrance.js";
-import { markedFiles } from "./marks.js";
 import type { Workshop } from "./workshop.js";
 
 // The base links are live, so a conflict on main or a type is resolved on a side branch, in a worktree of its own.

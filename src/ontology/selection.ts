@@ -1,6 +1,7 @@
+import { ancestorsOf, liesIn } from "../common/paths.js";
 import { compareText } from "../common/text.js";
-import { ancestorsOf } from "../host/listing.js";
 import { coveredBy, EVERYTHING, type Patterns, patternFor } from "../host/sparse.js";
+import { sameVersion } from "../host/trees.js";
 import type { Space } from "../manifest/model.js";
 import { type Blueprint, referredPaths, usualSection } from "./archetypes.js";
 import { capabilityAt } from "./capabilities.js";
@@ -9,7 +10,7 @@ import type { OntologyForecast } from "./forecast.js";
 import { chainOf, type Layer } from "./layer.js";
 import { type Inventory, inventoryOf, parseReference } from "./references.js";
 import { skillFolder } from "./skills/shelf.js";
-import { type Store, sameVersion } from "./store.js";
+import type { Store } from "./store.js";
 
 /** What a space checks out of its layer. */
 export interface Selection {
@@ -35,11 +36,6 @@ async function ownPaths(store: Store, { tree, baseline }: Layer): Promise<string
   ]);
   const changed = [...files].filter(([path, version]) => !sameVersion(version, before.get(path)));
   return changed.map(([path]) => (known.has(capabilityAt(path).path) ? path : capabilityAt(path).path));
-}
-
-export function liesIn(paths: string[]): (path: string) => boolean {
-  const roots = new Set(paths);
-  return (path) => [path, ...ancestorsOf(path)].some((step) => roots.has(step));
 }
 
 /** What a layer below a space gives it of the user's own: all of a type's, and what is new to main and no type's yet. */

@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { memoized } from "../common/memo.js";
 import { listFolder, readText, writeOwnFile } from "../host/files.js";
 import { packagePath } from "../host/paths.js";
+import { EMPTY_TREE, FILE_MODE } from "../host/trees.js";
 import { MAIN, typeBranch } from "./branches.js";
 import type { SourceRefs } from "./cache.js";
 import type { History } from "./history.js";
 import { digestOfFiles, type LooseFile, readOverlay, storeFiles } from "./overlay.js";
-import { EMPTY_TREE, FILE_MODE, type Store } from "./store.js";
+import type { Store } from "./store.js";
 
 /** The files of `main`, or those that a type's branch adds to it. */
 export const starterFiles = memoized(async (branch: string): Promise<LooseFile[]> => {

@@ -4,28 +4,12 @@ import { batched } from "../common/batch.js";
 import { memoized } from "../common/memo.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
-import { type GitOptions, type GitResult, nulSeparated, objectsFrom, runGit } from "../host/git.js";
+import { type GitOptions, type GitResult, objectsFrom, runGit } from "../host/git.js";
+import { EMPTY_TREE, parseRawDiff, type TreeChange, type Version } from "../host/trees.js";
 import type { Cache } from "./cache.js";
-
-export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-export const LINK_MODE = "120000";
-export const EXECUTABLE_MODE = "100755";
-export const FILE_MODE = "100644";
-
-/** One version of a file in git. */
-export interface Version {
-  mode: string;
-  id: string;
-}
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
 export type TreeEdits = Map<string, Version | undefined>;
-
-export interface TreeChange {
-  path: string;
-  before?: Version;
-  after?: Version;
-}
 
 export type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
 
@@ -40,10 +24,6 @@ export const NEUTRAL_SETTINGS = [
   "merge.renames=true",
   "merge.renormalize=false",
 ];
-
-export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
-}
 
 /** Git objects as a plan sees them: it reads those of the cache and of one clone, and writes only to the cache. */
 export class Store {
@@ -145,15 +125,4 @@ function parseObjects(output: Buffer): GitObject[] {
     else objects.push({ type: first === "symlink" ? "outside" : "missing" });
   }
   return objects;
-}
-
-export function parseRawDiff(output: string): TreeChange[] {
-  const fields = nulSeparated(output);
-  const version = (mode = "", id = ""): Version | undefined => (Number(mode) === 0 ? undefined : { mode, id });
-  const changes: TreeChange[] = [];
-  for (let index = 0; index < fields.length; index += 2) {
-    const [oldMode, newMode, oldId, newId] = (fields[index] ?? "").slice(1).split(" ");
-    changes.push({ path: fields[index + 1] ?? "", before: version(oldMode, oldId), after: version(newMode, newId) });
-  }
-  return changes;
 }

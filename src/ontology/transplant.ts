@@ -1,5 +1,5 @@
+import type { TreeChange } from "../host/trees.js";
 import { type Merge, predictMerge } from "./merge.js";
-import type { TreeChange } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
 /**

@@ -9,7 +9,7 @@ import { MEMORY_FOLDER, STRUCTURE_FILE } from "../host/home.js";
 import { realPath } from "../host/paths.js";
 import { readState, writeState } from "../host/state.js";
 import type { Manifest } from "../manifest/model.js";
-import { changeId } from "../resources/finding.js";
+import { changeId } from "../resources/ids.js";
 import { Journal } from "./journal.js";
 
 export type { LedgerEntry };

@@ -4,13 +4,14 @@ import { listed, plural, shellWord, shortId } from "../common/text.js";
 import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
 import { ABSENT, exists, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { git, runGit } from "../host/git.js";
-import { displayPath } from "../host/paths.js";
+import { displayPath, lineage } from "../host/paths.js";
 import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
-import { lineage } from "../manifest/folders.js";
+import { parseRawDiff } from "../host/trees.js";
 import type { ManifestPlace } from "../manifest/id.js";
 import { collision } from "../ontology/hindrance.js";
-import { parseRawDiff } from "../ontology/store.js";
-import { change, groupIds, put } from "../resources/finding.js";
+import { change } from "../resources/finding.js";
+import { groupIds } from "../resources/ids.js";
+import { put } from "../resources/put.js";
 import { assemble } from "./plan.js";
 
 const MOST_COMMITS_SHOWN = 10;

@@ -5,7 +5,7 @@ import type { Ledger } from "../generated/journal.js";
 import type { Change, Plan, Step } from "../generated/plan.js";
 import { makeFolders } from "../host/disk.js";
 import { exists } from "../host/files.js";
-import { isShown } from "../resources/finding.js";
+import { isShown } from "../resources/file-diff.js";
 import { Journal, scratchOf } from "./journal.js";
 import { kindOf, withoutPayload } from "./steps/index.js";
 import type { StepContext } from "./steps/step.js";

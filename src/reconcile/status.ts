@@ -1,5 +1,5 @@
 import type { Manifest } from "../manifest/model.js";
-import { groupIds } from "../resources/finding.js";
+import { groupIds } from "../resources/ids.js";
 import { uncommittedFiles } from "../resources/layer.js";
 import type { Planned } from "./plan.js";
 

@@ -1,12 +1,13 @@
 import { join, posix } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
 import { plural } from "../common/text.js";
 import type { Entry, Step } from "../generated/plan.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { CAPABILITY_FOLDERS } from "../host/home.js";
-import { ancestorsOf, walk } from "../host/listing.js";
+import { EXECUTABLE_MODE, LINK_MODE } from "../host/trees.js";
+import { walk } from "../host/walk.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
-import { EXECUTABLE_MODE, LINK_MODE } from "../ontology/store.js";
-import { put, putFile } from "./finding.js";
+import { put, putFile } from "./put.js";
 
 /** What is below a base folder, by path from the home. */
 export type Listing = Map<string, Entry>;

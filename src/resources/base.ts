@@ -1,15 +1,17 @@
 import { dirname, join, relative, resolve } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
 import type { Entry, Step } from "../generated/plan.js";
 import { ABSENT, FOLDER, readEntry, sameEntry } from "../host/files.js";
 import { CAPABILITY_FOLDERS } from "../host/home.js";
-import { ancestorsOf } from "../host/listing.js";
 import { displayPath, realPath } from "../host/paths.js";
 import { MAIN } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import { type CopiedFile, copySteps, type Listing, listCopies, wantedCopies } from "./base-copies.js";
-import { blocked, change, claim, type Finding, groupIds, notice, put, resource } from "./finding.js";
-import { layerChangeId } from "./layer.js";
-import type { ManifestSubject } from "./lock.js";
+import { blocked, change, claim, type Finding, notice } from "./finding.js";
+import { groupIds, layerChangeId } from "./ids.js";
+import type { ManifestSubject } from "./manifest.js";
+import { put } from "./put.js";
+import { resource } from "./resource.js";
 import { heldAs, type Survey } from "./survey.js";
 
 /** The id of the base in the state. */

@@ -8,9 +8,11 @@ import { displayPath } from "../host/paths.js";
 import { findProgram } from "../host/programs.js";
 import { readJob, renderJob } from "../host/scheduler/index.js";
 import type { Drift } from "../manifest/model.js";
-import { blocked, change, type Finding, fileDiff, groupIds, notice, UNREADABLE_JOB } from "./finding.js";
-import { canReach, deadPath, jobOf, wantedJob } from "./job.js";
+import { fileDiff } from "./file-diff.js";
+import { blocked, change, type Finding, notice } from "./finding.js";
+import { groupIds, UNREADABLE_JOB } from "./ids.js";
 import type { Survey } from "./survey.js";
+import { canReach, deadPath, jobOf, wantedJob } from "./wanted-job.js";
 
 const JOB = "job";
 

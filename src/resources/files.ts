@@ -2,7 +2,9 @@ import { WopalError } from "../common/errors.js";
 import { fileEntry, fileMode, readBytes, sameEntry } from "../host/files.js";
 import { displayPath, realPath } from "../host/paths.js";
 import type { ManagedFile } from "../manifest/model.js";
-import { claim, type Finding, fileDiff, holdsSecrets, isSecretCopy, resource } from "./finding.js";
+import { fileDiff, holdsSecrets, isSecretCopy } from "./file-diff.js";
+import { claim, type Finding } from "./finding.js";
+import { resource } from "./resource.js";
 import { render, type SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 

@@ -1,7 +1,9 @@
 import { FOLDER, fileEntry } from "../host/files.js";
 import { MEMORY_FOLDER } from "../host/home.js";
-import { claim, type Finding, put, resource } from "./finding.js";
+import { claim, type Finding } from "./finding.js";
+import { put } from "./put.js";
 import { isInRepo } from "./repos.js";
+import { resource } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 

@@ -1,8 +1,8 @@
 import { homeBase } from "./base.js";
 import { managedFiles } from "./files.js";
-import type { Resource } from "./finding.js";
 import { spaceFolders } from "./folders.js";
-import { lockFile, type ManifestSubject, manifestFile } from "./lock.js";
+import { lockFile } from "./lock.js";
+import { type ManifestSubject, manifestFile } from "./manifest.js";
 import { spaceMemory } from "./memory.js";
 import { spaceMeta } from "./meta.js";
 import { type OntologySubject, ontologyLayers } from "./ontology.js";
@@ -11,6 +11,7 @@ import { pluginEntries } from "./plugins.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceRepos } from "./repos.js";
 import { finishedResolutions } from "./resolutions.js";
+import type { Resource } from "./resource.js";
 import { spaceRoot } from "./root.js";
 import { seededFiles } from "./seeds.js";
 import { spaceSkills, typeSkills } from "./skills.js";

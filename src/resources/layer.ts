@@ -1,13 +1,13 @@
-import { listed, plural, shellWord, shortId } from "../common/text.js";
+import { listed, plural, shortId } from "../common/text.js";
 import type { BranchStep, CapabilityChange, FileDiff } from "../generated/plan.js";
 import { LOCAL_FILES } from "../host/home.js";
-import { displayPath } from "../host/paths.js";
+import { EMPTY_TREE, type Version } from "../host/trees.js";
 import { capabilityChanges } from "../ontology/capabilities.js";
-import type { Hindrance } from "../ontology/hindrance.js";
-import { chainOf, type Layer } from "../ontology/layer.js";
-import { EMPTY_TREE, type Store, type Version } from "../ontology/store.js";
+import type { Layer } from "../ontology/layer.js";
+import type { Store } from "../ontology/store.js";
 import type { Workshop } from "../ontology/workshop.js";
-import { blocked, changeId, type Finding, fileDiff, groupIds, notice } from "./finding.js";
+import { fileDiff } from "./file-diff.js";
+import { type Finding, notice } from "./finding.js";
 
 // What main, the types and the spaces have in common: each is a layer whose branch may move.
 
@@ -46,10 +46,6 @@ export async function contentsBetween(
   return { capabilities, diffs: await Promise.all(diffs) };
 }
 
-export function layerChangeId(ontology: string, branch: string): string {
-  return changeId(groupIds.ontology(ontology), branch);
-}
-
 export function branchStep({ clone, store }: Workshop, layer: Layer, worktree?: string): BranchStep {
   const { branch, before = null, tip } = layer;
   return { kind: "branch", repo: clone.path, cache: store.cache.path, branch, before, after: tip, worktree };
@@ -75,75 +71,6 @@ function reasonToMove(
 export function moveSummary(workshop: Workshop, layer: Layer): string {
   const kept = layer.ownCommits.length;
   return reasonToMove(layer, workshop) + (kept > 0 ? `, keeps your ${plural(kept, "commit")}` : "");
-}
-
-function explain(layer: Layer, hindrance: Hindrance, resolveCommand: string): [summary: string, next: string] {
-  const folder = layer.checkout?.path ?? "";
-  const gitThere = `git -C ${shellWord(folder)}`;
-  switch (hindrance.kind) {
-    case "conflict":
-      return [`your commits and ${hindrance.rival} both change ${listed(hindrance.files, 10)}`, resolveCommand];
-    case "marked":
-      return [
-        `your merge still has the <<<<<<< marks of a conflict in ${listed(hindrance.files, 10)}`,
-        `Edit that in ${hindrance.place}, and commit again.`,
-      ];
-    case "below":
-      return [`waits for ${hindrance.branch}, which is blocked`, `Clear the block on ${hindrance.branch} first.`];
-    case "operation": {
-      const { operation } = hindrance;
-      return [
-        `${displayPath(folder)} is in the middle of a ${operation}: continue or abort it`,
-        `${gitThere} ${operation} --continue`,
-      ];
-    }
-    case "other-branch":
-      return [
-        `is on ${hindrance.branch ?? "a detached commit"}, not ${layer.branch}`,
-        `${gitThere} switch ${shellWord(layer.branch)}`,
-      ];
-    case "uncommitted":
-      return [
-        `the update touches your uncommitted ${listed(hindrance.files, 10)}`,
-        `Commit or stash that in ${displayPath(folder)}.`,
-      ];
-    case "unclean":
-      return [
-        `the merge cannot start while you have uncommitted changes to ${listed(hindrance.files, 10)}`,
-        `Commit or stash that in ${displayPath(folder)}.`,
-      ];
-    case "deselected":
-      return [
-        `the selection drops what holds your edited, untracked or ignored ${listed(hindrance.files, 10)}`,
-        `Commit that or move it out of ${displayPath(folder)}; or keep it selected.`,
-      ];
-    case "in-the-way":
-      return [
-        `the update would overwrite your untracked or ignored ${listed(hindrance.files, 10)}`,
-        `Move that out of ${displayPath(folder)}.`,
-      ];
-  }
-}
-
-export function hinderedChange(
-  target: string,
-  layer: Layer,
-  hindrance: Hindrance,
-  resolveCommand: string,
-  key?: string,
-): Finding {
-  return blocked(target, ...explain(layer, hindrance, resolveCommand), key);
-}
-
-/** The block that has to be cleared first: the lowest among a layer and those below it. */
-export function lowestBlock(layer: Layer, ontology: string, space?: string): Finding | undefined {
-  const hindered = chainOf(layer).findLast(({ hindrance }) => hindrance);
-  if (!hindered?.hindrance) return undefined;
-  const resolve =
-    hindered === layer && space !== undefined
-      ? `wopal space resolve --space ${shellWord(space)}`
-      : `wopal ontology resolve ${shellWord(ontology)}`;
-  return hinderedChange(hindered.branch, hindered, hindered.hindrance, resolve);
 }
 
 export function uncommittedFiles({ checkout }: Layer): string[] {

@@ -2,40 +2,13 @@ import { basename } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { listed, shortId } from "../common/text.js";
 import type { Lock } from "../generated/lock.js";
-import type { Entry } from "../generated/plan.js";
-import { readBytes, readEntry, sameEntry } from "../host/files.js";
-import { displayPath, realPath } from "../host/paths.js";
 import { serializeLock } from "../manifest/lock.js";
 import { declaredSkills } from "../manifest/skills.js";
 import { typeBranch } from "../ontology/branches.js";
-import type { OntologyForecast } from "../ontology/forecast.js";
-import { change, changeId, type Finding, fileDiff, groupIds, putFile, resource } from "./finding.js";
-import { overlayChanges } from "./overlay.js";
-import type { SpaceSubject } from "./space.js";
-import type { Survey } from "./survey.js";
-
-export interface ManifestSubject {
-  survey: Survey;
-  /** Those that this plan covers. */
-  ontologies: OntologyForecast[];
-  spaces: SpaceSubject[];
-  /** The ids of the undeclared spaces and ontologies that this plan lets go of. */
-  released: string[];
-}
-
-export const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
-export const LOCK_CHANGE = changeId(groupIds.manifest, "lock");
-
-interface File {
-  path: string;
-  entry: Entry;
-  content?: Buffer;
-}
-
-function observeFile(location: string): File {
-  const path = realPath(location);
-  return { path, entry: readEntry(path), content: readBytes(path) };
-}
+import { change, type Finding } from "./finding.js";
+import { type ManifestSubject, type ObservedFile, observeFile } from "./manifest.js";
+import { putFile } from "./put.js";
+import { resource } from "./resource.js";
 
 /** A declared skill that this plan leaves out keeps its pin. */
 function skillPins({ survey: { manifest, lock }, ontologies, spaces }: ManifestSubject): Lock["skills"] {
@@ -85,7 +58,7 @@ function describe(before: Lock, after: Lock): string {
   return parts.filter(Boolean).join("; ") || "follows the manifest";
 }
 
-function diffLock(subject: ManifestSubject, file: File): Finding[] {
+function diffLock(subject: ManifestSubject, file: ObservedFile): Finding[] {
   const { manifest, lock, request } = subject.survey;
   const wanted = wantedLock(subject);
   const text = serializeLock(wanted);
@@ -105,33 +78,3 @@ function diffLock(subject: ManifestSubject, file: File): Finding[] {
 
 /** `wopal.lock`. */
 export const lockFile = resource(({ survey }: ManifestSubject) => observeFile(survey.manifest.lockPath), diffLock);
-
-/** The manifest itself, for a command that edits it. */
-export const manifestFile = resource(
-  ({ survey }: ManifestSubject) => survey.request.manifestEdit && observeFile(survey.manifest.path),
-  ({ survey: { request } }, file) => {
-    if (!file || !request.manifestEdit) return [];
-    const { summary, text, before } = request.manifestEdit;
-    if (!sameEntry(file.entry, before)) {
-      throw new WopalError("CHANGED_SINCE_PLAN", {
-        place: displayPath(file.path),
-        cause: "it has changed since it was read, and was left as it is",
-        next: "Run the command again.",
-      });
-    }
-    const target = basename(file.path);
-    const diffs = [fileDiff(target, file.content, Buffer.from(text))];
-    const steps = [putFile(file.path, file.entry, text)];
-    return [
-      change({
-        key: "file",
-        target,
-        action: file.content ? "update" : "create",
-        summary,
-        diffs,
-        dependsOn: overlayChanges(request),
-        steps,
-      }),
-    ];
-  },
-);

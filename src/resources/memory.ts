@@ -13,9 +13,11 @@ import {
   statOf,
 } from "../host/files.js";
 import { MEMORY_FOLDER } from "../host/home.js";
-import { walk } from "../host/listing.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import { blocked, claim, type Finding, put, putFile, resource } from "./finding.js";
+import { walk } from "../host/walk.js";
+import { blocked, claim, type Finding } from "./finding.js";
+import { put, putFile } from "./put.js";
+import { resource } from "./resource.js";
 import { skeletonSeeds } from "./seeds.js";
 import type { SpaceSubject } from "./space.js";
 import { changeAt, lookInSpace, type Spot } from "./spot.js";

@@ -6,7 +6,11 @@ import { META_FILE, WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { META_VERSION, parseSpaceMeta, type SpaceMeta } from "../host/space-meta.js";
 import type { Selection } from "../ontology/selection.js";
-import { changeId, claim, type Finding, fileDiff, groupIds, put, resource, unlessUnreadable } from "./finding.js";
+import { fileDiff } from "./file-diff.js";
+import { claim, type Finding } from "./finding.js";
+import { changeId, groupIds } from "./ids.js";
+import { put } from "./put.js";
+import { resource, unlessUnreadable } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 

@@ -1,7 +1,7 @@
 import { isWithin, realPath } from "../host/paths.js";
 import type { Space } from "../manifest/model.js";
 import { spaceBranch } from "../ontology/branches.js";
-import { groupIds } from "./finding.js";
+import { groupIds, nameIn } from "./ids.js";
 import type { ForeignHolding, Survey } from "./survey.js";
 
 /** What one space needs to know of all the others, worked out once. */
@@ -12,12 +12,6 @@ export interface Neighbours {
   undeclaredAt(path: string): string | undefined;
   /** Another manifest's space, of another name, that holds this one or lies in it. */
   foreignOverlapping(space: Space): ForeignHolding | undefined;
-}
-
-/** The name in a holding's id, if the holding is of this kind. */
-export function nameIn(id: string, kind: "space" | "ontology"): string | undefined {
-  const prefix = groupIds[kind]("");
-  return id.startsWith(prefix) ? id.slice(prefix.length) : undefined;
 }
 
 export function neighboursIn({ manifest, registry, holdings, foreign }: Survey): Neighbours {

@@ -7,17 +7,11 @@ import { type Clone, isAddressOf } from "../ontology/clone.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
 import type { Layer } from "../ontology/layer.js";
 import type { Workshop } from "../ontology/workshop.js";
-import { blocked, change, type Finding, groupIds, resource } from "./finding.js";
-import {
-  branchStep,
-  hinderedChange,
-  type LayerContents,
-  layerChangeId,
-  layerNotices,
-  moveSummary,
-  observeContents,
-} from "./layer.js";
-import { LOCK_CHANGE } from "./lock.js";
+import { blocked, change, type Finding } from "./finding.js";
+import { hinderedChange } from "./hindered.js";
+import { groupIds, LOCK_CHANGE, layerChangeId } from "./ids.js";
+import { branchStep, type LayerContents, layerNotices, moveSummary, observeContents } from "./layer.js";
+import { resource } from "./resource.js";
 import type { Survey } from "./survey.js";
 
 export interface OntologySubject extends OntologyForecast {

@@ -1,12 +1,17 @@
 import { join } from "node:path";
+import { isAtOrBelow } from "../common/paths.js";
 import type { FileDiff, Step } from "../generated/plan.js";
 import { ABSENT, exists, FOLDER, readBytes, readEntry } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
-import { isAtOrBelow, type LooseFile, type OverlayEdit } from "../ontology/overlay.js";
-import { EXECUTABLE_MODE, LINK_MODE } from "../ontology/store.js";
+import { EXECUTABLE_MODE, LINK_MODE } from "../host/trees.js";
+import type { LooseFile, OverlayEdit } from "../ontology/overlay.js";
 import type { Wishes } from "../ontology/workshop.js";
-import { change, changeId, type Finding, fileDiff, groupIds, put, putFile, resource } from "./finding.js";
-import type { ManifestSubject } from "./lock.js";
+import { fileDiff } from "./file-diff.js";
+import { change, type Finding } from "./finding.js";
+import { changeId, groupIds } from "./ids.js";
+import type { ManifestSubject } from "./manifest.js";
+import { put, putFile } from "./put.js";
+import { resource } from "./resource.js";
 
 interface Observed {
   edit: OverlayEdit;

@@ -6,7 +6,8 @@ import { WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject, parseSettings, withoutItem, withSetting } from "../host/jsonc.js";
 import { realPath } from "../host/paths.js";
 import { Inventory, inventoryOf } from "../ontology/references.js";
-import { blocked, type Finding, resource, unlessUnreadable } from "./finding.js";
+import { blocked, type Finding } from "./finding.js";
+import { resource, unlessUnreadable } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 

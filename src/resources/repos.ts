@@ -3,7 +3,9 @@ import type { Step } from "../generated/plan.js";
 import { ABSENT, exists } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
 import type { Repo, Space } from "../manifest/model.js";
-import { blocked, type Finding, put, resource } from "./finding.js";
+import { blocked, type Finding } from "./finding.js";
+import { put } from "./put.js";
+import { resource } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot } from "./spot.js";
 

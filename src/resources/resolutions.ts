@@ -7,9 +7,10 @@ import { adminNaming } from "../host/worktrees.js";
 import type { Layer } from "../ontology/layer.js";
 import { resolutionBranch } from "../ontology/resolution.js";
 import type { Workshop } from "../ontology/workshop.js";
-import { change, type Finding, notice, resource } from "./finding.js";
-import { layerChangeId } from "./layer.js";
+import { change, type Finding, notice } from "./finding.js";
+import { layerChangeId } from "./ids.js";
 import type { OntologySubject } from "./ontology.js";
+import { resource } from "./resource.js";
 
 /** The side branch and worktree that `ontology resolve` made for a layer. */
 export interface Resolution {

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import type { Entry, Step } from "../generated/plan.js";
 import { ABSENT, exists, FOLDER, readEntry } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
-import { change, claim, type Finding, put, resource } from "./finding.js";
-import { layerChangeId } from "./layer.js";
+import { change, claim, type Finding } from "./finding.js";
+import { layerChangeId } from "./ids.js";
+import { put } from "./put.js";
+import { resource } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 import { ROOT } from "./spot.js";
 

@@ -2,8 +2,10 @@ import type { Step } from "../generated/plan.js";
 import { fileEntry, readBytes, sameEntry } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
 import { wasMadeElsewhere } from "../ontology/baseline.js";
-import { claim, type Finding, fileDiff, isSecretCopy, notice, resource } from "./finding.js";
+import { fileDiff, isSecretCopy } from "./file-diff.js";
+import { claim, type Finding, notice } from "./finding.js";
 import { isInRepo } from "./repos.js";
+import { resource } from "./resource.js";
 import { render, type SpaceSubject } from "./space.js";
 import { BOOTSTRAP, changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 

@@ -11,7 +11,7 @@ import { adminFolder, adminNaming, adminOf, worktreeOf } from "../host/worktrees
 import type { Space } from "../manifest/model.js";
 import { isSpaceBranch, spaceBranch } from "../ontology/branches.js";
 import type { Clone } from "../ontology/clone.js";
-import { groupIds } from "./finding.js";
+import { groupIds } from "./ids.js";
 import type { Neighbours } from "./neighbours.js";
 import { heldAs, heldSpace, type Survey } from "./survey.js";
 

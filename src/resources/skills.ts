@@ -4,9 +4,10 @@ import { WORKTREE } from "../host/home.js";
 import type { Layer } from "../ontology/layer.js";
 import type { Admission } from "../ontology/skills/admit.js";
 import { blockingRules, type ScanResult, scanSummary } from "../skills/scan/scan.js";
-import { type ChangeDraft, change, changeId, type Finding, groupIds, type Resource } from "./finding.js";
-import { layerChangeId } from "./layer.js";
+import { type ChangeDraft, change, type Finding } from "./finding.js";
+import { changeId, groupIds, layerChangeId } from "./ids.js";
 import type { OntologySubject } from "./ontology.js";
+import type { Resource } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 
 const MOST_FINDINGS_SHOWN = 20;

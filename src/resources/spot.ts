@@ -1,10 +1,12 @@
 import { basename, dirname, join, relative } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
 import type { Entry, PutStep } from "../generated/plan.js";
 import { ABSENT, isVacant, readEntry } from "../host/files.js";
 import { MEMORY_FOLDER, WORKTREE } from "../host/home.js";
-import { ancestorsOf } from "../host/listing.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import { blocked, type ChangeDraft, change, changeId, type Finding, groupIds, putFile } from "./finding.js";
+import { blocked, type ChangeDraft, change, type Finding } from "./finding.js";
+import { changeId, groupIds } from "./ids.js";
+import { putFile } from "./put.js";
 import type { Obstacle } from "./site.js";
 import type { SpaceSubject } from "./space.js";
 

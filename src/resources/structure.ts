@@ -1,14 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { hasCode, type WopalError } from "../common/errors.js";
+import { ancestorsOf } from "../common/paths.js";
 import { shellWord } from "../common/text.js";
 import { exists, fileEntry, listFolder, readBytes, sameEntry } from "../host/files.js";
 import { CAPABILITY_FOLDERS, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../host/home.js";
-import { ancestorsOf } from "../host/listing.js";
 import { containedPath } from "../host/paths.js";
 import { type Declaration, listedPaths, reconcileStructure } from "../structure/edit.js";
 import { declaredRows } from "../structure/rows.js";
-import { blocked, claim, type Finding, fileDiff, notice, resource } from "./finding.js";
+import { fileDiff } from "./file-diff.js";
+import { blocked, claim, type Finding, notice } from "./finding.js";
+import { resource } from "./resource.js";
 import { render, type SpaceSubject, templateValues } from "./space.js";
 import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 import { heldSpace } from "./survey.js";

@@ -8,7 +8,7 @@ import { readLock } from "../manifest/lock.js";
 import type { Manifest } from "../manifest/model.js";
 import type { PendingEdit } from "../manifest/revise.js";
 import type { Wishes } from "../ontology/workshop.js";
-import { groupIds } from "./finding.js";
+import { groupIds } from "./ids.js";
 
 /** What a command asks of a plan, beyond making the machine equal to the manifest. */
 export interface PlanRequest extends Wishes {

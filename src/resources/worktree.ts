@@ -6,18 +6,19 @@ import { WORKTREE } from "../host/home.js";
 import { coveredBy } from "../host/sparse.js";
 import { adminOf, pointerFiles, worktreeOf } from "../host/worktrees.js";
 import { visibleTrees } from "../ontology/checkout.js";
-import { type Finding, notice, put, putFile, resource } from "./finding.js";
+import { type Finding, notice } from "./finding.js";
+import { hinderedChange } from "./hindered.js";
+import { LOCK_CHANGE, layerChangeId } from "./ids.js";
 import {
   branchStep,
   contentsBetween,
-  hinderedChange,
   type LayerContents,
-  layerChangeId,
   layerNotices,
   moveSummary,
   observeContents,
 } from "./layer.js";
-import { LOCK_CHANGE } from "./lock.js";
+import { put, putFile } from "./put.js";
+import { resource } from "./resource.js";
 import type { SpaceSubject } from "./space.js";
 import { changeAt } from "./spot.js";
 

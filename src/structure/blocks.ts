@@ -1,5 +1,5 @@
 import { listed } from "../common/text.js";
-import { findFrontMatter, invalid, lineNumberAt, startOfNextLine } from "./source.js";
+import { findFrontMatter, invalid, lineNumberAt, startOfNextLine } from "./text.js";
 
 export type BlockName = "MANAGED" | "USER";
 

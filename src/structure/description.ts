@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { withoutCredentials } from "../common/text.js";
 import { listFolder, readEntry, readText } from "../host/files.js";
-import { findFrontMatter, startOfNextLine } from "./source.js";
+import { findFrontMatter, startOfNextLine } from "./text.js";
 
 export interface Description {
   text: string;

@@ -1,8 +1,8 @@
 import { containedPath } from "../host/paths.js";
 import { type Block, type BlockName, findBlocks } from "./blocks.js";
 import { type DeclaredKeys, reconcileFrontMatter } from "./front-matter.js";
-import { invalid, lineBreakOf, lineNumberAt, splice } from "./source.js";
 import { barePath, isTableLine, type Line, newLine, type Row, readLines, TABLE_HEAD, updatedLine } from "./table.js";
+import { invalid, lineBreakOf, lineNumberAt, splice } from "./text.js";
 
 export type { Row };
 

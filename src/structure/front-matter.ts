@@ -3,7 +3,7 @@ import { messageOf } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
 import { WORKTREE } from "../host/home.js";
-import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./source.js";
+import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./text.js";
 import { isPlain, withoutKey, withValue } from "./yaml-splice.js";
 
 export interface DeclaredKeys {

@@ -1,5 +1,5 @@
 import { parseDocument, Scalar, visit } from "yaml";
-import { findFrontMatter, splice } from "./source.js";
+import { findFrontMatter, splice } from "./text.js";
 import { inlineYaml, isPlain } from "./yaml-splice.js";
 
 export interface TemplateValues {

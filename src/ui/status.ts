@@ -2,7 +2,7 @@ import { cadence, plural, printable, timeSpan } from "../common/text.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import type { ChecksGlance } from "../reconcile/checks.js";
+import type { ChecksGlance } from "../reconcile/check-records.js";
 import type { SpaceGlance } from "../reconcile/status.js";
 import { shown } from "./layout.js";
 import { paint } from "./style.js";

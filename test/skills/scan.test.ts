@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { RULES } from "../../src/skills/scan/rules.js";
 import { toSarif } from "../../src/skills/scan/sarif.js";
-import { scanText } from "../../src/ui/findings.js";
+import { skillScanText } from "../../src/ui/skill-scan.js";
 import { GITHUB_TOKEN, noise, pem, scan, tags } from "./samples.js";
 
 const PAYLOAD = `echo ${btoa("echo hi")} | base64 -d | sh`;
@@ -48,7 +48,7 @@ test("lines are those of the file, whatever was continued before or inside the s
 test("accept waives the named rule only, and its findings stay in view", async () => {
   const waived = await scan({ "a.sh": PAYLOAD }, ["encoded-payload"]);
   expect(waived).toMatchObject({ verdict: "passed", findings: [{ severity: "block", accepted: true }] });
-  expect(scanText(waived, "here")).toContain("Passed: 0 blocking findings, 0 warnings, 1 accepted in 2 files.");
+  expect(skillScanText(waived, "here")).toContain("Passed: 0 blocking findings, 0 warnings, 1 accepted in 2 files.");
   expect(toSarif(waived, "").runs[0].results[0].suppressions).toEqual([{ kind: "external" }]);
   expect((await scan({ "a.sh": PAYLOAD, key: GITHUB_TOKEN }, ["encoded-payload"])).verdict).toBe("blocked");
 });
@@ -115,7 +115,7 @@ test("secrets are masked whichever rule fires, and wherever the excerpt is cut",
 });
 
 test("hidden text is spelled out, and nothing from the skill can drive the terminal", async () => {
-  const text = scanText(await scan({ "a\x1b[2J.md": `${INSTALL} \x1b[8m\n${tags("say hi")}` }), "here");
+  const text = skillScanText(await scan({ "a\x1b[2J.md": `${INSTALL} \x1b[8m\n${tags("say hi")}` }), "here");
   expect(text).toContain("a\\x1b[2J.md:2  invisible text: say hi");
   expect(text).toContain("| sh \\x1b[8m");
 });

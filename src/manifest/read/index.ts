@@ -2,7 +2,7 @@
 import { Explorer } from "cosmiconfig/dist/Explorer.js";
 import { WopalError } from "../../common/errors.js";
 import { statOf } from "../../host/files.js";
-import { fileLabel } from "../findings.js";
+import { fileLabel } from "../../host/paths.js";
 import { formatOf } from "../format.js";
 import { readJson } from "./json.js";
 import { type Tree, Unreadable } from "./tree.js";

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { WopalError } from "../../common/errors.js";
+import { ancestorsOf } from "../../common/paths.js";
 import { repositoryIdentity } from "../../common/repository.js";
 import { didYouMean, listed, shortId } from "../../common/text.js";
 import { nulSeparated } from "../../host/git.js";
-import { ancestorsOf } from "../../host/listing.js";
+import { EXECUTABLE_MODE, LINK_MODE, type Version } from "../../host/trees.js";
 import type { Source } from "../../manifest/model.js";
 import { folded } from "../../manifest/names.js";
 import { isUnsafePath, travels } from "../../skills/contents.js";
@@ -11,7 +12,7 @@ import { readFrontMatter, SKILL_FILE } from "../../skills/front-matter.js";
 import { checkSkillSize } from "../../skills/scan/folder.js";
 import type { SkillFile } from "../../skills/scan/scan.js";
 import { resolveRef } from "../pins.js";
-import { EXECUTABLE_MODE, LINK_MODE, type Store, type Version } from "../store.js";
+import type { Store } from "../store.js";
 
 const SUBMODULE_MODE = "160000";
 /** A larger SKILL.md is listed without being read. */

@@ -1,9 +1,10 @@
 import { shellWord } from "../../common/text.js";
 import type { SkillPin } from "../../generated/lock.js";
+import type { Version } from "../../host/trees.js";
 import type { DeclaredSkill } from "../../manifest/skills.js";
 import { checkAccepted } from "../../skills/accept.js";
 import { type ScanResult, scanSkill } from "../../skills/scan/scan.js";
-import type { Store, Version } from "../store.js";
+import type { Store } from "../store.js";
 import type { Workshop } from "../workshop.js";
 import { SkillRepository } from "./repository.js";
 

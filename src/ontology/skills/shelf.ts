@@ -1,10 +1,11 @@
+import { isAtOrBelow } from "../../common/paths.js";
 import { compareText } from "../../common/text.js";
 import type { SkillPin } from "../../generated/lock.js";
+import { EMPTY_TREE, type Version } from "../../host/trees.js";
 import { previousBaselines } from "../baseline.js";
 import { isSpaceBranch } from "../branches.js";
 import type { History } from "../history.js";
-import { isAtOrBelow } from "../overlay.js";
-import { EMPTY_TREE, type TreeEdits, type Version } from "../store.js";
+import type { TreeEdits } from "../store.js";
 import type { Workshop } from "../workshop.js";
 
 /** A skill that passed the scan, and the rules that were waived for it. */

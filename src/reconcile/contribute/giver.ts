@@ -1,15 +1,17 @@
 import { WopalError } from "../../common/errors.js";
 import { didYouMean, listed } from "../../common/text.js";
 import type { Group, PlanScope } from "../../generated/plan.js";
+import type { TreeChange } from "../../host/trees.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
 import { typeBranch } from "../../ontology/branches.js";
 import type { OntologyForecast } from "../../ontology/forecast.js";
 import type { Layer } from "../../ontology/layer.js";
 import type { FileFilter, OwnChanges } from "../../ontology/own-changes.js";
-import type { TreeChange } from "../../ontology/store.js";
 import type { Wishes } from "../../ontology/workshop.js";
-import { blocked, type Finding, groupIds, notice } from "../../resources/finding.js";
-import { lowestBlock, uncommittedFiles } from "../../resources/layer.js";
+import { blocked, type Finding, notice } from "../../resources/finding.js";
+import { lowestBlock } from "../../resources/hindered.js";
+import { groupIds } from "../../resources/ids.js";
+import { uncommittedFiles } from "../../resources/layer.js";
 import { assemble, makePlan, type Planned } from "../plan.js";
 import type { Section } from "../sections.js";
 

@@ -1,14 +1,14 @@
 import { hasCode, WopalError } from "../../common/errors.js";
 import { listed, plural } from "../../common/text.js";
 import { coveredBy } from "../../host/sparse.js";
+import type { TreeChange } from "../../host/trees.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
 import { authorOf, commitAs, defaultMessage } from "../../ontology/author.js";
 import { chainOf, type Layer } from "../../ontology/layer.js";
 import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../ontology/own-changes.js";
-import type { TreeChange } from "../../ontology/store.js";
 import { transplant } from "../../ontology/transplant.js";
 import { type Finding, notice } from "../../resources/finding.js";
-import { layerChangeId } from "../../resources/layer.js";
+import { layerChangeId } from "../../resources/ids.js";
 import { makePlan, type Planned } from "../plan.js";
 import {
   asForecast,

@@ -5,7 +5,8 @@ import { COMMON_TYPE, type Manifest, type Ontology } from "../../manifest/model.
 import { authorOf, defaultMessage } from "../../ontology/author.js";
 import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../ontology/own-changes.js";
 import { commitProposal, contributionBranch, type Proposal, propose } from "../../ontology/proposal.js";
-import { type ChangeDraft, change, changeId, type Finding, notice } from "../../resources/finding.js";
+import { type ChangeDraft, change, type Finding, notice } from "../../resources/finding.js";
+import { changeId } from "../../resources/ids.js";
 import { observeContents } from "../../resources/layer.js";
 import {
   blockOn,

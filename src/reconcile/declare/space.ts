@@ -1,9 +1,8 @@
 import { WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
-import { realPath } from "../../host/paths.js";
+import { fileLabel, realPath } from "../../host/paths.js";
 import { expandPath } from "../../manifest/expand.js";
-import { fileLabel } from "../../manifest/findings.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { typedPath } from "../../manifest/portable.js";
 import { STARTER, usualName } from "../../manifest/source.js";

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { BaseConfig } from "../../generated/manifest.js";
 import { exists, isVacant, readEntry, sameEntry } from "../../host/files.js";
 import { CAPABILITY_FOLDERS } from "../../host/home.js";
-import { walk } from "../../host/listing.js";
 import { realPath } from "../../host/paths.js";
+import { walk } from "../../host/walk.js";
 import type { FoundOntology } from "./ontologies.js";
 
 /** The base folders that a home has something in. */

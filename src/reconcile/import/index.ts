@@ -8,7 +8,7 @@ import { knownManifests } from "../../manifest/find.js";
 import { defaultHome } from "../../manifest/flags.js";
 import { portablePath } from "../../manifest/portable.js";
 import { BASE } from "../../resources/base.js";
-import { groupIds } from "../../resources/finding.js";
+import { groupIds } from "../../resources/ids.js";
 import { baseFolders, findBase } from "./base.js";
 import { findOntologies, ontologyRemarks } from "./ontologies.js";
 import type { Remark } from "./remark.js";

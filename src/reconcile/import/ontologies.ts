@@ -8,10 +8,10 @@ import { displayPath } from "../../host/paths.js";
 import type { Registry } from "../../host/registry.js";
 import { STARTER } from "../../manifest/source.js";
 import { type Clone, observeClone } from "../../ontology/clone.js";
-import { groupIds } from "../../resources/finding.js";
+import { groupIds } from "../../resources/ids.js";
 import { declaredAddress } from "./address.js";
+import { type Lineage, readLineage } from "./lineage.js";
 import type { Remark } from "./remark.js";
-import { type Lineage, readLineage } from "./types.js";
 
 /** A clone in the home, and the declaration that takes it as it is. */
 export interface FoundOntology {

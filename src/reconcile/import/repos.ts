@@ -3,7 +3,7 @@ import { hasCode } from "../../common/errors.js";
 import { readEntry, readText } from "../../host/files.js";
 import { STRUCTURE_FILE, WORKTREE } from "../../host/home.js";
 import { containedPath } from "../../host/paths.js";
-import { readRemotes } from "../../ontology/clone.js";
+import { readRemotes } from "../../host/remotes.js";
 import { listedPaths } from "../../structure/edit.js";
 import { declaredAddress } from "./address.js";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { hasCode } from "../../common/errors.js";
+import { ancestorsOf } from "../../common/paths.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { git, nulSeparated } from "../../host/git.js";
 import { WORKTREE } from "../../host/home.js";
-import { ancestorsOf } from "../../host/listing.js";
 import { readSpaceMeta, type SpaceMeta } from "../../host/space-meta.js";
 import { type Patterns, readPatterns } from "../../host/sparse.js";
 import type { Checkout } from "./worktrees.js";

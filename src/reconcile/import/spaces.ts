@@ -4,7 +4,7 @@ import { displayPath } from "../../host/paths.js";
 import type { Registry } from "../../host/registry.js";
 import { nameLike } from "../../manifest/names.js";
 import { portablePath } from "../../manifest/portable.js";
-import { groupIds } from "../../resources/finding.js";
+import { groupIds } from "../../resources/ids.js";
 import type { Remark } from "./remark.js";
 import { findRepos } from "./repos.js";
 import { findSelection } from "./selection.js";

@@ -8,7 +8,7 @@ import type { Registry } from "../../host/registry.js";
 import { worktreeStatus } from "../../host/status.js";
 import { adminFolder, adminNaming, adminOf, worktreeOf } from "../../host/worktrees.js";
 import { isSpaceBranch, spaceBranch } from "../../ontology/branches.js";
-import { groupIds } from "../../resources/finding.js";
+import { groupIds } from "../../resources/ids.js";
 import type { FoundOntology } from "./ontologies.js";
 import type { Remark } from "./remark.js";
 

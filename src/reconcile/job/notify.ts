@@ -6,7 +6,7 @@ import { digestOf, exists } from "../../host/files.js";
 import { runProgram } from "../../host/programs.js";
 import type { ManifestPlace } from "../../manifest/id.js";
 import { loadManifest } from "../../manifest/load.js";
-import { readRecord, recordedJob } from "../checks.js";
+import { readRecord, recordedJob } from "../check-records.js";
 import { type Answer, deadline } from "./ask.js";
 
 /** What a run of the job found. */

@@ -3,7 +3,7 @@ import { readText, writeOwnFile } from "../../host/files.js";
 import { withLock } from "../../host/lock.js";
 import type { ManifestPlace } from "../../manifest/id.js";
 import { failureSummary } from "../check.js";
-import { checksPath, writeRecord } from "../checks.js";
+import { checksPath, writeRecord } from "../check-records.js";
 import { repositoryOf } from "../pull.js";
 import { type Answer, ask } from "./ask.js";
 import { type Found, notifyOnce } from "./notify.js";

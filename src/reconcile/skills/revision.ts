@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { WopalError } from "../../common/errors.js";
+import { isAtOrBelow } from "../../common/paths.js";
 import { compareText } from "../../common/text.js";
 import { exists, isVacant, listFolder } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
@@ -7,7 +8,7 @@ import type { ManifestEdit } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { reviseManifest } from "../../manifest/revise.js";
-import { digestOfFiles, isAtOrBelow, type LooseFile, type OverlayEdit, readOverlay } from "../../ontology/overlay.js";
+import { digestOfFiles, type LooseFile, type OverlayEdit, readOverlay } from "../../ontology/overlay.js";
 import { skillFolder } from "../../ontology/skills/shelf.js";
 import type { PlanRequest } from "../../resources/survey.js";
 

@@ -1,14 +1,14 @@
 import { dirname, join } from "node:path";
 import { WopalError } from "../../common/errors.js";
+import { ancestorsOf } from "../../common/paths.js";
 import { discard, removeEntry } from "../../host/disk.js";
 import { exists, isVacant, readBytes, readEntry, writeNewFile } from "../../host/files.js";
 import { git, runGit } from "../../host/git.js";
-import { ancestorsOf } from "../../host/listing.js";
 import { realPath } from "../../host/paths.js";
 import { worktreeStatus } from "../../host/status.js";
+import { parseRawDiff, type TreeChange } from "../../host/trees.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { collision, unsettled } from "../../ontology/hindrance.js";
-import { parseRawDiff, type TreeChange } from "../../ontology/store.js";
 import { changedSincePlan, type Scratch } from "./step.js";
 
 /** A move of a branch that is checked out. */

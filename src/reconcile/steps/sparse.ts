@@ -5,9 +5,9 @@ import { exists } from "../../host/files.js";
 import { git } from "../../host/git.js";
 import { coveredBy, readPatterns, samePatterns, setPatterns } from "../../host/sparse.js";
 import { worktreeStatus } from "../../host/status.js";
+import { EMPTY_TREE, parseRawDiff, type TreeChange } from "../../host/trees.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { collision } from "../../ontology/hindrance.js";
-import { EMPTY_TREE, parseRawDiff, type TreeChange } from "../../ontology/store.js";
 import { beginCheckout, checkoutMarker, discardIncoming, restoreMissing } from "./checkout.js";
 import { changedSincePlan, type StepKind } from "./step.js";
 

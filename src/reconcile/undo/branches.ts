@@ -2,12 +2,13 @@ import { join } from "node:path";
 import { listed, shellWord, shortId, withoutCredentials } from "../../common/text.js";
 import type { BranchStep, MergeStep, RemoteStep, RenameBranchStep } from "../../generated/plan.js";
 import { displayPath } from "../../host/paths.js";
+import { readRemotes } from "../../host/remotes.js";
 import type { WorktreeStatus } from "../../host/status.js";
+import type { TreeChange } from "../../host/trees.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { capabilityChanges } from "../../ontology/capabilities.js";
-import { readRemotes } from "../../ontology/clone.js";
 import { collision } from "../../ontology/hindrance.js";
-import { Store, type TreeChange } from "../../ontology/store.js";
+import { Store } from "../../ontology/store.js";
 import { CLEAR_THE_WAY, type Left, NOTHING, type Reversal, type ReversalContext, type Verdict } from "./reversal.js";
 import { type Checkout, checkoutsOf, statusOf } from "./worktrees.js";
 

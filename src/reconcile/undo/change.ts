@@ -2,7 +2,7 @@ import { isAbsolute, join } from "node:path";
 import type { Step } from "../../generated/plan.js";
 import { ABSENT, FOLDER } from "../../host/files.js";
 import type { Cache } from "../../ontology/cache.js";
-import { put } from "../../resources/finding.js";
+import { put } from "../../resources/put.js";
 import type { Backup, PastChange, PastRun } from "../history.js";
 import { covers, Outlook } from "./outlook.js";
 import type { Lasting, Left, Reversed } from "./reversal.js";

@@ -3,7 +3,8 @@ import { listed } from "../../common/text.js";
 import type { Entry, MoveStep, PutStep } from "../../generated/plan.js";
 import { ABSENT, readBytes, readEntry, sameEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { fileDiff, put, putFile } from "../../resources/finding.js";
+import { fileDiff } from "../../resources/file-diff.js";
+import { put, putFile } from "../../resources/put.js";
 import type { Outlook } from "./outlook.js";
 import { type Left, NOTHING, type Reversal, type ReversalContext, type Reversed, type Verdict } from "./reversal.js";
 

@@ -7,7 +7,7 @@ import { ABSENT } from "../../host/files.js";
 import { git } from "../../host/git.js";
 import { displayPath } from "../../host/paths.js";
 import { worktreeStatus } from "../../host/status.js";
-import { parseRawDiff } from "../../ontology/store.js";
+import { parseRawDiff } from "../../host/trees.js";
 import { refusedRewind } from "./branches.js";
 import { NOTHING, type Reversal } from "./reversal.js";
 

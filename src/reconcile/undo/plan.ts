@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { Group, Plan, Step } from "../../generated/plan.js";
 import { Cache } from "../../ontology/cache.js";
-import { type ChangeDraft, change, type Finding, groupIds, notice } from "../../resources/finding.js";
-import { nameIn } from "../../resources/neighbours.js";
+import { type ChangeDraft, change, type Finding, notice } from "../../resources/finding.js";
+import { groupIds, nameIn } from "../../resources/ids.js";
 import { type PastChange, type PastRun, standingReversal } from "../history.js";
 import { assemble } from "../plan.js";
 import { type ChangeVerdict, pathsOf, Reverser } from "./change.js";

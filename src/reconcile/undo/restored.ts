@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { RestoreStep } from "../../generated/plan.js";
 import { ABSENT, exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
 import { ownRefs } from "../../host/work.js";
-import { put } from "../../resources/finding.js";
+import { put } from "../../resources/put.js";
 import { changedSince, REMOVED } from "./files.js";
 import type { Outlook } from "./outlook.js";
 import { retired, reverseInit } from "./repositories.js";

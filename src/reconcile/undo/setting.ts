@@ -3,7 +3,7 @@ import type { SettingStep } from "../../generated/plan.js";
 import { ABSENT, fileEntry, readText } from "../../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../../host/jsonc.js";
 import { digestOfEntry, parseRegistry } from "../../host/registry.js";
-import { put } from "../../resources/finding.js";
+import { put } from "../../resources/put.js";
 import { edited } from "../steps/setting.js";
 import { backupIsGone } from "./files.js";
 import { NOTHING, type Reversal, type ReversalContext, type Verdict } from "./reversal.js";

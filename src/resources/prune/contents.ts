@@ -1,12 +1,13 @@
 import { dirname, join } from "node:path";
+import { ancestorsOf } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Holding } from "../../generated/state.js";
 import { exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
 import { MEMORY_FOLDER, WORKTREE } from "../../host/home.js";
-import { ancestorsOf, walk } from "../../host/listing.js";
 import { isWithin, realPath } from "../../host/paths.js";
+import { readRemotes } from "../../host/remotes.js";
+import { walk } from "../../host/walk.js";
 import { hasLinkedWorktrees, ownRefs, trackedIn } from "../../host/work.js";
-import { readRemotes } from "../../ontology/clone.js";
 import { ROOT } from "../spot.js";
 
 export const REPOSITORY = ".git";

@@ -33,9 +33,3 @@ export async function walk(root: string, skippedNames: string[] = []): Promise<F
   };
   return (await below("")).sort((a, b) => compareText(a.path, b.path));
 }
-
-/** `a/b/c` gives `a` and `a/b`. */
-export function ancestorsOf(path: string): string[] {
-  const segments = path.split("/");
-  return segments.slice(1).map((_, index) => segments.slice(0, index + 1).join("/"));
-}

@@ -21,7 +21,7 @@ function section(title: string, items: Item[]): string {
   return [paint("bold", title), ...lines].join("\n");
 }
 
-export function scanText({ space, repositories, agentRules }: SpaceScan): string {
+export function spaceScanText({ space, repositories, agentRules }: SpaceScan): string {
   return [
     `${paint("bold", `space ${printable(space.name)}`)}  ${printable(displayPath(space.path))}`,
     section(

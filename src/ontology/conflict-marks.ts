@@ -1,4 +1,5 @@
-import type { Store, TreeChange } from "./store.js";
+import type { TreeChange } from "../host/trees.js";
+import type { Store } from "./store.js";
 
 /** A merge that `resolve` starts names its other side by a whole commit id, which a text about merges would not. */
 const CLOSING_MARK = /^>{7,} [0-9a-f]{40}\b/m;

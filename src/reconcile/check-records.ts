@@ -8,7 +8,7 @@ import { readText, writeOwnFile } from "../host/files.js";
 import { homeLayout } from "../host/home.js";
 import { readState } from "../host/state.js";
 import { type ManifestPlace, manifestId } from "../manifest/id.js";
-import { groupIds } from "../resources/finding.js";
+import { groupIds } from "../resources/ids.js";
 
 const RECORD: StoredFormat<CheckRecord> = {
   code: "CHECK_INVALID",

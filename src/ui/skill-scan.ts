@@ -18,7 +18,7 @@ export function findingLines(findings: Finding[]): string[] {
   ]);
 }
 
-export function scanText(result: ScanResult, place: string): string {
+export function skillScanText(result: ScanResult, place: string): string {
   const verdict =
     result.verdict === "blocked"
       ? `${paint("red", "Blocked")}: ${scanSummary(result)}.`

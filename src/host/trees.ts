@@ -1,0 +1,33 @@
+import { nulSeparated } from "./git.js";
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+export const LINK_MODE = "120000";
+export const EXECUTABLE_MODE = "100755";
+export const FILE_MODE = "100644";
+
+/** One version of a file in git. */
+export interface Version {
+  mode: string;
+  id: string;
+}
+
+export interface TreeChange {
+  path: string;
+  before?: Version;
+  after?: Version;
+}
+
+export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+export function parseRawDiff(output: string): TreeChange[] {
+  const fields = nulSeparated(output);
+  const version = (mode = "", id = ""): Version | undefined => (Number(mode) === 0 ? undefined : { mode, id });
+  const changes: TreeChange[] = [];
+  for (let index = 0; index < fields.length; index += 2) {
+    const [oldMode, newMode, oldId, newId] = (fields[index] ?? "").slice(1).split(" ");
+    changes.push({ path: fields[index + 1] ?? "", before: version(oldMode, oldId), after: version(newMode, newId) });
+  }
+  return changes;
+}
