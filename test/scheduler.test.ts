@@ -27,13 +27,18 @@ function machine(programs) {
 
 afterEach(() => vi.unstubAllEnvs());
 
+async function readDefinition(scheduler) {
+  const installed = await readJob(scheduler, JOB.id);
+  return installed && { scheduler, id: JOB.id, ...installed };
+}
+
 describe.each([
   ["systemd", "systemctl", () => ({ "state/active": null })],
   ["launchd", "launchctl", () => ({ "state/loaded": null, "state/disabled": "" })],
   ["schtasks", "schtasks", () => ({ "state/disabled": "" })],
   ["cron", "crontab", (host) => ({ "state/crontab": `# ${host.read("state/crontab")}` })],
 ])("%s", (scheduler, program, switchOff) => {
-  const read = () => readJob(scheduler, JOB.id);
+  const read = () => readDefinition(scheduler);
 
   test("a job is installed, changed and removed, and reads back as it was rendered", async () => {
     const host = machine();
@@ -172,7 +177,7 @@ test("systemd: a unit that is a link is replaced, not written through", async ()
   const host = machine().write({ mask: "", ".config/systemd/user/wopal-a1.timer": { link: "../../../mask" } });
   await installJob(renderJob("systemd", JOB));
   expect(host.read("mask")).toBe("");
-  expect(await readJob("systemd", JOB.id)).toEqual(renderJob("systemd", JOB));
+  expect(await readDefinition("systemd")).toEqual(renderJob("systemd", JOB));
 });
 
 test("launchd: words stay text, and the interval is in seconds", () => {

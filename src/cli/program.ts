@@ -53,7 +53,6 @@ export function createProgram(): Command {
     .addHelpText("after", "\nExample:\n  wopal init && wopal apply");
 
   const commands: Command[] = [
-    // One command a line.
     initCommand,
     importCommand,
     validateCommand,
@@ -66,7 +65,6 @@ export function createProgram(): Command {
     startCommand,
     runJobCommand,
     group("space", "Work with one space.", "wopal space list", [
-      // One command a line.
       spaceInitCommand,
       spaceListCommand,
       spaceStatusCommand,
@@ -77,7 +75,6 @@ export function createProgram(): Command {
       spaceScanCommand,
     ]),
     group("ontology", "Follow, inspect and give back to ontologies.", "wopal ontology update", [
-      // One command a line.
       ontologyInstallCommand,
       ontologyCreateCommand,
       ontologyListCommand,
@@ -88,7 +85,6 @@ export function createProgram(): Command {
       ontologyContributeCommand,
     ]),
     group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [
-      // One command a line.
       skillsFindCommand,
       skillsDownloadCommand,
       skillsScanCommand,

@@ -32,6 +32,11 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
 }
 
+/** Whether a write failed for want of permission or room. */
+export function isUnwritable(error: unknown): boolean {
+  return hasCode(error, "EACCES", "EPERM", "EROFS", "ENOSPC");
+}
+
 const SYSTEM_ADVICE: Record<string, string> = {
   ENOSPC: "Free some disk space, then run the command again.",
   EDQUOT: "Free some space within your disk quota, then run the command again.",

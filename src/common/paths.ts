@@ -4,10 +4,12 @@ export function ancestorsOf(path: string): string[] {
   return segments.slice(1).map((_, index) => segments.slice(0, index + 1).join("/"));
 }
 
-export function isAtOrBelow(folder: string, path: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
+/** For paths in one spelling, where it gives what `isWithin` does at a fraction of the cost. */
+export function isAtOrBelow(folder: string, path: string, separator = "/"): boolean {
+  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === separator);
 }
 
+/** Tells whether a path is at or below any of these. */
 export function liesIn(paths: string[]): (path: string) => boolean {
   const roots = new Set(paths);
   return (path) => [path, ...ancestorsOf(path)].some((step) => roots.has(step));

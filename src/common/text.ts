@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { distance } from "fastest-levenshtein";
 
 /** Shows control characters and direction overrides as escapes, so that other people's text cannot drive a terminal. */
@@ -64,4 +65,23 @@ export function compareText(a: string, b: string): number {
 
 export function shortId(commit: string): string {
   return commit.slice(0, 7);
+}
+
+export function startOfLine(text: string, offset: number): number {
+  return text.slice(0, offset).lastIndexOf("\n") + 1;
+}
+
+/** At most `limit` characters, of which the last is an ellipsis if any were cut. */
+export function clipped(text: string, limit: number): string {
+  const characters = [...text];
+  return characters.length > limit ? `${characters.slice(0, limit - 1).join("")}…` : text;
+}
+
+/** Parts a text from its byte order mark, which an edit has to put back. */
+export function splitBom(text: string): [bom: string, body: string] {
+  return text.startsWith("\uFEFF") ? ["\uFEFF", text.slice(1)] : ["", text];
+}
+
+export function isText(content: Buffer): boolean {
+  return isUtf8(content) && !content.includes(0);
 }

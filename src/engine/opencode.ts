@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { didYouMean } from "../common/text.js";
@@ -6,6 +5,7 @@ import { writeOwnFile } from "../host/files.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { mirrorFiles } from "../host/mirror.js";
+import { configHome } from "../host/paths.js";
 import { type Capabilities, readExclusions } from "./capabilities.js";
 import { engineFolder } from "./folder.js";
 import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
@@ -24,7 +24,7 @@ function fromRoot(root: string, path: string): string {
 
 function instructions(root: string, capabilities: Capabilities, settings: Settings): string[] {
   // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
-  const personal = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode", "AGENTS.md");
+  const personal = join(configHome(), "opencode", "AGENTS.md");
   // It takes the name of a file for a pattern.
   const rules = rulesFor(capabilities).map((file) => join(dirname(file), basename(file).replace(/[[\]{}()]/g, "?")));
   return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));

@@ -43,9 +43,13 @@ export function listFolder(path: string): string[] {
   return unlessAbsent(() => readdirSync(path))?.sort() ?? [];
 }
 
+function lstatOf(path: string): Stats | undefined {
+  return unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
 /** Whether anything is at the path, a dangling link included. */
 export function exists(path: string): boolean {
-  return unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+  return lstatOf(path) !== undefined;
 }
 
 /** What a path leads to, through any links. */
@@ -55,13 +59,13 @@ export function statOf(path: string): Stats | undefined {
 
 /** Whether nothing is at the path, or only an empty folder. */
 export function isVacant(path: string): boolean {
-  const stats = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  const stats = lstatOf(path);
   return !stats || (stats.isDirectory() && readdirSync(path).length === 0);
 }
 
 /** The permission bits of a regular file; nothing for anything else. */
 export function fileMode(path: string): number | undefined {
-  const stats = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  const stats = lstatOf(path);
   return stats?.isFile() ? stats.mode & 0o7777 : undefined;
 }
 
@@ -75,7 +79,7 @@ export function fileEntry(content: Uint8Array | string): Entry {
 
 /** What is at a path now. A link is not followed. */
 export function readEntry(path: string): Entry {
-  const stats = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  const stats = lstatOf(path);
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
   if (stats.isDirectory()) return FOLDER;

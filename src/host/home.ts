@@ -2,6 +2,7 @@ import { join } from "node:path";
 
 /** Where things lie in a home. */
 export const homeLayout = {
+  ontologies: (home: string): string => join(home, "ontologies"),
   ontology: (home: string, name: string): string => join(home, "ontologies", name),
   settings: (home: string): string => join(home, "config", "settings.jsonc"),
   /** Where a person resolves a conflict on main or a type. Not under `reconcile`, which may be deleted. */

@@ -58,3 +58,8 @@ export function lineage(path: string): string[] {
 export function fileLabel(path: string): string {
   return isWithin(process.cwd(), path) ? relative(process.cwd(), path) : displayPath(path);
 }
+
+/** Where the user's programs keep their settings. */
+export function configHome(): string {
+  return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+}

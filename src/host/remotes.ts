@@ -1,3 +1,4 @@
+import { withoutCredentials } from "../common/text.js";
 import { git, nulSeparated } from "./git.js";
 
 export async function readRemotes(repo: string): Promise<Map<string, string>> {
@@ -10,4 +11,10 @@ export async function readRemotes(repo: string): Promise<Map<string, string>> {
       return [key.slice("remote.".length, -".url".length), url];
     }),
   );
+}
+
+/** A remote's address as a step holds it: without credentials, and null where there is no such remote. */
+export function plannedAddress(remotes: Map<string, string>, name: string): string | null {
+  const url = remotes.get(name);
+  return url === undefined ? null : withoutCredentials(url);
 }

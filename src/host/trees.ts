@@ -1,4 +1,4 @@
-import { nulSeparated } from "./git.js";
+import { type GitOptions, git, nulSeparated, runGit } from "./git.js";
 
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 export const LINK_MODE = "120000";
@@ -21,6 +21,7 @@ export function sameVersion(a: Version | undefined, b: Version | undefined): boo
   return a?.id === b?.id && a?.mode === b?.mode;
 }
 
+/** Reads what `diff-tree -r -z --no-renames` prints. */
 export function parseRawDiff(output: string): TreeChange[] {
   const fields = nulSeparated(output);
   const version = (mode = "", id = ""): Version | undefined => (Number(mode) === 0 ? undefined : { mode, id });
@@ -30,4 +31,19 @@ export function parseRawDiff(output: string): TreeChange[] {
     changes.push({ path: fields[index + 1] ?? "", before: version(oldMode, oldId), after: version(newMode, newId) });
   }
   return changes;
+}
+
+/** What differs between two trees or commits of a repository. */
+export async function changesBetween(
+  repo: string,
+  from: string,
+  to: string,
+  options?: GitOptions,
+): Promise<TreeChange[]> {
+  return parseRawDiff(await git(repo, ["diff-tree", "-r", "-z", "--no-renames", from, to], options));
+}
+
+/** The bytes that git would write for a version at this path, line ends and filters applied. */
+export async function checkedOutContent(worktree: string, path: string, { id }: Version): Promise<Buffer> {
+  return (await runGit(worktree, ["cat-file", "--filters", `--path=${path}`, id])).stdout;
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { exists, listFolder } from "./files.js";
+import { exists } from "./files.js";
 import { git, nulSeparated } from "./git.js";
 import type { WorktreeStatus } from "./status.js";
 import { walk } from "./walk.js";
-import { adminFolder, gitFolderOf } from "./worktrees.js";
+import { adminFolders, gitFolderOf } from "./worktrees.js";
 
 // What a person may have put into a repository or a worktree, asked before either is removed.
 
@@ -41,7 +41,7 @@ export async function hasUnpushedCommits(repo: string): Promise<boolean> {
 }
 
 export function hasLinkedWorktrees(repo: string): boolean {
-  return listFolder(adminFolder(repo, "")).length > 0;
+  return adminFolders(repo).length > 0;
 }
 
 /** The files in a repository's index. */

@@ -9,6 +9,10 @@ export function adminFolder(repo: string, id: string): string {
   return join(repo, ".git", "worktrees", id);
 }
 
+export function adminFolders(repo: string): string[] {
+  return listFolder(adminFolder(repo, "")).map((id) => adminFolder(repo, id));
+}
+
 /** The administrative folder that a linked worktree names. It may be gone. */
 export function adminOf(worktree: string): string | undefined {
   const pointer = join(worktree, ".git");
@@ -23,8 +27,7 @@ export function worktreeOf(admin: string): string | undefined {
 }
 
 export function adminNaming(repo: string, worktree: string): string | undefined {
-  const admins = listFolder(adminFolder(repo, "")).map((id) => adminFolder(repo, id));
-  return admins.find((admin) => worktreeOf(admin) === worktree);
+  return adminFolders(repo).find((admin) => worktreeOf(admin) === worktree);
 }
 
 /** The two files that tie a worktree to its repository. */

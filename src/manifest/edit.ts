@@ -1,4 +1,5 @@
 import { WopalError } from "../common/errors.js";
+import { splitBom } from "../common/text.js";
 import { fileLabel } from "../host/paths.js";
 import { addInBlock, blockText, removeInBlock, replaceInBlock } from "./edit/block.js";
 import { addInBraces, removeInBraces, replaceInBraces } from "./edit/braces.js";
@@ -24,8 +25,8 @@ export async function outlinerFor(format: Format): Promise<(text: string) => Out
 export async function editManifest(path: string, text: string, edits: ManifestEdit[]): Promise<string> {
   const format = formatOf(path);
   const outlineOf = await outlinerFor(format);
-  const bom = text.startsWith("\uFEFF") ? "\uFEFF" : "";
-  let edited: string | undefined = text.slice(bom.length);
+  const [bom, body] = splitBom(text);
+  let edited: string | undefined = body;
   if (format === "json" && edited.trim() === "") edited = "{}\n";
   let root = outlineOf(edited);
   for (const { keyPath, value } of edits) {

@@ -21,7 +21,7 @@ export async function findManifest(flags: ManifestFlags): Promise<string | undef
   if (owner && exists(owner)) return owner;
 
   // What lies below a space's root, or in the home's clones, came from other people; and a manifest can be code.
-  const inClones = [homeLayout.ontology(home, ""), homeLayout.reconcile(home)].some((clones) =>
+  const inClones = [homeLayout.ontologies(home), homeLayout.reconcile(home)].some((clones) =>
     isWithin(clones, process.cwd()),
   );
   for (const folder of lineage(space ?? (inClones ? home : process.cwd()))) {

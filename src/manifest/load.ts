@@ -31,7 +31,7 @@ export async function loadManifestText(path: string, text: string, flags: Manife
 export function notFound(home: string): WopalError {
   const known = knownManifests(home).map(displayPath);
   const writer =
-    listFolder(homeLayout.ontology(home, "")).length > 0
+    listFolder(homeLayout.ontologies(home)).length > 0
       ? "for what the home has with `wopal import`"
       : "with `wopal init`";
   return known.length > 1

@@ -7,7 +7,7 @@ import type { Archetype, References } from "../generated/archetype.js";
 import validate from "../generated/validators/archetype.cjs";
 import { exists, listFolder } from "../host/files.js";
 import { type Inventory, inventoryOf, type Reference } from "./references.js";
-import { type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
+import { type SkeletonLocation, STARTER_SKELETON, WAY_OUT } from "./skeleton.js";
 import type { Store } from "./store.js";
 import type { Workshop } from "./workshop.js";
 
@@ -81,8 +81,6 @@ function referencesOf(archetype: Archetype): Reference[] {
     ...(archetype.schema ? [{ kind: "path", name: `${SCHEMAS}/${archetype.schema}` }] : []),
   ];
 }
-
-const WAY_OUT = "Correct that, override the file with an `overlay`, or pin another version of the ontology.";
 
 function requireAll(references: Reference[], inventory: Inventory, place: string): void {
   const problems = references

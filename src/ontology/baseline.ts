@@ -39,6 +39,11 @@ function asBaseline({ id, tree, trailers }: Commit): Baseline | undefined {
   };
 }
 
+/** A renamed space keeps the baselines that it had under its former name. */
+export function belongsTo(baseline: Baseline, branch: string): boolean {
+  return baseline.branch === branch || (isSpaceBranch(baseline.branch) && isSpaceBranch(branch));
+}
+
 /** The newest baselines in a branch's history: those that name it, else any. */
 export function previousBaselines(history: History, branch: string, tip: string): Baseline[] {
   const reached = history.ancestry(tip, (commit) => asBaseline(commit)?.branch !== branch);

@@ -1,6 +1,5 @@
 import { EMPTY_TREE } from "../host/trees.js";
-import { type Baseline, previousBaselines, writeBaseline } from "./baseline.js";
-import { isSpaceBranch } from "./branches.js";
+import { type Baseline, belongsTo, previousBaselines, writeBaseline } from "./baseline.js";
 import { predictMerge } from "./merge.js";
 import type { Workshop } from "./workshop.js";
 
@@ -87,9 +86,7 @@ async function adopt(workshop: Workshop, target: Target, tip: string, wantedTree
 
 /** A branch that someone cut from a layer of wopal's has that layer's baselines, and none of its own. */
 function lacksBaseline({ branch, mayHold }: Target, previous: Baseline[]): boolean {
-  const isOwn = (baseline: Baseline): boolean =>
-    baseline.branch === branch || (isSpaceBranch(baseline.branch) && isSpaceBranch(branch));
-  return mayHold ? !previous.some(isOwn) : previous.length === 0;
+  return mayHold ? !previous.some((baseline) => belongsTo(baseline, branch)) : previous.length === 0;
 }
 
 /** Works out the commit that puts a branch on its wanted baseline with its own changes kept. No ref moves. */

@@ -67,3 +67,8 @@ export function trackedBranches(clone: Clone, source: Source): Map<string, strin
   const tracked = [...clone.tracking].filter(([name]) => name.startsWith(prefix));
   return new Map(tracked.map(([name, commit]) => [name.slice(prefix.length), commit]));
 }
+
+/** The branches that the clone has seen on any remote. */
+export function remoteBranches({ tracking }: Clone): string[] {
+  return [...tracking.keys()].map((name) => name.slice(name.indexOf("/") + 1));
+}

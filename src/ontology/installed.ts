@@ -7,7 +7,7 @@ import { archetypesIn } from "./archetypes.js";
 import { previousBaselines } from "./baseline.js";
 import { MAIN, typesAmong } from "./branches.js";
 import { Cache } from "./cache.js";
-import { observeClone } from "./clone.js";
+import { observeClone, remoteBranches } from "./clone.js";
 import { History } from "./history.js";
 import { Store } from "./store.js";
 
@@ -27,9 +27,10 @@ export interface InstalledOntology {
 
 export async function installedOntologies(home: string): Promise<InstalledOntology[]> {
   const registry = readRegistry(home);
-  const names = listFolder(homeLayout.ontology(home, ""));
+  const names = listFolder(homeLayout.ontologies(home));
   const found = names.map(async (name): Promise<InstalledOntology[]> => {
-    const { path, state, branches, tracking, remotes } = await observeClone(homeLayout.ontology(home, name));
+    const clone = await observeClone(homeLayout.ontology(home, name));
+    const { path, state, branches, remotes } = clone;
     if (state !== "present") return [];
     const main = branches.get(MAIN);
     const store = new Store(await Cache.open(home), path);
@@ -42,8 +43,7 @@ export async function installedOntologies(home: string): Promise<InstalledOntolo
     const archetypes = main ? await archetypesIn(store, main) : undefined;
     const inUse = archetypes?.filter((archetype) => spaces.some(({ type }) => type === archetype)) ?? [];
     const types = [...new Set([...typesAmong(branches.keys()), ...inUse])];
-    const published =
-      archetypes ?? typesAmong([...tracking.keys()].map((branch) => branch.slice(branch.indexOf("/") + 1)));
+    const published = archetypes ?? typesAmong(remoteBranches(clone));
     const source = address(remotes.get("upstream") ?? remotes.get("origin") ?? registry.ontologies.get(name)?.upstream);
     return [
       {

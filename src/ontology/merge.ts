@@ -1,3 +1,4 @@
+import { nulSeparated } from "../host/git.js";
 import { versionsIn } from "./compose.js";
 import type { History } from "./history.js";
 import type { Store, TreeEdits } from "./store.js";
@@ -15,7 +16,7 @@ export interface Merge {
 export async function predictMerge(store: Store, history: History, tip: string, incoming: string): Promise<Merge> {
   const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
   const { stdout, exitCode } = await store.run([...args, tip, incoming], { answers: [1] });
-  const [tree = "", ...unmerged] = stdout.toString().split("\0").filter(Boolean);
+  const [tree = "", ...unmerged] = nulSeparated(stdout.toString());
   if (exitCode === 0) return { tree, conflicts: [], settled: [] };
 
   const [local, theirs, incomingChanges] = await Promise.all([

@@ -31,9 +31,7 @@ export async function resolveRef(
     throw new WopalError("REF_NOT_FOUND", { place, cause: `${source.label} has no default branch`, next });
   }
   if (/^[0-9a-f]{40}$/i.test(ref)) await store.cache.fetchCommit(source, ref);
-  const commit =
-    /^[0-9a-f]{4,40}$/i.test(ref) &&
-    (await store.git(["rev-parse", "--verify", "--quiet", `${ref}^{commit}`], { answers: [1] }));
+  const commit = /^[0-9a-f]{4,40}$/i.test(ref) && (await store.idOf(`${ref}^{commit}`));
   if (commit) return commit;
   const next = didYouMean(ref, [...refs.branches.keys(), ...refs.tags.keys()]);
   throw new WopalError("REF_NOT_FOUND", {

@@ -33,9 +33,10 @@ export interface Skeleton {
   template(name: string, place: string): Promise<Buffer>;
 }
 
+export const WAY_OUT = "Correct that, override the file with an `overlay`, or pin another version of the ontology.";
+
 function refusal(place: string, cause: string): WopalError {
-  const next = "Correct that, override the file with an `overlay`, or pin another version of the ontology.";
-  return new WopalError("SKELETON_INVALID", { place, cause, next });
+  return new WopalError("SKELETON_INVALID", { place, cause, next: WAY_OUT });
 }
 
 const parseSchema = memoized((text: string): SkeletonSchema | string => {

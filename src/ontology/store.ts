@@ -4,8 +4,8 @@ import { batched } from "../common/batch.js";
 import { memoized } from "../common/memo.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
-import { type GitOptions, type GitResult, objectsFrom, runGit } from "../host/git.js";
-import { EMPTY_TREE, parseRawDiff, type TreeChange, type Version } from "../host/trees.js";
+import { type GitOptions, type GitResult, git, objectsFrom, runGit } from "../host/git.js";
+import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type Version } from "../host/trees.js";
 import type { Cache } from "./cache.js";
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
@@ -32,18 +32,27 @@ export class Store {
     private readonly clonePath?: string,
   ) {}
 
-  run(args: string[], options: GitOptions = {}): Promise<GitResult> {
+  private inCache(options: GitOptions = {}): GitOptions {
     const env = {
       GIT_DIR: this.cache.path,
       GIT_ATTR_NOSYSTEM: "1",
       ...(this.clonePath && objectsFrom(join(this.clonePath, ".git"))),
       ...options.env,
     };
-    return runGit(this.cache.path, args, { ...options, env, config: NEUTRAL_SETTINGS });
+    return { ...options, env, config: NEUTRAL_SETTINGS };
   }
 
-  async git(args: string[], options?: GitOptions): Promise<string> {
-    return (await this.run(args, options)).stdout.toString().replace(/\n$/, "");
+  run(args: string[], options?: GitOptions): Promise<GitResult> {
+    return runGit(this.cache.path, args, this.inCache(options));
+  }
+
+  git(args: string[], options?: GitOptions): Promise<string> {
+    return git(this.cache.path, args, this.inCache(options));
+  }
+
+  /** The id of the object that a revision names, if it is on disk. */
+  async idOf(revision: string): Promise<string | undefined> {
+    return (await this.git(["rev-parse", "--verify", "--quiet", revision], { answers: [1] })) || undefined;
   }
 
   /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. */
@@ -72,7 +81,7 @@ export class Store {
 
   readonly changes = memoized(async (fromTree: string, toTree: string): Promise<TreeChange[]> => {
     if (fromTree === toTree) return [];
-    return parseRawDiff(await this.git(["diff-tree", "-r", "-z", "--no-renames", fromTree, toTree]));
+    return changesBetween(this.cache.path, fromTree, toTree, this.inCache());
   });
 
   /** Every change that the commits of a range made, merges included. */

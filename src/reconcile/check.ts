@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { asWopalError, hasCode, WopalError } from "../common/errors.js";
+import { asWopalError, isUnwritable, WopalError } from "../common/errors.js";
 import { plural, withoutCredentials } from "../common/text.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
@@ -74,7 +74,7 @@ export async function check(manifest: Manifest, options: CheckOptions): Promise<
     writeRecord(manifest, "last-check.json", { result: checked.result, summary: checked.summary });
   } catch (error) {
     // The answer matters more than its record.
-    if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOSPC")) throw error;
+    if (!isUnwritable(error)) throw error;
   }
   return checked;
 }

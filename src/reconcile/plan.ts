@@ -2,7 +2,7 @@ import type { Change, Group, Notice, Plan } from "../generated/plan.js";
 import type { Manifest } from "../manifest/model.js";
 import { declaredSpace } from "../manifest/select.js";
 import { Cache } from "../ontology/cache.js";
-import { change, type Finding, notice } from "../resources/finding.js";
+import { change, draftsIn, type Finding, notice } from "../resources/finding.js";
 import { changeId, MANIFEST_CHANGE } from "../resources/ids.js";
 import { neighboursIn } from "../resources/neighbours.js";
 import { overlayChanges } from "../resources/overlay.js";
@@ -50,11 +50,13 @@ async function unfinishedWork(home: string): Promise<Finding[]> {
 }
 
 function changesOf({ group, findings }: Section): Change[] {
-  return findings.flatMap((found) => {
-    if (!("change" in found)) return [];
-    const { key, dependsOn = [], steps = [], ...rest } = found.change;
-    return { id: changeId(group.id, key ?? rest.target), group: group.id, ...rest, dependsOn, steps };
-  });
+  return draftsIn(findings).map(({ key, dependsOn = [], steps = [], ...rest }) => ({
+    id: changeId(group.id, key ?? rest.target),
+    group: group.id,
+    ...rest,
+    dependsOn,
+    steps,
+  }));
 }
 
 function noticesOf({ group, findings }: Section): Notice[] {

@@ -6,7 +6,7 @@ import { ABSENT, exists, fileEntry, readEntry, sameEntry } from "../host/files.j
 import { git, runGit } from "../host/git.js";
 import { displayPath, lineage } from "../host/paths.js";
 import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
-import { parseRawDiff } from "../host/trees.js";
+import { changesBetween, checkedOutContent } from "../host/trees.js";
 import type { ManifestPlace } from "../manifest/id.js";
 import { collision } from "../ontology/hindrance.js";
 import { change } from "../resources/finding.js";
@@ -94,15 +94,15 @@ async function requireSignature(root: string, commit: string): Promise<void> {
 
 /** Two machines write the same lock and the same memory seeds, and the first to commit them must not stop the other. */
 async function clearTheWay(status: WorktreeStatus, { worktree: root, before, after }: PullStep): Promise<PutStep[]> {
-  const changes = parseRawDiff(await git(root, ["diff-tree", "-r", "-z", "--no-renames", before, after]));
+  const changes = await changesBetween(root, before, after);
   const hindrance = await collision(status, changes);
   if (!hindrance || !("files" in hindrance)) return [];
   const removalOf = async (file: string): Promise<PutStep | undefined> => {
     const incoming = changes.find(({ path }) => path === file)?.after;
     if (hindrance.kind !== "in-the-way" || !incoming) return undefined;
-    const { stdout } = await runGit(root, ["cat-file", "--filters", `--path=${file}`, incoming.id]);
+    const content = await checkedOutContent(root, file, incoming);
     const present = readEntry(join(root, file));
-    return sameEntry(present, fileEntry(stdout)) ? put(join(root, file), present, ABSENT) : undefined;
+    return sameEntry(present, fileEntry(content)) ? put(join(root, file), present, ABSENT) : undefined;
   };
   const removals = await Promise.all(hindrance.files.map(removalOf));
   const own = hindrance.files.filter((_, index) => !removals[index]);

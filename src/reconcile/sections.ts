@@ -9,7 +9,7 @@ import type { Cache } from "../ontology/cache.js";
 import { forecastOntology, type OntologyForecast } from "../ontology/forecast.js";
 import { openWorkshop } from "../ontology/workshop.js";
 import { BASE, baseOntology } from "../resources/base.js";
-import { blocked, type Finding } from "../resources/finding.js";
+import { blocked, draftsIn, type Finding, idsIn } from "../resources/finding.js";
 import { hinderedChange } from "../resources/hindered.js";
 import { changeId, groupIds, layerChangeId } from "../resources/ids.js";
 import { homeResources, manifestResources, ontologyResources, spaceResources } from "../resources/index.js";
@@ -109,9 +109,7 @@ export async function homeSection(subject: ManifestSubject): Promise<Section> {
   const holding = base
     ? { ontology: base.ontology.name, written: heldAs(subject.survey, BASE)?.written ?? {} }
     : undefined;
-  const requires = base
-    ? []
-    : findings.flatMap((found) => ("change" in found ? changeId(group.id, found.change.target) : []));
+  const requires = base ? [] : idsIn(group.id, draftsIn(findings));
   return { group, findings, ledger: { id: BASE, holding, root: home, requires } };
 }
 
@@ -131,9 +129,7 @@ export async function driftSection(survey: Survey): Promise<Section[]> {
     if (manifest.drift.skipped) return [{ group: { ...group, skipped: true }, findings: [] }];
   }
   const { findings, job } = await (await import("../resources/drift.js")).driftJob(survey);
-  const requires = findings.flatMap((found) =>
-    "change" in found ? changeId(group.id, found.change.key ?? found.change.target) : [],
-  );
+  const requires = idsIn(group.id, draftsIn(findings));
   const holding = job && { job, written: {} };
   return [{ group, findings, ledger: { id: group.id, holding, root: manifest.home, requires } }];
 }

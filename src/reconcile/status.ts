@@ -1,4 +1,5 @@
 import type { Manifest } from "../manifest/model.js";
+import { draftsIn } from "../resources/finding.js";
 import { groupIds } from "../resources/ids.js";
 import { uncommittedFiles } from "../resources/layer.js";
 import type { Planned } from "./plan.js";
@@ -21,7 +22,7 @@ export function glanceAtSpaces({ spaces }: Manifest, { sections }: Planned): Spa
   const byId = new Map(sections.map((section) => [section.group.id, section]));
   return spaces.map(({ name, path, ontology, type, skipped }): SpaceGlance => {
     const section = byId.get(groupIds.space(name));
-    const actions = section?.findings.flatMap((found) => ("change" in found ? found.change.action : [])) ?? [];
+    const actions = draftsIn(section?.findings ?? []).map(({ action }) => action);
     const layer = section?.space?.layer;
     const due = section?.space?.isNew ? "missing" : "drift";
     const state = actions.includes("blocked") ? "blocked" : actions.length > 0 ? due : "in-sync";

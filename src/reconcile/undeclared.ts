@@ -2,8 +2,8 @@ import { listed } from "../common/text.js";
 import type { Group } from "../generated/plan.js";
 import type { Holding } from "../generated/state.js";
 import { realPath } from "../host/paths.js";
-import { type Finding, notice } from "../resources/finding.js";
-import { changeId, groupIds, nameIn } from "../resources/ids.js";
+import { draftsIn, type Finding, idsIn, notice } from "../resources/finding.js";
+import { groupIds, nameIn } from "../resources/ids.js";
 import { pruneOntology, pruneSpace } from "../resources/prune/index.js";
 import type { Survey } from "../resources/survey.js";
 import { type Section, spaceGroup } from "./sections.js";
@@ -18,13 +18,11 @@ function undeclared({ manifest, holdings }: Survey, kind: "space" | "ontology"):
 }
 
 function changeIds({ group, findings }: Section): string[] {
-  return findings.flatMap((found) =>
-    "change" in found ? changeId(group.id, found.change.key ?? found.change.target) : [],
-  );
+  return idsIn(group.id, draftsIn(findings));
 }
 
 function isRemoved({ findings }: Section): boolean {
-  return findings.some((found) => "change" in found && found.change.action === "remove");
+  return draftsIn(findings).some(({ action }) => action === "remove");
 }
 
 /** The manifest lets go of it, once all these changes have been made. */

@@ -2,7 +2,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
 import type { Entry, Step } from "../generated/plan.js";
 import { ABSENT, FOLDER, readEntry, sameEntry } from "../host/files.js";
-import { CAPABILITY_FOLDERS } from "../host/home.js";
+import { CAPABILITY_FOLDERS, homeLayout } from "../host/home.js";
 import { displayPath, realPath } from "../host/paths.js";
 import { MAIN } from "../ontology/branches.js";
 import type { OntologyForecast } from "../ontology/forecast.js";
@@ -101,7 +101,7 @@ function diffFolder(subject: ManifestSubject, folder: Folder): Finding[] {
 
   if (source === undefined && entry.kind === "link") {
     const isOurs =
-      sameEntry(entry, written.get(name)) || leadsTo === join(home, "ontologies", base?.ontology ?? "", name);
+      sameEntry(entry, written.get(name)) || leadsTo === join(homeLayout.ontology(home, base?.ontology ?? ""), name);
     const reason = isWaived(subject)
       ? "each space now selects its own capabilities"
       : "the ontology has no such folder";

@@ -37,8 +37,7 @@ interface Verdict {
 }
 
 async function look(job: JobRecord): Promise<Observed> {
-  const found = await readJob(job.scheduler, job.id);
-  return { job, installed: found && { parts: found.parts, enabled: found.enabled } };
+  return { job, installed: await readJob(job.scheduler, job.id) };
 }
 
 function canRun([program = ""]: string[], searchPath?: string): boolean {

@@ -1,6 +1,5 @@
-import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
-import { withoutCredentials } from "../common/text.js";
+import { isText, withoutCredentials } from "../common/text.js";
 import type { Entry, FileDiff } from "../generated/plan.js";
 
 const HOLDS_SECRETS = /(^|\/)(\.env(?!\.example$)[^/]*|[^/]*\.env|settings[^/]*\.jsonc?|\.npmrc|\.netrc)$/i;
@@ -29,8 +28,7 @@ export function fileDiff(
 ): FileDiff {
   const hidden = (reason: string): FileDiff => ({ path, patch: `${NOT_SHOWN} ${reason} @@` });
   if (isSecret || holdsSecrets(path)) return hidden("this file can hold secrets");
-  if ([before, after].some((content) => content && (!isUtf8(content) || content.includes(0))))
-    return hidden("not text");
+  if ([before, after].some((content) => content && !isText(content))) return hidden("not text");
   const options = { context: 2, maxEditLength: MOST_EDITS_SHOWN, stripTrailingCr: true };
   const hunks = structuredPatch(path, path, String(before ?? ""), String(after ?? ""), "", "", options)?.hunks;
   if (!hunks) return hidden("too many lines differ");

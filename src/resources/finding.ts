@@ -1,4 +1,5 @@
 import type { Change, Entry, Notice, Step } from "../generated/plan.js";
+import { changeId } from "./ids.js";
 
 /** A change before the planner files it under its group. Its id is `<group>:<key>`; the key defaults to the target. */
 export type ChangeDraft = Omit<Change, "id" | "group" | "dependsOn" | "steps"> & {
@@ -31,4 +32,13 @@ export function notice(key: string, summary: string, next?: string): Finding {
 
 export function claim(path: string, entry: Entry): Finding {
   return { claim: { path, entry } };
+}
+
+export function draftsIn(findings: Finding[]): ChangeDraft[] {
+  return findings.flatMap((found) => ("change" in found ? found.change : []));
+}
+
+/** The ids that these changes get in a group. */
+export function idsIn(group: string, drafts: ChangeDraft[]): string[] {
+  return drafts.map(({ key, target }) => changeId(group, key ?? target));
 }

@@ -1,6 +1,7 @@
 import { shellWord, withoutCredentials } from "../common/text.js";
 import type { RemoteStep, Step, TrackStep } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
+import { plannedAddress } from "../host/remotes.js";
 import type { Ontology, Source } from "../manifest/model.js";
 import { MAIN } from "../ontology/branches.js";
 import { type Clone, isAddressOf } from "../ontology/clone.js";
@@ -69,8 +70,7 @@ function remoteSteps(workshop: Workshop): RemoteStep[] {
   const { path: repo, remotes } = workshop.clone;
   const future = futureRemotes(workshop);
   return ["upstream", "origin"].flatMap((name): RemoteStep[] => {
-    const url = remotes.get(name);
-    const [before, after] = [url === undefined ? null : withoutCredentials(url), future.get(name) ?? null];
+    const [before, after] = [plannedAddress(remotes, name), future.get(name) ?? null];
     return before === after ? [] : [{ kind: "remote", repo, name, before, after }];
   });
 }

@@ -1,6 +1,6 @@
 import { join, posix } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { listed } from "../common/text.js";
+import { listed, splitBom } from "../common/text.js";
 import { readBytes, readEntry } from "../host/files.js";
 import { WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject, parseSettings, withoutItem, withSetting } from "../host/jsonc.js";
@@ -93,7 +93,7 @@ function withEntry(path: string, text: string, [section, name]: [string, string]
 function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
   if (!actual) return [];
   const { spot, shared, shipped } = actual;
-  const [, bom = "", body = ""] = /^(\uFEFF?)(.*)$/s.exec(actual.text ?? "") ?? [];
+  const [bom, body] = splitBom(actual.text ?? "");
   const local = parseSettings(spot.source, body);
   const missing = (subject.selection?.plugins ?? []).filter(
     (plugin) => !lists(shared, ...plugin) && !lists(local, ...plugin),

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isAtOrBelow } from "../common/paths.js";
 import type { Step } from "../generated/plan.js";
 import { ABSENT, exists } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
@@ -10,7 +11,7 @@ import type { SpaceSubject } from "./space.js";
 import { changeAt, look, refusal, type Spot } from "./spot.js";
 
 export function isInRepo({ repos }: Space, path: string): boolean {
-  return repos.some((repo) => `${path}/`.startsWith(`${repo.path}/`));
+  return repos.some((repo) => isAtOrBelow(repo.path, path));
 }
 
 interface Observed {

@@ -1,5 +1,5 @@
 import { basename, dirname, join, relative } from "node:path";
-import { ancestorsOf } from "../common/paths.js";
+import { ancestorsOf, isAtOrBelow } from "../common/paths.js";
 import type { Entry, PutStep } from "../generated/plan.js";
 import { ABSENT, isVacant, readEntry } from "../host/files.js";
 import { MEMORY_FOLDER, WORKTREE } from "../host/home.js";
@@ -75,7 +75,7 @@ export function lookInSpace({ site, space }: SpaceSubject, name: string, follow 
 /** Looks at a path of a space, allowing for a move of the space or of its memory that is still to come. */
 export function look(subject: SpaceSubject, name: string): Spot {
   const { memory } = subject.space;
-  if (memory === undefined || !`${name}/`.startsWith(`${MEMORY_FOLDER}/`)) return lookInSpace(subject, name);
+  if (memory === undefined || !isAtOrBelow(MEMORY_FOLDER, name)) return lookInSpace(subject, name);
   const kept = lookIn(memory, memory, name.slice(MEMORY_FOLDER.length + 1), name, true);
   const local = kept.entry.kind === "absent" ? lookInSpace(subject, name) : undefined;
   return local && !local.obstacle ? { ...local, path: kept.path } : kept;

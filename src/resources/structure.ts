@@ -1,8 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { hasCode, type WopalError } from "../common/errors.js";
-import { ancestorsOf } from "../common/paths.js";
-import { shellWord } from "../common/text.js";
+import { isAtOrBelow } from "../common/paths.js";
+import { isText, shellWord } from "../common/text.js";
 import { exists, fileEntry, listFolder, readBytes, sameEntry } from "../host/files.js";
 import { CAPABILITY_FOLDERS, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../host/home.js";
 import { containedPath } from "../host/paths.js";
@@ -34,13 +33,13 @@ function isPlanned({ space, skeleton }: SpaceSubject, path: string): boolean {
     ...space.dirs,
     ...[...space.repos, ...space.files, ...skeleton.folders, ...skeleton.files].map((item) => item.path),
   ];
-  return planned.some((item) => item === path || ancestorsOf(item).includes(path));
+  return planned.some((item) => isAtOrBelow(path, item));
 }
 
 /** Whether the space checks out a file or folder of its layer, or something in it. */
 async function isCheckedOut({ ontology: { store }, layer, checkout }: SpaceSubject, path: string): Promise<boolean> {
   if (!checkout.files) return (await store.read(`${layer.tree}:${path}`)).type !== "missing";
-  return checkout.files.some((file) => `${file}/`.startsWith(`${path}/`));
+  return checkout.files.some((file) => isAtOrBelow(path, file));
 }
 
 async function existsAfterPlan(subject: SpaceSubject, path: string): Promise<boolean> {
@@ -122,7 +121,7 @@ function diff(
   { spot, content, text, capabilityFolders, listed, repositories }: Actual,
 ): Finding[] {
   const { space, written } = subject;
-  if (content && (!isUtf8(content) || content.includes(0)))
+  if (content && !isText(content))
     return [blocked(TARGET, "it is not UTF-8 text", "Save it as UTF-8.", STRUCTURE_FILE)];
   if (!(listed instanceof Map)) return [unreadableStructure(listed)];
 

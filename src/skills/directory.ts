@@ -2,7 +2,7 @@ import { messageOf, WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 
 const PUBLIC_DIRECTORY = "https://skills.sh";
-const DEADLINE_MS = 10_000;
+const DEADLINE_MILLISECONDS = 10_000;
 const MAX_ANSWER_BYTES = 5 * 2 ** 20;
 
 /** A search result. Its texts are a stranger's: `source` is usually `owner/repo`, but nothing promises that. */
@@ -14,7 +14,11 @@ export interface ListedSkill {
 }
 
 /** Searches the public directory, or the one at `SKILLS_API_URL`. An empty list always means that nothing matched. */
-export async function searchDirectory(query: string, limit: number, deadlineMs = DEADLINE_MS): Promise<ListedSkill[]> {
+export async function searchDirectory(
+  query: string,
+  limit: number,
+  deadlineMs = DEADLINE_MILLISECONDS,
+): Promise<ListedSkill[]> {
   const address = process.env.SKILLS_API_URL || PUBLIC_DIRECTORY;
   const failure = (code: string, cause: string): WopalError =>
     new WopalError(code, {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parseDocument } from "yaml";
-import { withoutCredentials } from "../common/text.js";
+import { clipped, withoutCredentials } from "../common/text.js";
 import { listFolder, readEntry, readText } from "../host/files.js";
 import { findFrontMatter, startOfNextLine } from "./text.js";
 
@@ -47,10 +47,7 @@ function firstParagraph(markdown: string): string | undefined {
 }
 
 function shortened(text: string): string {
-  const characters = [...withoutCredentials(text).replace(/\s+/g, " ").trim()];
-  const kept =
-    characters.length > LONGEST_CHARACTERS ? [...characters.slice(0, LONGEST_CHARACTERS - 1), "…"] : characters;
-  return kept.join("");
+  return clipped(withoutCredentials(text).replace(/\s+/g, " ").trim(), LONGEST_CHARACTERS);
 }
 
 /** What a folder says about itself. */

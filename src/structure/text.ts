@@ -13,10 +13,6 @@ export function lineNumberAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }
 
-export function startOfLine(text: string, offset: number): number {
-  return text.slice(0, offset).lastIndexOf("\n") + 1;
-}
-
 export function startOfNextLine(text: string, offset: number): number {
   return text.indexOf("\n", offset) + 1 || text.length;
 }

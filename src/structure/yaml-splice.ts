@@ -1,5 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from "yaml";
-import { lineBreakOf, splice, startOfLine, startOfNextLine } from "./text.js";
+import { startOfLine } from "../common/text.js";
+import { lineBreakOf, splice, startOfNextLine } from "./text.js";
 
 // The yaml package keeps comments but not spacing when it prints a document, so these edits cut the source instead.
 

@@ -1,4 +1,4 @@
-import { printable, shellWord, shortId } from "../common/text.js";
+import { clipped, printable, shellWord, shortId } from "../common/text.js";
 import type { PresentSkill } from "../reconcile/skills/list.js";
 import { table } from "./table.js";
 
@@ -10,16 +10,12 @@ interface FoundSkill {
   description?: string;
 }
 
-function brief(text: string): string {
-  const letters = [...text.replace(/\s+/g, " ")];
-  return letters.length > LONGEST_DESCRIPTION
-    ? `${letters.slice(0, LONGEST_DESCRIPTION - 1).join("")}…`
-    : letters.join("");
-}
-
 export function foundText(found: FoundSkill[], column: "installs" | "description", ref?: string): string {
   if (found.length === 0) return "No skill matches.";
-  const rows = found.map((skill) => [skill.reference, brief(String(skill[column] ?? ""))]);
+  const rows = found.map((skill) => [
+    skill.reference,
+    clipped(String(skill[column] ?? "").replace(/\s+/g, " "), LONGEST_DESCRIPTION),
+  ]);
   const download = `wopal skills download SKILL${ref === undefined ? "" : ` --ref ${printable(shellWord(ref))}`}`;
   return `${table(rows, ["SKILL", column.toUpperCase()])}\n\nTo review one: ${download}`;
 }

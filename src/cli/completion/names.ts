@@ -12,7 +12,7 @@ import { nameFault } from "../../manifest/names.js";
 import { STARTER } from "../../manifest/source.js";
 import { installedArchetypes } from "../../ontology/archetypes.js";
 import { typesAmong } from "../../ontology/branches.js";
-import { observeClone } from "../../ontology/clone.js";
+import { observeClone, remoteBranches } from "../../ontology/clone.js";
 import { starterTypeBranches } from "../../ontology/starter.js";
 import { runIds } from "../../reconcile/journal.js";
 
@@ -33,7 +33,7 @@ async function orElse<T>(fallback: T, read: () => T | Promise<T>): Promise<T> {
 }
 
 function ontologies({ home, manifest }: Surroundings): string[] {
-  return [...manifest.keys("ontologies"), ...listFolder(homeLayout.ontology(home, ""))];
+  return [...manifest.keys("ontologies"), ...listFolder(homeLayout.ontologies(home))];
 }
 
 async function spaces({ home, manifest }: Surroundings): Promise<string[]> {
@@ -41,10 +41,10 @@ async function spaces({ home, manifest }: Surroundings): Promise<string[]> {
 }
 
 async function typesOf({ home, manifest }: Surroundings, name: string): Promise<string[]> {
-  const { path, branches, tracking } = await observeClone(homeLayout.ontology(home, name));
-  const tracked = [...tracking.keys()].map((branch) => branch.slice(branch.indexOf("/") + 1));
+  const clone = await observeClone(homeLayout.ontology(home, name));
   const shipped = manifest.text("ontologies", name, "source") === STARTER ? starterTypeBranches() : [];
-  const published = installedArchetypes(path) ?? typesAmong([...branches.keys(), ...tracked, ...shipped]);
+  const published =
+    installedArchetypes(clone.path) ?? typesAmong([...clone.branches.keys(), ...remoteBranches(clone), ...shipped]);
   return [...published, ...manifest.keys("ontologies", name, "types")];
 }
 

@@ -2,7 +2,7 @@ import { hasCode, WopalError } from "../../common/errors.js";
 import { compareText } from "../../common/text.js";
 import { findProgram } from "../programs.js";
 import { cron } from "./cron.js";
-import type { Definition, Job, Scheduler, SchedulerName } from "./job.js";
+import type { Definition, Installed, Job, Scheduler, SchedulerName } from "./job.js";
 import { launchd } from "./launchd.js";
 import { schtasks } from "./schtasks.js";
 import { hasUnits, systemd, userManagerRuns } from "./systemd.js";
@@ -72,10 +72,9 @@ export function renderJob(scheduler: SchedulerName, job: Job): Definition {
   return { scheduler, id: job.id, parts, enabled: true };
 }
 
-/** What is installed, to compare with `renderJob` by deep equality. It throws when the scheduler cannot tell. */
-export async function readJob(scheduler: SchedulerName, id: string): Promise<Definition | undefined> {
-  const installed = await SCHEDULERS[scheduler].read(nameOf(id));
-  return installed && { scheduler, id, ...installed };
+/** What is installed. It throws when the scheduler cannot tell. */
+export async function readJob(scheduler: SchedulerName, id: string): Promise<Installed | undefined> {
+  return SCHEDULERS[scheduler].read(nameOf(id));
 }
 
 /** Installs a rendered definition, or puts back one that was read. */

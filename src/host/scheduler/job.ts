@@ -13,7 +13,7 @@ export interface Job {
   environment: Record<string, string>;
 }
 
-/** A job in one scheduler's words. Rendering and reading both give this, and installing takes it. */
+/** A job in one scheduler's words. Rendering gives this, and installing takes it. */
 export interface Definition extends Installed {
   scheduler: SchedulerName;
   id: string;

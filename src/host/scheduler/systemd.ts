@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { exists } from "../files.js";
+import { configHome } from "../paths.js";
 import { findProgram } from "../programs.js";
 import type { Installed, Job, Scheduler } from "./job.js";
 import { control, readParts, writeParts } from "./support.js";
@@ -9,7 +9,7 @@ import { control, readParts, writeParts } from "./support.js";
 const FIRST_RUN_MINUTES = 5;
 
 function unitPaths(name: string): { service: string; timer: string } {
-  const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "systemd", "user");
+  const folder = join(configHome(), "systemd", "user");
   return { service: join(folder, `${name}.service`), timer: join(folder, `${name}.timer`) };
 }
 

@@ -1,3 +1,5 @@
+import { startOfLine } from "../../common/text.js";
+
 /** Where a value lies in a manifest's text. Edits splice the text at these offsets, so every other byte stays. */
 export interface Outline {
   /** `braces` and `block` are maps. What a `computed` value holds cannot be told from its text. */
@@ -22,20 +24,16 @@ export function splice(text: string, start: number, end: number, inserted = ""):
   return text.slice(0, start) + inserted.replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n") + text.slice(end);
 }
 
-export function lineStart(text: string, offset: number): number {
-  return text.slice(0, offset).lastIndexOf("\n") + 1;
-}
-
 export function lineEnd(text: string, offset: number): number {
   return offset + text.slice(offset).search(/\r?\n|$/);
 }
 
 export function indentAt(text: string, offset: number): string {
-  return /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? "";
+  return /^[ \t]*/.exec(text.slice(startOfLine(text, offset), offset))?.[0] ?? "";
 }
 
 export function startsLine(text: string, offset: number): boolean {
-  return lineStart(text, offset) + indentAt(text, offset).length === offset;
+  return startOfLine(text, offset) + indentAt(text, offset).length === offset;
 }
 
 /** One step of the text's indentation. */
@@ -50,5 +48,5 @@ export function indented(lines: string, indent: string): string {
 /** Removes the lines from one offset's to another's. */
 export function removeLines(text: string, start: number, end: number): string {
   const next = text.indexOf("\n", end);
-  return splice(text, lineStart(text, start), next < 0 ? text.length : next + 1);
+  return splice(text, startOfLine(text, start), next < 0 ? text.length : next + 1);
 }

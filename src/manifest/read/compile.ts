@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { TransformOptions } from "jiti";
 import { createJiti } from "jiti";
 import { version } from "jiti/package.json";
-import { hasCode } from "../../common/errors.js";
+import { isUnwritable } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
 import { digestOf, exists, readText, writeOwnFile } from "../../host/files.js";
 import { homeLayout } from "../../host/home.js";
@@ -22,7 +22,7 @@ export function compiled(options: TransformOptions, home: string): string {
     const holdsToken = withoutCredentials(options.source) !== options.source;
     if (!holdsToken && exists(homeLayout.reconcile(home))) writeOwnFile(path, code + stamp);
   } catch (error) {
-    if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOSPC")) throw error;
+    if (!isUnwritable(error)) throw error;
   }
   return code;
 }

@@ -1,3 +1,4 @@
+import { isAtOrBelow } from "../../common/paths.js";
 import type { FileConfig, RepoConfig, SpaceConfig } from "../../generated/manifest.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../host/home.js";
 import type { ManagedFile, Repo, Space } from "../model.js";
@@ -51,7 +52,7 @@ function resolveFile(path: string, config: FileConfig, key: Key, skipped: boolea
 }
 
 function reservedFault(kind: Claim["kind"], path: string, linksMemory: boolean): string | undefined {
-  const isIn = (root: string): boolean => `${path}/`.startsWith(`${folded(root)}/`);
+  const isIn = (root: string): boolean => isAtOrBelow(folded(root), path);
   if (isIn(WORKTREE)) return `${WORKTREE} is the worktree of the space's layer`;
   if (isIn(STRUCTURE_FILE)) return "wopal writes STRUCTURE.md itself";
   if (linksMemory && isIn(MEMORY_FOLDER)) return `${MEMORY_FOLDER} is a link to the space's \`memory\` folder`;

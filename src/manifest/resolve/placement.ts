@@ -16,7 +16,7 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
 
   const roots = root.at("home").isFaulty ? new Folders() : new Folders().add(home, "the home");
   const managed = new Folders()
-    .add(homeLayout.ontology(home, ""), "the home's ontologies")
+    .add(homeLayout.ontologies(home), "the home's ontologies")
     .add(homeLayout.reconcile(home), "wopal's state")
     .add(path, "the manifest");
   for (const { name, path, key } of active) {

@@ -64,8 +64,7 @@ export class SkillRepository {
     place: string,
     wayOut: string,
   ): Promise<SkillRepository> {
-    const isMissing = async (): Promise<boolean> =>
-      !(await store.git(["rev-parse", "--verify", "--quiet", `${commit}^{commit}`], { answers: [1] }));
+    const isMissing = async (): Promise<boolean> => !(await store.idOf(`${commit}^{commit}`));
     if (await isMissing()) {
       await store.cache.fetch(source, place);
       if (await isMissing()) await store.cache.fetchCommit(source, commit);

@@ -18,8 +18,7 @@ const reviews = new WeakMap<Store, Map<string, Promise<Review>>>();
 
 /** Whether the source has moved on from a pin without a change to the skill's folder. */
 async function isAsGood(store: Store, former: SkillPin, newest: SkillPin): Promise<boolean> {
-  const treeOf = ({ commit, path }: SkillPin): Promise<string> =>
-    store.git(["rev-parse", "--verify", "--quiet", `${commit}:${path}`], { answers: [1] });
+  const treeOf = ({ commit, path }: SkillPin): Promise<string | undefined> => store.idOf(`${commit}:${path}`);
   const [before, after] = await Promise.all([treeOf(former), treeOf(newest)]);
   if (!before || before !== after || former.path !== newest.path) return false;
   // After a force-push, the next machine could not fetch the former commit.

@@ -2,8 +2,7 @@ import { isAtOrBelow } from "../../common/paths.js";
 import { compareText } from "../../common/text.js";
 import type { SkillPin } from "../../generated/lock.js";
 import { EMPTY_TREE, type Version } from "../../host/trees.js";
-import { previousBaselines } from "../baseline.js";
-import { isSpaceBranch } from "../branches.js";
+import { belongsTo, previousBaselines } from "../baseline.js";
 import type { History } from "../history.js";
 import type { TreeEdits } from "../store.js";
 import type { Workshop } from "../workshop.js";
@@ -33,10 +32,10 @@ export function skillFolder(name: string): string {
   return `skills/${name}`;
 }
 
-/** The shelf that a branch stands on. A renamed space keeps its own. */
+/** The shelf that a branch stands on. */
 export function readShelf(history: History, branch: string, tip: string | undefined): Shelf | undefined {
-  const commit = (tip ? previousBaselines(history, branch, tip) : []).find(
-    (baseline) => baseline.branch === branch || (isSpaceBranch(baseline.branch) && isSpaceBranch(branch)),
+  const commit = (tip ? previousBaselines(history, branch, tip) : []).find((baseline) =>
+    belongsTo(baseline, branch),
   )?.shelf;
   const records = commit && history.has(commit) && history.get(commit).trailers.Skills;
   return records ? { commit, skills: new Map(Object.entries(JSON.parse(records))) } : undefined;

@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join } from "node:path";
-import { WopalError } from "../../common/errors.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { listed } from "../../common/text.js";
-import { isVacant, readEntry } from "../../host/files.js";
-import { containedPath, displayPath, isWithin, realPath } from "../../host/paths.js";
+import { readEntry } from "../../host/files.js";
+import { containedPath, isWithin, realPath } from "../../host/paths.js";
 import { LINK_MODE, type TreeChange } from "../../host/trees.js";
+import { overlayDeclaration, overlayFolder } from "../../manifest/first-overlay.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { type Revision, reviseManifest } from "../../manifest/revise.js";
@@ -50,24 +50,6 @@ function doesNotFit(overlay: string, files: Map<string, LooseFile>): Objection {
   };
 }
 
-/** Where a space that has no overlay gets one, from the manifest's folder. */
-function defaultOverlay({ name }: Space): string {
-  return `./layers/${name}`;
-}
-
-function declareOverlay(manifest: Manifest, space: Space, overlay: string, flags: ManifestFlags): Promise<Revision> {
-  const { name } = space;
-  if (!isVacant(overlay)) {
-    throw new WopalError("OVERLAY_INVALID", {
-      place: manifest.placeOf("spaces", name),
-      cause: `the space has no overlay, and ${displayPath(overlay)} is taken`,
-      next: "Declare that folder or another as its `overlay`, then run the command again.",
-    });
-  }
-  const edits = [{ keyPath: ["spaces", name, "overlay"], value: defaultOverlay(space) }];
-  return reviseManifest(manifest.path, `gives space ${name} an overlay`, edits, flags);
-}
-
 /** The plan of `space capture`: it writes the files into the overlay, and carries the space onto that overlay. */
 export async function planCapture(
   manifest: Manifest,
@@ -79,7 +61,7 @@ export async function planCapture(
   const block = blockOn(giver);
   if (block) return planOnly(giver, [block]);
   const { layer, ontology } = giver;
-  const overlay = space.overlay ?? realPath(join(dirname(manifest.path), defaultOverlay(space)));
+  const overlay = overlayFolder(manifest, space);
   const candidates = await looseFiles(ontology.store, await ontology.store.changes(layer.baseline.tree, layer.tree));
   const own = await ownChanges(ontology.store, layer, gift, [doesNotFit(overlay, candidates)]);
   const notices = stayingBehind(giver, own);
@@ -87,7 +69,14 @@ export async function planCapture(
   if (files.length === 0)
     return planOnly(giver, [notice("nothing", `${layer.branch} has nothing to capture`), ...notices]);
 
-  const revision: Revision = space.overlay ? { manifest } : await declareOverlay(manifest, space, overlay, flags);
+  const revision: Revision = space.overlay
+    ? { manifest }
+    : await reviseManifest(
+        manifest.path,
+        `gives space ${space.name} an overlay`,
+        overlayDeclaration(manifest, space),
+        flags,
+      );
   const sharing = manifest.spaces.filter((other) => other === space || other.overlay === overlay);
   const summary = `takes ${listed(
     files.map(({ path }) => path),

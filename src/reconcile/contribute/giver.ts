@@ -8,7 +8,7 @@ import type { OntologyForecast } from "../../ontology/forecast.js";
 import type { Layer } from "../../ontology/layer.js";
 import type { FileFilter, OwnChanges } from "../../ontology/own-changes.js";
 import type { Wishes } from "../../ontology/workshop.js";
-import { blocked, type Finding, notice } from "../../resources/finding.js";
+import { blocked, draftsIn, type Finding, notice } from "../../resources/finding.js";
 import { lowestBlock } from "../../resources/hindered.js";
 import { groupIds } from "../../resources/ids.js";
 import { uncommittedFiles } from "../../resources/layer.js";
@@ -37,7 +37,7 @@ export interface Giver {
 
 /** Ends a command whose space or ontology cannot be planned at all, with the plan's own words. */
 function unplannable(section: Section | undefined): WopalError {
-  const changes = section?.findings.flatMap((found) => ("change" in found ? found.change : [])) ?? [];
+  const changes = draftsIn(section?.findings ?? []);
   const place = `${section?.group.kind} ${section?.group.name}`;
   return new WopalError(
     "BLOCKED",

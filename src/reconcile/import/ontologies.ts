@@ -42,7 +42,7 @@ async function describe(name: string, clone: Clone, registry: Registry, folder: 
 
 /** The clones of a home, for a manifest in `folder`. */
 export async function findOntologies(home: string, registry: Registry, folder: string): Promise<FoundOntology[]> {
-  const found = listFolder(homeLayout.ontology(home, "")).map(async (name) => {
+  const found = listFolder(homeLayout.ontologies(home)).map(async (name) => {
     try {
       const clone = await observeClone(homeLayout.ontology(home, name));
       return clone.state === "present" ? await describe(name, clone, registry, folder) : [];
@@ -59,7 +59,7 @@ export function ontologyRemarks(home: string, registry: Registry, found: FoundOn
   const remark = (name: string, summary: string, next: string): void => {
     remarks.push({ id: groupIds.ontology(name), summary: `ontology ${name} ${summary}`, next });
   };
-  const folders = listFolder(homeLayout.ontology(home, "")).filter((name) => !name.startsWith("."));
+  const folders = listFolder(homeLayout.ontologies(home)).filter((name) => !name.startsWith("."));
   for (const name of new Set([...registry.ontologies.keys(), ...folders])) {
     if (found.some((ontology) => ontology.name === name)) continue;
     const place = displayPath(homeLayout.ontology(home, name));

@@ -1,12 +1,12 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf } from "../../common/errors.js";
 import { shellWord } from "../../common/text.js";
-import { exists, listFolder } from "../../host/files.js";
+import { exists } from "../../host/files.js";
 import { WORKTREE } from "../../host/home.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import type { Registry } from "../../host/registry.js";
 import { worktreeStatus } from "../../host/status.js";
-import { adminFolder, adminNaming, adminOf, worktreeOf } from "../../host/worktrees.js";
+import { adminFolder, adminFolders, adminNaming, adminOf, worktreeOf } from "../../host/worktrees.js";
 import { isSpaceBranch, spaceBranch } from "../../ontology/branches.js";
 import { groupIds } from "../../resources/ids.js";
 import type { FoundOntology } from "./ontologies.js";
@@ -30,8 +30,7 @@ function recordedRoots(registry: Registry, ontologies: FoundOntology[]): Map<str
     if (path) roots.set(realPath(path), [...(roots.get(realPath(path)) ?? []), name]);
   }
   for (const { clone } of ontologies) {
-    for (const id of listFolder(adminFolder(clone.path, ""))) {
-      const worktree = worktreeOf(adminFolder(clone.path, id));
+    for (const worktree of adminFolders(clone.path).map(worktreeOf)) {
       if (worktree && basename(worktree) === WORKTREE) roots.set(dirname(worktree), roots.get(dirname(worktree)) ?? []);
     }
   }

@@ -1,10 +1,9 @@
-import { dirname, join } from "node:path";
-import { WopalError } from "../../common/errors.js";
+import { join } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
 import { compareText } from "../../common/text.js";
-import { exists, isVacant, listFolder } from "../../host/files.js";
-import { displayPath, realPath } from "../../host/paths.js";
+import { exists, listFolder } from "../../host/files.js";
 import type { ManifestEdit } from "../../manifest/edit.js";
+import { overlayDeclaration, overlayFolder } from "../../manifest/first-overlay.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { reviseManifest } from "../../manifest/revise.js";
@@ -63,17 +62,9 @@ export async function withCopy(
   files: LooseFile[],
 ): Promise<SkillEdits> {
   if (await hasCopy(manifest, space, name, files)) return { manifest: [] };
-  const usual = `./layers/${space.name}`;
-  const folder = space.overlay ?? realPath(join(dirname(manifest.path), usual));
-  if (!space.overlay && !isVacant(folder)) {
-    throw new WopalError("OVERLAY_INVALID", {
-      place: manifest.placeOf("spaces", space.name),
-      cause: `the space has no overlay to copy the skill into, and ${displayPath(folder)} is taken`,
-      next: "Declare that folder or another as its `overlay`, then run the command again.",
-    });
-  }
+  const folder = overlayFolder(manifest, space);
   return {
-    manifest: space.overlay ? [] : [{ keyPath: ["spaces", space.name, "overlay"], value: usual }],
+    manifest: overlayDeclaration(manifest, space, "to copy the skill into"),
     overlay: { folder, summary: `takes a copy of skill ${name}`, removed: [skillFolder(name)], files },
   };
 }

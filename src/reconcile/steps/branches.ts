@@ -3,10 +3,10 @@ import { coalesced } from "../../common/batch.js";
 import { memoized } from "../../common/memo.js";
 import type { BranchStep, RenameBranchStep } from "../../generated/plan.js";
 import { discard } from "../../host/disk.js";
-import { exists, listFolder, readText, writeNewFile } from "../../host/files.js";
+import { exists, readText, writeNewFile } from "../../host/files.js";
 import { git } from "../../host/git.js";
 import { discardPackedRefsLock } from "../../host/ref-locks.js";
-import { adminFolder } from "../../host/worktrees.js";
+import { adminFolders } from "../../host/worktrees.js";
 import { type CheckoutMove, checkoutMarker, clearCheckout, moveCheckout } from "./checkout.js";
 import { receiveObjects } from "./objects.js";
 import { changedSincePlan, type StepKind } from "./step.js";
@@ -61,7 +61,7 @@ export const branch: StepKind<BranchStep> = {
 
 /** The git folders of the worktrees that have a branch checked out. */
 function checkoutsOf(repo: string, branch: string): string[] {
-  const folders = [join(repo, ".git"), ...listFolder(adminFolder(repo, "")).map((id) => adminFolder(repo, id))];
+  const folders = [join(repo, ".git"), ...adminFolders(repo)];
   return folders.filter((folder) => readText(join(folder, "HEAD"))?.trim() === `ref: refs/heads/${branch}`);
 }
 

@@ -3,10 +3,10 @@ import { WopalError } from "../../common/errors.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { discard, removeEntry } from "../../host/disk.js";
 import { exists, isVacant, readBytes, readEntry, writeNewFile } from "../../host/files.js";
-import { git, runGit } from "../../host/git.js";
+import { git } from "../../host/git.js";
 import { realPath } from "../../host/paths.js";
 import { worktreeStatus } from "../../host/status.js";
-import { parseRawDiff, type TreeChange } from "../../host/trees.js";
+import { changesBetween, checkedOutContent, type TreeChange } from "../../host/trees.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { collision, unsettled } from "../../ontology/hindrance.js";
 import { changedSincePlan, type Scratch } from "./step.js";
@@ -21,8 +21,8 @@ export interface CheckoutMove {
   rewinds?: boolean;
 }
 
-async function changesOf({ worktree, before, after }: CheckoutMove): Promise<TreeChange[]> {
-  return parseRawDiff(await git(worktree, ["diff-tree", "-r", "-z", "--no-renames", before, after]));
+function changesOf({ worktree, before, after }: CheckoutMove): Promise<TreeChange[]> {
+  return changesBetween(worktree, before, after);
 }
 
 /** Whether a path holds nothing but what a checkout of `after` puts there: nothing yet, its start, or all of it. */
@@ -32,7 +32,7 @@ async function holdsOnlyIncoming(worktree: string, { path, after }: TreeChange, 
   if (entry.kind === "absent" || entry.kind === "folder" || realPath(dirname(absolute)) !== dirname(absolute))
     return true;
   if (!after) return false;
-  const { stdout: incoming } = await runGit(worktree, ["cat-file", "--filters", `--path=${path}`, after.id]);
+  const incoming = await checkedOutContent(worktree, path, after);
   const present = entry.kind === "link" ? Buffer.from(entry.target) : (readBytes(absolute) ?? Buffer.alloc(0));
   const isStart = incoming.subarray(0, present.length).equals(present);
   // A file that git did not finish looks like one whose end a person has cut off since.
@@ -106,6 +106,11 @@ export function beginCheckout(worktree: string, scratch: Scratch): void {
   writeNewFile(checkoutMarker(worktree, scratch), "");
 }
 
+/** Without this, `read-tree` and `sparse-checkout` take a file that was only touched for an edited one. */
+export async function refreshIndex(worktree: string): Promise<void> {
+  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
+}
+
 async function fastForward({ worktree, after }: CheckoutMove): Promise<void> {
   const flags = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat"];
   await git(worktree, ["merge", ...flags, after], { env: { GIT_REFLOG_ACTION: "wopal apply" } });
@@ -113,8 +118,7 @@ async function fastForward({ worktree, after }: CheckoutMove): Promise<void> {
 
 /** Files first and the branch last, as in a fast-forward, so that one way of backing out serves both. */
 async function rewind({ worktree, branch, before, after }: CheckoutMove): Promise<void> {
-  // `read-tree` takes a file whose timestamp changed for an edited one.
-  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
+  await refreshIndex(worktree);
   await git(worktree, ["read-tree", "-m", "-u", before, after]);
   await git(worktree, ["update-ref", "-m", "wopal undo", `refs/heads/${branch}`, after, before]);
 }

@@ -7,8 +7,7 @@ export const job: StepKind<JobStep> = {
     const { installJob, readJob, removeJob } = await import("../../host/scheduler/index.js");
     // Two jobs may share one crontab.
     await inTurn(scheduler, async () => {
-      const found = await readJob(scheduler, id);
-      const actual = found && { parts: found.parts, enabled: found.enabled };
+      const actual = await readJob(scheduler, id);
       if (isDeepStrictEqual(actual, after)) return;
       if (!isDeepStrictEqual(actual, before)) throw changedSincePlan(scheduler, "the job");
       await (after ? installJob({ scheduler, id, ...after }) : removeJob(scheduler, id));

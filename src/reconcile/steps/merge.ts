@@ -8,13 +8,9 @@ import { worktreeStatus } from "../../host/status.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { unsettled } from "../../ontology/hindrance.js";
 import { NEUTRAL_SETTINGS } from "../../ontology/store.js";
+import { checkoutMarker } from "./checkout.js";
 import { receiveObjects } from "./objects.js";
-import { changedSincePlan, type Scratch, type StepKind } from "./step.js";
-
-/** Exists while git is starting the merge: only then are its lock files wopal's. */
-function marker(worktree: string, { token }: Scratch): string {
-  return join(gitFolderOf(worktree), token);
-}
+import { changedSincePlan, type StepKind } from "./step.js";
 
 export const merge: StepKind<MergeStep> = {
   async run({ repo, cache, worktree, branch, before, incoming, settled, added }, context) {
@@ -24,7 +20,7 @@ export const merge: StepKind<MergeStep> = {
     // A true merge overwrites ignored files, whatever its flags.
     if (!isAsPlanned || added.some((path) => exists(join(worktree, path)))) throw changedSincePlan(worktree);
 
-    writeNewFile(marker(worktree, context), "");
+    writeNewFile(checkoutMarker(worktree, context), "");
     const flags = ["--no-ff", "--no-commit", "--allow-unrelated-histories", "--no-autostash", "--no-verify-signatures"];
     // Git wants an identity even for a merge that it does not commit. The commit is the user's.
     const options = { env: WOPAL_IDENTITY, config: [...NEUTRAL_SETTINGS, "rerere.enabled=false"], answers: [1] };
@@ -36,12 +32,12 @@ export const merge: StepKind<MergeStep> = {
     if (!exists(join(gitFolderOf(worktree), "MERGE_HEAD")))
       throw new WopalError("GIT_FAILED", { place: worktree, cause: stderr.trim() });
     if (settled.length > 0) await git(worktree, ["checkout", "--no-overlay", incoming, "--", ...settled]);
-    discard(marker(worktree, context));
+    discard(checkoutMarker(worktree, context));
   },
   // Files stay as git left them: the user may have begun to resolve them. `git status` shows how far it got.
   clear({ worktree }, scratch) {
-    if (!exists(marker(worktree, scratch))) return;
+    if (!exists(checkoutMarker(worktree, scratch))) return;
     for (const lock of ["index.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock"]) discard(join(gitFolderOf(worktree), lock));
-    discard(marker(worktree, scratch));
+    discard(checkoutMarker(worktree, scratch));
   },
 };

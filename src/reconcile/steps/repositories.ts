@@ -1,7 +1,6 @@
 import { dirname, join } from "node:path";
 import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
-import { withoutCredentials } from "../../common/text.js";
 import type { CloneStep, InitStep, InstallStep, RemoteStep, TrackStep } from "../../generated/plan.js";
 import { discard, makeFolders, removeEntry, rename } from "../../host/disk.js";
 import { exists, isVacant, writeNewFile } from "../../host/files.js";
@@ -9,7 +8,7 @@ import { backdateFiles } from "../../host/fresh-checkout.js";
 import { git, gitInEach } from "../../host/git.js";
 import { LOCAL_FILES } from "../../host/home.js";
 import { discardLocks, discardPackedRefsLock } from "../../host/ref-locks.js";
-import { readRemotes } from "../../host/remotes.js";
+import { plannedAddress, readRemotes } from "../../host/remotes.js";
 import { MAIN } from "../../ontology/branches.js";
 import { requireAbsent } from "./files.js";
 import { copyObjects, receiveObjects } from "./objects.js";
@@ -91,9 +90,7 @@ export const install: StepKind<InstallStep> = {
 export const remote: StepKind<RemoteStep> = {
   run: ({ repo, name, before, after }, { inTurn }) =>
     inTurn(repo, async () => {
-      const url = (await readRemotes(repo)).get(name);
-      if ((url === undefined ? null : withoutCredentials(url)) !== before)
-        throw changedSincePlan(repo, `the remote ${name}`);
+      if (plannedAddress(await readRemotes(repo), name) !== before) throw changedSincePlan(repo, `the remote ${name}`);
       if (after === null) return void (await git(repo, ["remote", "remove", name]));
       // What `git remote add` writes, but the address last: with that, the remote counts as made.
       if (before === null)

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
 import { memoized } from "../../common/memo.js";
+import { splitBom } from "../../common/text.js";
 import type { SettingStep } from "../../generated/plan.js";
 import { discard, placeFile, placeNewFile } from "../../host/disk.js";
 import { readBytes, readText } from "../../host/files.js";
@@ -9,7 +10,6 @@ import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../..
 import { digestOfEntry, parseRegistry } from "../../host/registry.js";
 import { changedSincePlan, type StepContext, type StepKind } from "./step.js";
 
-const BOM = "\uFEFF";
 const LOCK_ATTEMPTS = 100;
 const LOCK_POLL_MILLISECONDS = 50;
 
@@ -37,9 +37,8 @@ export function edited(text: string, { file, section, name, formerName, value, p
 }
 
 function rewrite(file: string, steps: SettingStep[], context: StepContext): void {
-  const original = readBytes(file)?.toString();
-  const bom = original?.startsWith(BOM) ? BOM : "";
-  const text = original?.slice(bom.length) || "{}\n";
+  const [bom, body] = splitBom(readBytes(file)?.toString() ?? "");
+  const text = body || "{}\n";
   const registry = parseRegistry(file, text);
   for (const { section, name, formerName, before } of steps) {
     if (digestOfEntry(registry[section].get(formerName ?? name)) !== before)

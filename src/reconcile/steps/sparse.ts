@@ -2,19 +2,18 @@ import { join } from "node:path";
 import type { SparseStep } from "../../generated/plan.js";
 import { discard } from "../../host/disk.js";
 import { exists } from "../../host/files.js";
-import { git } from "../../host/git.js";
 import { coveredBy, readPatterns, samePatterns, setPatterns } from "../../host/sparse.js";
 import { worktreeStatus } from "../../host/status.js";
-import { EMPTY_TREE, parseRawDiff, type TreeChange } from "../../host/trees.js";
+import { changesBetween, EMPTY_TREE, type TreeChange } from "../../host/trees.js";
 import { gitFolderOf } from "../../host/worktrees.js";
 import { collision } from "../../ontology/hindrance.js";
-import { beginCheckout, checkoutMarker, discardIncoming, restoreMissing } from "./checkout.js";
+import { beginCheckout, checkoutMarker, discardIncoming, refreshIndex, restoreMissing } from "./checkout.js";
 import { changedSincePlan, type StepKind } from "./step.js";
 
 /** The files of the branch that only one of the two sets of patterns checks out. */
 async function shiftedFiles({ worktree, before, after }: SparseStep): Promise<TreeChange[]> {
   const [wasCovered, isCovered] = [coveredBy(before), coveredBy(after)];
-  const files = parseRawDiff(await git(worktree, ["diff-tree", "-r", "-z", "--no-renames", EMPTY_TREE, "HEAD"]));
+  const files = await changesBetween(worktree, EMPTY_TREE, "HEAD");
   return files.filter(({ path }) => wasCovered(path) !== isCovered(path));
 }
 
@@ -25,11 +24,6 @@ export async function touchesWork(step: SparseStep): Promise<boolean> {
   // Git leaves a file that is already there as it is.
   const missing = shifted.filter(({ path }) => isCovered(path) && !exists(join(step.worktree, path)));
   return (await collision({ ...status, edited: [] }, missing)) !== undefined;
-}
-
-/** Without this, git takes a file that was only touched for edited, and leaves it checked out. */
-async function refreshIndex(worktree: string): Promise<void> {
-  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
 }
 
 export const sparse: StepKind<SparseStep> = {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { listed, shellWord, shortId, withoutCredentials } from "../../common/text.js";
+import { listed, shellWord, shortId } from "../../common/text.js";
 import type { BranchStep, MergeStep, RemoteStep, RenameBranchStep } from "../../generated/plan.js";
 import { displayPath } from "../../host/paths.js";
-import { readRemotes } from "../../host/remotes.js";
+import { plannedAddress, readRemotes } from "../../host/remotes.js";
 import type { WorktreeStatus } from "../../host/status.js";
 import type { TreeChange } from "../../host/trees.js";
 import { gitFolderOf } from "../../host/worktrees.js";
@@ -73,8 +73,7 @@ export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, fr
 export const reverseRemote: Reversal<RemoteStep> = async ({ repo, name, before, after }, { outlook }) => {
   const now = outlook.has(join(repo, ".git")) && outlook.locate(repo);
   if (!now) return { left: `${displayPath(repo)} is gone` };
-  const url = (await readRemotes(now)).get(name);
-  const actual = url === undefined ? null : withoutCredentials(url);
+  const actual = plannedAddress(await readRemotes(now), name);
   if (actual === before) return NOTHING;
   if (actual !== after) return { left: `the remote ${name} has changed since` };
   const summary = before ? `${name} → ${before}` : `drops ${name}`;

@@ -1,10 +1,11 @@
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, sep } from "node:path";
+import { isAtOrBelow } from "../../common/paths.js";
 import type { Step } from "../../generated/plan.js";
 import { ABSENT, FOLDER } from "../../host/files.js";
 import type { Cache } from "../../ontology/cache.js";
 import { put } from "../../resources/put.js";
 import type { Backup, PastChange, PastRun } from "../history.js";
-import { covers, Outlook } from "./outlook.js";
+import { Outlook } from "./outlook.js";
 import type { Lasting, Left, Reversed } from "./reversal.js";
 import { reversalOf } from "./reversals.js";
 
@@ -66,7 +67,7 @@ export class Reverser {
     const { outlook } = this;
     const paths = pathsOf(step);
     const steps: Step[] = [];
-    for (const folder of this.folders.filter((made) => paths.some((path) => covers(made, path)))) {
+    for (const folder of this.folders.filter((made) => paths.some((path) => isAtOrBelow(made, path, sep)))) {
       if (outlook.entry(folder).kind !== "folder" || outlook.list(folder).length > 0) continue;
       outlook.set(folder, ABSENT);
       steps.push(put(folder, FOLDER, ABSENT));

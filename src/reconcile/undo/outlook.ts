@@ -1,5 +1,6 @@
 import { basename, dirname, join, sep } from "node:path";
 import { memoized } from "../../common/memo.js";
+import { isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import { ABSENT, FOLDER, fileEntry, listFolder, readBytes, readEntry } from "../../host/files.js";
 import { realPath } from "../../host/paths.js";
@@ -7,11 +8,6 @@ import { ownRefs } from "../../host/work.js";
 
 /** What a path will hold: what is at `from` now, or something new with nothing below it. */
 type Content = { from: string } | { entry: Entry; text?: string };
-
-/** `isWithin` for paths in one spelling, which is all that a journal holds, at a fraction of the cost. */
-export function covers(root: string, path: string): boolean {
-  return path.startsWith(root) && (path.length === root.length || path[root.length] === sep);
-}
 
 /** The machine as it will be after the steps that an undo has planned so far. */
 export class Outlook {
@@ -69,7 +65,7 @@ export class Outlook {
   list(folder: string): string[] {
     const now = this.locate(folder);
     const noted = this.writes.flatMap(({ path }) =>
-      path !== folder && covers(folder, path) ? path.slice(folder.length + 1).split(sep, 1) : [],
+      path !== folder && isAtOrBelow(folder, path, sep) ? path.slice(folder.length + 1).split(sep, 1) : [],
     );
     return [...new Set([...(now ? listFolder(now) : []), ...noted])].filter((name) => this.has(join(folder, name)));
   }
@@ -99,7 +95,7 @@ export class Outlook {
   private resolve(wanted: string): Content {
     let sought = wanted;
     for (const { path, content } of this.writes.toReversed()) {
-      if (!covers(path, sought)) continue;
+      if (!isAtOrBelow(path, sought, sep)) continue;
       if (!("from" in content)) return sought === path ? content : { entry: ABSENT };
       sought = content.from + sought.slice(path.length);
     }

@@ -4,10 +4,9 @@ import { hasCode, messageOf } from "../../common/errors.js";
 import { shellWord, shortId } from "../../common/text.js";
 import type { JobStep, PullRequestStep, PullStep, PushStep } from "../../generated/plan.js";
 import { ABSENT } from "../../host/files.js";
-import { git } from "../../host/git.js";
 import { displayPath } from "../../host/paths.js";
 import { worktreeStatus } from "../../host/status.js";
-import { parseRawDiff } from "../../host/trees.js";
+import { changesBetween } from "../../host/trees.js";
 import { refusedRewind } from "./branches.js";
 import { NOTHING, type Reversal } from "./reversal.js";
 
@@ -17,8 +16,7 @@ export const reverseJob: Reversal<JobStep> = async (step) => {
   const { scheduler, id, before, after } = step;
   const { readJob } = await import("../../host/scheduler/index.js");
   try {
-    const found = await readJob(scheduler, id);
-    const actual = found && { parts: found.parts, enabled: found.enabled };
+    const actual = await readJob(scheduler, id);
     if (isDeepStrictEqual(actual, before)) return NOTHING;
     if (!isDeepStrictEqual(actual, after)) return { left: `wopal-${id} has changed since in ${scheduler}` };
   } catch (error) {
@@ -36,7 +34,7 @@ export const reversePull: Reversal<PullStep> = async (step, { outlook }) => {
   if (status.branch !== branch) return { left: `it is no longer on ${branch}` };
   if (status.commit === before) return NOTHING;
   if (status.commit !== after) return { left: `${branch} has newer commits` };
-  const changes = parseRawDiff(await git(worktree, ["diff-tree", "-r", "-z", "--no-renames", after, before]));
+  const changes = await changesBetween(worktree, after, before);
   const refused = await refusedRewind(status, changes);
   if (refused) return refused;
   // The pull may have cleared an untracked copy of one of these, which then comes back.

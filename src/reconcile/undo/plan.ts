@@ -1,4 +1,5 @@
-import { basename } from "node:path";
+import { basename, sep } from "node:path";
+import { isAtOrBelow } from "../../common/paths.js";
 import type { Group, Plan, Step } from "../../generated/plan.js";
 import { Cache } from "../../ontology/cache.js";
 import { type ChangeDraft, change, type Finding, notice } from "../../resources/finding.js";
@@ -6,7 +7,6 @@ import { groupIds, nameIn } from "../../resources/ids.js";
 import { type PastChange, type PastRun, standingReversal } from "../history.js";
 import { assemble } from "../plan.js";
 import { type ChangeVerdict, pathsOf, Reverser } from "./change.js";
-import { covers } from "./outlook.js";
 import type { Left, Reversed } from "./reversal.js";
 
 export interface UndoPlan {
@@ -96,7 +96,8 @@ function findingsOf(run: string, verdicts: Map<PastChange, ChangeVerdict>): Map<
     }
     const notices = verdict.lasting.map(({ lasting, next }, index) => notice(`${keyOf(past)}:${index}`, lasting, next));
     const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap(pathsOf));
-    const meets = (other: string): boolean => paths.some((path) => covers(path, other) || covers(other, path));
+    const meets = (other: string): boolean =>
+      paths.some((path) => isAtOrBelow(path, other, sep) || isAtOrBelow(other, path, sep));
     const dependsOn = earlier.filter((other) => other.paths.some(meets)).map(({ id }) => id);
     earlier.push({ id: past.id, paths });
     const reversal = verdict.parts.length > 0 ? [change({ ...reversalDraft(past, verdict.parts), dependsOn })] : [];

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { ancestorsOf } from "../../common/paths.js";
+import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Holding } from "../../generated/state.js";
 import { exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
@@ -23,14 +23,10 @@ export interface Contents {
   staying: string[];
 }
 
-function isIn(folder: string, name: string): boolean {
-  return `${name}/`.startsWith(`${folder}/`);
-}
-
 /** Nothing is reached through a link, or taken out of a repository. */
 function isInReach(root: string, { repos = [] }: Holding, name: string): boolean {
   const path = join(root, name);
-  if ([WORKTREE, ...repos].some((folder) => isIn(folder, name)) || !isWithin(root, path)) return false;
+  if ([WORKTREE, ...repos].some((folder) => isAtOrBelow(folder, name)) || !isWithin(root, path)) return false;
   return realPath(dirname(path)) === dirname(path);
 }
 
@@ -73,7 +69,9 @@ export async function removableContents(
   const dropsRepository = own.has(ROOT) && tracked.length === 0 && (await isUnused(root));
   // A repository that stays keeps what was added to it, and the file that hides secrets from it.
   const adopted = new Set(!dropsRepository && exists(join(root, REPOSITORY)) ? [...tracked, ".gitignore"] : []);
-  const removable = [...own].filter(([name]) => !adopted.has(name) && !(keepsMemory && isIn(MEMORY_FOLDER, name)));
+  const removable = [...own].filter(
+    ([name]) => !adopted.has(name) && !(keepsMemory && isAtOrBelow(MEMORY_FOLDER, name)),
+  );
 
   const files = new Map(removable.filter(([, { kind }]) => kind !== "folder"));
   const gone = new Set([...files.keys(), dropsWorktree && WORKTREE, dropsRepository && REPOSITORY]);

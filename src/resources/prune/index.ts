@@ -6,8 +6,8 @@ import { ABSENT, exists, FOLDER } from "../../host/files.js";
 import { homeLayout } from "../../host/home.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import { digestOfEntry } from "../../host/registry.js";
-import { type ChangeDraft, change, type Finding, notice } from "../finding.js";
-import { changeId, groupIds } from "../ids.js";
+import { type ChangeDraft, change, type Finding, idsIn, notice } from "../finding.js";
+import { groupIds } from "../ids.js";
 import { put } from "../put.js";
 import { ROOT } from "../spot.js";
 import type { Survey } from "../survey.js";
@@ -61,8 +61,7 @@ export async function pruneSpace(survey: Survey, name: string, held: Holding, ro
 
   const declared = [...manifest.spaces, ...foreign.values()].flatMap(({ path }) => path ?? []);
   const contents = await removableContents(root, held, worktree !== undefined, declared);
-  const idsOf = (drafts: ChangeDraft[]): string[] =>
-    drafts.map(({ key, target }) => changeId(groupIds.space(name), key ?? target));
+  const idsOf = (drafts: ChangeDraft[]): string[] => idsIn(groupIds.space(name), drafts);
   // If the worktree turns out to hold new work, the whole space stays.
   const first = worktree ? [worktree] : [];
   const removals = [

@@ -1,5 +1,5 @@
-import { isUtf8 } from "node:buffer";
 import { messageOf } from "../../common/errors.js";
+import { isText } from "../../common/text.js";
 import { readFrontMatter, SKILL_FILE } from "../front-matter.js";
 import { excerptAt, maskSecrets, safeExcerpt } from "./excerpt.js";
 import { describeHidden, hiddenCharacters } from "./hidden.js";
@@ -68,16 +68,16 @@ async function inspectName(path: string): Promise<Hit[]> {
 async function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: boolean): Promise<Hit[]> {
   const { path, content, executable } = file;
   const text = new TextDecoder().decode(content);
-  const isText = isUtf8(content) && !content.includes(0);
+  const isLegible = isText(content);
   const isScript = text.startsWith("#!");
   const coding = (isScript || /\.pyw?$/i.test(path)) && PYTHON_CODING.exec(text)?.[1];
 
   const hits = [
-    ...(await inspectCharacters(path, text, isText ? "characters" : "charactersInBinaries")),
+    ...(await inspectCharacters(path, text, isLegible ? "characters" : "charactersInBinaries")),
     ...(await inspectStatements(path, text)),
   ];
-  if (!isText && (namedAsText || isScript)) hits.push(await about("unscanned", path, "it is not UTF-8 text"));
-  else if (!isText)
+  if (!isLegible && (namedAsText || isScript)) hits.push(await about("unscanned", path, "it is not UTF-8 text"));
+  else if (!isLegible)
     hits.push(await about("binary", path, `${content.length} bytes${executable ? ", executable" : ""}`));
   else if (coding) hits.push(await about("unscanned", path, `it declares the encoding ${coding}`));
   return hits;
