@@ -1,6 +1,6 @@
 import { withoutCredentials } from "./text.js";
 
-export interface HostedRepository {
+interface HostedRepository {
   host: string;
   /** Such as `acme/ontology`. */
   path: string;

@@ -38,7 +38,7 @@ export function listed(items: readonly string[], limit = 3): string {
 }
 
 /** The candidates that look like a misspelling of the word, closest first. */
-export function nearest(word: string, candidates: Iterable<string>): string[] {
+function nearest(word: string, candidates: Iterable<string>): string[] {
   const tolerance = Math.max(2, Math.floor(word.length / 3));
   return [...candidates]
     .map((candidate) => ({ candidate, edits: distance(word.toLowerCase(), candidate.toLowerCase()) }))

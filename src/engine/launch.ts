@@ -21,7 +21,7 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-export interface Dialogue {
+interface Dialogue {
   /** Absent when nobody is there to answer. */
   ask?: (question: string) => Promise<boolean>;
   tell: (text: string) => void;

@@ -7,7 +7,7 @@ import type { Capabilities } from "./capabilities.js";
 import { declaredName } from "./prompts.js";
 
 /** A `SKILL.md` in the folder `claimant` that has the `name` of the skill in the folder `owner`. */
-export interface NameClash {
+interface NameClash {
   name: string;
   claimant: string;
   owner: string;

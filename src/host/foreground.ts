@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import spawn from "cross-spawn";
 import { WopalError } from "../common/errors.js";
 
-export interface ForegroundOptions {
+interface ForegroundOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   /** Sends the program's output to standard error, so that standard output holds wopal's alone. */

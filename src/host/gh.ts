@@ -14,7 +14,7 @@ export interface PullRequestRoute {
   branch: string;
 }
 
-export interface PullRequest {
+interface PullRequest {
   url: string;
   state: "OPEN" | "CLOSED" | "MERGED";
 }

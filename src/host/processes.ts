@@ -34,7 +34,7 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-export interface Life {
+interface Life {
   isOver: boolean;
   /** Tells the process from a later one with the same id. Empty where the system does not say. */
   birth: string;

@@ -44,7 +44,7 @@ export function knownManifests(home: string): string[] {
   return [...new Set([...applied, manifestIn(home) ?? []].flat())];
 }
 
-export function manifestIn(folder: string): string | undefined {
+function manifestIn(folder: string): string | undefined {
   const [name, ...others] = MANIFEST_NAMES.filter((name) => exists(join(folder, name)));
   if (others.length === 0) return name && manifestAt(realPath(join(folder, name)));
   throw new WopalError("MANIFEST_AMBIGUOUS", {

@@ -4,7 +4,7 @@ import { WopalError } from "../common/errors.js";
 export type Format = "ts" | "yaml" | "json";
 
 /** JavaScript is read and edited as TypeScript is. */
-export const FORMATS: Record<string, Format> = {
+const FORMATS: Record<string, Format> = {
   ".ts": "ts",
   ".js": "ts",
   ".mjs": "ts",

@@ -35,7 +35,7 @@ function commentsFor({ ontologies = {} }: Config): Record<string, string[]> {
 }
 
 /** The text of a new manifest. It points editors at its {@link editorFile}, and works without it. */
-export function renderManifest(format: Format, config: Config): string {
+function renderManifest(format: Format, config: Config): string {
   const style = { json: format === "json", singleQuotes: false, unit: "  " };
   if (format === "json") return `${literalText({ $schema: `./${SCHEMA_FILE}`, ...config }, style)}\n`;
 

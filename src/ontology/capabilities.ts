@@ -3,7 +3,7 @@ import type { CapabilityChange } from "../generated/plan.js";
 import { EXECUTABLE_MODE, type TreeChange, type Version } from "../host/trees.js";
 import type { Store } from "./store.js";
 
-export interface Capability {
+interface Capability {
   kind: CapabilityChange["kind"];
   name: string;
   /** The file or folder that is this capability. */

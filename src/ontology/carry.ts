@@ -23,7 +23,7 @@ export interface Target {
   release: boolean;
 }
 
-export interface Carried {
+interface Carried {
   tip: string;
   /** The one that `tip` stands on. */
   baseline: Baseline;

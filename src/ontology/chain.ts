@@ -9,7 +9,7 @@ import type { Layer } from "./layer.js";
 import { type MainPin, obtainPins, pinMain, pinType } from "./pins.js";
 
 /** What the source has that the pin lacks. */
-export interface Waiting {
+interface Waiting {
   commit: string;
   commits: number;
   capabilities: CapabilityChange[];

@@ -26,7 +26,7 @@ function inherited(type: Files, parent: Files, base: Files, mainChanges: TreeCha
   return new Map([...parent].filter(([path, version]) => takes(path, version)));
 }
 
-export interface Composition {
+interface Composition {
   typePin: string;
   typeTree: string;
   parentTree: string;

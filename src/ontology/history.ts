@@ -13,7 +13,7 @@ export interface Commit {
   generation: number;
 }
 
-export type Trailers = Record<string, string | undefined>;
+type Trailers = Record<string, string | undefined>;
 
 const AUTHOR = `${WOPAL_IDENTITY.GIT_AUTHOR_NAME} <${WOPAL_IDENTITY.GIT_AUTHOR_EMAIL}>`;
 

@@ -12,7 +12,7 @@ import type { Commit } from "./history.js";
 import { resolvedTip, unresolvedMarks } from "./resolution.js";
 import { isUpdating, type Workshop } from "./workshop.js";
 
-export interface LayerRequest {
+interface LayerRequest {
   branch: string;
   parent?: Layer;
   /** The source's commit for main or a published type. */

@@ -9,7 +9,7 @@ import { transplant } from "./transplant.js";
 import type { Workshop } from "./workshop.js";
 
 /** A layer's own changes, and the two branches between which they go. */
-export interface Offer {
+interface Offer {
   layer: Layer;
   pin: string;
   changes: TreeChange[];

@@ -21,7 +21,7 @@ export interface SpaceType {
   archetype?: string;
 }
 
-export interface ResolvedTypes {
+interface ResolvedTypes {
   /** Each type that the manifest uses, on any machine. Parents come first. */
   types: Map<string, SpaceType>;
   /** For the lock. */

@@ -11,7 +11,7 @@ import type { Cache } from "./cache.js";
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
 export type TreeEdits = Map<string, Version | undefined>;
 
-export type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
+type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
 
 /** The user's settings must not change what a plan computes. */
 export const NEUTRAL_SETTINGS = [

@@ -9,7 +9,7 @@ import { Run } from "./run.js";
 /** Changes mostly wait, for git or for the clock. Git's own queue bounds the work that is done at once. */
 const CHANGES_AT_ONCE = 40;
 
-export interface ExecuteOptions {
+interface ExecuteOptions {
   /** For the history, such as `ontology update`. */
   command: string;
   /** Once aborted, running changes finish or back out, and no other starts. */

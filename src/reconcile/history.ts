@@ -13,7 +13,7 @@ export interface Backup {
   copy: string;
 }
 
-export interface PastStep {
+interface PastStep {
   step: Step;
   /** Absent when the run was killed during the step, which may then have happened or not. */
   result?: StepEnded["result"];

@@ -20,7 +20,7 @@ export function ledgerOf({ path, profile }: Manifest, entries: LedgerEntry[] = [
 }
 
 /** How far a run got. */
-export interface Extent {
+interface Extent {
   run?: string;
   /** The changes that did not happen, or only in part. */
   undone: Set<string>;

@@ -24,7 +24,7 @@ interface Upstream {
   ref: string;
 }
 
-export interface Pull {
+interface Pull {
   step: PullStep;
   /** Removals of untracked files that the pull brings back as they are. */
   clearing: PutStep[];

@@ -26,7 +26,7 @@ export interface OpenMerge {
   files: string[];
 }
 
-export interface Resolving {
+interface Resolving {
   /** Starts the merges that have not begun, after what they stand on. */
   plan: Plan;
   /** Those that are open once the plan is applied. */

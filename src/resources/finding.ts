@@ -8,10 +8,10 @@ export type ChangeDraft = Omit<Change, "id" | "group" | "dependsOn" | "steps"> &
   steps?: Step[];
 };
 
-export type NoticeDraft = Omit<Notice, "id" | "group"> & { key: string };
+type NoticeDraft = Omit<Notice, "id" | "group"> & { key: string };
 
 /** Says that what is at a path is wopal's if, after the run, it equals `entry`. The state remembers that. */
-export interface Claim {
+interface Claim {
   path: string;
   entry: Entry;
 }

@@ -9,7 +9,7 @@ import { resource } from "./resource.js";
 import { render, type SpaceSubject } from "./space.js";
 import { BOOTSTRAP, changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 
-export interface Seed {
+interface Seed {
   path: string;
   content: Buffer;
   mode?: number;

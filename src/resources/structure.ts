@@ -112,7 +112,7 @@ function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Decl
 }
 
 /** The blocked change for a STRUCTURE.md that wopal will not edit. */
-export function unreadableStructure({ problems, suggestion }: WopalError): Finding {
+function unreadableStructure({ problems, suggestion }: WopalError): Finding {
   return blocked(TARGET, problems.map(({ cause }) => cause).join("; "), suggestion, STRUCTURE_FILE);
 }
 

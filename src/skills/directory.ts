@@ -6,7 +6,7 @@ const DEADLINE_MILLISECONDS = 10_000;
 const MAX_ANSWER_BYTES = 5 * 2 ** 20;
 
 /** A search result. Its texts are a stranger's: `source` is usually `owner/repo`, but nothing promises that. */
-export interface ListedSkill {
+interface ListedSkill {
   id: string;
   name: string;
   source: string;

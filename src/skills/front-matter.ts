@@ -7,7 +7,7 @@ export const SKILL_FILE = "SKILL.md";
 const MAX_LENGTH = 16_384;
 const MAX_DESCRIPTION = 1024;
 
-export interface FrontMatter {
+interface FrontMatter {
   name?: string;
   description?: string;
   /** How it bends the format. Published skills often do, so none of this is an error. */

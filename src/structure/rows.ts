@@ -1,7 +1,7 @@
 import { RUNTIME, WORKTREE } from "../host/home.js";
 import type { Row } from "./table.js";
 
-export interface DeclaredPaths {
+interface DeclaredPaths {
   /** The names of the capability folders that the space's layer has, such as `skills`. */
   capabilityFolders: readonly string[];
   dirs: readonly string[];

@@ -9,7 +9,7 @@ import { componentOf, getsRow } from "./rows.js";
 import type { Row } from "./table.js";
 
 /** Paths start at the space's root. */
-export interface ScannedRepository {
+interface ScannedRepository {
   path: string;
   level: "repo" | "worktree";
   type: string;
@@ -20,7 +20,7 @@ export interface ScannedRepository {
   agentsFile?: string;
 }
 
-export interface AgentRules {
+interface AgentRules {
   path: string;
   role: "module-rules";
   /** The nearest repository around it; `.` is the space's own. */

@@ -4,7 +4,7 @@ import { lineBreakOf, splice, startOfNextLine } from "./text.js";
 
 // The yaml package keeps comments but not spacing when it prints a document, so these edits cut the source instead.
 
-export type Value = string | { [key: string]: Value };
+type Value = string | { [key: string]: Value };
 type Entry = Pair<ParsedNode, ParsedNode | null>;
 type YamlMap = YAMLMap.Parsed;
 

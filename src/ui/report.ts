@@ -26,7 +26,7 @@ export function list<Item>(items: Item[]): { items: Item[]; total: number } {
   return { items, total: items.length };
 }
 
-export function envelope(capability: string, { data, error }: Report): object {
+function envelope(capability: string, { data, error }: Report): object {
   return {
     apiVersion: API_VERSION,
     capability,

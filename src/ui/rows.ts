@@ -18,7 +18,7 @@ export interface Row {
   next?: string;
 }
 
-export interface RowLayout {
+interface RowLayout {
   width: number;
   /** Where the text beside a target starts. */
   column: number;

@@ -8,7 +8,7 @@ function label(finding: Finding): string {
 }
 
 /** Findings by rule, each rule's reason once, then its places. */
-export function findingLines(findings: Finding[]): string[] {
+function findingLines(findings: Finding[]): string[] {
   const byRule = new Map(findings.map((finding) => [finding.rule, finding]));
   return [...byRule].flatMap(([rule, sample]) => [
     `${label(sample)} ${paint("bold", rule)}: ${sample.reason}`,

@@ -7,7 +7,7 @@ import { launchd } from "./launchd.js";
 import { schtasks } from "./schtasks.js";
 import { hasUnits, systemd, userManagerRuns } from "./systemd.js";
 
-export type { Definition, Job, SchedulerName };
+export type { Job };
 
 const SCHEDULERS: Record<SchedulerName, Scheduler> = { systemd, launchd, schtasks, cron };
 

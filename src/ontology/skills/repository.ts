@@ -24,7 +24,7 @@ interface TreeFile extends Version {
 }
 
 /** A skill that a repository offers. */
-export interface OfferedSkill {
+interface OfferedSkill {
   /** Its folder's name; for one at the root, the name in its front matter, else the repository's. */
   name: string;
   /** The name in its front matter, under which the directory lists it. */
@@ -35,7 +35,7 @@ export interface OfferedSkill {
 }
 
 /** A skill's files, for the scanner and, less the unreadable ones, for git. */
-export interface SkillContents {
+interface SkillContents {
   files: SkillFile[];
   versions: Map<string, Version>;
 }

@@ -16,7 +16,7 @@ export interface ShelvedSkill extends SkillPin {
  * The external skills of a layer as they passed the scan: a commit that is a parent of the layer's baseline.
  * So the clone alone knows what needs no new scan, and has the version to keep when a newer one is blocked.
  */
-export interface Shelf {
+interface Shelf {
   commit: string;
   skills: Map<string, ShelvedSkill>;
 }

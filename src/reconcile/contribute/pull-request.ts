@@ -5,7 +5,7 @@ import type { Ontology } from "../../manifest/model.js";
 import { change, type Finding, notice } from "../../resources/finding.js";
 
 /** A branch that is pushed, or that the plan pushes, and the source's branch that it is meant for. */
-export interface Submission {
+interface Submission {
   ontology: Ontology;
   branch: string;
   /** Absent for the default branch. */
@@ -15,7 +15,7 @@ export interface Submission {
   push?: string;
 }
 
-export interface Review {
+interface Review {
   findings: Finding[];
   /** What is left for the user to do. */
   next?: string;

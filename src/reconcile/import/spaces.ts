@@ -10,7 +10,7 @@ import { findRepos } from "./repos.js";
 import { findSelection } from "./selection.js";
 import type { Checkout } from "./worktrees.js";
 
-export interface FoundSpace {
+interface FoundSpace {
   name: string;
   config: SpaceConfig;
   remark?: Remark;

@@ -22,7 +22,7 @@ import type { PublishedSkill } from "./reference.js";
 import { revise, type SkillRevision, withCopy, withoutCopy, withoutEntry } from "./revision.js";
 
 /** A skill that has passed the scan, on its way into a space. */
-export interface Installation {
+interface Installation {
   space: Space;
   candidate: Candidate;
   accept: string[];

@@ -12,7 +12,7 @@ import { skillFolder } from "../../ontology/skills/shelf.js";
 import type { PlanRequest } from "../../resources/survey.js";
 
 /** A space has a skill of its own in one of two ways: as an entry of the manifest, or as a copy in its overlay. */
-export interface SkillEdits {
+interface SkillEdits {
   manifest: ManifestEdit[];
   overlay?: OverlayEdit;
 }

@@ -8,7 +8,7 @@ import { type PastRun, standingReversal } from "../history.js";
 import { replaceState } from "../ledger.js";
 import type { RunOutcome } from "../outcome.js";
 
-export { planUndo, type UndoPlan } from "./plan.js";
+export { planUndo } from "./plan.js";
 
 /** The named run, else the last one that stands and is no undo: so each plain `undo` goes one further back. */
 export function chooseRun(home: string, history: PastRun[], id?: string): PastRun {

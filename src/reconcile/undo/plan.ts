@@ -9,7 +9,7 @@ import { assemble } from "../plan.js";
 import { type ChangeVerdict, pathsOf, Reverser } from "./change.js";
 import type { Left, Reversed } from "./reversal.js";
 
-export interface UndoPlan {
+interface UndoPlan {
   plan: Plan;
   /** The spaces and ontologies that stay as the run left them. */
   kept: Set<string>;

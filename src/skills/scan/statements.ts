@@ -1,7 +1,7 @@
 import { INVISIBLES } from "./hidden.js";
 
 /** A text in the one spelling that the rules are written for: a statement to a line, with single spaces. */
-export interface Statements {
+interface Statements {
   text: string;
   /** The offset in `text` of each line break that was taken out, ascending. */
   joins: number[];
