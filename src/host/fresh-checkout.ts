@@ -1,7 +1,6 @@
 import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { unlessAbsent } from "./files.js";
 import { git } from "./git.js";
 import { walk } from "./walk.js";
 import { gitFolderOf } from "./worktrees.js";
@@ -17,9 +16,8 @@ const CLOCK_LAG = 20;
 /** Makes the files older than the index. Git reads them all once more. */
 export async function backdateFiles(checkout: string): Promise<void> {
   const earlier = new Date(Date.now() - 2 * SECOND);
-  const files = (await walk(checkout, [".git"])).filter(({ kind }) => kind !== "folder");
-  // Node cannot spell a name that is not UTF-8.
-  for (const { path } of files) unlessAbsent(() => lutimesSync(join(checkout, path), earlier, earlier));
+  const files = (await walk(checkout, [".git"])).filter(({ kind }) => kind === "file" || kind === "link");
+  for (const { path } of files) lutimesSync(join(checkout, path), earlier, earlier);
   await git(checkout, ["update-index", "-q", "--refresh"]);
 }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { exists } from "./files.js";
 import { git, nulSeparated } from "./git.js";
 import type { WorktreeStatus } from "./status.js";
-import { walk } from "./walk.js";
+import { isUnreadableName, walk } from "./walk.js";
 import { adminFolders, gitFolderOf } from "./worktrees.js";
 
 // What a person may have put into a repository or a worktree, asked before either is removed.
@@ -10,7 +10,7 @@ import { adminFolders, gitFolderOf } from "./worktrees.js";
 /** The edited and untracked files of a worktree, one by one. */
 export async function uncommittedIn({ path, edited, untracked }: WorktreeStatus): Promise<string[]> {
   const expanded = untracked.map(async (name) => {
-    if (!name.endsWith("/")) return [name];
+    if (!name.endsWith("/") || isUnreadableName(join(path, name))) return [name];
     const files = (await walk(join(path, name))).filter(({ kind }) => kind !== "folder");
     return files.map((file) => name + file.path);
   });

@@ -59,6 +59,11 @@ export async function readOverlay(root: string, place: string): Promise<LooseFil
     });
   }
   const found = await walk(root, LITTER);
+  const unreadable = found.find(({ kind }) => kind === "unreadable");
+  if (unreadable) {
+    const cause = `the name of ${join(root, unreadable.path)} is not UTF-8`;
+    throw new WopalError("OVERLAY_INVALID", { place, cause, next: "Rename it, or take it out of the overlay." });
+  }
   return found.filter(({ kind }) => kind === "file" || kind === "link").map((file) => readLooseFile(root, file, place));
 }
 

@@ -6,6 +6,7 @@ import { LOCAL_FILES } from "../../host/home.js";
 import { displayPath } from "../../host/paths.js";
 import { patternFor, readPatterns, samePatterns } from "../../host/sparse.js";
 import { type WorktreeStatus, worktreeStatus } from "../../host/status.js";
+import { isUnreadableName } from "../../host/walk.js";
 import { uncommittedIn } from "../../host/work.js";
 import { adminFolder } from "../../host/worktrees.js";
 import { touchesWork } from "../steps/sparse.js";
@@ -50,6 +51,7 @@ export async function detached(repo: string, checkout: Checkout, outlook: Outloo
 
   const uncommitted = await uncommittedIn(status);
   const isWork = (file: string): boolean =>
+    isUnreadableName(join(status.path, file)) ||
     !sameEntry(outlook.entry(join(path, file)), origin ? readEntry(join(origin, file)) : ABSENT) ||
     (!origin && status.edited.includes(file));
   const work = [...new Set([...uncommitted, ...LOCAL_FILES])].filter(isWork);
