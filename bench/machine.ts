@@ -32,6 +32,10 @@ export class Machine {
     return this.time(process.execPath, [BIN, ...words.split(" ")], this.root, env);
   }
 
+  read(path: string): string {
+    return readFileSync(join(this.root, path), "utf8");
+  }
+
   /** Writes a manifest of spaces in `~/spaces`. */
   declare(source: string, count: number, format: "yaml" | "ts" = "yaml"): this {
     const names = Array.from({ length: count }, (_, index) => `s${index}`);

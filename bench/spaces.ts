@@ -108,7 +108,10 @@ function hundredSpaces(): void {
   else besideChezmoi(ours, scripted);
   const [update] = medians(3, () => {
     publishUpdate(publisher, source);
-    return ours.wopal("ontology update --yes");
+    const lock = ours.read("wopal.lock");
+    const time = ours.wopal("ontology update --yes");
+    if (ours.read("wopal.lock") === lock) throw new Error("The update moved no pin.");
+    return time;
   });
   report("ontology update, 100 spaces", seconds(update));
 }
@@ -128,6 +131,8 @@ function thousandSpaces(): void {
 
 const PARTS = { one: oneSpace, hundred: hundredSpaces, thousand: thousandSpaces };
 try {
+  const unknown = parts.find((name) => !Object.hasOwn(PARTS, name));
+  if (unknown) throw new Error(`There is no part "${unknown}". The parts are: ${Object.keys(PARTS).join(", ")}.`);
   const gitVersion = spawnSync("git", ["version"], { encoding: "utf8" }).stdout.trim();
   console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, ${gitVersion}\n`);
   generateOntology(publisher, source);

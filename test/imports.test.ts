@@ -11,7 +11,7 @@ test("imports run down the table of folders in the architecture page", () => {
 
   const rank = (path) => order.indexOf(/^src\/(\w+)\//.exec(path)?.[1]);
   const upward = fg.sync("src/*/**/*.{ts,tsx}", { cwd: project.root }).flatMap((file) =>
-    [...project.read(file).matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
+    [...project.read(file).matchAll(/(?:from |import[ (]|require\()\s*"(\.[^"]+)"/g)]
       .map(([, specifier]) => join(dirname(file), specifier))
       .filter((target) => rank(target) >= 0 && rank(target) < rank(file))
       .map((target) => `${file} → ${target}`),

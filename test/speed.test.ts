@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { expect, test } from "vitest";
 import { coalesced } from "../src/common/batch.js";
 import { actions, applied } from "./support/world.js";
@@ -25,6 +26,9 @@ test("many spaces cost one git process each, and an edit right after the checkou
   expect(isOlderThanIndex(world.clone(), "rules/tone.md")).toBe(true);
   const commands = await gitCommands(world);
   expect(commands.filter((command) => command === "status")).toHaveLength(names.length + 1);
+  // A shared call that fails is made again for each space, with the same result and the same count.
+  const startedByGit = world.read("trace").match(/run_command: .*git -C /g) ?? [];
+  expect(startedByGit.length).toBeGreaterThanOrEqual(names.length - availableParallelism());
   expect(commands.filter((command) => !["status", "for-each-repo"].includes(command)).length).toBeLessThanOrEqual(10);
   const expected = [
     { id: "space:s3:.wopal:edits", summary: expect.stringContaining("# branch.oid 0") },
