@@ -68,14 +68,21 @@ function oneSpace(): void {
   report("  git processes", String(yaml.gitProcesses(PLAN)));
 }
 
+/** A round writes 700 MB, which the disk must not still be busy with in the next. */
+function atRest(name: string): Machine {
+  const machine = machineNamed(name);
+  machine.shell("sync");
+  return machine;
+}
+
 /** The script leaves its spaces behind, so that `git status` never refreshes an index that wopal is timed on. */
 function firstApply(): [ours: Machine, scripted: Machine] {
   const add = 'git -C clone worktree add --quiet -b "space/s$n" "../spaces/s$n/.wopal" origin/type/coding';
   const script = `git clone --quiet '${source}' clone; for n in $(seq 0 99); do ${add}; done`;
   const [apply, serial] = medians(
-    3,
-    (round) => machineNamed(`applied-${round}`).declare(source, 100).wopal("apply --yes"),
-    (round) => machineNamed(`scripted-${round}`).shell(script),
+    5,
+    (round) => atRest(`applied-${round}`).declare(source, 100).wopal("apply --yes"),
+    (round) => atRest(`scripted-${round}`).shell(script),
   );
   compare("first apply, 100 spaces", apply, "git clone and worktree add", serial, 1);
   return [machineNamed("applied-0"), machineNamed("scripted-0")];

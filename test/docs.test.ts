@@ -34,7 +34,7 @@ function entryOf(command) {
   return [`### \`${usage}\``, command.description(), ...flagTable(command), `\`\`\`sh\n${examplesOf(command)}\n\`\`\``];
 }
 
-// After a change to a command: npx vitest run --update test/docs.test.ts
+// After a change to a command: npx vitest run test/docs.test.ts --update
 test("the command reference says what --help says", async () => {
   const program = createProgram();
   const [head] = project.read("docs/commands.md").split(REFERENCE);

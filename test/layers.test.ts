@@ -283,6 +283,8 @@ test("`ontology create` makes a source that wopal can apply, and overwrites noth
   const world = new World();
   expect((await world.json("ontology create mine")).data.branches).toEqual(["main", "type/coding", "type/content"]);
   expect((await world.json("ontology create mine")).error.code).toBe("FILE_EXISTS");
+  expect(await world.wopal("ontology create mine/inner")).toContain("It lies in the repository ~/dotfiles/mine");
+  world.dotfiles.remove("mine/inner");
   expect(world.dotfiles.folder("mine").git("status", "--porcelain", "--branch")).toBe("## main");
   await world.declare({ team: { source: "./mine" }, spaces: { work: { type: "coding" } } }).wopal("apply --yes");
   expect(world.worktree("work").list("skills")).toEqual(expect.arrayContaining(["dev-flow", "space-master"]));

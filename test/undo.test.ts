@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { expect, test } from "vitest";
 import { Machine } from "./support/machines.js";
-import { applied, onBothKinds, onEitherKind, World } from "./support/world.js";
+import { actions, applied, onBothKinds, onEitherKind, World } from "./support/world.js";
 
 const SETTINGS = "config/settings.jsonc";
 
@@ -68,6 +68,13 @@ onBothKinds("undoing an update restores the lock, the branches and the selection
   world.declare({ spaces: { work: { type: "coding" }, blog: {} } });
   expect(seen(world)).toEqual(before);
   expect((await world.plan()).changes).toEqual([]);
+});
+
+test("a first space that holds work keeps its ontology and the base through an undo", async () => {
+  const world = await applied({ spaces: { work: {} } });
+  world.worktree("work").commit({ "rules/mine.md": "mine\n" });
+  expect((await world.run("undo --yes")).stdout).toContain("the base stays with its ontology");
+  expect(actions(await world.plan())).toEqual(["create manifest:lock"]);
 });
 
 test("what changed after a run is left and named, and the rest is restored with its mode", async () => {

@@ -43,7 +43,9 @@ function checkText({ result, plan }: Checked, flags: CheckFlags): string | undef
   if (result === "failed") return planText(plan);
   const verdict =
     result === "drift" ? `${paint("yellow", "Drift:")} ${remedy(plan, flags)}.` : paint("green", "In sync.");
-  return plan.changes.length + plan.notices.length > 0 ? `${planText(plan)}\n${verdict}` : verdict;
+  return plan.changes.length + plan.notices.length > 0
+    ? `${planText(plan, { idle: "no change is due" })}\n${verdict}`
+    : verdict;
 }
 
 export const checkCommand = command(

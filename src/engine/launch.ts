@@ -29,7 +29,7 @@ interface Dialogue {
 
 function chooseSpace(home: string, name?: string): { name: string; path: string } {
   const names = [...readRegistry(home).spaces.keys()];
-  const space = selectSpace(home, name ?? (names.length === 1 ? names[0] : undefined));
+  const space = selectSpace(home, name ?? (names.length === 1 ? names[0] : undefined), "");
   if (exists(join(space.path, WORKTREE, ".git"))) return space;
   throw new WopalError("SPACE_NOT_FOUND", {
     place: displayPath(space.path),

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hasCode } from "../common/errors.js";
-import { unlessAbsent } from "./files.js";
+import { exists, unlessAbsent } from "./files.js";
 
 /** A path with every link resolved, also where its end does not exist yet. */
 export function realPath(path: string): string {
@@ -62,4 +62,9 @@ export function fileLabel(path: string): string {
 /** Where the user's programs keep their settings. */
 export function configHome(): string {
   return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+}
+
+/** The root of the git repository in which a file or folder lies. */
+export function repositoryOf(path: string): string | undefined {
+  return lineage(dirname(path)).find((folder) => exists(join(folder, ".git")));
 }

@@ -45,7 +45,7 @@ export function spaceHolding(registry: Registry, folder: string): string | undef
 }
 
 /** The space that a command is about: the named one, else the one that holds the working directory. */
-export function selectSpace(home: string, name?: string): { name: string; path: string } {
+export function selectSpace(home: string, name?: string, naming = " with --space"): { name: string; path: string } {
   const registry = readRegistry(home);
   const names = [...registry.spaces.keys()];
   const chosen = name ?? spaceHolding(registry, process.cwd());
@@ -53,7 +53,9 @@ export function selectSpace(home: string, name?: string): { name: string; path: 
     throw new WopalError("SPACE_NOT_FOUND", {
       cause: "the working directory is in no space",
       next:
-        names.length > 0 ? `Change into a space, or name one: ${listed(names, 20)}.` : "Run `wopal apply` to make one.",
+        names.length > 0
+          ? `Change into a space, or name one${naming}: ${listed(names, 20)}.`
+          : "Run `wopal apply` to make one.",
     });
   }
   const path = registry.spaces.get(chosen)?.path;

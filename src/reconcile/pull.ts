@@ -2,9 +2,9 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { hasCode, WopalError } from "../common/errors.js";
 import { listed, plural, shellWord, shortId } from "../common/text.js";
 import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
-import { ABSENT, exists, fileEntry, readEntry, sameEntry } from "../host/files.js";
+import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { git, runGit } from "../host/git.js";
-import { displayPath, lineage } from "../host/paths.js";
+import { displayPath, repositoryOf } from "../host/paths.js";
 import { type WorktreeStatus, worktreeStatus } from "../host/status.js";
 import { changesBetween, checkedOutContent } from "../host/trees.js";
 import type { ManifestPlace } from "../manifest/id.js";
@@ -28,11 +28,6 @@ interface Pull {
   step: PullStep;
   /** Removals of untracked files that the pull brings back as they are. */
   clearing: PutStep[];
-}
-
-/** The root of the repository that holds a manifest. */
-export function repositoryOf(manifest: string): string | undefined {
-  return lineage(dirname(manifest)).find((folder) => exists(join(folder, ".git")));
 }
 
 /** A git command in `next` is made to name this repository. */

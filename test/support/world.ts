@@ -16,6 +16,9 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: "test@example.com",
 };
 
+/** A recent git goes on repacking after a commit, which would pass for a write by wopal. */
+const NO_BACKGROUND_WORK = ["-c", "maintenance.auto=false"];
+
 /** A scratch folder that is removed when the test ends. */
 export function scratch() {
   const path = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "wopal-test-")));
@@ -73,7 +76,12 @@ export class Folder {
 
   git(...args) {
     const env = { ...this.env, ...IDENTITY };
-    return execFileSync("git", args, { cwd: this.root, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+    return execFileSync("git", [...NO_BACKGROUND_WORK, ...args], {
+      cwd: this.root,
+      env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trimEnd();
   }
 
   commit(files, message = "Change files") {

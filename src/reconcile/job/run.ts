@@ -1,10 +1,10 @@
 import { listed, printable, withoutCredentials } from "../../common/text.js";
 import { readText, writeOwnFile } from "../../host/files.js";
 import { withLock } from "../../host/lock.js";
+import { repositoryOf } from "../../host/paths.js";
 import type { ManifestPlace } from "../../manifest/id.js";
 import { failureSummary } from "../check.js";
 import { checksPath, writeRecord } from "../check-records.js";
-import { repositoryOf } from "../pull.js";
 import { type Answer, ask } from "./ask.js";
 import { type Found, notifyOnce } from "./notify.js";
 

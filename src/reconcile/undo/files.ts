@@ -8,6 +8,7 @@ import { put, putFile } from "../../resources/put.js";
 import type { Outlook } from "./outlook.js";
 import { type Left, NOTHING, type Reversal, type ReversalContext, type Reversed, type Verdict } from "./reversal.js";
 
+export const AS_BEFORE = "as it was before";
 export const REMOVED = "removed, into the backup";
 
 export function changedSince(path: string, copy?: string): Left {
@@ -36,7 +37,7 @@ export function putBackFile(path: string, actual: Entry, { outlook, backupOf }: 
   const now = outlook.locate(path);
   const diffs = [fileDiff(basename(path), now === undefined ? undefined : readBytes(now), content)];
   outlook.copy(copy, path);
-  return { steps: [putFile(path, actual, content)], summary: "as it was before", diffs };
+  return { steps: [putFile(path, actual, content)], summary: AS_BEFORE, diffs };
 }
 
 export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) => {
@@ -52,7 +53,7 @@ export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) 
   outlook.set(path, before);
   const steps = [put(path, actual, before)];
   if (before.kind === "absent") return { steps, summary: actual.kind === "file" ? REMOVED : "removed" };
-  return { steps, summary: actual.kind === "absent" ? "comes back" : "as it was before" };
+  return { steps, summary: actual.kind === "absent" ? "comes back" : AS_BEFORE };
 };
 
 export const reverseMove: Reversal<MoveStep> = ({ from, to }, { outlook }) => {

@@ -1,12 +1,15 @@
 import { basename, sep } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
 import type { Group, Plan, Step } from "../../generated/plan.js";
+import { readStateFile } from "../../host/state.js";
 import { Cache } from "../../ontology/cache.js";
+import { BASE } from "../../resources/base.js";
 import { type ChangeDraft, change, type Finding, notice } from "../../resources/finding.js";
 import { groupIds, nameIn } from "../../resources/ids.js";
 import { type PastChange, type PastRun, standingReversal } from "../history.js";
 import { assemble } from "../plan.js";
 import { type ChangeVerdict, pathsOf, Reverser } from "./change.js";
+import { AS_BEFORE, REMOVED } from "./files.js";
 import type { Left, Reversed } from "./reversal.js";
 
 interface UndoPlan {
@@ -37,6 +40,12 @@ function changesToReverse(run: PastRun, history: PastRun[]): PastChange[] {
   return run.changes.filter(({ id }) => !reversed.has(id)).reverse();
 }
 
+/** The group of the ontology whose base the run left. That base stays with it. */
+function baseProvider({ journal, manifest = "" }: PastRun): string | undefined {
+  const ontology = readStateFile(journal.stateFile("after"))?.manifests[manifest]?.holdings[BASE]?.ontology;
+  return ontology && groupIds.ontology(ontology);
+}
+
 /** Judges every change. When one that places its group stays, so does the group, and the others are judged again. */
 async function judge(
   run: PastRun,
@@ -48,9 +57,10 @@ async function judge(
   for (const past of changes) {
     const verdict = await reverser.reverse(past);
     if ("left" in verdict && places(past)) {
-      const others = changes.filter(({ group }) => group !== past.group);
+      const staying = [past.group, ...(past.group === baseProvider(run) ? [groupIds.home, BASE] : [])];
+      const others = changes.filter(({ group }) => !staying.includes(group));
       const rest = await judge(run, others, cache);
-      return { verdicts: rest.verdicts.set(past, verdict), kept: rest.kept.add(past.group) };
+      return { verdicts: rest.verdicts.set(past, verdict), kept: new Set([...rest.kept, ...staying]) };
     }
     verdicts.set(past, verdict);
   }
@@ -78,7 +88,11 @@ function reversalDraft(past: PastChange, parts: Reversed[]): ChangeDraft {
     key: keyOf(past),
     target: past.target,
     action: OPPOSITE[past.action],
-    summary: distinct.join("; ") || "removes the folders that held it",
+    // What goes and what comes back on the way to an earlier state is no news.
+    summary:
+      distinct.includes(AS_BEFORE) && distinct.includes(REMOVED)
+        ? AS_BEFORE
+        : distinct.join("; ") || "removes the folders that held it",
     ...(capabilities.length > 0 && { capabilities }),
     ...(diffs.length > 0 && { diffs }),
     steps: parts.flatMap(({ steps }) => steps),
@@ -121,7 +135,8 @@ export async function planUndo(home: string, run: PastRun, history: PastRun[]): 
   const findings = findingsOf(run.id, verdicts);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
     const own = run.changes.filter(({ group }) => group === id);
-    const rest = kept.has(id) && own.length > 1 ? [notice("rest", "so the rest of it stays too")] : [];
+    const reason = id === groupIds.home ? "the base stays with its ontology" : "so the rest of it stays too";
+    const rest = kept.has(id) && own.some((past) => !verdicts.has(past)) ? [notice("rest", reason)] : [];
     return { group: groupOf(id), findings: [...own.flatMap((past) => findings.get(past) ?? []), ...rest] };
   });
   const { plan } = assemble({ manifest: run.manifest, home, scope: {} }, sections);
