@@ -36,14 +36,12 @@ export const skillsUpdateCommand = askingOrForced(
       const manifest = await loadManifest(flags);
       const space = flags.space === undefined ? undefined : chosenSpace(manifest, flags.space);
       const request = { scope: { spaces: space && [space.name] }, updateSkills: chosenSkills(manifest, space, name) };
-      const commit = await commitAdvice([manifest.lockPath], "Update skills");
-      return converge(
-        {
-          ...reconciling("skills update", manifest, request),
-          next: ({ changes }) => (changes.some(({ id }) => id === LOCK_CHANGE) ? commit : undefined),
-          previews: true,
-        },
-        { ...flags, diff: true },
-      );
+      let advice: string | undefined;
+      const operation = reconciling("skills update", manifest, request, async ({ plan }) => {
+        if (plan.changes.some(({ id }) => id === LOCK_CHANGE))
+          advice = await commitAdvice([manifest.lockPath], "Update skills");
+        return plan;
+      });
+      return converge({ ...operation, next: () => advice, previews: true }, { ...flags, diff: true });
     }),
   );
