@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commitAdvice } from "../src/reconcile/commit-advice.js";
+import { commitAdvice } from "../src/operations/commit-advice.js";
 import { World } from "./support/world.js";
 
 test("a commit is advised only where a repository would take the file, and where a link leads", async () => {

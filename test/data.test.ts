@@ -1,6 +1,6 @@
 import { chmodSync, cpSync, lstatSync, statSync } from "node:fs";
 import { expect } from "vitest";
-import { readState } from "../src/host/state.js";
+import { readState } from "../src/home/state.js";
 import { actions, applied, onBothKinds, onEitherKind, World } from "./support/world.js";
 
 const STRUCTURE = ".wopal-space/STRUCTURE.md";

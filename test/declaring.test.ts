@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { shellWord } from "../src/common/text.js";
-import { asWriter } from "../src/reconcile/recover.js";
+import { asWriter } from "../src/core/recover.js";
 import { actions, applied, BIN, World } from "./support/world.js";
 
 test("with no manifest, installing an ontology and making a space just work, also twice", async () => {

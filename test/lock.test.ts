@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { utimesSync } from "node:fs";
 import { hostname } from "node:os";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { asWriter } from "../src/core/recover.js";
 import { lockHolder, withLock } from "../src/host/lock.js";
 import { lifeOf } from "../src/host/processes.js";
-import { asWriter } from "../src/reconcile/recover.js";
 import { beforeFirstApply } from "./support/crashes.js";
 import { Folder, scratch, World } from "./support/world.js";
 

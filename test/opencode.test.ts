@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { readCapabilities } from "../src/engine/capabilities.js";
+import { readCapabilities } from "../src/capabilities/installed.js";
 import { prepareOpenCode } from "../src/engine/opencode.js";
 import { readEnvironment } from "../src/engine/settings.js";
 import { World } from "./support/world.js";

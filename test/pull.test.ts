@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findPull } from "../src/reconcile/pull.js";
+import { findPull } from "../src/operations/pull.js";
 import { Machine } from "./support/machines.js";
 
 function twoMachines(files) {

@@ -2,9 +2,9 @@ import { chmodSync } from "node:fs";
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
+import { coveredBy, patternFor, readPatterns, setPatterns } from "../src/git/sparse.js";
+import { gitFolderOf } from "../src/git/worktrees.js";
 import { withoutItem } from "../src/host/jsonc.js";
-import { coveredBy, patternFor, readPatterns, setPatterns } from "../src/host/sparse.js";
-import { gitFolderOf } from "../src/host/worktrees.js";
 import { applied, World } from "./support/world.js";
 
 test("git checks out exactly the files that wopal expects of its patterns, whatever their names", async () => {

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { readHistory } from "../src/reconcile/history.js";
+import { readHistory } from "../src/core/history.js";
 import { beforeFirstApply, beforeUpdate, Crashes, outcomeOf } from "./support/crashes.js";
 import { BIN, World } from "./support/world.js";
 

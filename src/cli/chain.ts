@@ -1,8 +1,8 @@
 import { WopalError } from "../common/errors.js";
+import { chainOf, type Layer } from "../layers/layer.js";
 import type { Manifest } from "../manifest/model.js";
-import { type Chain, describeChain } from "../ontology/chain.js";
-import { chainOf, type Layer } from "../ontology/layer.js";
-import { makePlan, type Planned } from "../reconcile/plan.js";
+import { type OntologyStatus, ontologyStatus } from "../operations/status.js";
+import { makePlan, type Planned } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 import { whileWorking } from "../ui/terminal.js";
 
@@ -16,23 +16,23 @@ export async function loadChains(
   manifest: Manifest,
   ontologies: string[],
   options: { space?: string; offline?: boolean },
-): Promise<Chain[]> {
+): Promise<OntologyStatus[]> {
   const { space, offline = false } = options;
   const planned = await whileWorking(
     "Looking",
     makePlan(manifest, { scope: { spaces: space === undefined ? undefined : [space] } }),
   );
   const chains = ontologies.map((name) => {
-    const forecast = planned.sections.find(({ group }) => group.id === groupIds.ontology(name))?.ontology;
-    if (!forecast) throw blockedError(planned, groupIds.ontology(name));
-    const spaces = planned.sections.flatMap((section) => (section.space?.ontology === forecast ? section.space : []));
+    const ontology = planned.sections.find(({ group }) => group.id === groupIds.ontology(name))?.ontology;
+    if (!ontology) throw blockedError(planned, groupIds.ontology(name));
+    const spaces = planned.sections.flatMap((section) => (section.space?.ontology === ontology ? section.space : []));
     if (space !== undefined && spaces.length === 0) throw blockedError(planned, groupIds.space(space));
-    const below = space === undefined ? [...forecast.layers.values()] : chainOf(spaces[0]?.layer.parent).reverse();
+    const below = space === undefined ? [...ontology.layers.values()] : chainOf(spaces[0]?.layer.parent).reverse();
     const layers = new Map<Layer, string | undefined>([
       ...below.map((layer) => [layer, undefined] as const),
       ...spaces.map((subject) => [subject.layer, subject.space.name] as const),
     ]);
-    return describeChain(forecast, layers, offline);
+    return ontologyStatus(ontology, layers, offline);
   });
   return whileWorking("Asking the source", Promise.all(chains));
 }

@@ -47,6 +47,6 @@ export interface SpaceFlag {
 }
 
 /** Gives a command about one space the flag that names it. */
-export function aboutSpace(subject: Command): Command {
+export function withSpaceFlag(subject: Command): Command {
   return subject.option("--space <name>", "the space (default: the one that holds the working directory)");
 }

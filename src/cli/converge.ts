@@ -1,16 +1,15 @@
 import { type Command, Option } from "commander";
 import { WopalError } from "../common/errors.js";
 import { plural } from "../common/text.js";
-import type { Ledger } from "../generated/journal.js";
+import { canRun, execute, type RunOutcome } from "../core/execute.js";
+import { asWriter, unfinishedRun } from "../core/recover.js";
+import { stateUpdateOf } from "../core/state-update.js";
+import type { StateUpdate } from "../generated/journal.js";
 import type { Plan } from "../generated/plan.js";
-import { allowGitPrompts } from "../host/git.js";
+import { allowGitPrompts } from "../git/run.js";
 import type { Manifest } from "../manifest/model.js";
-import { canRun, execute } from "../reconcile/execute.js";
-import { ledgerOf } from "../reconcile/ledger.js";
-import type { RunOutcome } from "../reconcile/outcome.js";
-import { makePlan, type Planned } from "../reconcile/plan.js";
-import { asWriter, unfinishedRun } from "../reconcile/recover.js";
-import type { PlanRequest } from "../resources/survey.js";
+import { makePlan, type Planned } from "../planner/plan.js";
+import type { PlanRequest } from "../resources/context.js";
 import { outcomeText } from "../ui/outcome.js";
 import { planText } from "../ui/plan.js";
 import { planData } from "../ui/plan-data.js";
@@ -24,7 +23,7 @@ export interface ConsentFlags extends GlobalFlags {
 }
 
 /** Gives a command the flags of one that shows a plan and asks. */
-export function asking(subject: Command): Command {
+export function withConsentFlags(subject: Command): Command {
   return subject
     .option("-y, --yes", "apply without asking")
     .addOption(new Option("--confirm", "the same as --yes").implies({ yes: true }))
@@ -39,7 +38,7 @@ export interface Operation {
   /** `diffs` says that someone may want to read the changed text. */
   plan(options: { diffs: boolean }): Promise<Plan>;
   /** What the state should say once the last plan is applied. */
-  ledger?(): Ledger;
+  ledger?(): StateUpdate;
   /** Runs after the plan, while the home's lock is still held. */
   settle?(outcome: RunOutcome): void;
   /** The command to type next, after a run that changed something. */
@@ -65,7 +64,7 @@ export function reconciling(
       planned = await makePlan(manifest, { ...request, diffs });
       return amend ? amend(planned) : planned.plan;
     },
-    ledger: () => ledgerOf(manifest, planned?.ledger),
+    ledger: () => stateUpdateOf(manifest, planned?.ledger),
   };
 }
 

@@ -1,8 +1,8 @@
 import { WopalError } from "../common/errors.js";
 import type { Manifest } from "../manifest/model.js";
 import { reviseManifest } from "../manifest/revise.js";
-import { type Declared, type Draft, openDraft } from "../reconcile/declare/draft.js";
-import type { PlanRequest } from "../resources/survey.js";
+import { type Declared, type Draft, openDraft } from "../operations/declare/draft.js";
+import type { PlanRequest } from "../resources/context.js";
 import type { Report } from "../ui/report.js";
 import { type ConsentFlags, converge, type Operation, reconciling } from "./converge.js";
 

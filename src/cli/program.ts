@@ -1,41 +1,43 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
-import { applyCommand } from "./apply.js";
-import { checkCommand } from "./check.js";
 import { command } from "./command.js";
-import { completeCommand, completionCommand } from "./completion.js";
-import { historyCommand } from "./history.js";
-import { importCommand } from "./import.js";
-import { initCommand } from "./init.js";
-import { ontologyContributeCommand } from "./ontology-contribute.js";
-import { ontologyCreateCommand } from "./ontology-create.js";
-import { ontologyInstallCommand } from "./ontology-install.js";
-import { ontologyListCommand } from "./ontology-list.js";
-import { ontologyPromoteCommand } from "./ontology-promote.js";
-import { ontologyResolveCommand } from "./ontology-resolve.js";
-import { ontologyStatusCommand } from "./ontology-status.js";
-import { ontologyUpdateCommand } from "./ontology-update.js";
-import { planCommand } from "./plan.js";
-import { runJobCommand } from "./run-job.js";
-import { skillsDownloadCommand } from "./skills-download.js";
-import { skillsFindCommand } from "./skills-find.js";
-import { skillsInstallCommand } from "./skills-install.js";
-import { skillsListCommand } from "./skills-list.js";
-import { skillsRemoveCommand } from "./skills-remove.js";
-import { skillsScanCommand } from "./skills-scan.js";
-import { skillsUpdateCommand } from "./skills-update.js";
-import { spaceCaptureCommand } from "./space-capture.js";
-import { spaceContributeCommand } from "./space-contribute.js";
-import { spaceInitCommand } from "./space-init.js";
-import { spaceListCommand } from "./space-list.js";
-import { spaceResolveCommand } from "./space-resolve.js";
-import { spaceScanCommand } from "./space-scan.js";
-import { spaceStatusCommand } from "./space-status.js";
-import { spaceUpdateCommand } from "./space-update.js";
-import { startCommand } from "./start.js";
-import { statusCommand } from "./status.js";
-import { undoCommand } from "./undo.js";
-import { validateCommand } from "./validate.js";
+import { applyCommand, planCommand } from "./commands/apply.js";
+import { checkCommand, runJobCommand, statusCommand } from "./commands/check.js";
+import { completeCommand, completionCommand } from "./commands/completion.js";
+import {
+  ontologyContributeCommand,
+  ontologyPromoteCommand,
+  spaceCaptureCommand,
+  spaceContributeCommand,
+} from "./commands/contribute.js";
+import {
+  ontologyCreateCommand,
+  ontologyInstallCommand,
+  ontologyListCommand,
+  ontologyResolveCommand,
+  ontologyStatusCommand,
+  ontologyUpdateCommand,
+} from "./commands/ontology.js";
+import { importCommand, initCommand, validateCommand } from "./commands/setup.js";
+import {
+  skillsDownloadCommand,
+  skillsFindCommand,
+  skillsInstallCommand,
+  skillsListCommand,
+  skillsRemoveCommand,
+  skillsScanCommand,
+  skillsUpdateCommand,
+} from "./commands/skills.js";
+import {
+  spaceInitCommand,
+  spaceListCommand,
+  spaceResolveCommand,
+  spaceScanCommand,
+  spaceStatusCommand,
+  spaceUpdateCommand,
+} from "./commands/space.js";
+import { startCommand } from "./commands/start.js";
+import { historyCommand, undoCommand } from "./commands/undo.js";
 
 function group(name: string, description: string, example: string, members: Command[]): Command {
   return members.reduce((parent, member) => parent.addCommand(member), command(name, description, example));

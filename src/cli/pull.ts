@@ -1,9 +1,9 @@
 import { asWopalError, hasCode, WopalError } from "../common/errors.js";
-import { allowGitPrompts } from "../host/git.js";
+import { allowGitPrompts } from "../git/run.js";
 import { askWopal } from "../host/self.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
 import { requireManifest } from "../manifest/load.js";
-import { findPull, pullPlan } from "../reconcile/pull.js";
+import { findPull, pullPlan } from "../operations/pull.js";
 import type { Report } from "../ui/report.js";
 import { isInteractive, whileWorking } from "../ui/terminal.js";
 import { type ConsentFlags, converge } from "./converge.js";

@@ -1,7 +1,7 @@
 import type { PlanScope } from "../generated/plan.js";
 import type { Manifest } from "../manifest/model.js";
-import { makePlan } from "../reconcile/plan.js";
-import { planResolving } from "../reconcile/resolve.js";
+import { planResolving } from "../operations/resolve.js";
+import { makePlan } from "../planner/plan.js";
 import type { Report } from "../ui/report.js";
 import { mergeGuide } from "../ui/resolve.js";
 import { type ConsentFlags, converge } from "./converge.js";

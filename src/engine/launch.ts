@@ -1,11 +1,11 @@
 import { dirname, join } from "node:path";
+import { type Capabilities, readCapabilities } from "../capabilities/installed.js";
 import { WopalError } from "../common/errors.js";
 import { shellWord } from "../common/text.js";
+import { RUNTIME, WORKTREE } from "../home/layout.js";
+import { readRegistry, selectSpace } from "../home/registry.js";
 import { exists } from "../host/files.js";
-import { RUNTIME, WORKTREE } from "../host/home.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import { readRegistry, selectSpace } from "../host/registry.js";
-import { type Capabilities, readCapabilities } from "./capabilities.js";
 import { type Engine, findEngine, INSTALL_ENGINE } from "./find.js";
 import { prepareMemory } from "./memory.js";
 import { prepareOpenCode } from "./opencode.js";

@@ -1,12 +1,12 @@
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
+import { type Capabilities, readExclusions } from "../capabilities/installed.js";
 import { didYouMean } from "../common/text.js";
+import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
 import { writeOwnFile } from "../host/files.js";
-import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { mirrorFiles } from "../host/mirror.js";
 import { configHome } from "../host/paths.js";
-import { type Capabilities, readExclusions } from "./capabilities.js";
 import { engineFolder } from "./folder.js";
 import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
 import { type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";

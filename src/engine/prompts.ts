@@ -1,5 +1,5 @@
+import type { Capabilities } from "../capabilities/installed.js";
 import { readText } from "../host/files.js";
-import type { Capabilities } from "./capabilities.js";
 
 // Matched as text, not parsed: the engine accepts front matter that is not valid YAML.
 const FRONT_MATTER = /^---[ \t]*\r?\n(.*?)^---[ \t]*$/ms;

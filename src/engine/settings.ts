@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { WopalError } from "../common/errors.js";
+import { homeLayout, WORKTREE } from "../home/layout.js";
 import { readText } from "../host/files.js";
-import { homeLayout, WORKTREE } from "../host/home.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
 
 /** A package name or a path, alone or with its options. */

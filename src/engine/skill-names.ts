@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { readFrontMatter } from "../capabilities/front-matter.js";
+import type { Capabilities } from "../capabilities/installed.js";
 import { ancestorsOf } from "../common/paths.js";
 import { compareText } from "../common/text.js";
 import { readText } from "../host/files.js";
-import { readFrontMatter } from "../skills/front-matter.js";
-import type { Capabilities } from "./capabilities.js";
 import { declaredName } from "./prompts.js";
 
 /** A `SKILL.md` in the folder `claimant` that has the `name` of the skill in the folder `owner`. */

@@ -13,7 +13,7 @@ export type JournalLine =
   | RunEnded
   | ChangeDone
   | RunUndone
-  | Ledger;
+  | StateUpdate;
 /**
  * The lines of a non-cone sparse checkout, or null for a checkout of everything.
  */
@@ -511,11 +511,11 @@ export interface RunUndone {
 /**
  * What the state should say after the run. If the run is killed, the next one records it.
  */
-export interface Ledger {
+export interface StateUpdate {
   event: "ledger";
   manifest: string;
   profile?: string;
-  entries: LedgerEntry[];
+  entries: GroupUpdate[];
   /**
    * The id of every change of the plan.
    */
@@ -524,9 +524,9 @@ export interface Ledger {
 /**
  * What the state should say of one space, ontology or base after a run.
  */
-export interface LedgerEntry {
+export interface GroupUpdate {
   id: string;
-  holding?: Holding;
+  holding?: ResourceState;
   /**
    * The id under which it was on record.
    */
@@ -575,7 +575,7 @@ export interface LedgerEntry {
 /**
  * Something that a manifest declared.
  */
-export interface Holding {
+export interface ResourceState {
   /**
    * A space's root.
    */

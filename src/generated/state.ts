@@ -18,13 +18,13 @@ export interface ManifestState {
    * By `space:<name>`, `ontology:<name>`, `base` or `drift`.
    */
   holdings: {
-    [k: string]: Holding;
+    [k: string]: ResourceState;
   };
 }
 /**
  * Something that a manifest declared.
  */
-export interface Holding {
+export interface ResourceState {
   /**
    * A space's root.
    */

@@ -1,10 +1,10 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { WopalError } from "../common/errors.js";
+import { homeLayout, WORKTREE } from "../home/layout.js";
+import { readRegistry, spaceHolding } from "../home/registry.js";
+import { readState } from "../home/state.js";
 import { exists, readText, statOf } from "../host/files.js";
-import { homeLayout, WORKTREE } from "../host/home.js";
 import { displayPath, isWithin, lineage, realPath } from "../host/paths.js";
-import { readRegistry, spaceHolding } from "../host/registry.js";
-import { readState } from "../host/state.js";
 import { defaultHome, givenHome, givenManifest, type ManifestFlags, presumedHome } from "./flags.js";
 import { MANIFEST_NAMES } from "./format.js";
 import { readManifestFile } from "./read/index.js";

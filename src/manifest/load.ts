@@ -1,7 +1,7 @@
 import { WopalError } from "../common/errors.js";
 import { listed } from "../common/text.js";
+import { homeLayout } from "../home/layout.js";
 import { listFolder } from "../host/files.js";
-import { homeLayout } from "../host/home.js";
 import { displayPath, realPath } from "../host/paths.js";
 import { findManifest, knownManifests } from "./find.js";
 import { type ManifestFlags, presumedHome } from "./flags.js";

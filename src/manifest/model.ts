@@ -1,4 +1,4 @@
-import type { Problem } from "../common/errors.js";
+import type { Source } from "../common/source.js";
 
 /** A manifest after validation: defaults are filled in, and every path is absolute with its links resolved. */
 export interface Manifest {
@@ -14,18 +14,6 @@ export interface Manifest {
   drift?: Drift;
   /** `wopal.config.yaml:14  spaces.work.type`, for a {@link Problem} found after validation. */
   placeOf(...keyPath: string[]): string;
-}
-
-export interface Source {
-  kind: "builtin" | "remote" | "path";
-  /** What git is given. It may hold a credential, so it is never shown or stored. */
-  secretUrl: string;
-  /** The address without credentials; an absolute path for a local source. */
-  url: string;
-  /** As the manifest spells it, without credentials. */
-  label: string;
-  /** How the lock names it: the same on every machine, with no credential and no machine path. */
-  lockName: string;
 }
 
 export interface Ontology {

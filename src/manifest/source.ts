@@ -1,12 +1,11 @@
 import { basename, isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, WopalError } from "../common/errors.js";
-import { repositoryIdentity } from "../common/repository.js";
+import { repositoryIdentity, type Source } from "../common/source.js";
 import { withoutCredentials } from "../common/text.js";
 import { digestOf } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { expandPath, startsAtHome } from "./expand.js";
-import type { Source } from "./model.js";
 import { nameLike } from "./names.js";
 
 export const STARTER = "builtin:starter";

@@ -1,3 +1,5 @@
+import { changeId } from "../core/plan.js";
+
 export const groupIds = {
   manifest: "manifest",
   home: "home",
@@ -8,10 +10,6 @@ export const groupIds = {
 
 /** The key of the blocked change that stands for a scheduler which did not answer: not drift, and not in sync. */
 export const UNREADABLE_JOB = "unreadable";
-
-export function changeId(group: string, key: string): string {
-  return `${group}:${key}`;
-}
 
 /** The name in a holding's id, if the holding is of this kind. */
 export function nameIn(id: string, kind: "space" | "ontology"): string | undefined {

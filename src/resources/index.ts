@@ -1,23 +1,20 @@
-import { homeBase } from "./base.js";
-import { managedFiles } from "./files.js";
-import { spaceFolders } from "./folders.js";
-import { lockFile } from "./lock.js";
-import { type ManifestSubject, manifestFile } from "./manifest.js";
-import { spaceMemory } from "./memory.js";
-import { spaceMeta } from "./meta.js";
-import { type OntologySubject, ontologyLayers } from "./ontology.js";
-import { overlayFiles } from "./overlay.js";
-import { pluginEntries } from "./plugins.js";
+import { homeBase } from "./home/base.js";
+import { type ManifestSubject, manifestFile, overlayFiles } from "./manifest/files.js";
+import { lockFile } from "./manifest/lock.js";
+import { type OntologySubject, ontologyLayers } from "./ontology/layers.js";
+import { finishedResolutions } from "./ontology/resolutions.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
-import { spaceRepos } from "./repos.js";
-import { finishedResolutions } from "./resolutions.js";
 import type { Resource } from "./resource.js";
-import { spaceRoot } from "./root.js";
-import { seededFiles } from "./seeds.js";
 import { spaceSkills, typeSkills } from "./skills.js";
-import type { SpaceSubject } from "./space.js";
-import { spaceStructure } from "./structure.js";
-import { spaceWorktree } from "./worktree.js";
+import { managedFiles, seededFiles, spaceFolders } from "./space/files.js";
+import { spaceMemory } from "./space/memory.js";
+import { spaceMeta } from "./space/meta.js";
+import { pluginEntries } from "./space/plugins.js";
+import { spaceRepos } from "./space/repos.js";
+import { spaceRoot } from "./space/root.js";
+import { spaceStructure } from "./space/structure.js";
+import type { SpaceSubject } from "./space/subject.js";
+import { spaceWorktree } from "./space/worktree.js";
 
 // Each list is in the order in which a plan shows its changes.
 

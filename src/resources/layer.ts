@@ -1,13 +1,14 @@
-import { listed, plural, shortId } from "../common/text.js";
+import { capabilityChanges } from "../capabilities/changes.js";
+import { listed, plural, shellWord, shortId } from "../common/text.js";
+import { fileDiff } from "../core/diff.js";
+import { blocked, type Finding, notice } from "../core/plan.js";
 import type { BranchStep, CapabilityChange, FileDiff } from "../generated/plan.js";
-import { LOCAL_FILES } from "../host/home.js";
-import { EMPTY_TREE, type Version } from "../host/trees.js";
-import { capabilityChanges } from "../ontology/capabilities.js";
-import type { Layer } from "../ontology/layer.js";
-import type { Store } from "../ontology/store.js";
-import type { Workshop } from "../ontology/workshop.js";
-import { fileDiff } from "./file-diff.js";
-import { type Finding, notice } from "./finding.js";
+import type { Store } from "../git/store.js";
+import { EMPTY_TREE, type Version } from "../git/trees.js";
+import { LOCAL_FILES } from "../home/layout.js";
+import { displayPath } from "../host/paths.js";
+import type { OntologyContext } from "../layers/context.js";
+import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
 
 // What main, the types and the spaces have in common: each is a layer whose branch may move.
 
@@ -17,8 +18,8 @@ export interface LayerContents {
   diffs?: FileDiff[];
 }
 
-export async function observeContents(
-  { store, history }: Workshop,
+export async function observeLayerContents(
+  { store, history }: OntologyContext,
   layer: Layer,
   withDiffs = false,
 ): Promise<LayerContents> {
@@ -46,14 +47,14 @@ export async function contentsBetween(
   return { capabilities, diffs: await Promise.all(diffs) };
 }
 
-export function branchStep({ clone, store }: Workshop, layer: Layer, worktree?: string): BranchStep {
+export function branchStep({ clone, store }: OntologyContext, layer: Layer, worktree?: string): BranchStep {
   const { branch, before = null, tip } = layer;
   return { kind: "branch", repo: clone.path, cache: store.cache.path, branch, before, after: tip, worktree };
 }
 
 function reasonToMove(
   { parent, pin, formerBaseline, baseline, adopted, before, start }: Layer,
-  { history }: Workshop,
+  { history }: OntologyContext,
 ): string {
   if (!before) return pin ? `at ${shortId(pin)}` : start ? "from its branch on the fork" : `on ${parent?.branch}`;
   if (adopted) return history.get(before).tree === baseline.tree || baseline.held ? "adopted as it is" : "adopted";
@@ -62,15 +63,15 @@ function reasonToMove(
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";
   if (start) return "takes your merge";
   const hasParent = parent && formerBaseline && history.contains(formerBaseline.commit, parent.tip);
-  if (hasParent && (formerBaseline.tree !== baseline.tree || formerBaseline.shelf !== baseline.shelf))
+  if (hasParent && (formerBaseline.tree !== baseline.tree || formerBaseline.vendored !== baseline.vendored))
     return `follows its declaration, on ${parent.branch}`;
   return `takes ${parent?.branch ?? "its source"}`;
 }
 
 /** Why a layer moves, and what it keeps. */
-export function moveSummary(workshop: Workshop, layer: Layer): string {
+export function moveSummary(context: OntologyContext, layer: Layer): string {
   const kept = layer.ownCommits.length;
-  return reasonToMove(layer, workshop) + (kept > 0 ? `, keeps your ${plural(kept, "commit")}` : "");
+  return reasonToMove(layer, context) + (kept > 0 ? `, keeps your ${plural(kept, "commit")}` : "");
 }
 
 export function uncommittedFiles({ checkout }: Layer): string[] {
@@ -87,4 +88,73 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
     layer.baseline.held &&
       notice(`${target}:behind`, `${target} was adopted as it is, behind ${layer.parent?.branch}`, updateCommand),
   ].filter((finding) => finding !== false);
+}
+
+function explain(layer: Layer, blocker: Blocker, resolveCommand: string): [summary: string, next: string] {
+  const folder = layer.checkout?.path ?? "";
+  const gitThere = `git -C ${shellWord(folder)}`;
+  switch (blocker.kind) {
+    case "conflict":
+      return [`your commits and ${blocker.rival} both change ${listed(blocker.files, 10)}`, resolveCommand];
+    case "marked":
+      return [
+        `your merge still has the <<<<<<< marks of a conflict in ${listed(blocker.files, 10)}`,
+        `Edit that in ${blocker.place}, and commit again.`,
+      ];
+    case "below":
+      return [`waits for ${blocker.branch}, which is blocked`, `Clear the block on ${blocker.branch} first.`];
+    case "operation": {
+      const { operation } = blocker;
+      return [
+        `${displayPath(folder)} is in the middle of a ${operation}: continue or abort it`,
+        `${gitThere} ${operation} --continue`,
+      ];
+    }
+    case "other-branch":
+      return [
+        `is on ${blocker.branch ?? "a detached commit"}, not ${layer.branch}`,
+        `${gitThere} switch ${shellWord(layer.branch)}`,
+      ];
+    case "uncommitted":
+      return [
+        `the update touches your uncommitted ${listed(blocker.files, 10)}`,
+        `Commit or stash that in ${displayPath(folder)}.`,
+      ];
+    case "unclean":
+      return [
+        `the merge cannot start while you have uncommitted changes to ${listed(blocker.files, 10)}`,
+        `Commit or stash that in ${displayPath(folder)}.`,
+      ];
+    case "deselected":
+      return [
+        `the selection drops what holds your edited, untracked or ignored ${listed(blocker.files, 10)}`,
+        `Commit that or move it out of ${displayPath(folder)}; or keep it selected.`,
+      ];
+    case "in-the-way":
+      return [
+        `the update would overwrite your untracked or ignored ${listed(blocker.files, 10)}`,
+        `Move that out of ${displayPath(folder)}.`,
+      ];
+  }
+}
+
+export function blockedLayer(
+  target: string,
+  layer: Layer,
+  blocker: Blocker,
+  resolveCommand: string,
+  key?: string,
+): Finding {
+  return blocked(target, ...explain(layer, blocker, resolveCommand), key);
+}
+
+/** The block that has to be cleared first: the lowest among a layer and those below it. */
+export function lowestBlock(layer: Layer, ontology: string, space?: string): Finding | undefined {
+  const blockedOne = chainOf(layer).findLast(({ blocker }) => blocker);
+  if (!blockedOne?.blocker) return undefined;
+  const resolve =
+    blockedOne === layer && space !== undefined
+      ? `wopal space resolve --space ${shellWord(space)}`
+      : `wopal ontology resolve ${shellWord(ontology)}`;
+  return blockedLayer(blockedOne.branch, blockedOne, blockedOne.blocker, resolve);
 }

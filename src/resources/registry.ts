@@ -1,16 +1,16 @@
-import { sameRepository } from "../common/repository.js";
+import { sameRepository } from "../common/source.js";
+import { type ChangeDraft, change, changeId, type Finding } from "../core/plan.js";
 import type { SettingStep } from "../generated/plan.js";
-import { homeLayout, WORKTREE } from "../host/home.js";
+import { MAIN } from "../git/refs.js";
+import { homeLayout, WORKTREE } from "../home/layout.js";
+import { digestOfEntry, type RegistryEntry } from "../home/registry.js";
 import { realPath } from "../host/paths.js";
-import { digestOfEntry, type RegistryEntry } from "../host/registry.js";
-import { MAIN } from "../ontology/branches.js";
-import { type ChangeDraft, change, type Finding } from "./finding.js";
-import { changeId, groupIds, layerChangeId } from "./ids.js";
-import { futureRemotes, type OntologySubject } from "./ontology.js";
+import type { PlanContext } from "./context.js";
+import { groupIds, layerChangeId } from "./ids.js";
+import { futureRemotes, type OntologySubject } from "./ontology/layers.js";
 import { resource } from "./resource.js";
-import type { SpaceSubject } from "./space.js";
-import { ROOT } from "./spot.js";
-import type { Survey } from "./survey.js";
+import { ROOT } from "./space/spot.js";
+import type { SpaceSubject } from "./space/subject.js";
 
 const TARGET = "registry";
 
@@ -23,7 +23,7 @@ interface Actual {
   path?: string;
 }
 
-function observeEntry({ manifest, registry }: Survey, section: SettingStep["section"], name: string): Actual {
+function observeEntry({ manifest, registry }: PlanContext, section: SettingStep["section"], name: string): Actual {
   const entry = registry[section].get(name);
   return { file: realPath(homeLayout.settings(manifest.home)), entry, path: entry?.path && realPath(entry.path) };
 }
@@ -63,7 +63,7 @@ function diffEntry(
 
 /** An ontology's entry in `settings.jsonc`. */
 export const ontologyRegistration = resource(
-  ({ survey, ontology }: OntologySubject) => observeEntry(survey, "ontologies", ontology.name),
+  ({ context, ontology }: OntologySubject) => observeEntry(context, "ontologies", ontology.name),
   (subject, actual) => {
     const { name, source, fork } = subject.ontology;
     const remotes = futureRemotes(subject);
@@ -79,22 +79,22 @@ export const ontologyRegistration = resource(
 );
 
 /** The name under which a renamed space is still listed, if it is. */
-function formerEntry({ survey, site: { formerName } }: SpaceSubject): string | undefined {
-  return formerName !== undefined && survey.registry.spaces.has(formerName) ? formerName : undefined;
+function formerEntry({ context, location: { formerName } }: SpaceSubject): string | undefined {
+  return formerName !== undefined && context.registry.spaces.has(formerName) ? formerName : undefined;
 }
 
 /** A space's entry in `settings.jsonc`. */
 export const spaceRegistration = resource(
-  (subject: SpaceSubject) => observeEntry(subject.survey, "spaces", formerEntry(subject) ?? subject.space.name),
+  (subject: SpaceSubject) => observeEntry(subject.context, "spaces", formerEntry(subject) ?? subject.space.name),
   (subject, actual) => {
-    const { space, site } = subject;
+    const { space, location } = subject;
     const { name, path, ontology, type } = space;
     const formerName = formerEntry(subject);
     const displayName = actual.entry?.name === undefined || actual.entry.name === formerName ? name : actual.entry.name;
     const dependsOn = [ROOT, WORKTREE].map((key) => changeId(groupIds.space(name), key));
     return diffEntry(
       { section: "spaces", name, formerName },
-      { path, name: displayName, ontology, branch: site.branch, type },
+      { path, name: displayName, ontology, branch: location.branch, type },
       actual,
       dependsOn,
     );

@@ -1,5 +1,5 @@
 import { WopalError } from "../common/errors.js";
-import { blocked, type Finding } from "./finding.js";
+import { blocked, type Finding } from "../core/plan.js";
 
 /** One kind of thing that wopal keeps as declared. */
 export type Resource<Subject> = (subject: Subject) => Promise<Finding[]>;

@@ -1,14 +1,14 @@
 import { plural, shortId } from "../common/text.js";
+import { type ChangeDraft, change, changeId, type Finding } from "../core/plan.js";
 import type { Change } from "../generated/plan.js";
-import { WORKTREE } from "../host/home.js";
-import type { Layer } from "../ontology/layer.js";
-import type { Admission } from "../ontology/skills/admit.js";
+import { WORKTREE } from "../home/layout.js";
+import type { Layer } from "../layers/layer.js";
+import type { SkillResolution } from "../layers/skills/resolve.js";
 import { blockingRules, type ScanResult, scanSummary } from "../skills/scan/scan.js";
-import { type ChangeDraft, change, type Finding } from "./finding.js";
-import { changeId, groupIds, layerChangeId } from "./ids.js";
-import type { OntologySubject } from "./ontology.js";
+import { groupIds, layerChangeId } from "./ids.js";
+import type { OntologySubject } from "./ontology/layers.js";
 import type { Resource } from "./resource.js";
-import type { SpaceSubject } from "./space.js";
+import type { SpaceSubject } from "./space/subject.js";
 
 const MOST_FINDINGS_SHOWN = 20;
 
@@ -28,37 +28,42 @@ export function scanDetails(scan: ScanResult): Pick<Change, "details" | "scan"> 
 
 type Verdict = Omit<ChangeDraft, "target">;
 
-function outcomeOf({ held }: Admission): string {
+function outcomeOf({ installed: held }: SkillResolution): string {
   return held ? `${shortId(held.commit)} stays installed` : "it is left out";
 }
 
-function refusal(admission: Admission, commit: string, scan: ScanResult): Verdict {
-  const { skill } = admission;
+function refusal(resolution: SkillResolution, commit: string, scan: ScanResult): Verdict {
+  const { skill } = resolution;
   const rules = [...skill.accept, ...blockingRules(scan)];
   return {
     action: "blocked",
-    summary: `${skill.source.label} at ${shortId(commit)} fails the scan, so ${outcomeOf(admission)}`,
+    summary: `${skill.source.label} at ${shortId(commit)} fails the scan, so ${outcomeOf(resolution)}`,
     next: `Remove it, or choose another \`ref\`. If you have read it and trust it, give ${skill.keyPath.join(".")} \`accept: [${rules.join(", ")}]\`.`,
   };
 }
 
-function arrival({ skill, held }: Admission, commit: string, layer: Layer, layerChange: string): Verdict {
+function arrival(
+  { skill, installed: held }: SkillResolution,
+  commit: string,
+  layer: Layer,
+  layerChange: string,
+): Verdict {
   const moves = held && held.commit !== commit;
   const summary = `${skill.source.label} ${moves ? `${shortId(held.commit)} →` : "at"} ${shortId(commit)}`;
-  if (!layer.hindrance) return { action: held ? "update" : "create", summary, dependsOn: [layerChange] };
+  if (!layer.blocker) return { action: held ? "update" : "create", summary, dependsOn: [layerChange] };
   return { action: "blocked", summary: `${summary} waits for ${layer.branch}`, next: "Clear that block first." };
 }
 
 /** A skill's files come with its layer's move. Its own change has no steps, and reports the scan. */
 function diffSkills(layer: Layer, layerChange: string, prefix = ""): Finding[] {
-  return layer.additions.skills.flatMap((admission) => {
-    const { skill, scanned, unavailable } = admission;
+  return layer.additions.skills.flatMap((resolution) => {
+    const { skill, scanned, unavailable } = resolution;
     const names = {
       key: `${prefix && `${prefix}:`}skill:${skill.name}`,
       target: `${prefix} skill ${skill.name}`.trim(),
     };
     if (unavailable) {
-      const summary = `cannot be had, so ${outcomeOf(admission)}`;
+      const summary = `cannot be had, so ${outcomeOf(resolution)}`;
       return change({ ...names, action: "blocked", summary, details: [unavailable.cause], next: unavailable.next });
     }
     if (!scanned) return [];
@@ -66,8 +71,8 @@ function diffSkills(layer: Layer, layerChange: string, prefix = ""): Finding[] {
     return change({
       ...names,
       ...(result.verdict === "blocked"
-        ? refusal(admission, commit, result)
-        : arrival(admission, commit, layer, layerChange)),
+        ? refusal(resolution, commit, result)
+        : arrival(resolution, commit, layer, layerChange)),
       ...scanDetails(result),
     });
   });

@@ -2,7 +2,7 @@ import { isMap, parseDocument, type YAMLMap } from "yaml";
 import { messageOf } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
-import { WORKTREE } from "../host/home.js";
+import { WORKTREE } from "../home/layout.js";
 import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./text.js";
 import { isPlain, withoutKey, withValue } from "./yaml-splice.js";
 

@@ -1,4 +1,4 @@
-import { RUNTIME, WORKTREE } from "../host/home.js";
+import { RUNTIME, WORKTREE } from "../home/layout.js";
 import type { Row } from "./table.js";
 
 interface DeclaredPaths {

@@ -1,8 +1,8 @@
 import { join, posix } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { compareText, withoutCredentials } from "../common/text.js";
+import { git } from "../git/run.js";
 import { exists, readText } from "../host/files.js";
-import { git } from "../host/git.js";
 import { findNamed } from "../host/search.js";
 import { AGENTS_FILE, type Description, describeFolder } from "./description.js";
 import { componentOf, getsRow } from "./rows.js";

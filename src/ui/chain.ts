@@ -1,7 +1,7 @@
 import { listed, plural, shellWord, shortId } from "../common/text.js";
 import { displayPath } from "../host/paths.js";
-import type { Chain, Link } from "../ontology/chain.js";
-import type { InstalledOntology } from "../ontology/installed.js";
+import type { InstalledOntology } from "../operations/ontologies.js";
+import type { LayerStatus, OntologyStatus } from "../operations/status.js";
 import { capabilityPhrases } from "./capabilities.js";
 import { hanging, screenWidth, shown } from "./layout.js";
 import { paint } from "./style.js";
@@ -27,14 +27,14 @@ function drawn(nodes: Node[], indent = ""): string[] {
   });
 }
 
-const STATES: Record<Link["state"], string> = {
+const STATES: Record<LayerStatus["state"], string> = {
   "in-sync": paint("green", "in sync"),
   due: paint("yellow", "update due: wopal apply"),
   missing: paint("yellow", "not made yet: wopal apply"),
   blocked: paint("red", "blocked: wopal plan says why"),
 };
 
-function factsOf({ waiting, withdrawn, ownCommits, ownFiles, uncommitted, shadows }: Link): Node["facts"] {
+function factsOf({ waiting, withdrawn, ownCommits, ownFiles, uncommitted, shadows }: LayerStatus): Node["facts"] {
   const files = (label: string, paths: string[]): Node["facts"] =>
     paths.length > 0 ? [[label, shown(listed(paths, MOST_FILES_SHOWN))]] : [];
   const commits = ownCommits
@@ -55,7 +55,7 @@ function factsOf({ waiting, withdrawn, ownCommits, ownFiles, uncommitted, shadow
   ];
 }
 
-function nodesUnder(parent: string | undefined, links: Link[]): Node[] {
+function nodesUnder(parent: string | undefined, links: LayerStatus[]): Node[] {
   return links
     .filter((link) => link.parent === parent)
     .map((link) => ({
@@ -71,7 +71,7 @@ function heading(name: string, details: (string | undefined)[]): string {
   return `${paint("bold", `ontology ${shown(name)}`)}  ${paint("dim", shown(details.filter(Boolean).join("  ")))}`;
 }
 
-function upstreamVerdict({ name, upstream, upstreamError = "", layers }: Chain): string[] {
+function upstreamVerdict({ name, upstream, upstreamError = "", layers }: OntologyStatus): string[] {
   if (upstream === "unchecked") return [];
   if (upstream === "unreachable")
     return [paint("yellow", `Could not tell what is waiting upstream: ${shown(upstreamError)}`)];
@@ -80,7 +80,7 @@ function upstreamVerdict({ name, upstream, upstreamError = "", layers }: Chain):
   return [`To take what is waiting upstream: ${paint("cyan", shown(`wopal ontology update ${shellWord(name)}`))}`];
 }
 
-export function chainText(chain: Chain): string {
+export function chainText(chain: OntologyStatus): string {
   const { name, source, follows, layers } = chain;
   return [heading(name, [source, follows]), ...drawn(nodesUnder(undefined, layers)), ...upstreamVerdict(chain)].join(
     "\n",

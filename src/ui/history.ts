@@ -1,5 +1,5 @@
+import type { RunSummary } from "../core/history.js";
 import { displayPath } from "../host/paths.js";
-import type { RunSummary } from "../reconcile/history.js";
 import { table } from "./table.js";
 
 /** `2026-03-01 14:05`, in local time. */

@@ -1,7 +1,7 @@
 import { listed, plural } from "../common/text.js";
+import type { ChangeOutcome, RunOutcome } from "../core/execute.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import type { ChangeOutcome, RunOutcome } from "../reconcile/outcome.js";
 import { alike } from "./fold.js";
 import { changeLabels } from "./labels.js";
 import { advice, hanging, paragraphs, screenWidth, shown } from "./layout.js";

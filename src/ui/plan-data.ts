@@ -1,5 +1,5 @@
+import type { RunOutcome } from "../core/execute.js";
 import type { Change, Plan } from "../generated/plan.js";
-import type { RunOutcome } from "../reconcile/outcome.js";
 
 /** A plan in JSON, with what became of each change once it has been applied. Steps are wopal's own business. */
 export function planData({ manifest, home, groups, changes, notices }: Plan, outcome?: RunOutcome): object {

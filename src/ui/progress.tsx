@@ -1,7 +1,7 @@
 import { Box, renderToString, Text } from "ink";
 import type { ReactElement } from "react";
+import type { Progress } from "../core/execute.js";
 import type { Plan } from "../generated/plan.js";
-import type { Progress } from "../reconcile/outcome.js";
 import { drawFooter, eraseFooter } from "./footer.js";
 import { changeLabels } from "./labels.js";
 import { shown } from "./layout.js";

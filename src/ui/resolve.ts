@@ -1,6 +1,6 @@
 import { printable, shellWord } from "../common/text.js";
 import { displayPath } from "../host/paths.js";
-import type { OpenMerge } from "../reconcile/resolve.js";
+import type { OpenMerge } from "../operations/resolve.js";
 import { hanging, screenWidth } from "./layout.js";
 import { paint } from "./style.js";
 

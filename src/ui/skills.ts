@@ -1,5 +1,5 @@
 import { clipped, printable, shellWord, shortId } from "../common/text.js";
-import type { PresentSkill } from "../reconcile/skills/list.js";
+import type { PresentSkill } from "../operations/skills/list.js";
 import { table } from "./table.js";
 
 const LONGEST_DESCRIPTION = 72;

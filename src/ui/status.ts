@@ -2,16 +2,16 @@ import { cadence, plural, printable, timeSpan } from "../common/text.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import type { ChecksGlance } from "../reconcile/check-records.js";
-import type { SpaceGlance } from "../reconcile/status.js";
+import type { CheckStatus } from "../operations/drift/records.js";
+import type { SpaceStatus } from "../operations/status.js";
 import { shown } from "./layout.js";
 import { paint } from "./style.js";
 import { type Cell, table } from "./table.js";
 
 const RESULT_STYLES = { "in-sync": "green", drift: "yellow", failed: "red" } as const;
 
-function stateCell({ state, changes }: SpaceGlance): Cell {
-  const cells: Record<SpaceGlance["state"], Cell> = {
+function stateCell({ state, changes }: SpaceStatus): Cell {
+  const cells: Record<SpaceStatus["state"], Cell> = {
     "in-sync": { text: "in sync", style: "green" },
     drift: { text: `${plural(changes, "change")} due`, style: "yellow" },
     missing: { text: "not made yet", style: "yellow" },
@@ -21,7 +21,7 @@ function stateCell({ state, changes }: SpaceGlance): Cell {
   return cells[state];
 }
 
-function ownChanges({ ownCommits, uncommitted }: SpaceGlance): Cell {
+function ownChanges({ ownCommits, uncommitted }: SpaceStatus): Cell {
   const parts = [ownCommits > 0 && plural(ownCommits, "commit"), uncommitted > 0 && `${uncommitted} uncommitted`];
   return parts.filter(Boolean).join(", ") || { text: "none", style: "dim" };
 }
@@ -33,7 +33,7 @@ function resultText({ time, result, summary }: CheckRecord, now: Date): string {
   return `${when}, ${paint(RESULT_STYLES[result], shown(summary))}`;
 }
 
-export function checkLines({ lastCheck, schedule }: ChecksGlance, now: Date): string[] {
+export function checkLines({ lastCheck, schedule }: CheckStatus, now: Date): string[] {
   const lines = lastCheck ? [`Last check: ${resultText(lastCheck, now)}`] : [];
   if (!schedule) return lines;
   const { scheduler, everyMinutes, lastRun, overdue, log } = schedule;
@@ -48,7 +48,7 @@ export function checkLines({ lastCheck, schedule }: ChecksGlance, now: Date): st
 }
 
 /** `remarks` are further lines, ready for the terminal. */
-export function statusText({ manifest, home, changes }: Plan, spaces: SpaceGlance[], remarks: string[]): string {
+export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatus[], remarks: string[]): string {
   const rows = spaces.map((space) => [
     space.name,
     `${space.ontology}/${space.type}`,

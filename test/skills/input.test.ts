@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { loadManifest } from "../../src/manifest/load.js";
-import { fetchSkill } from "../../src/reconcile/skills/reference.js";
+import { fetchSkill } from "../../src/operations/skills/reference.js";
 import { manual, published, skills } from "../support/skills.js";
 import { World } from "../support/world.js";
 

@@ -1,8 +1,13 @@
 import { dirname } from "node:path";
 import { compareText } from "../../common/text.js";
+import { runIds } from "../../core/journal.js";
+import { observeClone, remoteBranches } from "../../git/clone.js";
+import { homeLayout } from "../../home/layout.js";
+import { readRegistry } from "../../home/registry.js";
 import { listFolder } from "../../host/files.js";
-import { homeLayout } from "../../host/home.js";
-import { readRegistry } from "../../host/registry.js";
+import { installedArchetypes } from "../../layers/archetypes.js";
+import { typesAmong } from "../../layers/branches.js";
+import { starterTypeBranches } from "../../layers/starter.js";
 import { expandPath } from "../../manifest/expand.js";
 import { findManifest } from "../../manifest/find.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../../manifest/flags.js";
@@ -10,11 +15,6 @@ import { type Glance, glanceAt, NOTHING } from "../../manifest/glance.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { nameFault } from "../../manifest/names.js";
 import { STARTER } from "../../manifest/source.js";
-import { installedArchetypes } from "../../ontology/archetypes.js";
-import { typesAmong } from "../../ontology/branches.js";
-import { observeClone, remoteBranches } from "../../ontology/clone.js";
-import { starterTypeBranches } from "../../ontology/starter.js";
-import { runIds } from "../../reconcile/journal.js";
 
 interface Surroundings {
   home: string;

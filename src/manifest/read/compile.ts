@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import type { TransformOptions } from "jiti";
-import { createJiti } from "jiti";
+import { createJiti, type TransformOptions } from "jiti";
 import { version } from "jiti/package.json";
 import { isUnwritable } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
+import { homeLayout } from "../../home/layout.js";
 import { digestOf, exists, readText, writeOwnFile } from "../../host/files.js";
-import { homeLayout } from "../../host/home.js";
 
 /**
  * Compiles a manifest's module, through a cache in a home that is already in use. jiti's own cache lies in the shared

@@ -1,6 +1,6 @@
 import { isAtOrBelow } from "../../common/paths.js";
 import type { FileConfig, RepoConfig, SpaceConfig } from "../../generated/manifest.js";
-import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../host/home.js";
+import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
 import type { ManagedFile, Repo, Space } from "../model.js";
 import { folded } from "../names.js";
 import type { Key } from "./key.js";

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Config } from "../../generated/manifest.js";
-import { readState } from "../../host/state.js";
+import { readState } from "../../home/state.js";
 import { Findings } from "../findings.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../flags.js";
 import type { Manifest, Space } from "../model.js";

@@ -1,8 +1,8 @@
 import { messageOf } from "../../common/errors.js";
+import type { Source } from "../../common/source.js";
 import { containedPath, realPath } from "../../host/paths.js";
 import { expandPath } from "../expand.js";
 import type { Findings, KeyPath } from "../findings.js";
-import type { Source } from "../model.js";
 import { folded, isRefName, nameFault } from "../names.js";
 import { parseSource, STARTER } from "../source.js";
 

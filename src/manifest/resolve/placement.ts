@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { homeLayout, RUNTIME, WORKTREE } from "../../host/home.js";
+import { homeLayout, RUNTIME, WORKTREE } from "../../home/layout.js";
 import { displayPath } from "../../host/paths.js";
 import { Folders } from "../folders.js";
 import type { Manifest } from "../model.js";

@@ -1,6 +1,6 @@
+import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js";
 import { messageOf } from "../../common/errors.js";
 import { isText } from "../../common/text.js";
-import { readFrontMatter, SKILL_FILE } from "../front-matter.js";
 import { excerptAt, maskSecrets, safeExcerpt } from "./excerpt.js";
 import { describeHidden, hiddenCharacters } from "./hidden.js";
 import { linkResolver } from "./links.js";

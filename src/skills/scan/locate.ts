@@ -1,11 +1,11 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { SKILL_FILE } from "../../capabilities/front-matter.js";
 import { WopalError } from "../../common/errors.js";
 import { didYouMean, shellWord } from "../../common/text.js";
+import { WORKTREE } from "../../home/layout.js";
+import { readRegistry, selectSpace, spaceHolding } from "../../home/registry.js";
 import { exists, listFolder, statOf } from "../../host/files.js";
-import { WORKTREE } from "../../host/home.js";
 import { displayPath } from "../../host/paths.js";
-import { readRegistry, selectSpace, spaceHolding } from "../../host/registry.js";
-import { SKILL_FILE } from "../front-matter.js";
 import { INBOX } from "../inbox.js";
 
 /** Where a space holds skills: a download under review comes before the installed one of its name. */
@@ -37,9 +37,9 @@ export function skillNamed(name: string, home: string, spaceName?: string): stri
     });
   }
   const space = selectSpace(home, spaceName);
-  const shelves = SHELVES.map((shelf) => join(space.path, shelf));
-  const shelf = shelves.find((folder) => listFolder(folder).includes(name));
-  if (shelf !== undefined) return skillAt(join(shelf, name));
+  const shelves = SHELVES.map((vendored) => join(space.path, vendored));
+  const vendored = shelves.find((folder) => listFolder(folder).includes(name));
+  if (vendored !== undefined) return skillAt(join(vendored, name));
 
   const skillsOn = (folder: string): string[] =>
     listFolder(folder).filter((item) => exists(join(folder, item, SKILL_FILE)));

@@ -1,0 +1,127 @@
+import type { Command } from "commander";
+import { WopalError } from "../../common/errors.js";
+import { printable, shellWord } from "../../common/text.js";
+import { engineAdvice } from "../../engine/find.js";
+import type { Plan, PlanScope } from "../../generated/plan.js";
+import { allowGitPrompts } from "../../git/run.js";
+import { loadManifest } from "../../manifest/load.js";
+import { makePlan } from "../../planner/plan.js";
+import { planText } from "../../ui/plan.js";
+import { planData } from "../../ui/plan-data.js";
+import type { Report } from "../../ui/report.js";
+import { isInteractive, whileWorking } from "../../ui/terminal.js";
+import { command, repeated, reporting } from "../command.js";
+import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+
+export interface ScopeFlags {
+  space?: string[];
+  prune?: boolean;
+  frozen?: boolean;
+}
+
+/** Gives a command the flags that say how much of the manifest a plan covers. */
+export function withScopeFlags(subject: Command): Command {
+  return subject
+    .option("--space <name>", "only this space and what it stands on (may be repeated)", repeated)
+    .option("--prune", "also remove spaces and ontologies that are no longer declared")
+    .option("--frozen", "refuse any change to wopal.lock");
+}
+
+export function scopeOf({ space, prune, frozen }: ScopeFlags): PlanScope {
+  return { spaces: space, prune, frozen };
+}
+
+interface PlanFlags extends ScopeFlags {
+  diff?: boolean;
+  out?: string;
+  detailedExitcode?: boolean;
+}
+
+export const planCommand = withScopeFlags(
+  command(
+    "plan",
+    "Show how this machine differs from the manifest.",
+    "wopal plan --diff",
+    "wopal plan --out next.plan",
+  ),
+)
+  .option("--diff", "show the full text of each change")
+  .option("--out <file>", "save the plan, for `wopal apply FILE`")
+  .option("--detailed-exitcode", "exit with 2 when there is any change")
+  .action(
+    reporting<PlanFlags>(async (flags) => {
+      if (isInteractive()) allowGitPrompts();
+      const manifest = await loadManifest(flags);
+      const { plan } = await whileWorking("Planning", makePlan(manifest, { scope: scopeOf(flags), diffs: flags.diff }));
+      if (flags.out !== undefined) (await import("../../core/saved-plan.js")).savePlan(flags.out, plan);
+      const saved =
+        flags.out === undefined ? "" : `\nSaved. To apply exactly this: wopal apply ${printable(shellWord(flags.out))}`;
+      const exitCode = flags.detailedExitcode && plan.changes.length > 0 ? 2 : 0;
+      return { data: planData(plan), text: flags.json ? undefined : planText(plan, flags) + saved, exitCode };
+    }),
+  );
+
+interface ApplyFlags extends ConsentFlags, ScopeFlags {
+  pull?: boolean;
+}
+
+/** What to type after spaces were made or changed. */
+export function startAdvice({ groups, changes, home }: Plan): string | undefined {
+  const changed = new Set(changes.filter(({ action }) => action !== "remove").map(({ group }) => group));
+  const space = groups.find(({ kind, id }) => kind === "space" && changed.has(id));
+  if (!space) return "wopal status";
+  return [engineAdvice(home), `wopal start ${shellWord(space.name)}`].filter(Boolean).join(" && ");
+}
+
+async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
+  if (flags.space || flags.prune) {
+    throw new WopalError("USAGE", {
+      cause: "a saved plan cannot be widened or narrowed",
+      next: "Give those flags to `wopal plan --out`.",
+    });
+  }
+  if (flags.pull) {
+    throw new WopalError("USAGE", {
+      cause: "a pull would put a saved plan out of date",
+      next: "Pull first, then save a plan; or run `wopal apply --pull` with no file.",
+    });
+  }
+  const { readSavedPlan, requireSamePlan } = await import("../../core/saved-plan.js");
+  const saved = readSavedPlan(file);
+  const manifest = await loadManifest({
+    config: saved.manifest,
+    home: saved.home,
+    profile: saved.scope.profile ?? "",
+    ...flags,
+  });
+  const scope = { ...saved.scope, frozen: flags.frozen ?? saved.scope.frozen };
+  const operation = reconciling("apply", manifest, { scope }, ({ plan }) => {
+    requireSamePlan(file, saved, plan);
+    return plan;
+  });
+  return converge({ ...operation, next: startAdvice }, { ...flags, yes: true });
+}
+
+async function applyManifest(flags: ApplyFlags): Promise<Report> {
+  const operation = reconciling("apply", await loadManifest(flags), { scope: scopeOf(flags) });
+  return converge({ ...operation, next: startAdvice }, flags);
+}
+
+export const applyCommand = withConsentFlags(
+  withScopeFlags(
+    command(
+      "apply [file]",
+      "Show the plan, ask, and make this machine equal to the manifest. FILE is a saved plan.",
+      "wopal apply",
+      "wopal apply --pull --yes --frozen",
+    ),
+  ),
+)
+  .option("--pull", "first fast-forward the manifest's repository")
+  .action(
+    reporting<ApplyFlags, [string | undefined]>(async (flags, file) => {
+      if (file !== undefined) return applySaved(file, flags);
+      if (!flags.pull) return applyManifest(flags);
+      return (await import("../pull.js")).afterPull(flags, (config) => applyManifest({ ...flags, config }));
+    }),
+  );

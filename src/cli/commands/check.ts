@@ -1,0 +1,134 @@
+import { WopalError } from "../../common/errors.js";
+import { printable, shellWord } from "../../common/text.js";
+import { engineAdvice } from "../../engine/find.js";
+import type { Plan } from "../../generated/plan.js";
+import { statOf } from "../../host/files.js";
+import { givenHome, givenManifest } from "../../manifest/flags.js";
+import type { ManifestPlace } from "../../manifest/id.js";
+import { loadManifest } from "../../manifest/load.js";
+import { type Checked, type CheckOptions, check } from "../../operations/drift/check.js";
+import { checkStatus } from "../../operations/drift/records.js";
+import { spaceStatuses } from "../../operations/status.js";
+import { makePlan } from "../../planner/plan.js";
+import { LOCK_CHANGE } from "../../resources/ids.js";
+import { planText } from "../../ui/plan.js";
+import { planData } from "../../ui/plan-data.js";
+import { list } from "../../ui/report.js";
+import { checkLines, statusText } from "../../ui/status.js";
+import { paint } from "../../ui/style.js";
+import { whileWorking } from "../../ui/terminal.js";
+import { command, type GlobalFlags, reporting } from "../command.js";
+
+interface CheckFlags extends CheckOptions, GlobalFlags {
+  quiet?: boolean;
+}
+
+/** A command that works on the same manifest, home and profile as this check. */
+function sameAs(flags: CheckFlags, words: string): string {
+  const given = (["config", "home", "profile"] as const).flatMap((name) => {
+    const value = flags[name];
+    return value === undefined ? [] : `--${name} ${printable(shellWord(value))}`;
+  });
+  return `\`${["wopal", words, ...given].join(" ")}\``;
+}
+
+/** No command clears a block or a notice: each has its own way out in the plan. */
+function remedy({ changes, notices }: Plan, flags: CheckFlags): string {
+  const due = changes.filter(({ action }) => action !== "blocked");
+  const movesPins = flags.remote && due.some(({ id }) => id === LOCK_CHANGE);
+  const commands = movesPins
+    ? ["ontology update", ...(due.some(({ scan }) => scan) ? ["skills update"] : [])]
+    : ["apply"];
+  return [
+    due.length < changes.length && "clear what is blocked, as shown above",
+    changes.length > 0 && `run ${commands.map((words) => sameAs(flags, words)).join(" and ")}`,
+    flags.strict && notices.length > 0 && "--strict counts notices, which are yours to settle",
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+function checkText({ result, plan }: Checked, flags: CheckFlags): string | undefined {
+  if (!plan || (flags.quiet && result === "in-sync")) return undefined;
+  if (result === "failed") return planText(plan);
+  const verdict =
+    result === "drift" ? `${paint("yellow", "Drift:")} ${remedy(plan, flags)}.` : paint("green", "In sync.");
+  return plan.changes.length + plan.notices.length > 0
+    ? `${planText(plan, { idle: "no change is due" })}\n${verdict}`
+    : verdict;
+}
+
+export const checkCommand = command(
+  "check",
+  "Report drift, and never ask. Exits with 0 in sync, 2 on drift, and 1 when it could not tell.",
+  "wopal check --quiet",
+  "wopal check --remote --json",
+)
+  .option("--remote", "also count upstream updates")
+  .option("--strict", "also count notices")
+  .option("--quiet", "print nothing when in sync")
+  .action(
+    reporting<CheckFlags>(async (flags) => {
+      const checked = await whileWorking("Checking", check(await loadManifest(flags), flags));
+      const { result, summary, plan, error } = checked;
+      return {
+        data: plan && { result, summary, ...planData(plan) },
+        text: flags.json ? undefined : checkText(checked, flags),
+        error,
+        exitCode: result === "drift" ? 2 : 0,
+      };
+    }),
+  );
+
+/** The scheduler gives both paths, so its run does not depend on a manifest that loads, or even exists. */
+async function placeOf(flags: GlobalFlags): Promise<ManifestPlace> {
+  const [path, home] = [givenManifest(flags), givenHome(flags)];
+  return path && home && !statOf(path)?.isDirectory() ? { path, home } : loadManifest(flags);
+}
+
+export const runJobCommand = command(
+  "run-job",
+  "Do what the scheduled job does: heal, check, notify and log.",
+  "wopal run-job",
+)
+  .option("--heal", "first pull and apply, without asking")
+  .action(
+    reporting<{ heal?: boolean }>(async (flags) => {
+      if (flags.profile !== undefined) {
+        const next = "Choose it with `wopal apply --profile NAME`.";
+        throw new WopalError("USAGE", { cause: "the job uses the profile of the last apply", next });
+      }
+      const { runJob } = await import("../../operations/drift/job.js");
+      const { result, lines, notifyFailure } = await runJob(await placeOf(flags), flags.heal === true);
+      const next = "Mend `drift.notify`: the next run tries again.";
+      const error = notifyFailure ? new WopalError("NOTIFY_FAILED", { cause: notifyFailure, next }) : undefined;
+      return { data: { result, log: lines }, text: lines.join("\n"), error };
+    }),
+  );
+
+export const statusCommand = command(
+  "status",
+  "Show each space at a glance: its layer, own changes and drift; and the last check.",
+  "wopal status",
+).action(
+  reporting(async (flags) => {
+    const manifest = await loadManifest(flags);
+    const planned = await whileWorking("Looking", makePlan(manifest, { scope: {} }));
+    const { plan } = planned;
+    const spaces = spaceStatuses(manifest, planned);
+    const checks = checkStatus(manifest, new Date());
+    const installEngine = engineAdvice(manifest.home);
+    const remarks = installEngine ? [`No engine is installed. To get one: ${installEngine}`] : [];
+    return {
+      data: {
+        manifest: plan.manifest,
+        home: plan.home,
+        inSync: plan.changes.length === 0,
+        ...list(spaces),
+        ...checks,
+        installEngine,
+      },
+      text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...remarks]),
+    };
+  }),
+);

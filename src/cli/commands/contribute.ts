@@ -1,0 +1,157 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { printable } from "../../common/text.js";
+import { stateUpdateOf } from "../../core/state-update.js";
+import { MAIN } from "../../git/refs.js";
+import { loadManifest } from "../../manifest/load.js";
+import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
+import { chosenSpace, soleOntology } from "../../manifest/select.js";
+import type { Publication } from "../../operations/contribute/publish.js";
+import type { ContributeOptions, ContributionPlan } from "../../operations/contribute/source-layer.js";
+import type { Report } from "../../ui/report.js";
+import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
+import { type ConsentFlags, converge, type Operation, withConsentFlags } from "../converge.js";
+
+// What `space contribute`, `space capture`, `ontology promote` and `ontology contribute` have in common.
+
+export type ContributeFlags = ConsentFlags & Omit<ContributeOptions, "diffs">;
+
+/** A comma within braces belongs to its glob. */
+function globs(value: string, earlier: string[] = []): string[] {
+  const found = value.split(/,(?![^{]*\})/).map((glob) => glob.trim().replace(/^\.\/|\/+$/g, ""));
+  if (found.includes("")) throw new InvalidArgumentError("Give a glob, such as 'skills/pdf' or 'rules/*.md'.");
+  // Matched against a file's folders too, a negated glob would match nearly everything.
+  if (found.some((glob) => glob.startsWith("!")))
+    throw new InvalidArgumentError("Use --include and --exclude in place of `!`.");
+  return [...earlier, ...found];
+}
+
+function message(value: string): string {
+  if (value.trim() === "") throw new InvalidArgumentError("A commit message cannot be empty.");
+  return value.trim();
+}
+
+/** Gives a command the flags of one that hands a layer's own changes on. */
+export function withContributeFlags(subject: Command): Command {
+  return withConsentFlags(subject)
+    .option("-m, --message <text>", "the commit message (default: one that names the files)", message)
+    .option("--include <globs>", "take only these files or folders; repeated or comma-separated", globs)
+    .option("--exclude <globs>", "leave these out; repeated or comma-separated", globs);
+}
+
+export function contributeOperation(
+  command: string,
+  manifest: Manifest,
+  { message, include, exclude }: ContributeFlags,
+  plan: (options: ContributeOptions) => Promise<ContributionPlan>,
+): Operation {
+  let planned: ContributionPlan | undefined;
+  return {
+    command,
+    home: manifest.home,
+    idle: "no change to hand on",
+    plan: async ({ diffs }) => {
+      planned = await plan({ message, include, exclude, diffs });
+      return planned.plan;
+    },
+    ledger: () => stateUpdateOf(manifest, planned?.ledger),
+    next: () => planned?.next,
+  };
+}
+
+/** A type by its name or by its branch. */
+export function typeNamed(word: string): string {
+  return word === MAIN ? COMMON_TYPE : word.replace(/^type\//, "");
+}
+
+export const spaceContributeCommand = withContributeFlags(
+  withSpaceFlag(
+    command(
+      "contribute",
+      "Move a space's own commits into its type, for every space of that type.",
+      "wopal space contribute --space work --include skills/review --message 'Add a review skill'",
+    ),
+  ),
+).action(
+  reporting<ContributeFlags & SpaceFlag>(async (flags) => {
+    const manifest = await loadManifest(flags);
+    const space = chosenSpace(manifest, flags.space);
+    const { planSpaceContribution } = await import("../../operations/contribute/promote.js");
+    const operation = contributeOperation("space contribute", manifest, flags, (options) =>
+      planSpaceContribution(manifest, space, options),
+    );
+    return converge({ ...operation, previews: true }, flags);
+  }),
+);
+
+export const spaceCaptureCommand = withContributeFlags(
+  withSpaceFlag(
+    command(
+      "capture",
+      "Move a space's own commits into its overlay folder, to be committed with the manifest.",
+      "wopal space capture --space work --exclude 'rules/draft-*'",
+    ),
+  ),
+).action(
+  reporting<ContributeFlags & SpaceFlag>(async (flags) => {
+    const manifest = await loadManifest(flags);
+    const space = chosenSpace(manifest, flags.space);
+    const { planCapture } = await import("../../operations/contribute/capture.js");
+    return converge(
+      contributeOperation("space capture", manifest, flags, (options) => planCapture(manifest, space, options, flags)),
+      flags,
+    );
+  }),
+);
+
+export const ontologyPromoteCommand = withContributeFlags(
+  command(
+    "promote [name]",
+    "Move a type's own changes into main: by default, those to files that main has.",
+    "wopal ontology promote --from type/coding",
+    "wopal ontology promote team --from type/coding --include skills/review",
+  ).requiredOption("--from <type>", "the type, such as type/coding", typeNamed),
+).action(
+  reporting<ContributeFlags & { from: string }, [string | undefined]>(async (flags, name) => {
+    const manifest = await loadManifest(flags);
+    const ontology = soleOntology(manifest, name);
+    const { planPromotion } = await import("../../operations/contribute/promote.js");
+    const operation = contributeOperation("ontology promote", manifest, flags, (options) =>
+      planPromotion(manifest, ontology, flags.from, options),
+    );
+    return converge({ ...operation, previews: true }, flags);
+  }),
+);
+
+/** Adds where the contribution is. The run is over by now, so a gh that fails only costs the address. */
+async function withWhereabouts(report: Report, { branch, route, next }: Partial<Publication> = {}): Promise<Report> {
+  const { findPullRequest } = await import("../../git/github.js");
+  const found = route && (await findPullRequest(route).catch(() => undefined));
+  const pullRequest = found?.state === "OPEN" ? found.url : undefined;
+  return {
+    ...report,
+    data: { ...(report.data as object), branch, pullRequest, next },
+    text: report.text && pullRequest ? `${report.text}\nPull request: ${printable(pullRequest)}` : report.text,
+  };
+}
+
+export const ontologyContributeCommand = withContributeFlags(
+  command(
+    "contribute [name]",
+    "Push a layer's own changes to a branch cut from the source, and open a pull request.",
+    "wopal ontology contribute --type coding --message 'Add a review skill'",
+    "wopal ontology contribute team --type common --include 'rules/*.md'",
+  ).requiredOption("--type <type>", "the type; common is main", typeNamed),
+).action(
+  reporting<ContributeFlags & { type: string }, [string | undefined]>(async (flags, name) => {
+    const manifest = await loadManifest(flags);
+    const ontology = soleOntology(manifest, name);
+    const { planPublication } = await import("../../operations/contribute/publish.js");
+    let publication: Publication | undefined;
+    const operation = contributeOperation("ontology contribute", manifest, flags, async (options) => {
+      publication = await planPublication(manifest, ontology, flags.type, options);
+      return publication;
+    });
+    const report = await converge({ ...operation, previews: true }, flags);
+    return withWhereabouts(report, publication);
+  }),
+);

@@ -1,0 +1,143 @@
+import { printable, shellWord } from "../../common/text.js";
+import { displayPath, realPath, repositoryOf } from "../../host/paths.js";
+import { findHome } from "../../manifest/find.js";
+import { loadManifest } from "../../manifest/load.js";
+import type { Manifest } from "../../manifest/model.js";
+import { nameLike } from "../../manifest/names.js";
+import { chosenOntologies } from "../../manifest/select.js";
+import { commitAdvice } from "../../operations/commit-advice.js";
+import { groupIds, LOCK_CHANGE } from "../../resources/ids.js";
+import { chainText, installedText } from "../../ui/chain.js";
+import { list } from "../../ui/report.js";
+import { command, reporting } from "../command.js";
+import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+
+function firstSpaceAdvice({ spaces, ontologies }: Manifest, ontology: string): string {
+  const taken = spaces.map(({ name }) => name);
+  return `wopal space init ${nameLike("work", "", taken)}${ontologies.length > 1 ? ` --ontology ${shellWord(ontology)}` : ""}`;
+}
+
+export const ontologyInstallCommand = withConsentFlags(
+  command(
+    "install <source>",
+    "Declare an ontology in the manifest, and install it. SOURCE is owner/repo, a git URL, a path or builtin:starter.",
+    "wopal ontology install acme/ontology",
+    "wopal ontology install ../drafts --name mine",
+  ).option("--name <name>", "its name (default: the repository's)"),
+).action(
+  reporting<ConsentFlags & { name?: string }, [string]>(async (flags, source) => {
+    const [{ declareAndApply }, { declareOntology }] = await Promise.all([
+      import("../declaring.js"),
+      import("../../operations/declare/ontology.js"),
+    ]);
+    return declareAndApply(
+      {
+        command: "ontology install",
+        declare: (draft) => declareOntology(draft, source, flags.name),
+        cover: (manifest, name) => ({
+          scope: { spaces: [] },
+          ontologies: chosenOntologies(manifest, name).map((ontology) => ontology.name),
+        }),
+        next: (manifest, name) => () => firstSpaceAdvice(manifest, name),
+      },
+      flags,
+    );
+  }),
+);
+
+export const ontologyCreateCommand = command(
+  "create <folder>",
+  "Make a repository from the starter, ready to publish.",
+  "wopal ontology create ~/ontology",
+).action(
+  reporting<object, [string]>(async (_, folder) => {
+    const path = realPath(folder);
+    const branches = await (await import("../../operations/ontologies.js")).createOntology(path);
+    const outer = repositoryOf(path);
+    const lines = [
+      `Made ${displayPath(path)}, with the branches ${branches.join(", ")}.`,
+      ...(outer ? [`It lies in the repository ${displayPath(outer)}, whose commits will not carry its files.`] : []),
+      `Use it:      set an ontology's \`source\` to ${displayPath(path)} in the manifest, and run \`wopal apply\``,
+      `Or add it:   wopal ontology install ${shellWord(path)}`,
+      `Publish it:  git -C ${shellWord(path)} push --all <address of a new repository>`,
+    ];
+    return { data: { path, branches }, text: lines.map(printable).join("\n") };
+  }),
+);
+
+export const ontologyListCommand = command(
+  "list",
+  "List the home's ontologies, with their types and spaces.",
+  "wopal ontology list --json",
+).action(
+  reporting(async (flags) => {
+    const ontologies = await (await import("../../operations/ontologies.js")).installedOntologies(
+      await findHome(flags),
+    );
+    return {
+      data: list(ontologies),
+      text: ontologies.map(installedText).join("\n\n") || "No ontology yet. `wopal ontology install SOURCE` adds one.",
+    };
+  }),
+);
+
+export const ontologyStatusCommand = command(
+  "status [name]",
+  "Draw each layer from the source to the spaces: pins, updates, own changes.",
+  "wopal ontology status team",
+)
+  .option("--offline", "do not ask the source what is waiting")
+  .action(
+    reporting<{ offline?: boolean }, [string | undefined]>(async (flags, name) => {
+      const manifest = await loadManifest(flags);
+      const names = chosenOntologies(manifest, name).map((ontology) => ontology.name);
+      const chains = await (await import("../chain.js")).loadChains(manifest, names, { offline: flags.offline });
+      return {
+        data: list(chains),
+        text: chains.map(chainText).join("\n\n") || "The manifest declares no ontology for this machine.",
+      };
+    }),
+  );
+
+interface UpdateFlags extends ConsentFlags {
+  detailedExitcode?: boolean;
+}
+
+export const ontologyUpdateCommand = withConsentFlags(
+  command(
+    "update [name]",
+    "Move the pins to the newest that the manifest allows, and carry every layer.",
+    "wopal ontology update",
+    "wopal ontology update team --detailed-exitcode",
+  ),
+)
+  .option("--detailed-exitcode", "exit with 2 when a pin moves")
+  .action(
+    reporting<UpdateFlags, [string | undefined]>(async (flags, name) => {
+      const manifest = await loadManifest(flags);
+      const update = chosenOntologies(manifest, name).map((ontology) => ontology.name);
+      let movesPins = false;
+      let advice: string | undefined;
+      const operation = reconciling("ontology update", manifest, { scope: {}, update }, async ({ plan }) => {
+        movesPins = plan.changes.some(({ id }) => id === LOCK_CHANGE);
+        if (movesPins) advice = await commitAdvice([manifest.lockPath], "Update the ontology");
+        return plan;
+      });
+      const report = await converge({ ...operation, next: () => advice, previews: true }, flags);
+      return { ...report, exitCode: flags.detailedExitcode && movesPins ? 2 : 0 };
+    }),
+  );
+
+export const ontologyResolveCommand = withConsentFlags(
+  command(
+    "resolve [name]",
+    "Start the merge that blocks main or a type, in a worktree of its own.",
+    "wopal ontology resolve team",
+  ),
+).action(
+  reporting<ConsentFlags, [string | undefined]>(async (flags, name) => {
+    const manifest = await loadManifest(flags);
+    const groups = chosenOntologies(manifest, name).map((ontology) => groupIds.ontology(ontology.name));
+    return (await import("../resolve.js")).resolveConflicts("ontology resolve", manifest, {}, groups, flags);
+  }),
+);

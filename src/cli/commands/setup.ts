@@ -1,0 +1,129 @@
+import { Option } from "commander";
+import { listed, plural, printable, shellWord } from "../../common/text.js";
+import type { Config } from "../../generated/manifest.js";
+import { fileLabel, realPath } from "../../host/paths.js";
+import { findManifest } from "../../manifest/find.js";
+import type { FirstChoices } from "../../manifest/first.js";
+import { givenManifest, presumedHome } from "../../manifest/flags.js";
+import type { Format } from "../../manifest/format.js";
+import { loadManifest } from "../../manifest/load.js";
+import { checkLocalFiles } from "../../manifest/local-files.js";
+import { declaredSkills } from "../../manifest/skills.js";
+import { STARTER } from "../../manifest/source.js";
+import type { Remark } from "../../operations/import/ontologies.js";
+import { checkAccepted } from "../../skills/accept.js";
+import { list } from "../../ui/report.js";
+import { paint } from "../../ui/style.js";
+import { command, type GlobalFlags, reporting } from "../command.js";
+
+// What `init` and `import` share: each writes a manifest where there is none.
+
+export interface FormatFlag {
+  format: Format;
+}
+
+export function formatOption(): Option {
+  return new Option("--format <format>", "the manifest's format").choices(["ts", "yaml", "json"]).default("ts");
+}
+
+export function newManifestPath({ config, format }: FormatFlag & GlobalFlags): string {
+  return (config && givenManifest({ config })) || realPath(`wopal.config.${format}`);
+}
+
+/** `wopal apply`, with the flags that it needs to reach this manifest and this home. */
+async function nextCommand(path: string, { home }: GlobalFlags): Promise<string> {
+  const found = await findManifest({ home }).catch(() => undefined);
+  const flags = [...(found === path ? [] : ["--config", path]), ...(home ? ["--home", home] : [])];
+  return ["wopal", "apply", ...flags].map(shellWord).join(" ");
+}
+
+interface Written {
+  data: { manifest: string; files: string[]; next: string };
+  /** The first and the last line of the command's text. */
+  wrote: string;
+  next: string;
+}
+
+export async function writeManifest(path: string, config: Config, flags: GlobalFlags): Promise<Written> {
+  const files = (await import("../../manifest/render.js")).createManifest(path, config);
+  const next = await nextCommand(path, flags);
+  const [manifest, editorFile] = files.map((file) => printable(fileLabel(file)));
+  return {
+    data: { manifest: path, files, next },
+    wrote: `Wrote ${manifest}${editorFile ? `, and ${editorFile} for completion in your editor` : ""}.`,
+    next: `Next: ${printable(next)}`,
+  };
+}
+
+export const initCommand = command(
+  "init",
+  "Write a first manifest in this folder.",
+  "wopal init",
+  "wopal init --format yaml --source acme/ontology",
+)
+  .addOption(formatOption())
+  .option("--source <source>", "the ontology: owner/repo, a git URL or a path", STARTER)
+  .option("--path <folder>", "the folder of the space `work`", "~/spaces/work")
+  .action(
+    reporting<FirstChoices & FormatFlag>(async (flags) => {
+      const { firstConfig } = await import("../../manifest/first.js");
+      const path = newManifestPath(flags);
+      const { data, wrote, next } = await writeManifest(path, await firstConfig(path, flags), flags);
+      return { data, text: `${wrote}\n${next}` };
+    }),
+  );
+
+function declared(names: string[], noun: string, nouns?: string): string {
+  return `  ${plural(names.length, noun, nouns)}${names.length > 0 ? `: ${listed(names, 20)}` : ""}`;
+}
+
+function remarkLines({ summary, next }: Remark): string[] {
+  return [`  · ${summary}`, ...(next ? [`    → ${next}`] : [])];
+}
+
+export const importCommand = command(
+  "import",
+  "Write a manifest in this folder for the ontologies and spaces that a home already has.",
+  "wopal import",
+  "wopal import --format yaml --home /srv/wopal",
+)
+  .addOption(formatOption())
+  .action(
+    reporting<FormatFlag>(async (flags) => {
+      const { describeHome } = await import("../../operations/import/home.js");
+      const [path, home] = [newManifestPath(flags), presumedHome(flags)];
+      const { config, remarks } = await describeHome(home, path);
+      const { data, wrote, next } = await writeManifest(path, config, flags);
+      const [ontologies, spaces] = [Object.keys(config.ontologies ?? {}), Object.keys(config.spaces ?? {})];
+      const lines = [
+        declared(ontologies, "ontology", "ontologies"),
+        declared(spaces, "space"),
+        ...remarks.flatMap(remarkLines),
+      ];
+      const named = (names: string[]): object => list(names.map((name) => ({ name })));
+      return {
+        data: { ...data, home, ontologies: named(ontologies), spaces: named(spaces), notices: remarks },
+        text: [wrote, ...lines.map(printable), next].join("\n"),
+      };
+    }),
+  );
+
+export const validateCommand = command(
+  "validate",
+  "Check the manifest and the lock, offline.",
+  "wopal validate",
+).action(
+  reporting(async (flags) => {
+    const manifest = await loadManifest(flags);
+    checkLocalFiles(manifest);
+    await checkAccepted(manifest, declaredSkills(manifest));
+    const { path, home, profile, ontologies, spaces } = manifest;
+    const skipped = spaces.filter((space) => space.skipped).length;
+    const counts = `${plural(ontologies.length, "ontology", "ontologies")}, ${plural(spaces.length, "space")}`;
+    const brief = ({ name, skipped }: { name: string; skipped: boolean }): object => ({ name, skipped });
+    return {
+      data: { manifest: path, home, profile, ontologies: list(ontologies.map(brief)), spaces: list(spaces.map(brief)) },
+      text: `${paint("green", "✓")} ${printable(fileLabel(path))} is valid: ${counts}${skipped > 0 ? ` (${skipped} skipped here)` : ""}.`,
+    };
+  }),
+);

@@ -1,0 +1,307 @@
+import { basename, relative } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { WopalError } from "../../common/errors.js";
+import { didYouMean, listed, printable, shellWord, withoutCredentials } from "../../common/text.js";
+import { readRegistry, selectSpace, spaceHolding } from "../../home/registry.js";
+import { displayPath, isWithin } from "../../host/paths.js";
+import { findHome } from "../../manifest/find.js";
+import { loadManifest } from "../../manifest/load.js";
+import type { Manifest, Space } from "../../manifest/model.js";
+import { chosenSpace } from "../../manifest/select.js";
+import { declaredSkills, skillsReaching } from "../../manifest/skills.js";
+import { commitAdvice } from "../../operations/commit-advice.js";
+import type { ReferenceFlags } from "../../operations/skills/reference.js";
+import { LOCK_CHANGE } from "../../resources/ids.js";
+import { checkContained } from "../../skills/contents.js";
+import { blockingRules, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
+import { list, type Report } from "../../ui/report.js";
+import { skillScanText } from "../../ui/skill-scan.js";
+import { foundText, skillsText } from "../../ui/skills.js";
+import { whileWorking } from "../../ui/terminal.js";
+import { command, type GlobalFlags, repeated, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
+import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+
+/** The ecosystem's skill commands spell consent `--force`. */
+export function askingOrForced(subject: Command): Command {
+  return withConsentFlags(subject).addOption(
+    new Option("--force", "the same as --yes; it never skips the scan").implies({ yes: true }),
+  );
+}
+
+/** Gives a command that takes a reference what `ref` and `path` are to a declared skill. */
+export function takingReference(subject: Command): Command {
+  return subject
+    .option("--ref <ref>", "a branch, tag or commit of the repository (default: its default branch)")
+    .option("--path <folder>", "the skill's folder in the repository (default: found by name)");
+}
+
+interface FindFlags extends GlobalFlags {
+  from?: string;
+  ref?: string;
+  limit?: number;
+}
+
+const USUAL_LIMIT = 20;
+
+function count(value: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 1 up.");
+  return Number(value);
+}
+
+async function inDirectory(query: string, { ref, limit = USUAL_LIMIT }: FindFlags): Promise<Report> {
+  if (ref !== undefined)
+    throw new WopalError("USAGE", { cause: "--ref needs --from", next: "Name the repository, or leave --ref out." });
+  if (!query)
+    throw new WopalError("USAGE", {
+      cause: "there is nothing to search for",
+      next: "Give a query, or list a repository with --from.",
+    });
+  const { searchDirectory } = await import("../../skills/directory.js");
+  const found = (await searchDirectory(query, limit)).map((skill) => ({
+    ...skill,
+    reference: `${skill.source}@${skill.name}`,
+  }));
+  return { data: list(found), text: foundText(found, "installs") };
+}
+
+async function inRepository(query: string, from: string, flags: FindFlags): Promise<Report> {
+  const { openRepository } = await import("../../operations/skills/reference.js");
+  const repository = await openRepository(await findHome(flags), from, flags.ref);
+  const [source, words] = [withoutCredentials(from), query.toLowerCase().split(/\s+/)];
+  const found = (await repository.skills())
+    .filter(({ name, title, description }) =>
+      words.every((word) => [name, title, description].join(" ").toLowerCase().includes(word)),
+    )
+    .slice(0, flags.limit)
+    .map(({ name, description, path }) => ({ name, source, path, description, reference: `${source}@${name}` }));
+  return { data: list(found), text: foundText(found, "description", flags.ref) };
+}
+
+export const skillsFindCommand = command(
+  "find [query...]",
+  "Search the public directory of skills, or one repository.",
+  "wopal skills find pdf",
+  "wopal skills find --from anthropics/skills",
+)
+  .option("--from <source>", "search this repository's names and descriptions instead")
+  .option("--ref <ref>", "with --from: a branch, tag or commit")
+  .option("--limit <n>", `the most results to show (default: ${USUAL_LIMIT}; with --from, all)`, count)
+  .action(
+    reporting<FindFlags, [string[]]>((flags, words) => {
+      const query = words.join(" ").trim();
+      return whileWorking(
+        "Searching",
+        flags.from === undefined ? inDirectory(query, flags) : inRepository(query, flags.from, flags),
+      );
+    }),
+  );
+
+export const skillsDownloadCommand = takingReference(
+  withSpaceFlag(
+    command(
+      "download <reference>",
+      "Put a skill in the space's INBOX, for review. Nothing there is loaded.",
+      "wopal skills download anthropics/skills@pdf",
+    ),
+  ),
+).action(
+  reporting<SpaceFlag & ReferenceFlags, [string]>(async (flags, reference) => {
+    const [{ fetchSkill, sourceAnywhere }, { heldPath, putInInbox }] = await Promise.all([
+      import("../../operations/skills/reference.js"),
+      import("../../skills/inbox.js"),
+    ]);
+    const home = await findHome(flags);
+    const space = selectSpace(home, flags.space);
+    const { name, repository, ref, path, files } = await whileWorking(
+      "Downloading",
+      fetchSkill(home, reference, flags),
+    );
+    const { source, commit } = repository;
+    const origin = { name, source: sourceAnywhere(source), sourceUrl: source.url, skillPath: path || ".", ref, commit };
+    const scan = await scanSkill(name, files);
+    checkContained(`skill ${name}`, files, scan);
+    const folder = await putInInbox(space.path, origin, files);
+    const command = (verb: string): string =>
+      printable(`wopal skills ${verb} ${shellWord(name)} --space ${shellWord(space.name)}`);
+    const next = scan.verdict === "passed" ? `Next: ${command("install")}` : `To discard it: ${command("remove")}`;
+    const held = files.filter((file) => heldPath(file.path) !== file.path).map((file) => heldPath(file.path));
+    const renamed =
+      held.length > 0 ? [printable(`Renamed until it is installed, so that no engine loads it: ${listed(held)}`)] : [];
+    return {
+      data: { ...origin, space: space.name, path: folder, scan },
+      text: [skillScanText(scan, displayPath(folder)), ...renamed, next].join("\n"),
+    };
+  }),
+);
+
+interface ScanFlags {
+  space?: string;
+  sarif?: boolean;
+}
+
+export const skillsScanCommand = command(
+  "scan <name|path>",
+  "Look for harmful content in a skill, offline and without running it. Exits with 2 on a blocking finding.",
+  "wopal skills scan pdf",
+  "wopal skills scan ./skills/pdf --sarif > pdf.sarif",
+)
+  .option("--space <name>", "the space to find the name in (default: the one that holds the working directory)")
+  .option("--sarif", "print SARIF 2.1.0, for code scanning")
+  .action(reporting<ScanFlags, [string]>(scan));
+
+async function scan(flags: ScanFlags & GlobalFlags, nameOrPath: string): Promise<Report> {
+  if (flags.sarif && flags.json) {
+    throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
+  }
+  const [{ readSkill }, { scanSkill }, { toSarif }, { skillScanText }] = await Promise.all([
+    import("../../skills/inbox.js"),
+    import("../../skills/scan/scan.js"),
+    import("../../skills/scan/sarif.js"),
+    import("../../ui/skill-scan.js"),
+  ]);
+  const folder = await locate(nameOrPath, flags);
+  const result = await scanSkill(basename(folder), readSkill(folder));
+  const fromHere = isWithin(process.cwd(), folder) ? relative(process.cwd(), folder) : folder;
+  return {
+    data: { path: folder, ...result },
+    text: flags.sarif ? JSON.stringify(toSarif(result, fromHere), null, 2) : skillScanText(result, displayPath(folder)),
+    exitCode: result.verdict === "blocked" ? 2 : 0,
+  };
+}
+
+/** A path needs no home, so no manifest is looked for: one that came with a stranger's skill could be code. */
+async function locate(nameOrPath: string, flags: ScanFlags & GlobalFlags): Promise<string> {
+  const { isSkillPath, skillAt, skillNamed } = await import("../../skills/scan/locate.js");
+  if (isSkillPath(nameOrPath)) return skillAt(nameOrPath);
+  const { findHome } = await import("../../manifest/find.js");
+  return skillNamed(nameOrPath, await findHome(flags), flags.space);
+}
+
+interface InstallFlags extends ConsentFlags, SpaceFlag, ReferenceFlags {
+  accept?: string[];
+}
+
+function refused(scan: ScanResult, place: string): Report {
+  const error = new WopalError("SKILL_BLOCKED", {
+    place: `skill ${scan.name}`,
+    cause: "it fails the scan, and nothing was changed",
+    next: `If you have read it and trust it, add --accept ${blockingRules(scan).join(",")}.`,
+  });
+  return { data: { scan }, text: skillScanText(scan, place), error };
+}
+
+async function install(flags: InstallFlags, argument: string): Promise<Report> {
+  const [{ readCandidate }, { completeInstall, reviseForInstall, waiversFor }] = await Promise.all([
+    import("../../operations/skills/candidate.js"),
+    import("../../operations/skills/install.js"),
+  ]);
+  const manifest = await loadManifest(flags);
+  const space = chosenSpace(manifest, flags.space);
+  const candidate = await whileWorking("Reading the skill", readCandidate(manifest.home, space, argument, flags));
+  const accept = waiversFor(
+    space,
+    candidate,
+    flags.accept?.flatMap((rules) => rules.split(",")),
+  );
+  const scan = await scanSkill(candidate.name, candidate.files, accept);
+  if (scan.verdict === "blocked") return refused(scan, candidate.place);
+
+  const installation = { space, candidate, accept, scan };
+  const revision = await reviseForInstall(manifest, installation, flags);
+  const operation = reconciling("skills install", revision.manifest, revision.request, (planned) =>
+    completeInstall(planned, revision, installation),
+  );
+  return converge(operation, flags);
+}
+
+export const skillsInstallCommand = askingOrForced(
+  takingReference(
+    withSpaceFlag(
+      command(
+        "install <name|path|reference>",
+        "Scan a skill and add it to a space: pinned in the manifest's lock, or as a copy in the space's overlay.",
+        "wopal skills install pdf",
+        "wopal skills install anthropics/skills@pdf --space work",
+        "wopal skills install ./my-skill",
+      ),
+    ),
+  ),
+)
+  .option("--accept <rule>", "waive a scan rule for this skill; repeated or comma-separated", repeated)
+  .action(reporting(install));
+
+export const skillsListCommand = withSpaceFlag(
+  command(
+    "list",
+    "List a space's skills, with the layer of each and what it shadows. Outside a space, list the base's.",
+    "wopal skills list --space work",
+  ),
+).action(
+  reporting<SpaceFlag>(async (flags) => {
+    const { baseSkills, spaceSkills } = await import("../../operations/skills/list.js");
+    const home = await findHome(flags);
+    const space = flags.space ?? spaceHolding(readRegistry(home), process.cwd());
+    const skills = space === undefined ? baseSkills(home) : await spaceSkills(home, selectSpace(home, space));
+    return { data: { space, ...list(skills) }, text: skillsText(skills, space) };
+  }),
+);
+
+/** The lock's keys of the skills to update. */
+function chosenSkills(manifest: Manifest, space: Space | undefined, name: string | undefined): string[] {
+  const skills = space ? skillsReaching(manifest, space) : declaredSkills(manifest);
+  const chosen = skills.filter((skill) => name === undefined || skill.name === name);
+  if (name === undefined || chosen.length > 0) return chosen.map(({ lockKey }) => lockKey);
+  throw new WopalError("SKILL_NOT_FOUND", {
+    place: manifest.path,
+    cause: `it declares no skill "${name}"${space ? ` for space ${space.name}` : ""}`,
+    next: didYouMean(name, [...new Set(skills.map((skill) => skill.name))]),
+  });
+}
+
+export const skillsUpdateCommand = askingOrForced(
+  command(
+    "update [name]",
+    "Move the pins of external skills to the newest, scan them and show the diff.",
+    "wopal skills update",
+    "wopal skills update pdf --space work",
+  ),
+)
+  .option("--space <name>", "only the skills of this space and of its type (default: all)")
+  .action(
+    reporting<ConsentFlags & SpaceFlag, [string | undefined]>(async (flags, name) => {
+      const manifest = await loadManifest(flags);
+      const space = flags.space === undefined ? undefined : chosenSpace(manifest, flags.space);
+      const request = { scope: { spaces: space && [space.name] }, updateSkills: chosenSkills(manifest, space, name) };
+      let advice: string | undefined;
+      const operation = reconciling("skills update", manifest, request, async ({ plan }) => {
+        if (plan.changes.some(({ id }) => id === LOCK_CHANGE))
+          advice = await commitAdvice([manifest.lockPath], "Update skills");
+        return plan;
+      });
+      return converge({ ...operation, next: () => advice, previews: true }, { ...flags, diff: true });
+    }),
+  );
+
+const COMMAND = "skills remove";
+
+export const skillsRemoveCommand = askingOrForced(
+  withSpaceFlag(
+    command(
+      "remove <name>",
+      "Take a skill out of a space's entries and overlay, or else out of its INBOX.",
+      "wopal skills remove pdf",
+    ),
+  ),
+).action(
+  reporting<ConsentFlags & SpaceFlag, [string]>(async (flags, name) => {
+    const { planDiscard, reviseForRemoval } = await import("../../operations/skills/remove.js");
+    const manifest = await loadManifest(flags);
+    const space = chosenSpace(manifest, flags.space);
+    const revision = await reviseForRemoval(manifest, space, name, flags);
+    if (revision) return converge(reconciling(COMMAND, revision.manifest, revision.request), flags);
+    return converge(
+      { command: COMMAND, home: manifest.home, plan: async () => planDiscard(manifest, space, name) },
+      flags,
+    );
+  }),
+);

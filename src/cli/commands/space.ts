@@ -1,0 +1,150 @@
+import { readRegistry, selectSpace } from "../../home/registry.js";
+import { exists } from "../../host/files.js";
+import { displayPath } from "../../host/paths.js";
+import { findHome } from "../../manifest/find.js";
+import { loadManifest } from "../../manifest/load.js";
+import { chosenSpace } from "../../manifest/select.js";
+import type { SpaceChoices } from "../../operations/declare/space.js";
+import { groupIds } from "../../resources/ids.js";
+import { chainText } from "../../ui/chain.js";
+import { list } from "../../ui/report.js";
+import { spaceScanText } from "../../ui/space-scan.js";
+import { table } from "../../ui/table.js";
+import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
+import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+import { startAdvice } from "./apply.js";
+
+export const spaceInitCommand = withConsentFlags(
+  command(
+    "init <name>",
+    "Declare a space in the manifest, and make it.",
+    "wopal space init work --type coding",
+    "wopal space init blog --path ~/writing/blog --ontology team",
+  )
+    .option("--path <folder>", "its folder (default: ~/spaces/<name>)")
+    .option("--type <type>", "its type (default: common)")
+    .option("--ontology <name>", "its ontology (default: the only one; with none, the starter)"),
+).action(
+  reporting<ConsentFlags & SpaceChoices, [string]>(async (flags, name) => {
+    const [{ declareAndApply }, { declareSpace }] = await Promise.all([
+      import("../declaring.js"),
+      import("../../operations/declare/space.js"),
+    ]);
+    return declareAndApply(
+      {
+        command: "space init",
+        declare: (draft) => declareSpace(draft, name, flags),
+        cover: (manifest) => ({ scope: { spaces: [chosenSpace(manifest, name).name] } }),
+        next: () => startAdvice,
+      },
+      flags,
+    );
+  }),
+);
+
+export const spaceListCommand = command(
+  "list",
+  "List the spaces that are registered in the home.",
+  "wopal space list --json",
+).action(
+  reporting(async (flags) => {
+    const spaces = [...readRegistry(await findHome(flags)).spaces].map(([name, entry]) => {
+      const { path, ontology, type, branch, createdAt } = entry;
+      return {
+        name,
+        displayName: entry.name ?? name,
+        path,
+        ontology,
+        type,
+        branch,
+        createdAt,
+        exists: path !== undefined && exists(path),
+      };
+    });
+    const rows = spaces.map(({ name, ontology = "", type = "", path = "", exists: isThere }) => [
+      name,
+      ontology,
+      type,
+      `${displayPath(path)}${isThere ? "" : " (gone)"}`,
+    ]);
+    const text =
+      rows.length > 0
+        ? table(rows, ["space", "ontology", "type", "path"])
+        : "No space yet. `wopal init` and `wopal apply` make one.";
+    return { data: list(spaces), text };
+  }),
+);
+
+export const spaceStatusCommand = withSpaceFlag(
+  command(
+    "status",
+    "Draw the layers from the source to one space: pins, updates, own changes.",
+    "wopal space status --space work",
+  ),
+)
+  .option("--offline", "do not ask the source what is waiting")
+  .action(
+    reporting<SpaceFlag & { offline?: boolean }>(async (flags) => {
+      const manifest = await loadManifest(flags);
+      const { name, path, type, ontology } = chosenSpace(manifest, flags.space);
+      const chains = await (await import("../chain.js")).loadChains(manifest, [ontology], {
+        space: name,
+        offline: flags.offline,
+      });
+      return { data: { name, path, type, ontology: chains[0] }, text: chains.map(chainText).join("\n") };
+    }),
+  );
+
+export const spaceUpdateCommand = withConsentFlags(
+  withSpaceFlag(
+    command(
+      "update",
+      "Apply the manifest to one space. The pins stay where they are.",
+      "wopal space update --space work",
+    ),
+  ),
+).action(
+  reporting<ConsentFlags & SpaceFlag>(async (flags) => {
+    const manifest = await loadManifest(flags);
+    const request = { scope: { spaces: [chosenSpace(manifest, flags.space).name] }, release: true };
+    return converge({ ...reconciling("space update", manifest, request), previews: true }, flags);
+  }),
+);
+
+export const spaceResolveCommand = withConsentFlags(
+  withSpaceFlag(
+    command("resolve", "Start the merge that blocks a space, for you to finish.", "wopal space resolve --space blog"),
+  ),
+).action(
+  reporting<ConsentFlags & SpaceFlag>(async (flags) => {
+    const manifest = await loadManifest(flags);
+    const { name } = chosenSpace(manifest, flags.space);
+    const { resolveConflicts } = await import("../resolve.js");
+    return resolveConflicts("space resolve", manifest, { spaces: [name] }, [groupIds.space(name)], flags);
+  }),
+);
+
+interface ScanFlags extends ConsentFlags, SpaceFlag {
+  write?: boolean;
+}
+
+export const spaceScanCommand = withConsentFlags(
+  withSpaceFlag(command("scan", "List a space's repositories and modules.", "wopal space scan --space work --write")),
+)
+
+  .option("--write", "add them to the MANAGED table of STRUCTURE.md")
+  .action(
+    reporting<ScanFlags>(async (flags) => {
+      const home = await findHome(flags);
+      const { name, path } = selectSpace(home, flags.space);
+      const scan = await (await import("../../structure/scan.js")).scanSpace(name, path);
+      if (!flags.write) return { data: scan, text: spaceScanText(scan) };
+
+      const { planScanRows } = await import("../../operations/scan-rows.js");
+      const report = await converge(
+        { command: "space scan --write", home, plan: async () => planScanRows(home, scan) },
+        flags,
+      );
+      return { ...report, data: { ...scan, ...(report.data as object) } };
+    }),
+  );

@@ -1,0 +1,48 @@
+import { InvalidArgumentError, Option } from "commander";
+import { WopalError } from "../../common/errors.js";
+import { shellWord } from "../../common/text.js";
+import { command, reporting } from "../command.js";
+
+interface StartFlags {
+  tui?: boolean;
+  port?: number;
+}
+
+function portNumber(text: string): number {
+  const port = Number(text);
+  if (/^\d+$/.test(text) && port >= 1 && port <= 65_535) return port;
+  throw new InvalidArgumentError("A port is a number from 1 to 65535.");
+}
+
+/** Commander drops the `--` that parts the space's name from the engine's arguments. */
+function splitOperands(operands: string[], { port }: StartFlags): { space?: string; args: string[] } {
+  const dashes = process.argv.indexOf("--");
+  const args = dashes < 0 ? [] : process.argv.slice(dashes + 1);
+  const [space, ...stray] = operands.slice(0, operands.length - args.length);
+  if (stray.length > 0) {
+    const next = `Put the engine's arguments after two dashes: -- ${stray.map(shellWord).join(" ")}`;
+    throw new WopalError("USAGE", { cause: "only one space can be started", next });
+  }
+  if (port !== undefined && args.length > 0) {
+    const next = "Leave it out, or put it after the two dashes to give it to the engine.";
+    throw new WopalError("USAGE", { cause: "--port is for the web interface, which arguments replace", next });
+  }
+  return { space, args };
+}
+
+export const startCommand = command(
+  "start [space] [args...]",
+  "Run the engine in a space: its web interface, its terminal one, or the arguments after `--`.",
+  "wopal start work",
+  "wopal start --tui",
+  'wopal start work -- run "Sum up projects/api"',
+)
+  .usage("[options] [space] [-- args...]")
+  .option("--tui", "use the terminal interface")
+  .addOption(new Option("--port <number>", "the port of the web interface").argParser(portNumber).conflicts("tui"))
+  .action(
+    reporting<StartFlags, [string | undefined, string[]]>(async (flags, first, rest) => {
+      const { space, args } = splitOperands(first === undefined ? [] : [first, ...rest], flags);
+      return (await import("../start-engine.js")).startEngine(space, args, flags);
+    }),
+  );

@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import type { JournalLine, StepIntended } from "../generated/journal.js";
+import type { Entry, Step } from "../generated/plan.js";
+import { homeLayout } from "../home/layout.js";
+import { lockHolder, withLock } from "../host/lock.js";
+import { Journal, runIds, scratchOf } from "./journal.js";
+import { updateState } from "./state-update.js";
+import { kindOf } from "./steps/index.js";
+import type { Scratch } from "./steps/step.js";
+
+function writerLock(home: string): string {
+  return join(homeLayout.reconcile(home), "writer");
+}
+
+/** The process that is writing to a home now, in words. */
+export function activeWriter(home: string): Promise<string | undefined> {
+  return lockHolder(writerLock(home));
+}
+
+/** The last run, if it did not finish. Every writer clears that first, so no earlier one can be unfinished. */
+export function unfinishedRun(home: string): Journal | undefined {
+  const id = runIds(home).at(-1);
+  const journal = id === undefined ? undefined : new Journal(home, id);
+  return journal?.isUnfinished ? journal : undefined;
+}
+
+/** Puts on record what a killed run made, as that run would have. Else wopal would take it for the user's. */
+function recordOwnership(home: string, run: string, lines: JournalLine[]): void {
+  const ledger = lines.find((line) => line.event === "ledger");
+  if (!ledger || lines.some(({ event }) => event === "end")) return;
+  const undone = new Set(ledger.changes);
+  const steps = new Map<number, Step>();
+  const placed = new Map<string, Entry>();
+  for (const line of lines) {
+    if (line.event === "done") undone.delete(line.id);
+    if (line.event === "intent") steps.set(line.n, line.step);
+    const step = line.event === "ended" && line.result === "done" ? steps.get(line.n) : undefined;
+    if (step?.kind === "put") placed.set(step.path, step.after);
+  }
+  updateState(home, ledger, { run, undone, placed });
+}
+
+function scratchIn(journal: Journal, token: string, n: number): Scratch {
+  const names = scratchOf(token, n);
+  return {
+    ...names,
+    backUp: (path) => journal.backUp(n, path),
+    setAside: (path) => journal.setAside(n, path, names.stagingFor(path)),
+  };
+}
+
+/** Recovery is planning again, never replay: the journal only says which leftovers are wopal's own to clear. */
+async function recover(home: string, journal: Journal): Promise<void> {
+  journal.reopen();
+  const lines = journal.read();
+  const [first] = lines;
+  const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
+  const open = lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
+  for (const { n, step } of open) {
+    if (first?.event === "run") await kindOf(step).clear?.(step, scratchIn(journal, first.token, n));
+    journal.add({ event: "ended", n, result: "interrupted" });
+  }
+  recordOwnership(home, journal.id, lines);
+  journal.finish();
+}
+
+/** Runs `work` as the one writer of a home, after clearing what an interrupted run left half made. */
+export function asWriter<T>(home: string, work: () => Promise<T>, onWait?: (holder: string) => void): Promise<T> {
+  const recoverThenWork = async (): Promise<T> => {
+    const interrupted = unfinishedRun(home);
+    if (interrupted) await recover(home, interrupted);
+    return work();
+  };
+  return withLock(writerLock(home), recoverThenWork, onWait);
+}

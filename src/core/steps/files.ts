@@ -1,0 +1,142 @@
+import { basename, dirname } from "node:path";
+import { listed } from "../../common/text.js";
+import type { Entry, MoveStep, PutStep, SetAsideStep } from "../../generated/plan.js";
+import { discard, makeFolders, placeFile, placeLink, removeEntry, rename } from "../../host/disk.js";
+import { ABSENT, exists, fileEntry, isVacant, readBytes, readEntry, sameEntry } from "../../host/files.js";
+import { displayPath, realPath } from "../../host/paths.js";
+import { fileDiff } from "../diff.js";
+import type { SimulatedFs } from "../simulated-fs.js";
+import {
+  changedSincePlan,
+  type Left,
+  NOTHING,
+  type Reversal,
+  type ReversalContext,
+  type ReversalResult,
+  type Reversed,
+  type StepKind,
+} from "./step.js";
+
+export function put(path: string, before: Entry, after: Entry): PutStep {
+  return { kind: "put", path, before, after };
+}
+
+export function putFile(path: string, before: Entry, content: Uint8Array | string, mode?: number): PutStep {
+  return { ...put(path, before, fileEntry(content)), mode, payload: Buffer.from(content).toString("base64") };
+}
+
+export const AS_BEFORE = "as it was before";
+export const REMOVED = "removed, into the backup";
+
+export function changedSince(path: string, copy?: string): Left {
+  const next = copy && `What was there before the run is in ${displayPath(copy)}.`;
+  return { left: `${displayPath(path)} has changed since`, next };
+}
+
+export function backupIsGone(path: string): Left {
+  return { left: `the backup of ${displayPath(path)} is gone` };
+}
+
+export function restored(copy: string, path: string, fs: SimulatedFs): Reversed {
+  fs.copy(copy, path);
+  return { steps: [{ kind: "restore", from: copy, path }], summary: "comes back from the backup" };
+}
+
+/** Gives a path the file that the run's backup keeps for it. */
+export function putBackFile(path: string, actual: Entry, { fs, backupOf }: ReversalContext): ReversalResult {
+  const copy = backupOf(path);
+  const content = copy && readBytes(copy);
+  if (!copy || !content) return backupIsGone(path);
+  if (actual.kind !== "file") {
+    const { steps, summary } = restored(copy, path, fs);
+    return { steps: [...(actual.kind === "absent" ? [] : [put(path, actual, ABSENT)]), ...steps], summary };
+  }
+  const now = fs.locate(path);
+  const diffs = [fileDiff(basename(path), now === undefined ? undefined : readBytes(now), content)];
+  fs.copy(copy, path);
+  return { steps: [putFile(path, actual, content)], summary: AS_BEFORE, diffs };
+}
+
+export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) => {
+  const { fs, backupOf, isCertain } = context;
+  const actual = fs.entry(path);
+  if (sameEntry(actual, before)) return NOTHING;
+  // A step that replaces one kind of thing with another can be killed between the two.
+  const isAsLeft = sameEntry(actual, after) || (!isCertain && actual.kind === "absent");
+  if (!isAsLeft || fs.isDiverted(path)) return changedSince(path, backupOf(path));
+  const inside = actual.kind === "folder" ? fs.list(path) : [];
+  if (inside.length > 0) return { left: `it holds ${listed(inside)}`, isNeeded: true };
+  if (before.kind === "file") return putBackFile(path, actual, context);
+  fs.set(path, before);
+  const steps = [put(path, actual, before)];
+  if (before.kind === "absent") return { steps, summary: actual.kind === "file" ? REMOVED : "removed" };
+  return { steps, summary: actual.kind === "absent" ? "comes back" : AS_BEFORE };
+};
+
+export const reverseMove: Reversal<MoveStep> = ({ from, to }, { fs }) => {
+  if (!fs.has(to)) return fs.has(from) ? NOTHING : { left: `${displayPath(to)} is gone` };
+  if (fs.has(from)) return inTheWay(from);
+  fs.copy(to, from);
+  fs.set(to, ABSENT);
+  return { steps: [{ kind: "move", from: to, to: from }], summary: `moves back to ${displayPath(from)}` };
+};
+
+export function inTheWay(path: string): Left {
+  return { left: `something else is at ${displayPath(path)} now`, remedy: "Move it away" };
+}
+
+export function reverseSetAside({ path }: { path: string }, { fs, backupOf }: ReversalContext): ReversalResult {
+  const copy = backupOf(path);
+  if (copy === undefined) return NOTHING;
+  if (fs.has(path) || fs.isDiverted(path)) return inTheWay(path);
+  return readEntry(copy).kind === "absent" ? backupIsGone(path) : restored(copy, path, fs);
+}
+
+/** A plan's paths hold no links, so one that does now would take the write somewhere that nobody agreed to. */
+export function requireDirectPath(path: string): void {
+  if (realPath(dirname(path)) !== dirname(path)) throw changedSincePlan(path, "the way to it");
+}
+
+export function requireAbsent(path: string): void {
+  requireDirectPath(path);
+  if (exists(path)) throw changedSincePlan(path);
+}
+
+export const putKind: StepKind<PutStep> = {
+  run({ path, before, after, mode, payload = "" }, context) {
+    requireDirectPath(path);
+    const actual = readEntry(path);
+    if (sameEntry(actual, after)) return;
+    if (!sameEntry(actual, before) || (actual.kind === "folder" && !isVacant(path))) throw changedSincePlan(path);
+
+    if (actual.kind === "file") context.backUp(path);
+    // A rename replaces a file or a link in one move, and anything else has to go first.
+    const isRenamedOver = actual.kind !== "folder" && (after.kind === "file" || after.kind === "link");
+    if (actual.kind !== "absent" && !isRenamedOver) removeEntry(path);
+    if (after.kind !== "absent") context.makeParents(path);
+    if (after.kind === "folder") makeFolders(path, mode);
+    if (after.kind === "link") placeLink(path, after.target, context.stagingFor(path));
+    if (after.kind === "file") placeFile(path, Buffer.from(payload, "base64"), context.stagingFor(path), mode);
+  },
+  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  reverse: reversePut,
+};
+
+export const moveKind: StepKind<MoveStep> = {
+  run({ from, to }, context) {
+    if (!exists(from)) throw changedSincePlan(from);
+    requireAbsent(to);
+    context.makeParents(to);
+    rename(from, to);
+  },
+  reverse: reverseMove,
+};
+
+export const setAsideKind: StepKind<SetAsideStep> = {
+  run({ path }, context) {
+    requireDirectPath(path);
+    if (exists(path)) context.setAside(path);
+  },
+  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  reverse: reverseSetAside,
+};

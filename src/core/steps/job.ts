@@ -1,0 +1,35 @@
+import { isDeepStrictEqual } from "node:util";
+import { hasCode, messageOf } from "../../common/errors.js";
+import type { JobStep } from "../../generated/plan.js";
+import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.js";
+
+// Steps that reach beyond the home and its spaces: the scheduler, the manifest's repository, other people's repositories.
+
+export const reverseJob: Reversal<JobStep> = async (step) => {
+  const { scheduler, id, before, after } = step;
+  const { readJob } = await import("../../host/scheduler/index.js");
+  try {
+    const actual = await readJob(scheduler, id);
+    if (isDeepStrictEqual(actual, before)) return NOTHING;
+    if (!isDeepStrictEqual(actual, after)) return { left: `wopal-${id} has changed since in ${scheduler}` };
+  } catch (error) {
+    if (!hasCode(error, "SCHEDULER_FAILED", "PROGRAM_FAILED")) throw error;
+    return { left: messageOf(error), remedy: "Make sure that the scheduler works" };
+  }
+  const summary = before ? `as it was before in ${scheduler}` : `removed from ${scheduler}`;
+  return { steps: [{ ...step, before: after, after: before }], summary };
+};
+
+export const jobKind: StepKind<JobStep> = {
+  async run({ scheduler, id, before, after }, { inTurn }) {
+    const { installJob, readJob, removeJob } = await import("../../host/scheduler/index.js");
+    // Two jobs may share one crontab.
+    await inTurn(scheduler, async () => {
+      const actual = await readJob(scheduler, id);
+      if (isDeepStrictEqual(actual, after)) return;
+      if (!isDeepStrictEqual(actual, before)) throw changedSincePlan(scheduler, "the job");
+      await (after ? installJob({ scheduler, id, ...after }) : removeJob(scheduler, id));
+    });
+  },
+  reverse: reverseJob,
+};

@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { coalesced } from "../../common/batch.js";
+import { hasCode, WopalError } from "../../common/errors.js";
+import { memoized } from "../../common/memo.js";
+import { splitBom, withoutCredentials } from "../../common/text.js";
+import type { SettingStep } from "../../generated/plan.js";
+import { digestOfEntry, parseRegistry } from "../../home/registry.js";
+import { discard, placeFile, placeNewFile } from "../../host/disk.js";
+import { ABSENT, fileEntry, readBytes, readText } from "../../host/files.js";
+import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import { backupIsGone, put } from "./files.js";
+import {
+  changedSincePlan,
+  NOTHING,
+  type Reversal,
+  type ReversalContext,
+  type ReversalResult,
+  type StepContext,
+  type StepKind,
+} from "./step.js";
+
+type Values = NonNullable<SettingStep["value"]>;
+
+const EMPTY_REGISTRY = /^\{("(ontologies|spaces)":\{\},?)*\}$/;
+
+function entryIn(text: string, { file, section }: SettingStep, name: string): JsonObject | undefined {
+  const entries = parseSettings(file, text)[section];
+  const entry = isJsonObject(entries) && Object.hasOwn(entries, name) ? entries[name] : undefined;
+  return isJsonObject(entry) ? entry : undefined;
+}
+
+/** The fields that a plan and a journal may hold. */
+function shownValues(fields: JsonObject): Values {
+  const shown = Object.entries(fields).flatMap(([key, value]): [string, Values[string]][] => {
+    if (typeof value === "string") return [[key, withoutCredentials(value)]];
+    return typeof value === "boolean" || value === null ? [[key, value]] : [];
+  });
+  return Object.fromEntries(shown);
+}
+
+function holds(entry: JsonObject | undefined, values: Values | null): boolean {
+  if (!entry || !values) return !entry && !values;
+  const actual = shownValues(entry);
+  return Object.entries(values).every(([key, value]) => (actual[key] ?? null) === value);
+}
+
+function planned(step: SettingStep, text: string, { fs, firstBackupOf }: ReversalContext): ReversalResult {
+  const { file, value } = step;
+  const result = edited(text, step);
+  const summary = value ? "listed as before in settings.jsonc" : "no longer listed in settings.jsonc";
+  const isSpent = firstBackupOf(file) === undefined && EMPTY_REGISTRY.test(result.replace(/[ \r\n]/g, ""));
+  if (isSpent) fs.set(file, ABSENT);
+  else fs.write(file, result);
+  return { steps: isSpent ? [step, put(file, fileEntry(result), ABSENT)] : [step], summary };
+}
+
+/** Only the fields that the run set go back: the engine and people write this file too. */
+export const reverseSetting: Reversal<SettingStep> = (step, context) => {
+  const { file, section, name, formerName, value } = step;
+  const oldName = formerName ?? name;
+  const text = context.fs.text(file)?.replace(/^\uFEFF/, "") || "{}\n";
+  const copy = context.firstBackupOf(file);
+  const old = entryIn((copy && readText(copy)) ?? "", step, oldName);
+  if (!old && step.before !== "") return backupIsGone(file);
+
+  const touched = (entry: JsonObject, keys: Values): JsonObject =>
+    Object.fromEntries(Object.keys(keys).map((key) => [key, entry[key] ?? null]));
+  const wanted = old ? (value ? touched(old, value) : old) : null;
+  const values = wanted && shownValues(wanted);
+  const underOldName = entryIn(text, step, oldName);
+  if (holds(underOldName, values)) return NOTHING;
+  if (!holds(entryIn(text, step, name), value) || (formerName !== undefined && underOldName))
+    return { left: `${section}.${name} in settings.jsonc has changed since` };
+
+  const back: SettingStep = {
+    ...{ kind: "setting", file, section, name: oldName, formerName: formerName && name },
+    before: digestOfEntry(parseRegistry(file, text)[section].get(name)),
+    value: values,
+    payload: wanted ? JSON.stringify(wanted) : undefined,
+  };
+  return planned(back, text, context);
+};
+
+const LOCK_ATTEMPTS = 100;
+const LOCK_POLL_MILLISECONDS = 50;
+
+/** The text of the settings after a step. */
+export function edited(text: string, { file, section, name, formerName, value, payload }: SettingStep): string {
+  if (value === null) return withSetting(text, [section, name], undefined);
+  const entries = parseSettings(file, text)[section];
+  const present =
+    isJsonObject(entries) && Object.hasOwn(entries, formerName ?? name) ? entries[formerName ?? name] : undefined;
+  const values: JsonObject = payload === undefined ? value : JSON.parse(payload);
+  const fields = Object.entries(values).map(([key, field]) => [key, field ?? undefined] as const);
+  if (isJsonObject(present) && formerName === undefined) {
+    return fields.reduce((result, [key, field]) => withSetting(result, [section, name, key], field), text);
+  }
+  const born = section === "spaces" && payload === undefined ? { createdAt: new Date().toISOString() } : {};
+  const entry = isJsonObject(present)
+    ? { ...present, ...Object.fromEntries(fields) }
+    : { ...Object.fromEntries(fields), ...born };
+  if (!isJsonObject(entries)) return withSetting(text, [section], { [name]: entry });
+  return withSetting(
+    formerName === undefined ? text : withSetting(text, [section, formerName], undefined),
+    [section, name],
+    entry,
+  );
+}
+
+function rewrite(file: string, steps: SettingStep[], context: StepContext): void {
+  const [bom, body] = splitBom(readBytes(file)?.toString() ?? "");
+  const text = body || "{}\n";
+  const registry = parseRegistry(file, text);
+  for (const { section, name, formerName, before } of steps) {
+    if (digestOfEntry(registry[section].get(formerName ?? name)) !== before)
+      throw changedSincePlan(file, `${section}.${name}`);
+  }
+  const result = steps.reduce(edited, text);
+  context.backUp(file, { once: true });
+  placeFile(file, bom + result, context.stagingFor(file), 0o600);
+}
+
+/** The engine writes this file too. Every writer creates the lock file exclusively, re-reads, edits and renames. */
+async function rewriteLocked(file: string, steps: SettingStep[], context: StepContext): Promise<void> {
+  const lock = `${file}.lock`;
+  context.makeParents(lock);
+  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+    try {
+      // An empty lock, left by a kill or a full disk, could not be told from the engine's.
+      placeNewFile(lock, context.token, context.stagingFor(lock));
+    } catch (error) {
+      if (!hasCode(error, "EEXIST")) throw error;
+      await sleep(LOCK_POLL_MILLISECONDS);
+      continue;
+    }
+    try {
+      return rewrite(file, steps, context);
+    } finally {
+      discard(lock);
+    }
+  }
+  throw new WopalError("BUSY", {
+    place: lock,
+    cause: "another program holds this lock",
+    next: "If none is running, delete the file.",
+  });
+}
+
+type Edit = { step: SettingStep; context: StepContext };
+
+/** Each rewrite waits for the disk, so the edits of many spaces share one, in the name of the first. */
+const editorOf = memoized((file: string) =>
+  coalesced((edits: Edit[]) =>
+    rewriteLocked(
+      file,
+      edits.map(({ step }) => step),
+      (edits[0] as Edit).context,
+    ),
+  ),
+);
+
+export const settingKind: StepKind<SettingStep> = {
+  run: (step, context) => editorOf(step.file)({ step, context }),
+  clear({ file }, { token, stagingFor }) {
+    discard(stagingFor(file));
+    if (readText(`${file}.lock`) === token) discard(`${file}.lock`);
+  },
+  reverse: reverseSetting,
+};

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { type Source, sameRepository } from "../common/source.js";
+import { exists, isVacant, readEntry } from "../host/files.js";
+import { realPath } from "../host/paths.js";
+import { readRemotes } from "./remotes.js";
+import { git } from "./run.js";
+
+/** An ontology's clone in the home, as it is now. One that is not there yet has no branches. */
+export interface Clone {
+  path: string;
+  state: "absent" | "present" | "not-a-clone" | "shallow";
+  branches: Map<string, string>;
+  /** Where git believes each branch is checked out. The folder may be gone. */
+  checkouts: Map<string, string>;
+  /** By `<remote>/<branch>`. */
+  tracking: Map<string, string>;
+  remotes: Map<string, string>;
+}
+
+function stateOf(path: string): Clone["state"] {
+  if (readEntry(join(path, ".git")).kind === "folder")
+    return exists(join(path, ".git", "shallow")) ? "shallow" : "present";
+  return isVacant(path) ? "absent" : "not-a-clone";
+}
+
+export async function observeClone(location: string): Promise<Clone> {
+  const path = realPath(location);
+  const clone: Clone = {
+    path,
+    state: stateOf(path),
+    branches: new Map(),
+    checkouts: new Map(),
+    tracking: new Map(),
+    remotes: new Map(),
+  };
+  if (clone.state !== "present") return clone;
+
+  const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
+  // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
+  const env = { GIT_DIR: join(path, ".git") };
+  const [refs, remotes] = await Promise.all([
+    git(path, ["for-each-ref", format, "refs/heads", "refs/remotes"], { env }),
+    readRemotes(path),
+  ]);
+  for (const line of refs.split("\n")) {
+    const [, kind, name = "", commit = "", checkout] = /^refs\/(heads|remotes)\/(.+)\0(\w+)\0(.*)$/.exec(line) ?? [];
+    if (kind) clone[kind === "heads" ? "branches" : "tracking"].set(name, commit);
+    if (checkout) clone.checkouts.set(name, realPath(checkout));
+  }
+  return { ...clone, remotes };
+}
+
+export function isAddressOf(source: Source, url: string | undefined): boolean {
+  if (url === undefined) return false;
+  return sameRepository(source.url, url) || (source.kind === "path" && sameRepository(source.url, realPath(url)));
+}
+
+/** The remote through which a clone knows a source. */
+export function remoteFor(clone: Clone, source: Source): string | undefined {
+  return ["upstream", "origin", ...clone.remotes.keys()].find((name) => isAddressOf(source, clone.remotes.get(name)));
+}
+
+/** The source's branches as the clone last saw them, with its default one as `HEAD`. */
+export function trackedBranches(clone: Clone, source: Source): Map<string, string> {
+  const prefix = `${remoteFor(clone, source)}/`;
+  const tracked = [...clone.tracking].filter(([name]) => name.startsWith(prefix));
+  return new Map(tracked.map(([name, commit]) => [name.slice(prefix.length), commit]));
+}
+
+/** The branches that the clone has seen on any remote. */
+export function remoteBranches({ tracking }: Clone): string[] {
+  return [...tracking.keys()].map((name) => name.slice(name.indexOf("/") + 1));
+}

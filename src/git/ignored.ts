@@ -1,0 +1,27 @@
+import { devNull } from "node:os";
+import { basename, join } from "node:path";
+import { inScratchFolder } from "../host/disk.js";
+import { writeNewFile } from "../host/files.js";
+import { containedPath } from "../host/paths.js";
+import { git, nulSeparated } from "./run.js";
+import type { Store } from "./store.js";
+
+/** Those of the paths that a tree's own `.gitignore` files ignore. The user's global rules do not count. */
+export async function ignoredIn(store: Store, tree: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const ruleFiles = [...(await store.files(tree)).keys()].filter(
+    (path) => basename(path) === ".gitignore" && containedPath(path) === path,
+  );
+  const rules = await Promise.all(ruleFiles.map((path) => store.readFile(tree, path)));
+  return inScratchFolder(store.cache.path, async (scratch) => {
+    for (const [index, path] of ruleFiles.entries()) writeNewFile(join(scratch, path), rules[index] ?? "");
+    const ignored = await git(scratch, ["check-ignore", "--no-index", "--stdin", "-z"], {
+      // check-ignore refuses literal pathspecs; `./` keeps a leading colon from being read as magic.
+      env: { GIT_DIR: store.cache.path, GIT_WORK_TREE: scratch, GIT_LITERAL_PATHSPECS: "0" },
+      input: paths.map((path) => `./${path}\0`).join(""),
+      config: [`core.excludesFile=${devNull}`, "core.ignoreCase=false"],
+      answers: [1],
+    });
+    return nulSeparated(ignored).map((path) => path.slice("./".length));
+  });
+}

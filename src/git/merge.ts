@@ -1,0 +1,72 @@
+import type { History } from "./history.js";
+import { nulSeparated } from "./run.js";
+import type { Store, TreeEdits } from "./store.js";
+import { type TreeChange, versionsIn } from "./trees.js";
+
+export interface Merge {
+  /** With conflict markers, where there are conflicts. */
+  tree: string;
+  /** Files that git could not merge, and that a person has to. */
+  conflicts: string[];
+  /** Files that git could not merge, and that take the incoming version. */
+  settled: string[];
+}
+
+/** Predicts the merge of `incoming` into `tip`, without a worktree. */
+export async function predictMerge(store: Store, history: History, tip: string, incoming: string): Promise<Merge> {
+  const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
+  const { stdout, exitCode } = await store.run([...args, tip, incoming], { answers: [1] });
+  const [tree = "", ...unmerged] = nulSeparated(stdout.toString());
+  if (exitCode === 0) return { tree, conflicts: [], settled: [] };
+
+  const [local, theirs, incomingChanges] = await Promise.all([
+    store.files(history.get(tip).tree),
+    store.files(history.get(incoming).tree),
+    store.changesIn(`${tip}..${incoming}`),
+  ]);
+  // A local version that the incoming history has held is a contribution coming back with later edits.
+  const incomingHeld = versionsIn(incomingChanges);
+  const cameBack = (path: string): boolean => local.has(path) && incomingHeld(path, local.get(path));
+  const settled = unmerged.filter(cameBack);
+  const edits: TreeEdits = new Map(settled.map((path) => [path, theirs.get(path)]));
+  // In a clash of file and folder, git moves the file to `<path>~<commit>`.
+  const conflicts = unmerged.filter((path) => !cameBack(path)).map((path) => path.replace(/~[0-9a-f]{40}$/, ""));
+  return { tree: await store.editTree(tree, edits), conflicts: [...new Set(conflicts)], settled };
+}
+
+/**
+ * Makes changes to `tree` by a three-way merge, so that it keeps what it changed itself. `origin` is the tree
+ * in which they were made; it lets git follow a file that `tree` has renamed.
+ */
+export async function cherryPick(
+  { store, history }: { store: Store; history: History },
+  origin: string,
+  changes: TreeChange[],
+  tree: string,
+): Promise<Merge> {
+  const sideOf = (side: "before" | "after"): Promise<string> =>
+    store.editTree(origin, new Map(changes.map((change) => [change.path, change[side]])));
+  const [before, after] = await Promise.all([sideOf("before"), sideOf("after")]);
+  // Before 2.40, merge-tree takes its base only from ancestry, so the three trees get throwaway commits.
+  const base = await history.commit(before, [], "Base");
+  const [ours, theirs] = await Promise.all([
+    history.commit(tree, [base], "Receiver"),
+    history.commit(after, [base], "Giver"),
+  ]);
+  return predictMerge(store, history, ours, theirs);
+}
+
+/** A merge that `resolve` starts names its other side by a whole commit id, which a text about merges would not. */
+const CLOSING_MARK = /^>{7,} [0-9a-f]{40}\b/m;
+
+/** The paths to which these changes bring the marks of an unresolved conflict. */
+export async function markedFiles(store: Store, changes: TreeChange[]): Promise<string[]> {
+  const isMarked = async (id?: string): Promise<boolean> => {
+    const found = id === undefined ? undefined : await store.read(id);
+    return found?.type === "blob" && CLOSING_MARK.test(found.content.toString());
+  };
+  const marked = changes.map(async ({ path, before, after }) =>
+    (await isMarked(after?.id)) && !(await isMarked(before?.id)) ? [path] : [],
+  );
+  return (await Promise.all(marked)).flat();
+}

@@ -1,0 +1,195 @@
+import { availableParallelism, devNull } from "node:os";
+import { dirname, join, parse } from "node:path";
+import type { Readable } from "node:stream";
+import PQueue from "p-queue";
+import { GitPluginError, simpleGit } from "simple-git";
+import { WopalError } from "../common/errors.js";
+import { withoutCredentials } from "../common/text.js";
+import { OWN_MARK } from "../host/processes.js";
+
+export interface GitOptions {
+  input?: string | Buffer;
+  env?: Record<string, string>;
+  /** `key=value` settings for this call. */
+  config?: string[];
+  /** Exit codes that are answers, not failures. */
+  answers?: number[];
+  /** The call talks to a remote, so it gets a deadline. Pass `--progress`: output is the sign of life. */
+  remote?: boolean;
+}
+
+export interface GitResult {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** No hook, monitor or background job runs on wopal's behalf, and no address can name a command. */
+const SETTINGS = [
+  `core.hooksPath=${devNull}`,
+  "core.fsmonitor=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "protocol.ext.allow=never",
+  "submodule.recurse=false",
+  OWN_MARK,
+];
+
+/** Git sets these for a hook; they would point every call at the calling repository. */
+const CALLER_VARIABLES =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|CONFIG|CONFIG_PARAMETERS|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|\w+_PATHSPECS|DEFAULT_HASH|DIFF_OPTS|EXTERNAL_DIFF)$/;
+
+/** Who wopal's own commits are by. */
+export const WOPAL_IDENTITY = {
+  GIT_AUTHOR_NAME: "wopal",
+  GIT_AUTHOR_EMAIL: "wopal@localhost",
+  GIT_COMMITTER_NAME: "wopal",
+  GIT_COMMITTER_EMAIL: "wopal@localhost",
+};
+
+const OLDEST_GIT = { major: 2, minor: 38 };
+const DEFAULT_DEADLINE_SECONDS = 30;
+/** Long enough to find and type a password. */
+const PROMPT_DEADLINE_SECONDS = 300;
+
+const localCalls = new PQueue({ concurrency: availableParallelism() + 2 });
+const remoteCalls = new PQueue({ concurrency: 8 });
+let mayPrompt = false;
+let usable: Promise<void> | undefined;
+
+/** Lets git ask for passwords. Off by default, so that an unattended run never waits for one. */
+export function allowGitPrompts(): void {
+  mayPrompt = true;
+}
+
+/** The user's environment, less what would tie git to a repository that is calling wopal from a hook. */
+export function environmentWithoutCaller(): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(process.env).filter((pair): pair is [string, string] => !CALLER_VARIABLES.test(pair[0])),
+  );
+}
+
+let inherited: Record<string, string> | undefined;
+
+function environment({ env }: GitOptions): Record<string, string> {
+  inherited ??= environmentWithoutCaller();
+  return {
+    ...inherited,
+    LC_ALL: "C",
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_LITERAL_PATHSPECS: "1",
+    GIT_NO_REPLACE_OBJECTS: "1",
+    ...(!mayPrompt && {
+      GIT_TERMINAL_PROMPT: "0",
+      GCM_INTERACTIVE: "never",
+      SSH_ASKPASS: "false",
+      SSH_ASKPASS_REQUIRE: "force",
+    }),
+    ...env,
+  };
+}
+
+function deadlineSeconds(): number {
+  return Number(process.env.WOPAL_GIT_TIMEOUT) || (mayPrompt ? PROMPT_DEADLINE_SECONDS : DEFAULT_DEADLINE_SECONDS);
+}
+
+async function spawnGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
+  const env = environment(options);
+  const config = [...SETTINGS, ...(options.config ?? [])];
+  const result: GitResult = { exitCode: -1, stdout: Buffer.alloc(0), stderr: "" };
+  const pipes: Readable[] = [];
+  const client = simpleGit({
+    baseDir: cwd,
+    config,
+    // The environment and the settings are the user's own or wopal's; other people's text only arrives as arguments.
+    allowEnvironment: Object.keys(env),
+    allowConfig: ["*"],
+    // Only ever `--template=`, for a repository without sample hooks.
+    unsafe: { allowUnsafeTemplateDir: true },
+    input: () => options.input,
+    // A transport helper can outlive git and hold its pipes open.
+    completion: { onExit: options.remote ? 1000 : false },
+    ...(options.remote && { timeout: { block: deadlineSeconds() * 1000 } }),
+    errors: (error, { exitCode, stdOut, stdErr }) => {
+      Object.assign(result, { exitCode, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() });
+      return error instanceof GitPluginError ? error : undefined;
+    },
+  })
+    .env(env)
+    .outputHandler((_, stdout, stderr) => {
+      pipes.push(stdout as Readable, stderr as Readable);
+      // simple-git sleeps 50 ms after a command that printed nothing; an empty chunk counts as output.
+      stdout.once("end", () => stdout.emit("data", Buffer.alloc(0)));
+    });
+  try {
+    await client.raw(args);
+  } catch (error) {
+    if (!(error instanceof GitPluginError && error.plugin === "timeout")) throw error;
+    Object.assign(result, { exitCode: -1, stderr: `no answer within ${deadlineSeconds()} s` });
+  } finally {
+    for (const pipe of pipes) pipe.destroy();
+  }
+  return result;
+}
+
+/** Git's own words for a failure, without progress lines, hints or credentials. */
+function complaint({ stderr, exitCode }: GitResult): string {
+  const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim() !== "");
+  const complaints = lines.filter((line) => /^(fatal|error|ssh|remote: error| ! )|denied|^\t/.test(line));
+  const words = (complaints.length > 0 ? complaints : lines.slice(-1)).map((line) =>
+    line.replace(/^(fatal|error): /, "").trim(),
+  );
+  const fallback = exitCode === null ? "git was interrupted" : `git exited with ${exitCode}`;
+  return withoutCredentials(words.join("; ") || fallback);
+}
+
+/** Says in one line that git is missing or too old. */
+async function requireGit(): Promise<void> {
+  const { stdout } = await spawnGit(dirname(process.execPath), ["version"], {});
+  const [, major, minor] = (/(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
+  const needed = `wopal needs git ${OLDEST_GIT.major}.${OLDEST_GIT.minor} or later`;
+  if (major === undefined || minor === undefined) {
+    throw new WopalError("GIT_UNUSABLE", { cause: `git is not on PATH: ${needed}` });
+  }
+  if (major < OLDEST_GIT.major || (major === OLDEST_GIT.major && minor < OLDEST_GIT.minor)) {
+    throw new WopalError("GIT_UNUSABLE", { cause: `git ${major}.${minor} is too old: ${needed}` });
+  }
+}
+
+/** Runs git in a folder. Any exit code but 0 and `answers` throws GIT_FAILED. */
+export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  usable ??= requireGit();
+  // The first call of any command only reads, or fills the cache, so it need not wait for the verdict.
+  const running = (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, options));
+  const [result] = await Promise.all([running, usable]);
+  if (result.exitCode === 0 || options.answers?.includes(result.exitCode)) return result;
+  throw new WopalError("GIT_FAILED", { place: `git ${args[0]} in ${cwd}`, cause: complaint(result) });
+}
+
+/** Runs git, and gives its output without the last line break. */
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  return (await runGit(cwd, args, options)).stdout.toString().replace(/\n$/, "");
+}
+
+/**
+ * Runs one command in each of several folders, up to the first failure, and gives all the output. Node needs longer to
+ * start a process than git does for a small job, so git starts them.
+ */
+export function gitInEach(folders: string[], args: string[], config: string[] = []): Promise<string> {
+  const [first = "", ...others] = folders;
+  if (others.length === 0) return git(first, args, { config });
+  return git(parse(first).root, ["for-each-repo", "--config=wopal.folder", "--", ...args], {
+    config: [...config, ...folders.map((folder) => `wopal.folder=${folder}`)],
+  });
+}
+
+/** The environment in which git also sees the objects of another repository, given by its git folder. */
+export function objectsFrom(gitFolder: string): Record<string, string> {
+  // Quoted, since the variable is a list and a path may hold its separator.
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitFolder, "objects")) };
+}
+
+/** Splits the output of a `-z` command. */
+export function nulSeparated(output: string): string[] {
+  return output.split("\0").filter((field) => field !== "");
+}

@@ -1,0 +1,105 @@
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import PQueue from "p-queue";
+import { batched } from "../common/batch.js";
+import { hasCode } from "../common/errors.js";
+import { exists } from "../host/files.js";
+import { git, gitInEach } from "./run.js";
+import { gitFolderOf } from "./worktrees.js";
+
+export type Operation = "merge" | "rebase" | "cherry-pick" | "revert";
+
+const OPERATION_FILES: Record<string, Operation> = {
+  MERGE_HEAD: "merge",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+};
+
+export interface WorktreeStatus {
+  path: string;
+  /** Absent when HEAD is detached. */
+  branch?: string;
+  commit?: string;
+  /** What the user is in the middle of. */
+  operation?: Operation;
+  /** Tracked files with uncommitted changes. */
+  edited: string[];
+  /** Those of them that still have conflicts. */
+  unmerged: string[];
+  /** A wholly untracked folder is one item, with a final slash. */
+  untracked: string[];
+}
+
+/** How many fields come before the path in each kind of `status --porcelain=v2` record. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
+
+const STATUS = [
+  "status",
+  "--porcelain=v2",
+  "--branch",
+  "--no-ahead-behind",
+  "--no-renames",
+  "--untracked-files=normal",
+  "--ignore-submodules",
+  "-z",
+];
+
+/** Spaces are looked at side by side, so threads within one call only add cost. */
+const NO_THREADS = "core.preloadIndex=false";
+
+/** Small enough to keep a command line short, and for wopal to work on one share while git looks at the next. */
+const LARGEST_SHARE = 25;
+
+function listingOf(path: string, gitFolder: string): Promise<string> {
+  return git(path, STATUS, { env: { GIT_DIR: gitFolder, GIT_WORK_TREE: path }, config: [NO_THREADS] });
+}
+
+/** Empty if one fails: each is then asked alone, and gives its own error. */
+async function listingsOf(paths: string[]): Promise<string[]> {
+  if (paths.length === 1) return [];
+  try {
+    const output = await gitInEach(paths, ["--git-dir=.git", "--work-tree=.", ...STATUS], [NO_THREADS]);
+    const listings = output.split(/\0(?=# branch\.oid )/);
+    return listings.length === paths.length ? listings : [];
+  } catch (error) {
+    if (hasCode(error, "GIT_FAILED")) return [];
+    throw error;
+  }
+}
+
+/** Leaves room in git's own queue, for what wopal asks about the spaces that have had their turn. */
+const sharesAtWork = new PQueue({ concurrency: availableParallelism() });
+
+const listingAmongOthers = batched(async (paths: string[]): Promise<Promise<string | undefined>[]> => {
+  const size = Math.min(LARGEST_SHARE, Math.ceil(paths.length / availableParallelism()));
+  const shares = Array.from({ length: Math.ceil(paths.length / size) }, (_, n) =>
+    paths.slice(n * size, (n + 1) * size),
+  );
+  return shares.flatMap((share) => {
+    const listings = sharesAtWork.add(() => listingsOf(share));
+    return share.map(async (_, index) => (await listings)[index]);
+  });
+});
+
+/** One git process. Naming `gitFolder` lets it look at a worktree whose pointer is broken. */
+export async function worktreeStatus(path: string, gitFolder?: string): Promise<WorktreeStatus> {
+  const named = gitFolderOf(path);
+  const folder = gitFolder ?? named;
+  const shared = folder === named ? await listingAmongOthers(path) : undefined;
+  const listing = shared ?? (await listingOf(path, folder));
+  const operation = Object.entries(OPERATION_FILES).find(([file]) => exists(join(folder, file)))?.[1];
+  const status: WorktreeStatus = { path, operation, edited: [], unmerged: [], untracked: [] };
+  for (const record of listing.split("\0")) {
+    const fields = record.split(" ");
+    const [kind = "", key, value] = fields;
+    const skipped = FIELDS_BEFORE_PATH[kind];
+    const file = fields.slice(skipped).join(" ");
+    if (kind === "u") status.unmerged.push(file);
+    if (skipped) status[kind === "?" ? "untracked" : "edited"].push(file);
+    else if (key === "branch.head" && value !== "(detached)") status.branch = value;
+    else if (key === "branch.oid" && value !== "(initial)") status.commit = value;
+  }
+  return status;
+}

@@ -1,0 +1,137 @@
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { batched } from "../common/batch.js";
+import { memoized } from "../common/memo.js";
+import { inScratchFolder } from "../host/disk.js";
+import { writeNewFile } from "../host/files.js";
+import type { Cache } from "./cache.js";
+import { type GitOptions, type GitResult, git, objectsFrom, runGit } from "./run.js";
+import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type Version } from "./trees.js";
+
+/** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
+export type TreeEdits = Map<string, Version | undefined>;
+
+type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
+
+/** The user's settings must not change what a plan computes. */
+export const NEUTRAL_SETTINGS = [
+  `core.attributesFile=${devNull}`,
+  "core.ignoreCase=false",
+  "core.quotePath=false",
+  "core.splitIndex=false",
+  "merge.default=text",
+  "merge.directoryRenames=false",
+  "merge.renames=true",
+  "merge.renormalize=false",
+];
+
+/** Git objects as a plan sees them: it reads those of the cache and of one clone, and writes only to the cache. */
+export class Store {
+  constructor(
+    readonly cache: Cache,
+    private readonly clonePath?: string,
+  ) {}
+
+  private inCache(options: GitOptions = {}): GitOptions {
+    const env = {
+      GIT_DIR: this.cache.path,
+      GIT_ATTR_NOSYSTEM: "1",
+      ...(this.clonePath && objectsFrom(join(this.clonePath, ".git"))),
+      ...options.env,
+    };
+    return { ...options, env, config: NEUTRAL_SETTINGS };
+  }
+
+  run(args: string[], options?: GitOptions): Promise<GitResult> {
+    return runGit(this.cache.path, args, this.inCache(options));
+  }
+
+  git(args: string[], options?: GitOptions): Promise<string> {
+    return git(this.cache.path, args, this.inCache(options));
+  }
+
+  /** The id of the object that a revision names, if it is on disk. */
+  async idOf(revision: string): Promise<string | undefined> {
+    return (await this.git(["rev-parse", "--verify", "--quiet", revision], { answers: [1] })) || undefined;
+  }
+
+  /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. */
+  readonly read: (name: string) => Promise<GitObject> = memoized(
+    batched(async (names: string[]) => {
+      const { stdout } = await this.run(["cat-file", "--batch", "--follow-symlinks"], {
+        input: `${names.join("\n")}\n`,
+      });
+      return parseObjects(stdout);
+    }),
+  );
+
+  async readFile(tree: string, path: string): Promise<Buffer | undefined> {
+    const found = await this.read(`${tree}:${path}`);
+    return found.type === "blob" ? found.content : undefined;
+  }
+
+  readonly writeBlob = batched((contents: Uint8Array[]) => this.writeObjects("blob", contents));
+  readonly writeCommit = batched((texts: string[]) => this.writeObjects("commit", texts));
+
+  /** Every file of a tree. */
+  readonly files = memoized(async (tree: string): Promise<Map<string, Version>> => {
+    const changes = await this.changes(EMPTY_TREE, tree);
+    return new Map(changes.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+  });
+
+  readonly changes = memoized(async (fromTree: string, toTree: string): Promise<TreeChange[]> => {
+    if (fromTree === toTree) return [];
+    return changesBetween(this.cache.path, fromTree, toTree, this.inCache());
+  });
+
+  /** Every change that the commits of a range made, merges included. */
+  async changesIn(range: string): Promise<TreeChange[]> {
+    const commits = await this.git(["rev-list", range]);
+    if (commits === "") return [];
+    const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id"];
+    return parseRawDiff(await this.git(args, { input: `${commits}\n` }));
+  }
+
+  async editTree(tree: string, edits: TreeEdits): Promise<string> {
+    if (edits.size === 0) return tree;
+    const removal: Version = { mode: "0", id: "0".repeat(40) };
+    const input = [...edits].map(([path, { mode, id } = removal]) => `${mode} ${id}\t${path}\0`).join("");
+    return inScratchFolder(this.cache.path, async (scratch) => {
+      const env = { GIT_INDEX_FILE: join(scratch, "index") };
+      if (tree !== EMPTY_TREE) await this.git(["read-tree", tree], { env });
+      await this.git(["update-index", "-z", "--index-info"], { env, input });
+      return this.git(["write-tree"], { env });
+    });
+  }
+
+  /** The best common ancestor of the first commit and a merge of the others. */
+  async mergeBase(...commits: string[]): Promise<string | undefined> {
+    return (await this.git(["merge-base", ...commits], { answers: [1] })) || undefined;
+  }
+
+  private writeObjects(type: string, contents: (Uint8Array | string)[]): Promise<string[]> {
+    return inScratchFolder(this.cache.path, async (scratch) => {
+      const paths = contents.map((content, index) => {
+        const path = join(scratch, String(index));
+        writeNewFile(path, content);
+        return path;
+      });
+      const args = ["hash-object", "-w", "-t", type, "--no-filters", "--stdin-paths"];
+      return (await this.git(args, { input: `${paths.join("\n")}\n` })).split("\n");
+    });
+  }
+}
+
+function parseObjects(output: Buffer): GitObject[] {
+  const objects: GitObject[] = [];
+  for (let offset = 0; offset < output.length; ) {
+    const headerEnd = output.indexOf("\n", offset);
+    const [, first = "", type, size] =
+      /^(\w+)(?: (\w+))? (\d+)$/.exec(output.toString("utf8", offset, headerEnd)) ?? [];
+    const content = output.subarray(headerEnd + 1, headerEnd + 1 + Number(size ?? 0));
+    offset = size === undefined ? headerEnd + 1 : headerEnd + content.length + 2;
+    if (type === "blob" || type === "tree") objects.push({ type, id: first, content });
+    else objects.push({ type: first === "symlink" ? "outside" : "missing" });
+  }
+  return objects;
+}

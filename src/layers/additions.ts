@@ -1,0 +1,55 @@
+import type { Additions } from "../manifest/model.js";
+import { skillsOfLayer } from "../manifest/skills.js";
+import type { OntologyContext } from "./context.js";
+import { digestOfFiles, type LooseFile, readEditedOverlay, readOverlay, storeFiles } from "./overlay.js";
+import { resolveSkills, type SkillResolution } from "./skills/resolve.js";
+import { skillFolder, vendoredEdits } from "./skills/vendored.js";
+
+/** What the manifest lays over a layer, ready to be laid over any tree. */
+export interface PreparedAdditions {
+  /** Changes whenever `layOver` would give another tree. */
+  digest: string;
+  /** The files and folders that it lays. */
+  paths: string[];
+  layOver(tree: string): Promise<string>;
+  skills: SkillResolution[];
+  /** The commit that holds the external skills. */
+  vendored?: string;
+}
+
+export const NO_ADDITIONS: PreparedAdditions = { digest: "", paths: [], layOver: async (tree) => tree, skills: [] };
+
+async function overlayOf(
+  { manifest, options }: OntologyContext,
+  overlay: string,
+  keyPath: string[],
+): Promise<LooseFile[]> {
+  const place = manifest.placeOf(...keyPath, "overlay");
+  const edit = options.overlayEdits?.find(({ folder }) => folder === overlay);
+  return edit ? readEditedOverlay(edit, place) : readOverlay(overlay, place);
+}
+
+/** `keyPath` is where the manifest declares the layer, such as `spaces`, `work`. `before` is its branch's tip now. */
+export async function prepareAdditions(
+  context: OntologyContext,
+  additions: Additions,
+  keyPath: string[],
+  { branch, before }: { branch: string; before?: string },
+): Promise<PreparedAdditions> {
+  const { store } = context;
+  const files = additions.overlay === undefined ? [] : await overlayOf(context, additions.overlay, keyPath);
+  const { resolutions, vendored } = await resolveSkills(context, skillsOfLayer(additions, keyPath), branch, before);
+  return {
+    digest: (vendored ?? "") + (files.length > 0 ? digestOfFiles(files) : ""),
+    paths: [
+      ...resolutions.flatMap(({ item }) => (item ? skillFolder(item.name) : [])),
+      ...files.map(({ path }) => path),
+    ],
+    layOver: async (tree) => {
+      const withSkills = vendored ? await store.editTree(tree, await vendoredEdits(context, vendored, tree)) : tree;
+      return store.editTree(withSkills, await storeFiles(store, files));
+    },
+    skills: resolutions,
+    vendored,
+  };
+}

@@ -1,0 +1,135 @@
+import { join } from "node:path";
+import { parse } from "yaml";
+import { type Inventory, inventoryOf, type Reference } from "../capabilities/references.js";
+import { messageOf, WopalError } from "../common/errors.js";
+import { memoized } from "../common/memo.js";
+import { didYouMean } from "../common/text.js";
+import type { Archetype, References } from "../generated/archetype.js";
+import validate from "../generated/validators/archetype.cjs";
+import type { Store } from "../git/store.js";
+import { exists, listFolder } from "../host/files.js";
+import type { OntologyContext } from "./context.js";
+import { type SkeletonLocation, STARTER_SKELETON, WAY_OUT } from "./skeleton.js";
+
+const ARCHETYPES = "assembly/archetypes";
+const SCHEMAS = "assembly/schemas";
+const TEMPLATES = "assembly/templates";
+
+/** Every archetype takes these, where the ontology has them. */
+const SHARED_PATHS = [
+  ...[".gitignore", "AGENTS.md", "AGENTS.zh-CN.md", "README.md", "README.en.md", "LICENSE"],
+  ...["docs", "config", TEMPLATES],
+];
+
+/** What a space of one type takes from its layer. */
+export interface Blueprint {
+  skeleton: SkeletonLocation;
+  /** The files and folders to check out. Absent for all of them. */
+  paths?: string[];
+  /** The section of the settings that lists each plugin. Absent where the ontology's own settings do the listing. */
+  plugins?: [section: string, name: string][];
+}
+
+function typesNamedBy(files: Iterable<string>): string[] {
+  return [...files].flatMap((file) => /^([^/\n]+)\.yaml$/.exec(file)?.[1] ?? []);
+}
+
+/** The same as {@link archetypesIn}, read from a clone's own files: it needs no cache, and no git. */
+export function installedArchetypes(clone: string): string[] | undefined {
+  const folder = join(clone, ARCHETYPES);
+  return exists(folder) ? typesNamedBy(listFolder(folder)) : undefined;
+}
+
+/** The types that a tree publishes as files. Nothing for one that publishes them as branches. */
+export async function archetypesIn(store: Store, tree: string): Promise<string[] | undefined> {
+  const folder = await store.read(`${tree}:${ARCHETYPES}`);
+  if (folder.type !== "tree") return undefined;
+  return typesNamedBy((await store.files(folder.id)).keys());
+}
+
+const parseArchetype = memoized((text: string): Archetype | string => {
+  try {
+    const archetype: unknown = parse(text, { logLevel: "error" });
+    // Read as a type with no capabilities, a file that was cut off would strip its spaces.
+    if (archetype === null) return "the file is empty";
+    if (validate(archetype)) return archetype;
+    return `${validate.errors?.[0]?.instancePath || "the file"} ${validate.errors?.[0]?.message}`;
+  } catch (error) {
+    return messageOf(error).split("\n")[0] as string;
+  }
+});
+
+function fileOf(archetype: string): string {
+  return `${ARCHETYPES}/${archetype}.yaml`;
+}
+
+function namesIn(references: References | undefined): string[] {
+  return (references ?? []).map(String);
+}
+
+function pluginsOf({ plugins }: Archetype): [section: string, name: string][] {
+  return Object.entries(plugins ?? {}).flatMap(([section, names]) =>
+    namesIn(names).map((name): [string, string] => [section, name]),
+  );
+}
+
+function referencesOf(archetype: Archetype): Reference[] {
+  const kinds = ["agent", "skill", "rule", "command", "path"] as const;
+  return [
+    ...kinds.flatMap((kind) => namesIn(archetype[`${kind}s`]).map((name) => ({ kind, name }))),
+    ...pluginsOf(archetype).map(([, name]) => ({ kind: "plugin", name })),
+    ...(archetype.schema ? [{ kind: "path", name: `${SCHEMAS}/${archetype.schema}` }] : []),
+  ];
+}
+
+function requireAll(references: Reference[], inventory: Inventory, place: string): void {
+  const problems = references
+    .filter((reference) => inventory.resolve(reference).length === 0)
+    .map(({ kind, name }) => ({
+      place,
+      cause: `the ${kind} "${name}" matches nothing`,
+      next: `${didYouMean(name, inventory.names(kind), "The ontology has")} ${WAY_OUT}`,
+    }));
+  if (problems.length > 0) throw new WopalError("ARCHETYPE_INVALID", problems);
+}
+
+/** Reads from the space's own baseline, so an overlay can change an archetype, and a space that is behind keeps its own. */
+export async function readBlueprint(
+  { ontology, store }: OntologyContext,
+  tree: string,
+  name?: string,
+): Promise<Blueprint> {
+  const inventory = name === undefined ? undefined : await inventoryOf(store, tree);
+  if (name === undefined || !inventory?.has(ARCHETYPES)) return { skeleton: STARTER_SKELETON };
+
+  const place = `ontology ${ontology.name}, ${fileOf(name)}`;
+  const text = await store.readFile(tree, fileOf(name));
+  const archetype = parseArchetype(String(text ?? "{}"));
+  if (typeof archetype === "string")
+    throw new WopalError("ARCHETYPE_INVALID", { place, cause: archetype, next: WAY_OUT });
+  const references = referencesOf(archetype);
+  requireAll(references, inventory, place);
+
+  const schema = `${SCHEMAS}/${archetype.schema ?? `${name}-space-schema.yaml`}`;
+  const paths = [...SHARED_PATHS, fileOf(name), schema, ...references.flatMap((item) => inventory.resolve(item))];
+  return { skeleton: { schema, templates: TEMPLATES }, paths: text && paths, plugins: pluginsOf(archetype) };
+}
+
+/** One that cannot be read is an error only for the spaces of its own type. */
+async function readableArchetypes(store: Store, tree: string): Promise<Archetype[]> {
+  const names = (await archetypesIn(store, tree)) ?? [];
+  const texts = await Promise.all(names.map((name) => store.readFile(tree, fileOf(name))));
+  return texts.map((text) => parseArchetype(String(text ?? ""))).filter((parsed) => typeof parsed !== "string");
+}
+
+/** The section under which any archetype of a tree lists a plugin. */
+export async function usualSection(store: Store, tree: string, plugin: string): Promise<string> {
+  const listed = (await readableArchetypes(store, tree)).flatMap(pluginsOf);
+  return listed.find(([, name]) => name === plugin)?.[0] ?? "ellamaka";
+}
+
+/** Every path that some archetype of a tree refers to. */
+export async function referredPaths(store: Store, tree: string): Promise<string[]> {
+  const [archetypes, inventory] = await Promise.all([readableArchetypes(store, tree), inventoryOf(store, tree)]);
+  return archetypes.flatMap(referencesOf).flatMap((reference) => inventory.resolve(reference));
+}

@@ -1,0 +1,109 @@
+import { predictMerge } from "../git/merge.js";
+import { EMPTY_TREE } from "../git/trees.js";
+import { type Baseline, belongsTo, previousBaselines, writeBaseline } from "./baseline.js";
+import type { OntologyContext } from "./context.js";
+
+/** What a layer's baseline should be. */
+export interface Target {
+  branch: string;
+  /** The commits that it is made from: the parent layer's tip, and the pin. */
+  inputs: string[];
+  pin?: string;
+  /** A digest of all that decides the tree. */
+  recipe: string;
+  vendored?: string;
+  /** The tree before the manifest's additions. */
+  foundation(): Promise<string>;
+  withAdditions(tree: string): Promise<string>;
+  /** Commits of the source or the parent from which a branch without a baseline may have been cut. */
+  origins: string[];
+  /** Such a branch is adopted where it stands, and takes its inputs only when they next change. */
+  mayHold: boolean;
+  /** A branch that is held takes its inputs now. */
+  release: boolean;
+}
+
+interface Carried {
+  tip: string;
+  /** The one that `tip` stands on. */
+  baseline: Baseline;
+  adopted?: boolean;
+  /** The branch could not take `incoming`, and stays. */
+  conflict?: { files: string[]; incoming: string };
+}
+
+type Wanted = Pick<Baseline, "tree" | "held">;
+
+async function mergeBaseline(
+  context: OntologyContext,
+  target: Target,
+  tip: string,
+  previous: Baseline[],
+  wanted: Wanted,
+): Promise<Carried> {
+  const { store, history } = context;
+  const { branch, pin, recipe, vendored, inputs } = target;
+  const baseline = await writeBaseline(
+    history,
+    { ...wanted, branch, pin, recipe, vendored },
+    previous,
+    wanted.held ? [] : inputs,
+  );
+  if (previous.some(({ commit }) => commit === tip)) return { tip: baseline.commit, baseline };
+
+  const { tree, conflicts } = await predictMerge(store, history, tip, baseline.commit);
+  if (conflicts.length > 0)
+    return { tip, baseline: previous[0] ?? baseline, conflict: { files: conflicts, incoming: baseline.commit } };
+  return { tip: await history.commit(tree, [tip, baseline.commit], `Carry ${branch} to its new baseline`), baseline };
+}
+
+/** Gives a branch that wopal did not make a baseline: what it was cut from. No file changes by that. */
+async function adopt(context: OntologyContext, target: Target, tip: string, wantedTree: string): Promise<Carried> {
+  const { store, history } = context;
+  const { branch, pin, recipe, vendored, inputs } = target;
+  const origin = await store.mergeBase(tip, ...target.origins);
+  // A branch that shares no history with its inputs is all the user's own.
+  const [origins, originTree] = origin ? [[origin], history.get(origin).tree] : [[], EMPTY_TREE];
+
+  // A pin that differs from what the branch has is a request to move.
+  const holds = target.mayHold && (pin === undefined || pin === origin);
+  const tree = holds ? await target.withAdditions(originTree) : wantedTree;
+  const held = tree !== wantedTree;
+  const isFinal = holds && tree === originTree;
+  const first = isFinal
+    ? await writeBaseline(
+        history,
+        { branch, tree, pin, recipe, vendored, held },
+        [],
+        held ? origins : [...origins, ...inputs],
+      )
+    : await writeBaseline(history, { branch, tree: originTree, held: false }, [], origins);
+  const adopted = await history.commit(history.get(tip).tree, [tip, first.commit], `Adopt ${branch}`);
+  if (isFinal) return { tip: adopted, baseline: first };
+  const carried = await mergeBaseline(context, target, adopted, [first], { tree, held });
+  return carried.conflict ? { ...carried, tip } : carried;
+}
+
+/** A branch that someone cut from a layer of wopal's has that layer's baselines, and none of its own. */
+function lacksBaseline({ branch, mayHold }: Target, previous: Baseline[]): boolean {
+  return mayHold ? !previous.some((baseline) => belongsTo(baseline, branch)) : previous.length === 0;
+}
+
+/** Works out the commit that puts a branch on its wanted baseline with its own changes kept. No ref moves. */
+export async function carry(context: OntologyContext, target: Target, tip: string | undefined): Promise<Carried> {
+  const { history } = context;
+  const { branch, pin, recipe, vendored, inputs } = target;
+  const previous = tip ? previousBaselines(history, branch, tip) : [];
+  const sole = previous.length === 1 && previous[0]?.branch === branch ? previous[0] : undefined;
+  const hasInputs = sole !== undefined && inputs.every((input) => history.contains(sole.commit, input));
+  if (tip && sole?.recipe === recipe && (sole.held ? !target.release : hasInputs)) return { tip, baseline: sole };
+
+  const tree = await target.withAdditions(await target.foundation());
+  if (!tip) {
+    const baseline = await writeBaseline(history, { branch, tree, pin, recipe, vendored, held: false }, [], inputs);
+    return { tip: baseline.commit, baseline };
+  }
+  if (hasInputs && sole.tree === tree && sole.vendored === vendored && !sole.held) return { tip, baseline: sole };
+  if (lacksBaseline(target, previous)) return { ...(await adopt(context, target, tip, tree)), adopted: true };
+  return mergeBaseline(context, target, tip, previous, { tree, held: false });
+}

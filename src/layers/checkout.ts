@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { type Inventory, inventoryOf } from "../capabilities/references.js";
+import { memoized } from "../common/memo.js";
+import { ancestorsOf, liesIn } from "../common/paths.js";
+import { collision } from "../git/collision.js";
+import { coveredBy, EVERYTHING, type Patterns, readPatterns, samePatterns } from "../git/sparse.js";
+import type { WorktreeStatus } from "../git/status.js";
+import { EMPTY_TREE } from "../git/trees.js";
+import { CAPABILITY_FOLDERS } from "../home/layout.js";
+import { exists, listFolder } from "../host/files.js";
+import { ownCommits } from "./baseline.js";
+import type { OntologyContext } from "./context.js";
+import type { Blocker, Layer } from "./layer.js";
+import type { Selection } from "./selection.js";
+
+/** What a space's worktree has checked out after the plan. */
+export interface Checkout {
+  patterns: Patterns;
+  /** Absent for every file of the layer. */
+  files?: string[];
+  /** The patterns have to change, or be applied again. `present` is what is checked out now. */
+  change?: { before: Patterns; present: string[]; shiftsFiles: boolean };
+  /** Why they cannot. */
+  blocker?: Blocker;
+}
+
+/** What git does not track in the folders that go. A capability folder itself may hold the user's own. */
+function looseIn(worktree: string, tracked: Inventory, lost: string[], remaining: string[]): string[] {
+  const staying = new Set<string>([...CAPABILITY_FOLDERS, ...remaining.flatMap(ancestorsOf)]);
+  return [...new Set(lost.flatMap(ancestorsOf))]
+    .filter((folder) => !staying.has(folder))
+    .flatMap((folder) => listFolder(join(worktree, folder)).map((name) => `${folder}/${name}`))
+    .filter((path) => !tracked.has(path));
+}
+
+/** The disk is the judge, not the patterns: another tool spells them otherwise, and an own commit outruns them. */
+function presentFiles(status: WorktreeStatus, tracked: Inventory, before: Patterns, kept: string[]): string[] {
+  const [wasCovered, isKept, edited] = [coveredBy(before), liesIn(kept), new Set(status.edited)];
+  // Git calls a file edited that the user made where one of the branch is not checked out.
+  return [...tracked.files].filter((file) =>
+    edited.has(file) ? wasCovered(file) || isKept(file) : exists(join(status.path, file)),
+  );
+}
+
+/** Git puts such files on the disk in a merge or on request, and then keeps quiet about them. */
+function hasStrays({ path, operation }: WorktreeStatus, unwanted: string[]): boolean {
+  const isOnDisk = memoized((name: string) => exists(join(path, name)));
+  return !operation && unwanted.some((file) => [...ancestorsOf(file), file].every((name) => isOnDisk(name)));
+}
+
+/** `admin` is git's record of the worktree, if there is one. With no `selection`, its patterns stay. */
+export async function planCheckout(
+  { store, history }: OntologyContext,
+  layer: Layer,
+  selection: Selection | undefined,
+  admin: string | undefined,
+): Promise<Checkout> {
+  const before = admin === undefined ? null : readPatterns(admin);
+  const patterns = selection ? selection.patterns : before;
+  if (!patterns && !before) return { patterns };
+
+  const isWanted = coveredBy(patterns);
+  const future = await inventoryOf(store, layer.tree);
+  const files = [...future.files].filter(isWanted);
+  const status = layer.checkout;
+  if (!selection || !status || !layer.before) return { patterns, files };
+  const settled = new Set([...files, ...status.edited]);
+  const unwanted = [...future.files].filter((file) => !settled.has(file));
+  if (samePatterns(before, patterns) && !hasStrays(status, unwanted)) return { patterns, files };
+
+  const tracked = await inventoryOf(store, history.get(layer.before).tree);
+  const present = presentFiles(status, tracked, before, selection.kept);
+  const isPresent = liesIn(present);
+  const gains = [...tracked.files].filter((file) => isWanted(file) && !isPresent(file));
+  const loses = present.filter((file) => !isWanted(file));
+  const shiftsFiles = gains.length + loses.length > 0;
+  if (!shiftsFiles && layer.tip === layer.before) return { patterns, files };
+
+  const deselected = loses.filter((file) => future.has(file));
+  const work = [...status.edited.filter(liesIn(loses)), ...looseIn(status.path, tracked, deselected, files)];
+  const additions = gains.map((path) => ({ path }));
+  const blocker: Blocker | undefined =
+    work.length > 0 ? { kind: "deselected", files: work } : await collision({ ...status, edited: [] }, additions);
+  return { patterns, files, change: { before, present, shiftsFiles }, blocker };
+}
+
+/** A layer that was to move, left where it is. */
+export function leftInPlace({ history }: OntologyContext, layer: Layer, blocker: Blocker): Layer {
+  const { before: tip = layer.tip, formerBaseline: baseline = layer.baseline, tip: wanted } = layer;
+  const { tree } = history.get(tip);
+  return {
+    ...layer,
+    tip,
+    tree,
+    baseline,
+    blocker,
+    ownCommits: ownCommits(history, baseline, tip),
+    stuck: tip !== wanted,
+  };
+}
+
+/** The trees of just what a sparse space has checked out, before and after the plan. */
+export async function visibleTrees(
+  { store, history }: OntologyContext,
+  layer: Layer,
+  { patterns, files, change }: Checkout,
+): Promise<[from: string, to: string] | undefined> {
+  if (!files || (layer.tip === layer.before && !change)) return undefined;
+  const narrowed = async (tree: string, shows: (file: string) => boolean): Promise<string> => {
+    const hidden = [...(await store.files(tree)).keys()].filter((file) => !shows(file));
+    return store.editTree(tree, new Map(hidden.map((file) => [file, undefined])));
+  };
+  const isWanted = coveredBy(patterns);
+  // A new space is compared with its type, unless the plan shows that type nowhere else.
+  const start = patterns?.[0] === EVERYTHING ? layer.parent?.tree : undefined;
+  const from = layer.before
+    ? narrowed(history.get(layer.before).tree, change ? liesIn(change.present) : isWanted)
+    : (start ?? EMPTY_TREE);
+  return Promise.all([from, narrowed(layer.tree, isWanted)]);
+}

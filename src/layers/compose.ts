@@ -1,0 +1,43 @@
+import { ancestorsOf } from "../common/paths.js";
+import type { Store, TreeEdits } from "../git/store.js";
+import { sameVersion, type TreeChange, type Version, versionsIn } from "../git/trees.js";
+
+type Files = Map<string, Version>;
+
+/** What a published type takes from its parent. It never conflicts, and never deletes. */
+function inherited(type: Files, parent: Files, base: Files, mainChanges: TreeChange[]): TreeEdits {
+  const mainHeld = versionsIn(mainChanges);
+  const typeFolders = new Set([...type.keys()].flatMap(ancestorsOf));
+  const clashes = (path: string): boolean =>
+    typeFolders.has(path) || ancestorsOf(path).some((folder) => type.has(folder));
+  const takes = (path: string, version: Version): boolean => {
+    const own = type.get(path);
+    if (!own) return !base.has(path) && !clashes(path);
+    // Publishers squash one change into both branches, so a version that main has held was left alone too.
+    return !sameVersion(own, version) && (sameVersion(own, base.get(path)) || mainHeld(path, own));
+  };
+  return new Map([...parent].filter(([path, version]) => takes(path, version)));
+}
+
+interface Composition {
+  typePin: string;
+  typeTree: string;
+  parentTree: string;
+  mainPin: string;
+  /** The pins of the published types between this one and main. */
+  ancestorPins: string[];
+}
+
+/** The tree of a published type on top of its parent layer. */
+export async function compose(store: Store, composition: Composition): Promise<string> {
+  const { typePin, typeTree, parentTree, mainPin, ancestorPins } = composition;
+  // From the pins, not the local branches: those remember rolled-back updates, and differ between machines.
+  const base = await store.mergeBase(typePin, mainPin, ...ancestorPins);
+  const [type, parent, baseFiles, mainChanges] = await Promise.all([
+    store.files(typeTree),
+    store.files(parentTree),
+    base ? store.files(base) : new Map(),
+    store.changesIn(base ? `${base}..${mainPin}` : mainPin),
+  ]);
+  return store.editTree(typeTree, inherited(type, parent, baseFiles, mainChanges));
+}

@@ -1,0 +1,68 @@
+import type { Lock } from "../generated/lock.js";
+import type { Cache, SourceRefs } from "../git/cache.js";
+import { type Clone, observeClone } from "../git/clone.js";
+import { History } from "../git/history.js";
+import { Store } from "../git/store.js";
+import { homeLayout } from "../home/layout.js";
+import type { Manifest, Ontology } from "../manifest/model.js";
+import type { OverlayEdit } from "./overlay.js";
+import { starterRefs } from "./starter.js";
+
+/** What a command asks of the layers, beyond following the manifest and the lock. */
+export interface PlanOptions {
+  /** Ontologies whose pins move to the newest that their declaration allows. */
+  update?: string[];
+  /** Spaces that were adopted behind their type take it now. */
+  release?: boolean;
+  /** A type that is about to take changes, and so needs a branch even where it had none. */
+  receivingType?: string;
+  /** Commits, already in the cache, that extend a layer's branch before it is carried. */
+  extensions?: { ontology: string; branch: string; commit: string }[];
+  /** Changes to overlay folders. The plan makes them, and sees the layers as if they were made already. */
+  overlayEdits?: OverlayEdit[];
+  /** External skills, by their key in the lock, whose pins move to the newest. */
+  updateSkills?: string[];
+  /** Pins that take the place of the lock's. */
+  skillPins?: Lock["skills"];
+}
+
+/** All that is needed to reason about one ontology without changing its clone. */
+export interface OntologyContext {
+  manifest: Manifest;
+  lock: Lock;
+  options: PlanOptions;
+  ontology: Ontology;
+  clone: Clone;
+  store: Store;
+  /** Holds the clone's branches from the start. */
+  history: History;
+  /** Where the manifest says something of this ontology. */
+  placeOf(...keyPath: string[]): string;
+  /** The source's refs now. This uses the network, once. */
+  fetchSource(): Promise<SourceRefs>;
+}
+
+export async function openOntology(
+  setting: Pick<OntologyContext, "manifest" | "lock" | "options">,
+  ontology: Ontology,
+  cache: Cache,
+): Promise<OntologyContext> {
+  const { manifest, options } = setting;
+  const clone = await observeClone(homeLayout.ontology(manifest.home, ontology.name));
+  const store = new Store(cache, clone.state === "present" ? clone.path : undefined);
+  const history = new History(store);
+  await history.load([...clone.branches.values(), ...(options.extensions ?? []).map(({ commit }) => commit)]);
+
+  const placeOf = (...keyPath: string[]): string => manifest.placeOf("ontologies", ontology.name, ...keyPath);
+  const { source } = ontology;
+  let refs: Promise<SourceRefs> | undefined;
+  const fetchSource = (): Promise<SourceRefs> => {
+    refs ??= source.kind === "builtin" ? starterRefs(store, history) : cache.fetch(source, placeOf("source"));
+    return refs;
+  };
+  return { ...setting, ontology, clone, store, history, placeOf, fetchSource };
+}
+
+export function isUpdating({ ontology, options }: OntologyContext): boolean {
+  return options.update?.includes(ontology.name) ?? false;
+}

@@ -1,0 +1,89 @@
+import { dirname, join, resolve } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { isAtOrBelow } from "../common/paths.js";
+import { compareText } from "../common/text.js";
+import type { Store, TreeEdits } from "../git/store.js";
+import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../git/trees.js";
+import { digestOf, exists, fileMode, readBytes, readEntry } from "../host/files.js";
+import { isWithin, realPath } from "../host/paths.js";
+import { type Found, walk } from "../host/walk.js";
+
+/** A file on disk, as git would store it. */
+export interface LooseFile {
+  path: string;
+  mode: string;
+  content: Buffer;
+}
+
+/** A change to an overlay folder, which need not exist yet. Paths start at that folder. */
+export interface OverlayEdit {
+  folder: string;
+  summary: string;
+  /** Files or whole folders, which go before `files` are written. */
+  removed: string[];
+  files: LooseFile[];
+}
+
+const LITTER = [".git", ".DS_Store", "node_modules"];
+
+/** Whether an overlay passes over this path. */
+export function isLitter(path: string): boolean {
+  return path.split("/").some((name) => LITTER.includes(name));
+}
+
+function readLooseFile(root: string, { path, kind }: Found, place: string): LooseFile {
+  const absolute = join(root, path);
+  const entry = kind === "link" ? readEntry(absolute) : undefined;
+  if (entry?.kind !== "link") {
+    const mode = (fileMode(absolute) ?? 0) & 0o100 ? EXECUTABLE_MODE : FILE_MODE;
+    return { path, mode, content: readBytes(absolute) ?? Buffer.alloc(0) };
+  }
+  if (resolve(dirname(absolute), entry.target) === entry.target || !isWithin(root, realPath(absolute))) {
+    throw new WopalError("OVERLAY_INVALID", {
+      place,
+      cause: `the link ${absolute} is absolute or leaves the overlay`,
+      next: "Put the file itself there, or a relative link to another file of the overlay.",
+    });
+  }
+  return { path, mode: LINK_MODE, content: Buffer.from(entry.target) };
+}
+
+/** The files of an overlay folder. `place` is where the manifest names it. */
+export async function readOverlay(root: string, place: string): Promise<LooseFile[]> {
+  if (readEntry(root).kind !== "folder") {
+    // Read as empty, a mistyped or unmounted folder would take its files out of the layer.
+    throw new WopalError("OVERLAY_INVALID", {
+      place,
+      cause: `there is no folder ${root}`,
+      next: "Create it, or correct the path.",
+    });
+  }
+  const found = await walk(root, LITTER);
+  const unreadable = found.find(({ kind }) => kind === "unreadable");
+  if (unreadable) {
+    const cause = `the name of ${join(root, unreadable.path)} is not UTF-8`;
+    throw new WopalError("OVERLAY_INVALID", { place, cause, next: "Rename it, or take it out of the overlay." });
+  }
+  return found.filter(({ kind }) => kind === "file" || kind === "link").map((file) => readLooseFile(root, file, place));
+}
+
+/** What `readOverlay` will give once an edit has been made. */
+export async function readEditedOverlay({ folder, removed, files }: OverlayEdit, place: string): Promise<LooseFile[]> {
+  const replaced = [...removed, ...files.map(({ path }) => path)];
+  const present = exists(folder) ? await readOverlay(folder, place) : [];
+  return [
+    ...present.filter(({ path }) => !replaced.some((gone) => isAtOrBelow(gone, path))),
+    ...files.filter(({ path }) => !isLitter(path)),
+  ].sort((a, b) => compareText(a.path, b.path));
+}
+
+export function digestOfFiles(files: LooseFile[]): string {
+  return digestOf(files.map(({ path, mode, content }) => `${mode} ${digestOf(content)} ${path}\0`).join(""));
+}
+
+export async function storeFiles(store: Store, files: LooseFile[]): Promise<TreeEdits> {
+  const versions = files.map(
+    async ({ path, mode, content }) => [path, { mode, id: await store.writeBlob(content) }] as const,
+  );
+  return new Map(await Promise.all(versions));
+}

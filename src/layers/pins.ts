@@ -1,0 +1,124 @@
+import { WopalError } from "../common/errors.js";
+import { listed, shellWord, shortId } from "../common/text.js";
+import type { OntologyPin } from "../generated/lock.js";
+import type { SourceRefs } from "../git/cache.js";
+import { remoteFor, trackedBranches } from "../git/clone.js";
+import { MAIN, resolveRef } from "../git/refs.js";
+import { type Baseline, previousBaselines } from "./baseline.js";
+import { typeBranch } from "./branches.js";
+import { isUpdating, type OntologyContext } from "./context.js";
+
+/** A pin, and how it came about. The types of an `adopted` one stay at what the clone has too. */
+export interface MainPin {
+  pin: OntologyPin;
+  origin: "locked" | "adopted" | "resolved";
+}
+
+async function newestTag({ ontology, placeOf }: OntologyContext, refs: SourceRefs, range: string): Promise<string> {
+  const { default: maxSatisfying } = await import("semver/ranges/max-satisfying.js");
+  const releases = [...refs.tags.keys()].filter((tag) => /^v?\d+\.\d+\.\d+/.test(tag));
+  const tag = maxSatisfying(releases, range);
+  if (tag) return tag;
+  throw new WopalError("REF_NOT_FOUND", {
+    place: placeOf("version"),
+    cause: `${ontology.source.label} has no tag that matches ${range}`,
+    next:
+      releases.length > 0 ? `It has: ${listed(releases, 20)}.` : "It has no X.Y.Z or vX.Y.Z tag; use `ref` instead.",
+  });
+}
+
+function baselineOf({ clone, history }: OntologyContext, branch: string): Baseline | undefined {
+  const tip = clone.branches.get(branch);
+  return tip ? previousBaselines(history, branch, tip).find((candidate) => candidate.branch === branch) : undefined;
+}
+
+/** A clone with no remote is imported as its own source, and so has nothing newer to take. */
+function isOwnSource({ ontology, clone }: OntologyContext): boolean {
+  return ontology.source.url === clone.path;
+}
+
+/** A branch of the source as the clone last saw it. Only for a clone that never fetched from there is the source asked. */
+async function lastSeen(context: OntologyContext, branch: string): Promise<string | undefined> {
+  const { clone, ontology } = context;
+  if (isOwnSource(context)) return branch === MAIN ? clone.branches.get(MAIN) : undefined;
+  const tracked = trackedBranches(clone, ontology.source);
+  const { branches, head } =
+    tracked.size > 0 ? { branches: tracked, head: tracked.get("HEAD") } : await context.fetchSource();
+  return branches.get(branch) ?? (branch === MAIN ? head : undefined);
+}
+
+/** The upstream commit that a local branch already has: adopting is not upgrading. */
+async function installedCommit(context: OntologyContext, branch: string): Promise<string | undefined> {
+  const tip = context.clone.branches.get(branch);
+  const baseline = baselineOf(context, branch);
+  if (!tip || baseline) return baseline?.pin;
+  const upstream = await lastSeen(context, branch);
+  return upstream && context.store.mergeBase(tip, upstream);
+}
+
+/** Keeps the locked pin while its declaration stands, unless an update asks for the newest. */
+export async function pinMain(context: OntologyContext): Promise<MainPin> {
+  const { ontology, lock, clone, store, placeOf } = context;
+  const locked = Object.hasOwn(lock.ontologies, ontology.name) ? lock.ontologies[ontology.name] : undefined;
+  const { source, ref, version } = ontology;
+  const declaration = { source: source.lockName, ref, version, types: {} };
+  if ((!isUpdating(context) || isOwnSource(context)) && source.kind !== "builtin") {
+    if (locked?.source === source.lockName && locked.ref === ref && locked.version === version)
+      return { pin: locked, origin: "locked" };
+    const isOfSource = remoteFor(clone, source) || (clone.remotes.size === 0 && !baselineOf(context, MAIN));
+    if (!locked && !ref && !version && isOfSource) {
+      const commit = await installedCommit(context, MAIN);
+      if (commit) return { pin: { ...declaration, commit }, origin: "adopted" };
+    }
+  }
+  const refs = await context.fetchSource();
+  const tag = version && (await newestTag(context, refs, version));
+  const commit =
+    (tag && refs.tags.get(tag)) || (await resolveRef(store, source, refs, ref, placeOf(ref ? "ref" : "source")));
+  return { pin: { ...declaration, tag, commit }, origin: "resolved" };
+}
+
+/** Under `ref` or `version`, a type is taken as it stood when main's pin was made. */
+function asOfMain({ history }: OntologyContext, typeTip: string, mainPin: string): string {
+  const limit = history.get(mainPin).time;
+  let commit = history.get(typeTip);
+  while (commit.time > limit && commit.parents[0]) commit = history.get(commit.parents[0]);
+  return commit.id;
+}
+
+/** A type's commit, or null where the source has no branch for it. */
+export async function pinType(context: OntologyContext, main: MainPin, type: string): Promise<string | null> {
+  const { ontology, clone, history } = context;
+  const branch = typeBranch(type);
+  if (Object.hasOwn(main.pin.types, type)) return main.pin.types[type] ?? null;
+
+  if (main.origin === "adopted" && clone.branches.has(branch)) return (await installedCommit(context, branch)) ?? null;
+  // A type that someone else installed is adopted also when it is declared later than its ontology.
+  const isForeign = main.origin === "locked" && clone.branches.has(branch) && !baselineOf(context, branch);
+  if (isForeign && !ontology.ref && !ontology.version) return (await installedCommit(context, branch)) ?? null;
+
+  const tracked = main.origin === "resolved" ? undefined : trackedBranches(clone, ontology.source).get(branch);
+  const tip = tracked ?? (await context.fetchSource()).branches.get(branch);
+  if (!tip || !(ontology.ref || ontology.version)) return tip ?? null;
+  await history.load([tip]);
+  return asOfMain(context, tip, main.pin.commit);
+}
+
+/** Makes sure that pinned commits are on disk. When they are, nothing touches the network. */
+export async function obtainPins(context: OntologyContext, commits: string[]): Promise<void> {
+  const { ontology, history, store, placeOf } = context;
+  const missing = async (): Promise<string[]> => {
+    await history.load(commits);
+    return commits.filter((commit) => !history.has(commit));
+  };
+  if ((await missing()).length === 0) return;
+  await context.fetchSource();
+  for (const commit of await missing()) await store.cache.fetchCommit(ontology.source, commit);
+  const [gone] = await missing();
+  if (!gone) return;
+  throw new WopalError("PIN_GONE", {
+    place: placeOf("source"),
+    cause: `the lock pins ${shortId(gone)}, which neither this machine nor ${ontology.source.label} has`,
+    next: `Run \`wopal ontology update ${shellWord(ontology.name)}\` to pin what the source has now.`,
+  });
+}

@@ -1,0 +1,131 @@
+import { hasCode, WopalError } from "../../common/errors.js";
+import { listed, plural } from "../../common/text.js";
+import { type Finding, notice } from "../../core/plan.js";
+import { cherryPick } from "../../git/merge.js";
+import { coveredBy } from "../../git/sparse.js";
+import type { TreeChange } from "../../git/trees.js";
+import { authorOf, commitAs, defaultMessage } from "../../layers/author.js";
+import { chainOf, type Layer } from "../../layers/layer.js";
+import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../layers/own-changes.js";
+import type { Manifest, Ontology, Space } from "../../manifest/model.js";
+import { makePlan, type Planned } from "../../planner/plan.js";
+import { layerChangeId } from "../../resources/ids.js";
+import {
+  blockOn,
+  type ContributeOptions,
+  conflictWith,
+  fileLines,
+  plannedTip,
+  planOnly,
+  type SourceLayer,
+  spaceSourceLayer,
+  stayingBehind,
+  typeSourceLayer,
+  withNotices,
+} from "./source-layer.js";
+
+/** A published type that has its own version of a file does not take main's, so there the change stays an own one. */
+async function stillOwn({ sections }: Planned, from: SourceLayer, given: TreeChange[]): Promise<Finding[]> {
+  const { ontology, space } = sections.find(({ group }) => group.id === from.group.id) ?? {};
+  const layer =
+    space?.layer ?? [...(ontology?.layers.values() ?? [])].find(({ branch }) => branch === from.layer.branch);
+  if (!layer || layer.blocker) return [];
+  const own = new Set((await from.ontology.store.changes(layer.baseline.tree, layer.tree)).map(({ path }) => path));
+  const kept = given.map(({ path }) => path).filter((path) => own.has(path));
+  const summary = `${layer.branch} keeps its change to ${listed(kept, 10)} too, as its published version hides main's`;
+  return kept.length > 0 ? [notice("kept", summary)] : [];
+}
+
+/** A space checks out its own files whatever its archetype lists, and that ends when they are no longer its own. */
+function unlisted({ sections }: Planned, from: SourceLayer, given: TreeChange[]): Finding[] {
+  const added = given.filter(({ before }) => !before).map(({ path }) => path);
+  return sections.flatMap(({ group, space }) => {
+    if (!space?.selection || !chainOf(space.layer).some(({ branch }) => branch === from.layer.branch)) return [];
+    const isCheckedOut = coveredBy(space.selection.patterns);
+    const paths = added.filter((path) => !isCheckedOut(path));
+    const summary = `space ${group.name} will not check out ${listed(paths, 10)}, which it does not select`;
+    const next = "To keep that there, add it to the archetype or to the space's `include`.";
+    return paths.length > 0 ? [notice(`unlisted:${group.name}`, summary, next)] : [];
+  });
+}
+
+/** The archetypes were sound at the first look, so the fault is the contribution's, and so is the way out. */
+function refuseBrokenArchetype(error: unknown): never {
+  if (!(error instanceof WopalError && hasCode(error, "ARCHETYPE_INVALID"))) throw error;
+  const next = "Commit a change to that archetype too, or leave out what breaks it with --exclude.";
+  const problems = error.problems.map(({ place, cause }) => ({ place, cause: `with these changes, ${cause}`, next }));
+  throw new WopalError(error.code, problems, { cause: error });
+}
+
+/** Commits the giver's own changes on a layer below it, and carries every layer above that one. */
+async function promote(
+  from: SourceLayer,
+  receiver: Layer,
+  options: ContributeOptions,
+  objections: Objection[] = [],
+): Promise<Planned> {
+  const block = blockOn(from);
+  if (block) return planOnly(from, [block]);
+  const { ontology, layer, scope } = from;
+  const { store, manifest } = ontology;
+  const own = await ownChanges(store, layer, options, [
+    await isAddition(store, layer),
+    await isUnknownTo(store, receiver.tree, receiver.branch),
+    ...objections,
+  ]);
+  const notices = stayingBehind(from, own);
+
+  const { tree, conflicts } = await cherryPick(ontology, layer.baseline.tree, own.chosen, receiver.tree);
+  if (conflicts.length > 0)
+    return planOnly(from, [
+      conflictWith(receiver.branch, from, conflicts, "Make the change there by hand"),
+      ...notices,
+    ]);
+  if (tree === receiver.tree)
+    return planOnly(from, [notice("nothing", `${layer.branch} has nothing to give ${receiver.branch}`), ...notices]);
+
+  const changes = await store.changes(receiver.tree, tree);
+  const message = options.message ?? defaultMessage(changes);
+  const commit = await commitAs(ontology, await authorOf(ontology, layer), tree, [receiver.tip], message);
+  const { name } = ontology.ontology;
+  const extensions = [{ ontology: name, branch: receiver.branch, commit }, ...plannedTip(from)];
+  const planned = await makePlan(manifest, { scope, extensions, diffs: options.diffs }).catch(refuseBrokenArchetype);
+
+  const taking = planned.plan.changes.find(({ id }) => id === layerChangeId(name, receiver.branch));
+  if (taking && taking.action !== "blocked") {
+    taking.summary = `takes ${plural(changes.length, "file")} from ${layer.branch}: ${message.split("\n")[0]}`;
+    taking.details = fileLines(changes);
+  }
+  const aftermath = [...(await stillOwn(planned, from, own.chosen)), ...unlisted(planned, from, own.chosen)];
+  return withNotices(planned, from, [...notices, ...aftermath]);
+}
+
+/** The plan of `space contribute`. */
+export async function planSpaceContribution(
+  manifest: Manifest,
+  space: Space,
+  options: ContributeOptions,
+): Promise<Planned> {
+  const from = await spaceSourceLayer(manifest, space, { receivingType: space.type });
+  return promote(from, from.layer.parent as Layer, options);
+}
+
+/** The plan of `ontology promote`. */
+export async function planPromotion(
+  manifest: Manifest,
+  ontology: Ontology,
+  type: string,
+  options: ContributeOptions,
+): Promise<Planned> {
+  const from = await typeSourceLayer(manifest, ontology, type);
+  const { main, store } = from.ontology;
+  if (from.layer === main) {
+    throw new WopalError("USAGE", {
+      cause: `the layer of "${type}" is main itself, so there is nowhere to promote it to`,
+      next: "To send main's changes to the source, run `wopal ontology contribute --type common`.",
+    });
+  }
+  const files = await store.files(main.tree);
+  const isNew: Objection = ({ path }) => !options.include && !files.has(path) && "new to main, so it needs --include";
+  return promote(from, main, options, [isNew]);
+}

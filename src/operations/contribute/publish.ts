@@ -1,0 +1,188 @@
+import { messageOf, WopalError } from "../../common/errors.js";
+import { hostedRepository } from "../../common/source.js";
+import { plural, shellWord } from "../../common/text.js";
+import { type ChangeDraft, change, changeId, type Finding, notice } from "../../core/plan.js";
+import { comparePage, findPullRequest, isGitHub, type PullRequestRoute } from "../../git/github.js";
+import { authorOf, defaultMessage } from "../../layers/author.js";
+import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../layers/own-changes.js";
+import { commitProposal, contributionBranch, type Proposal, propose } from "../../layers/proposal.js";
+import { COMMON_TYPE, type Manifest, type Ontology } from "../../manifest/model.js";
+import { observeLayerContents } from "../../resources/layer.js";
+import {
+  blockOn,
+  type ContributeOptions,
+  type ContributionPlan,
+  conflictWith,
+  fileLines,
+  planOnly,
+  type SourceLayer,
+  stayingBehind,
+  typeSourceLayer,
+} from "./source-layer.js";
+
+/** A branch that is pushed, or that the plan pushes, and the source's branch that it is meant for. */
+interface Submission {
+  ontology: Ontology;
+  branch: string;
+  /** Absent for the default branch. */
+  base?: string;
+  message: string;
+  /** The id of the change that pushes, if the plan has one. */
+  push?: string;
+}
+
+interface Review {
+  findings: Finding[];
+  /** What is left for the user to do. */
+  next?: string;
+  /** Where gh can be asked for the pull request. */
+  route?: PullRequestRoute;
+}
+
+const KEY = "pull-request";
+
+function routeOf({ ontology: { source, fork = source }, branch, base }: Submission): PullRequestRoute | undefined {
+  const [into, from] = [hostedRepository(source.url), hostedRepository(fork.url)];
+  if (!into || into.host !== from?.host || !isGitHub(into.host)) return undefined;
+  return { repository: `${into.host}/${into.path}`, base, owner: from.path.replace(/\/.*/, ""), branch };
+}
+
+function byHand(reason: string, next: string): Review {
+  return { findings: [notice(KEY, `wopal cannot open the pull request: ${reason}`, next)], next };
+}
+
+/** Opens a pull request for a branch that has none. Where gh cannot, the user is told how. */
+export async function planReview(submission: Submission): Promise<Review> {
+  const { ontology, branch, base = "the default branch", message, push } = submission;
+  const route = routeOf(submission);
+  if (!route) {
+    const next = `Ask for ${branch} of ${(ontology.fork ?? ontology.source).label} to be merged into ${base} of ${ontology.source.label}.`;
+    return byHand("gh works only within GitHub", next);
+  }
+  const found = await findPullRequest(route).catch(messageOf);
+  if (typeof found === "string") return byHand(found, `Open the pull request at ${comparePage(route)}`);
+  if (found?.state === "OPEN") return { findings: [notice(KEY, `the pull request is open: ${found.url}`)], route };
+  // One that was turned down is not opened again with nothing new in it.
+  if (found?.state === "CLOSED" && !push)
+    return { findings: [notice(KEY, `the pull request was closed: ${found.url}`)] };
+
+  const [title = "", ...body] = message.split("\n");
+  const opened = change({
+    key: KEY,
+    target: "pull request",
+    action: "create",
+    summary: `into ${base} of ${ontology.source.label}: ${title}`,
+    dependsOn: push ? [push] : [],
+    steps: [{ kind: "pull-request", ...route, title, body: body.join("\n").trim() }],
+  });
+  return { findings: [opened], route };
+}
+
+export interface Publication extends ContributionPlan {
+  /** The contribution's branch, if it holds or gets something that the source has yet to take. */
+  branch?: string;
+  route?: PullRequestRoute;
+}
+
+function requireSource({ source, name }: Ontology, manifest: Manifest): void {
+  if (source.kind !== "builtin") return;
+  throw new WopalError("NO_UPSTREAM", {
+    place: manifest.placeOf("ontologies", name, "source"),
+    cause: `${source.label} is part of wopal, and has no repository to contribute to`,
+    next: "Make one with `wopal ontology create DIR`, and declare it as the source.",
+  });
+}
+
+/** The source's branch for a layer: its pin, and its tip now. */
+async function upstreamOf(
+  { ontology: planned, layer }: SourceLayer,
+  type: string,
+): Promise<{ pin: string; upstream: string }> {
+  const { head, branches } = await planned.fetchSource();
+  // A branch that a source has left behind for an archetype takes no more contributions.
+  const published = planned.types.get(type)?.archetype === undefined ? branches.get(layer.branch) : undefined;
+  const upstream = layer.parent ? published : (head ?? branches.get(layer.branch));
+  if (upstream && layer.pin) return { pin: layer.pin, upstream };
+  const { name, source } = planned.ontology;
+  const promote = `wopal ontology promote ${shellWord(name)} --from ${shellWord(layer.branch)}`;
+  throw new WopalError("NO_UPSTREAM", {
+    place: planned.placeOf("source"),
+    cause: upstream
+      ? `${layer.branch} of ${source.label} is newer than the lock`
+      : `${source.label} does not publish ${layer.branch}`,
+    next: upstream
+      ? `Run \`wopal ontology update ${shellWord(name)}\` first.`
+      : `Move the changes into main with \`${promote}\`, then contribute with --type ${COMMON_TYPE}.`,
+  });
+}
+
+/** What the new commit holds, in a person's terms. */
+async function contentsOf(
+  { ontology, layer }: SourceLayer,
+  { start, tree }: Proposal,
+  diffs: boolean,
+): Promise<Partial<ChangeDraft>> {
+  const before = await ontology.history.commit(start.tree, [], "Before the contribution");
+  const details = fileLines(await ontology.store.changes(start.tree, tree));
+  return { ...(await observeLayerContents(ontology, { ...layer, before, tree }, diffs)), details };
+}
+
+/** The plan of `ontology contribute`. It changes nothing on this machine. */
+export async function planPublication(
+  manifest: Manifest,
+  ontology: Ontology,
+  type: string,
+  options: ContributeOptions,
+): Promise<Publication> {
+  requireSource(ontology, manifest);
+  const from = await typeSourceLayer(manifest, ontology, type);
+  const block = blockOn(from);
+  if (block) return planOnly(from, [block]);
+  const { ontology: planned, layer } = from;
+  const { store, history, clone } = planned;
+  const { pin, upstream } = await upstreamOf(from, type);
+  const base = layer.parent && layer.branch;
+  const theirs = `the source's ${base ?? "default branch"}`;
+  const isUnpublished = await isUnknownTo(store, history.get(pin).tree, theirs);
+  const mainFiles = await store.files(planned.main.tree);
+  const isMains: Objection = (change) =>
+    isUnpublished(change) &&
+    mainFiles.has(change.path) &&
+    layer !== planned.main &&
+    `that comes from main, so promote it, then contribute with --type ${COMMON_TYPE}`;
+  const own = await ownChanges(store, layer, options, [await isAddition(store, layer), isMains, isUnpublished]);
+  const notices = stayingBehind(from, own);
+  const nothing = (to: string): Finding => notice("nothing", `${layer.branch} has nothing new for ${to}`);
+  if (own.chosen.length === 0) return planOnly(from, [nothing(theirs), ...notices]);
+
+  const author = await authorOf(planned, layer);
+  const branch = contributionBranch(base ? type : COMMON_TYPE, author);
+  const remote = ontology.fork ?? ontology.source;
+  const pushed = (await store.cache.fetch(remote, planned.placeOf("fork"))).branches.get(branch);
+  await history.load(pushed ? [upstream, pushed] : [upstream]);
+  const proposal = await propose(planned, { layer, pin, upstream, pushed, changes: own.chosen, filter: options });
+  if (proposal.conflicts.length > 0) {
+    const [target, wayOut] = proposal.isOpen
+      ? [branch, `Take that branch's version into ${layer.branch}`]
+      : [theirs, `Take the update with \`wopal ontology update ${shellWord(ontology.name)}\``];
+    return planOnly(from, [conflictWith(target, from, proposal.conflicts, wayOut), ...notices]);
+  }
+
+  const changes = await store.changes(proposal.start.tree, proposal.tree);
+  if (changes.length === 0 && !proposal.isOpen) return planOnly(from, [nothing(theirs), ...notices]);
+  const message = options.message ?? defaultMessage(changes.length > 0 ? changes : own.chosen);
+  const push = changes.length > 0 ? changeId(from.group.id, branch) : undefined;
+  const { findings, ...review } = await planReview({ ontology, branch, base, message, push });
+  if (!push) return { ...planOnly(from, [nothing(branch), ...findings, ...notices]), ...review, branch };
+
+  const commit = await commitProposal(planned, author, proposal, layer, message);
+  const { url, secretUrl: payload } = remote;
+  const pushing = change({
+    target: branch,
+    action: pushed ? "update" : "create",
+    summary: `pushes ${plural(changes.length, "file")} to ${remote.label}: ${message.split("\n")[0]}`,
+    ...(await contentsOf(from, proposal, options.diffs)),
+    steps: [{ kind: "push", repo: clone.path, cache: store.cache.path, url, payload, branch, commit }],
+  });
+  return { ...planOnly(from, [pushing, ...findings, ...notices]), ...review, branch };
+}

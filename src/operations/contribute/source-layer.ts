@@ -1,0 +1,137 @@
+import { WopalError } from "../../common/errors.js";
+import { didYouMean, listed } from "../../common/text.js";
+import { blocked, draftsIn, type Finding, notice } from "../../core/plan.js";
+import type { Group, PlanScope } from "../../generated/plan.js";
+import type { TreeChange } from "../../git/trees.js";
+import { typeBranch } from "../../layers/branches.js";
+import type { PlanOptions } from "../../layers/context.js";
+import type { Layer } from "../../layers/layer.js";
+import type { PlannedOntology } from "../../layers/ontology.js";
+import type { FileFilter, OwnChanges } from "../../layers/own-changes.js";
+import type { Manifest, Ontology, Space } from "../../manifest/model.js";
+import { assemble, makePlan, type Planned } from "../../planner/plan.js";
+import type { Section } from "../../planner/sections.js";
+import { groupIds } from "../../resources/ids.js";
+import { lowestBlock, uncommittedFiles } from "../../resources/layer.js";
+
+/** What the user asks of a command that hands own changes on. */
+export interface ContributeOptions extends FileFilter {
+  message?: string;
+  diffs: boolean;
+}
+
+/** Such a command's plan, and what to do once it has been applied. */
+export interface ContributionPlan extends Planned {
+  next?: string;
+}
+
+/** The layer whose own changes are handed on, as it stands once the manifest is applied. */
+export interface SourceLayer {
+  ontology: PlannedOntology;
+  layer: Layer;
+  /** Where the plan speaks of it. */
+  group: Group;
+  scope: PlanScope;
+}
+
+/** Ends a command whose space or ontology cannot be planned at all, with the plan's own words. */
+function unplannable(section: Section | undefined): WopalError {
+  const changes = draftsIn(section?.findings ?? []);
+  const place = `${section?.group.kind} ${section?.group.name}`;
+  return new WopalError(
+    "BLOCKED",
+    changes.map(({ summary, next }) => ({ place, cause: summary, next })),
+  );
+}
+
+async function sectionOf(
+  manifest: Manifest,
+  scope: PlanScope,
+  id: string,
+  options: PlanOptions = {},
+): Promise<Section | undefined> {
+  return (await makePlan(manifest, { ...options, scope })).sections.find(({ group }) => group.id === id);
+}
+
+/** Every space that a change to this ontology may reach. */
+function reachOf({ spaces }: Manifest, ontology: string): PlanScope {
+  const names = spaces.filter((space) => space.ontology === ontology && !space.skipped).map(({ name }) => name);
+  return names.length > 0 ? { spaces: names } : {};
+}
+
+export async function spaceSourceLayer(
+  manifest: Manifest,
+  { name, ontology }: Space,
+  options?: PlanOptions,
+): Promise<SourceLayer> {
+  const section = await sectionOf(manifest, { spaces: [name] }, groupIds.space(name), options);
+  if (!section?.space) throw unplannable(section);
+  const { space, group } = section;
+  return { ontology: space.ontology, layer: space.layer, group, scope: reachOf(manifest, ontology) };
+}
+
+export async function typeSourceLayer(manifest: Manifest, { name }: Ontology, type: string): Promise<SourceLayer> {
+  const scope = reachOf(manifest, name);
+  const section = await sectionOf(manifest, scope, groupIds.ontology(name));
+  if (!section?.ontology) throw unplannable(section);
+  const { ontology, group } = section;
+  const layer = ontology.layers.get(type);
+  if (layer) return { ontology, layer, group, scope };
+  throw new WopalError("UNKNOWN_TYPE", {
+    place: ontology.placeOf(),
+    cause: `this machine uses no type "${type}" of ontology "${name}"`,
+    next: ontology.clone.branches.has(typeBranch(type))
+      ? `Its branch is still here. To hand its changes on, declare \`${type}: {}\` under this ontology's \`types\`.`
+      : didYouMean(type, [...ontology.layers.keys()], "It uses"),
+  });
+}
+
+/** The lowest block among the giver and the layers below it. Until it is cleared, its own changes are not settled. */
+export function blockOn({ layer, group, ontology }: SourceLayer): Finding | undefined {
+  return lowestBlock(layer, ontology.ontology.name, group.kind === "space" ? group.name : undefined);
+}
+
+export function conflictWith(target: string, { layer }: SourceLayer, files: string[], wayOut: string): Finding {
+  const summary = `${layer.branch} and ${target} both change ${listed(files, 10)}`;
+  return blocked(target, summary, `${wayOut}, or leave that out with --exclude.`);
+}
+
+/** Names all that the user might have expected to travel, and that does not. */
+export function stayingBehind({ layer }: SourceLayer, { leftOut, unmatched }: OwnChanges): Finding[] {
+  const uncommitted = uncommittedFiles(layer);
+  return [
+    ...[...leftOut].map(([reason, paths], index) =>
+      notice(`left-out:${index + 1}`, `leaves out ${listed(paths, 50)}: ${reason}`),
+    ),
+    ...unmatched.map((glob) =>
+      notice(`unmatched:${glob}`, `--include ${glob} matches no own change of ${layer.branch}`),
+    ),
+    ...(uncommitted.length > 0
+      ? [notice("uncommitted", `only commits are taken, not your uncommitted changes to ${listed(uncommitted)}`)]
+      : []),
+  ];
+}
+
+/** A line for each file, as `git status --short` marks it. */
+export function fileLines(changes: TreeChange[]): string[] {
+  return changes.map(({ path, before, after }) => `${!before ? "A" : after ? "M" : "D"} ${path}`);
+}
+
+/** Keeps the giver where the first look put it, so that an update that is due is not merged twice. */
+export function plannedTip({
+  ontology,
+  layer: { branch, before, tip },
+}: SourceLayer): NonNullable<PlanOptions["extensions"]> {
+  return tip === before ? [] : [{ ontology: ontology.ontology.name, branch, commit: tip }];
+}
+
+/** A plan of these findings alone: what else differs from the manifest is left to `apply`. */
+export function planOnly({ ontology: { manifest }, group }: SourceLayer, findings: Finding[]): Planned {
+  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group, findings }]);
+}
+
+/** A plan with more notices about the giver. */
+export function withNotices(planned: Planned, from: SourceLayer, findings: Finding[]): Planned {
+  const notices = [...planOnly(from, findings).plan.notices, ...planned.plan.notices];
+  return { ...planned, plan: { ...planned.plan, notices } };
+}

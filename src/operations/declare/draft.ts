@@ -1,0 +1,56 @@
+import { dirname, join } from "node:path";
+import type { Config } from "../../generated/manifest.js";
+import { type Registry, readRegistry } from "../../home/registry.js";
+import type { ManifestEdit } from "../../manifest/edit.js";
+import { findManifest, knownManifests } from "../../manifest/find.js";
+import { Findings } from "../../manifest/findings.js";
+import { defaultHome, givenHome, type ManifestFlags, presumedHome } from "../../manifest/flags.js";
+import { notFound } from "../../manifest/load.js";
+import { readManifestFile } from "../../manifest/read/index.js";
+import { resolveHome } from "../../manifest/resolve/index.js";
+import { checkShape } from "../../manifest/shape.js";
+import { type FoundOntology, findOntologies } from "../import/ontologies.js";
+
+/** A manifest that a command adds to. It may not exist yet, or lack just what is being added. */
+export interface Draft {
+  path: string;
+  folder: string;
+  home: string;
+  /** As it is written: with no defaults, and before the edits. */
+  config: Config;
+  edits: ManifestEdit[];
+  registry: Registry;
+  /** The home's clones, declared or not. */
+  installed: FoundOntology[];
+}
+
+async function readDraft(flags: ManifestFlags): Promise<Pick<Draft, "path" | "home" | "config" | "edits">> {
+  const path = await findManifest(flags);
+  const home = presumedHome(flags);
+  if (!path) {
+    if (knownManifests(home).length > 0) throw notFound(home);
+    // Inside a space, the manifest is found without --home, and has to lead to this home by itself.
+    const edits = home === defaultHome() ? [] : [{ keyPath: ["home"], value: "." }];
+    return { path: join(home, "wopal.config.yaml"), home, config: {}, edits };
+  }
+  const tree = await readManifestFile(path, home);
+  const findings = new Findings(path, tree);
+  const config = checkShape(tree, findings);
+  findings.throwIfAny();
+  return { path, home: givenHome(flags) ?? resolveHome(path, tree), config, edits: [] };
+}
+
+/** The manifest that a command works on; where there is none, a new one in the home. */
+export async function openDraft(flags: ManifestFlags): Promise<Draft> {
+  const draft = await readDraft(flags);
+  const [folder, registry] = [dirname(draft.path), readRegistry(draft.home)];
+  return { ...draft, folder, registry, installed: await findOntologies(draft.home, registry, folder) };
+}
+
+/** What a command has made of a draft. */
+export interface Declared {
+  name: string;
+  summary: string;
+  /** The argument or flag from which each new key comes, by key path: a fault is placed there. */
+  origins: Record<string, string>;
+}

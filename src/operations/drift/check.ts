@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { asWopalError, isUnwritable, WopalError } from "../../common/errors.js";
+import { plural, withoutCredentials } from "../../common/text.js";
+import { runIds } from "../../core/journal.js";
+import { changeId } from "../../core/plan.js";
+import { activeWriter } from "../../core/recover.js";
+import type { CheckRecord } from "../../generated/check.js";
+import type { Plan } from "../../generated/plan.js";
+import type { Manifest } from "../../manifest/model.js";
+import { chosenOntologies } from "../../manifest/select.js";
+import { declaredSkills } from "../../manifest/skills.js";
+import { makePlan } from "../../planner/plan.js";
+import { groupIds, UNREADABLE_JOB } from "../../resources/ids.js";
+import { writeRecord } from "./records.js";
+
+const PATIENCE_MILLISECONDS = 30_000;
+const POLL_MILLISECONDS = 200;
+
+export interface CheckOptions {
+  remote?: boolean;
+  strict?: boolean;
+}
+
+export interface Checked extends Pick<CheckRecord, "result" | "summary"> {
+  /** Absent when nothing could be told. */
+  plan?: Plan;
+  error?: WopalError;
+}
+
+/** A run that is half done looks like drift, so only a plan that no run overlapped counts. */
+async function undisturbed(home: string, plan: () => Promise<Plan>): Promise<Plan> {
+  const deadline = Date.now() + PATIENCE_MILLISECONDS;
+  do {
+    const lastRun = runIds(home).at(-1);
+    const made = (await activeWriter(home)) ? undefined : await plan();
+    if (made && !(await activeWriter(home)) && runIds(home).at(-1) === lastRun) return made;
+    await sleep(POLL_MILLISECONDS);
+  } while (Date.now() < deadline);
+  const cause = `${(await activeWriter(home)) ?? "another wopal"} is changing this home`;
+  throw new WopalError("BUSY", { place: home, cause, next: "Check again when it has ended." });
+}
+
+export function failureSummary(message: string): string {
+  return `failed: ${withoutCredentials(message).split("\n")[0]}`;
+}
+
+function failed(error: WopalError, plan?: Plan): Checked {
+  return { result: "failed", summary: failureSummary(error.message), plan, error };
+}
+
+function judge(plan: Plan, { strict }: CheckOptions): Checked {
+  const { changes, notices } = plan;
+  const unknown = changes.find(({ id }) => id === changeId(groupIds.drift, UNREADABLE_JOB));
+  if (unknown) return failed(new WopalError("SCHEDULER_FAILED", { cause: unknown.summary, next: unknown.next }), plan);
+  if (changes.length > 0) return { result: "drift", summary: `drift: ${plural(changes.length, "change")}`, plan };
+  if (strict && notices.length > 0)
+    return { result: "drift", summary: `drift: ${plural(notices.length, "notice")}`, plan };
+  return { result: "in-sync", summary: "in sync", plan };
+}
+
+/** Tells whether the machine is as declared, and records the result for `status`. */
+export async function check(manifest: Manifest, options: CheckOptions): Promise<Checked> {
+  const updates = options.remote && {
+    update: chosenOntologies(manifest).map(({ name }) => name),
+    updateSkills: declaredSkills(manifest).map(({ lockKey }) => lockKey),
+  };
+  const checked = await undisturbed(
+    manifest.home,
+    async () => (await makePlan(manifest, { scope: {}, ...updates })).plan,
+  ).then(
+    (plan) => judge(plan, options),
+    (error) => failed(asWopalError(error)),
+  );
+  try {
+    writeRecord(manifest, "last-check.json", { result: checked.result, summary: checked.summary });
+  } catch (error) {
+    // The answer matters more than its record.
+    if (!isUnwritable(error)) throw error;
+  }
+  return checked;
+}

@@ -1,0 +1,72 @@
+import { listed, printable, withoutCredentials } from "../../common/text.js";
+import { readText, writeOwnFile } from "../../host/files.js";
+import { withLock } from "../../host/lock.js";
+import { repositoryOf } from "../../host/paths.js";
+import type { ManifestPlace } from "../../manifest/id.js";
+import { failureSummary } from "./check.js";
+import { type Answer, ask, type Found, notifyOnce } from "./notify.js";
+import { checksPath, writeRecord } from "./records.js";
+
+/** What a block or a busy home left undone is drift, and the check finds it. */
+const NO_FAILURES = ["BLOCKED", "BUSY"];
+const MOST_LOG_LINES = 1000;
+const LONGEST_LOG_LINE = 500;
+
+interface JobRun {
+  result: Found["result"] | "skipped";
+  /** What it added to the log. */
+  lines: string[];
+  notifyFailure?: string;
+}
+
+function heal(place: ManifestPlace): Promise<Answer> {
+  return ask(place, "apply", [...(repositoryOf(place.path) ? ["--pull"] : []), "--yes", "--frozen"]);
+}
+
+function healingLines({ data, error }: Answer): string[] {
+  const done = data?.changes?.filter(({ status }) => status === "done").map(({ id }) => id) ?? [];
+  return [
+    data?.pulled && `pulled ${data.pulled.to}`,
+    done.length > 0 && `healed ${listed(done, 10)}`,
+    error && `could not heal: ${[error.message, error.suggestion].filter(Boolean).join(" → ")}`,
+  ].flatMap((line) => line || []);
+}
+
+function foundIn(healed: Answer | undefined, checked: Answer): Found {
+  const error = healed?.error && !NO_FAILURES.includes(healed.error.code) ? healed.error : checked.error;
+  const changes = checked.data?.changes?.map(({ action, id }) => `${action} ${id}`) ?? [];
+  if (error) return { result: "failed", summary: failureSummary(error.message), checked, error, changes };
+  return { result: checked.data?.result ?? "failed", summary: checked.data?.summary ?? "", checked, changes };
+}
+
+function log(place: ManifestPlace, texts: string[]): string[] {
+  const path = checksPath(place, "job.log");
+  const lines = texts.map((text) =>
+    printable(withoutCredentials(text).replace(/\s*\n\s*/g, " ")).slice(0, LONGEST_LOG_LINE),
+  );
+  const earlier = readText(path)?.match(/.*\n/g) ?? [];
+  const added = lines.map((line) => `${new Date().toISOString()} ${line}\n`);
+  writeOwnFile(path, [...earlier, ...added].slice(-MOST_LOG_LINES).join(""));
+  return lines;
+}
+
+async function healCheckAndTell(place: ManifestPlace, heals: boolean): Promise<JobRun> {
+  const healed = heals ? await heal(place) : undefined;
+  const healing = healed ? healingLines(healed) : [];
+  const checked = await ask(place, "check");
+  if (checked.error?.code === "BUSY")
+    return { result: "skipped", lines: log(place, [...healing, `skipped: ${checked.error.message}`]) };
+
+  const found = foundIn(healed, checked);
+  const { result, summary, changes } = found;
+  const { notified, isNews, failure } = await notifyOnce(place, found);
+  writeRecord(place, "last-run.json", { result, summary, notified });
+  const verdict = changes.length > 0 ? `${summary} (${listed(changes, 10)})` : summary;
+  const telling = failure ? [`could not notify: ${failure}`] : isNews ? ["notified"] : [];
+  return { result, lines: log(place, [...healing, verdict, ...telling]), notifyFailure: failure };
+}
+
+/** One run of the scheduled job. It loads no manifest before it has healed, and every part of it has a deadline. */
+export function runJob(place: ManifestPlace, heals: boolean): Promise<JobRun> {
+  return withLock(checksPath(place, "running"), () => healCheckAndTell(place, heals));
+}

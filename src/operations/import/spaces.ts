@@ -1,0 +1,142 @@
+import { basename, join } from "node:path";
+import { hasCode } from "../../common/errors.js";
+import { ancestorsOf } from "../../common/paths.js";
+import type { SpaceConfig } from "../../generated/manifest.js";
+import { readRemotes } from "../../git/remotes.js";
+import { git, nulSeparated } from "../../git/run.js";
+import { type Patterns, readPatterns } from "../../git/sparse.js";
+import { STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
+import type { Registry } from "../../home/registry.js";
+import { readSpaceMeta, type SpaceMeta } from "../../home/space-meta.js";
+import { readEntry, readText } from "../../host/files.js";
+import { containedPath, displayPath } from "../../host/paths.js";
+import { nameLike } from "../../manifest/names.js";
+import { portablePath } from "../../manifest/portable.js";
+import { groupIds } from "../../resources/ids.js";
+import { listedPaths } from "../../structure/edit.js";
+import { declaredAddress, type Remark } from "./ontologies.js";
+import type { FoundWorktree } from "./worktrees.js";
+
+function listedIn(root: string): string[] {
+  try {
+    return listedPaths(readText(join(root, STRUCTURE_FILE)) ?? "").flatMap((path) => containedPath(path) ?? []);
+  } catch (error) {
+    // The plan says what is wrong with the file.
+    if (hasCode(error, "STRUCTURE_INVALID")) return [];
+    throw error;
+  }
+}
+
+/** The clones that a space's STRUCTURE.md lists, with their addresses. One with no `origin` cannot be cloned again. */
+export async function findRepos(root: string, folder: string): Promise<[path: string, url: string][]> {
+  const clones = listedIn(root).filter(
+    (path) => !path.startsWith(`${WORKTREE}/`) && readEntry(join(root, path, ".git")).kind === "folder",
+  );
+  const found = clones.map(async (path): Promise<[string, string][]> => {
+    // A damaged repository is its owner's business.
+    const url = (await readRemotes(join(root, path)).catch(() => undefined))?.get("origin");
+    return url ? [[path, declaredAddress(url, join(root, path), folder)]] : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+type Lists = Pick<SpaceMeta, "include" | "exclude">;
+
+function recordedMeta(root: string): SpaceMeta | undefined {
+  try {
+    return readSpaceMeta(root);
+  } catch (error) {
+    // The plan says what is wrong with the file.
+    if (hasCode(error, "SETTINGS_INVALID")) return undefined;
+    throw error;
+  }
+}
+
+/** The lists on record, unless the worktree was plainly not checked out from them. */
+function recordedLists(
+  { ontology }: FoundWorktree,
+  meta: SpaceMeta | undefined,
+  patterns: Patterns,
+  isAssembled: boolean,
+): Lists | undefined {
+  const none = { include: [], exclude: [] };
+  if (ontology.lineage.archetypes) return patterns ? (meta ?? (isAssembled ? none : undefined)) : undefined;
+  if (!patterns) return none;
+  return meta?.exclude.length ? meta : undefined;
+}
+
+/** Lists that select just what a worktree has checked out, whatever its type would. */
+async function listsOnDisk({ root, admin, ontology }: FoundWorktree): Promise<Lists> {
+  const entries = nulSeparated(await git(join(root, WORKTREE), ["ls-files", "-t", "-z"], { env: { GIT_DIR: admin } }));
+  const pathsOf = (isSkipped: boolean): string[][] =>
+    entries
+      .filter((entry) => entry.startsWith("S ") === isSkipped)
+      .map((entry) => [...ancestorsOf(entry.slice(2)), entry.slice(2)]);
+  const present = new Set(pathsOf(false).flat());
+  const missing = new Set(pathsOf(true).flatMap((steps) => steps.find((step) => !present.has(step)) ?? []));
+  const tops = ontology.lineage.archetypes ? [...present].filter((path) => !path.includes("/")) : [];
+  const references = (paths: Iterable<string>): string[] => [...paths].map((path) => `path:${path}`);
+  return { include: references(tops), exclude: references(missing) };
+}
+
+/** A space's type and selection, under which it has the files that it has now. `registered` is the registry's type. */
+export async function findSelection(
+  checkout: FoundWorktree,
+  registered: string | undefined,
+): Promise<Pick<SpaceConfig, "type" | "include" | "exclude">> {
+  const { root, admin, branch, ontology } = checkout;
+  const { lineage } = ontology;
+  const meta = recordedMeta(root);
+  const patterns = readPatterns(admin);
+  const assembled = lineage.archetypes?.find((type) => patterns?.includes(`/assembly/archetypes/${type}.yaml`));
+  const recorded = lineage.archetypes ? [meta?.type, assembled, registered] : [registered, meta?.type];
+  const type = recorded.find((name) => name !== undefined && lineage.has(name)) ?? (await lineage.typeOf(branch));
+
+  const { include, exclude } =
+    recordedLists(checkout, meta, patterns, type === assembled) ?? (await listsOnDisk(checkout));
+  return { type, ...(include.length > 0 && { include }), ...(exclude.length > 0 && { exclude }) };
+}
+
+interface FoundSpace {
+  name: string;
+  config: SpaceConfig;
+  remark?: Remark;
+}
+
+function formerName({ root, branch, registered }: FoundWorktree): string {
+  return registered ?? /^space\/(.+)/.exec(branch)?.[1] ?? basename(root);
+}
+
+/** Names that a manifest can hold. Those that can stay are given out first, and the registry's before the others. */
+function nameAll(checkouts: FoundWorktree[]): Map<FoundWorktree, string> {
+  const names = new Map<FoundWorktree, string>();
+  const rank = (checkout: FoundWorktree): number =>
+    nameLike(formerName(checkout), "") !== formerName(checkout) ? 2 : checkout.registered ? 0 : 1;
+  for (const checkout of checkouts.toSorted((a, b) => rank(a) - rank(b)))
+    names.set(checkout, nameLike(formerName(checkout), "space", [...names.values()]));
+  return names;
+}
+
+async function describe(
+  checkout: FoundWorktree,
+  name: string,
+  registry: Registry,
+  folder: string,
+): Promise<FoundSpace> {
+  const { root, ontology, registered = name } = checkout;
+  const repos = await findRepos(root, folder);
+  const config: SpaceConfig = {
+    path: portablePath(root, folder),
+    ontology: ontology.name,
+    ...(await findSelection(checkout, registry.spaces.get(registered)?.type)),
+    ...(repos.length > 0 && { repos: Object.fromEntries(repos) }),
+  };
+  if (name === formerName(checkout)) return { name, config };
+  const summary = `the space at ${displayPath(root)} is named ${name}: the manifest cannot hold "${formerName(checkout)}" for it`;
+  return { name, config, remark: { id: groupIds.space(name), summary } };
+}
+
+/** The declarations of spaces, for a manifest in `folder`. */
+export function describeSpaces(checkouts: FoundWorktree[], registry: Registry, folder: string): Promise<FoundSpace[]> {
+  return Promise.all([...nameAll(checkouts)].map(([checkout, name]) => describe(checkout, name, registry, folder)));
+}

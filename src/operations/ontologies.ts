@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { withoutCredentials } from "../common/text.js";
+import { Cache } from "../git/cache.js";
+import { observeClone, remoteBranches } from "../git/clone.js";
+import { History } from "../git/history.js";
+import { MAIN } from "../git/refs.js";
+import { git, WOPAL_IDENTITY } from "../git/run.js";
+import { Store } from "../git/store.js";
+import { homeLayout } from "../home/layout.js";
+import { readRegistry } from "../home/registry.js";
+import { discard, inScratchFolder, rename } from "../host/disk.js";
+import { isVacant, listFolder, writeNewFile } from "../host/files.js";
+import { archetypesIn } from "../layers/archetypes.js";
+import { previousBaselines } from "../layers/baseline.js";
+import { typesAmong } from "../layers/branches.js";
+import { starterFiles, starterTypeBranches } from "../layers/starter.js";
+import { STARTER } from "../manifest/source.js";
+
+/** An ontology as the home has it, whichever manifest declares it. */
+export interface InstalledOntology {
+  name: string;
+  path: string;
+  source?: string;
+  fork?: string;
+  /** The source's commit that main stands on, if wopal has applied it. */
+  pin?: string;
+  types: string[];
+  /** Published, and not in use here. */
+  otherTypes: string[];
+  spaces: { name: string; type?: string }[];
+}
+
+export async function installedOntologies(home: string): Promise<InstalledOntology[]> {
+  const registry = readRegistry(home);
+  const names = listFolder(homeLayout.ontologies(home));
+  const found = names.map(async (name): Promise<InstalledOntology[]> => {
+    const clone = await observeClone(homeLayout.ontology(home, name));
+    const { path, state, branches, remotes } = clone;
+    if (state !== "present") return [];
+    const main = branches.get(MAIN);
+    const store = new Store(await Cache.open(homeLayout.cache(home)), path);
+    const history = new History(store);
+    await history.load(main ? [main] : []);
+    const address = (url?: string): string | undefined => url && withoutCredentials(url);
+    const spaces = [...registry.spaces]
+      .filter(([, { ontology }]) => ontology === name)
+      .map(([space, { type }]) => ({ name: space, type }));
+    const archetypes = main ? await archetypesIn(store, main) : undefined;
+    const inUse = archetypes?.filter((archetype) => spaces.some(({ type }) => type === archetype)) ?? [];
+    const types = [...new Set([...typesAmong(branches.keys()), ...inUse])];
+    const published = archetypes ?? typesAmong(remoteBranches(clone));
+    const source = address(remotes.get("upstream") ?? remotes.get("origin") ?? registry.ontologies.get(name)?.upstream);
+    return [
+      {
+        ...{ name, path, types, spaces },
+        source,
+        fork: remotes.has("upstream") ? address(remotes.get("origin")) : undefined,
+        pin: main && source !== STARTER ? previousBaselines(history, MAIN, main)[0]?.pin : undefined,
+        otherTypes: [...new Set(published)].filter((type) => !types.includes(type)),
+      },
+    ];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+async function commitStarterFiles(repo: string, branch: string, env: Record<string, string>): Promise<void> {
+  for (const { path, content } of await starterFiles(branch)) {
+    discard(join(repo, path));
+    writeNewFile(join(repo, path), content);
+  }
+  await git(repo, ["add", "--all", "--force"]);
+  await git(
+    repo,
+    ["commit", "--no-gpg-sign", "--message", branch === MAIN ? "Start the ontology" : `Start ${branch}`],
+    { env },
+  );
+}
+
+/** Makes a repository from the starter, with a branch for each of its types. Gives the branches. */
+export async function createOntology(path: string): Promise<string[]> {
+  if (!isVacant(path))
+    throw new WopalError("FILE_EXISTS", {
+      place: path,
+      cause: "something is there already",
+      next: "Name a new or empty folder.",
+    });
+  const typeBranches = starterTypeBranches();
+  await inScratchFolder(path, async (scratch) => {
+    const repo = join(scratch, "repo");
+    await git(scratch, ["init", `--initial-branch=${MAIN}`, "repo"]);
+    const hasIdentity = (await git(repo, ["var", "GIT_AUTHOR_IDENT"], { answers: [128] })) !== "";
+    const env = hasIdentity ? {} : WOPAL_IDENTITY;
+    await commitStarterFiles(repo, MAIN, env);
+    for (const branch of typeBranches) {
+      await git(repo, ["switch", "--create", branch, MAIN]);
+      await commitStarterFiles(repo, branch, env);
+    }
+    await git(repo, ["switch", MAIN]);
+    // Entry by entry, since the folder may be someone's working directory.
+    for (const name of listFolder(repo)) rename(join(repo, name), join(path, name));
+  });
+  return [MAIN, ...typeBranches];
+}

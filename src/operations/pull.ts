@@ -1,0 +1,160 @@
+import { basename, dirname, join, relative, sep } from "node:path";
+import { hasCode, WopalError } from "../common/errors.js";
+import { listed, plural, shellWord, shortId } from "../common/text.js";
+import { change } from "../core/plan.js";
+import { put } from "../core/steps/files.js";
+import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
+import { collision } from "../git/collision.js";
+import { git, runGit } from "../git/run.js";
+import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
+import { changesBetween, checkedOutContent } from "../git/trees.js";
+import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
+import { displayPath, repositoryOf } from "../host/paths.js";
+import type { ManifestPlace } from "../manifest/id.js";
+import { assemble } from "../planner/plan.js";
+import { groupIds } from "../resources/ids.js";
+
+const MOST_COMMITS_SHOWN = 10;
+
+interface Upstream {
+  /** The remote-tracking ref. */
+  tracking: string;
+  remote: string;
+  /** The branch's ref on the remote. */
+  ref: string;
+}
+
+interface Pull {
+  step: PullStep;
+  /** Removals of untracked files that the pull brings back as they are. */
+  clearing: PutStep[];
+}
+
+/** A git command in `next` is made to name this repository. */
+function refusal(code: string, root: string, cause: string, next: string): WopalError {
+  const inRepository = next.replaceAll("`git ", () => `\`git -C ${shellWord(root)} `);
+  return new WopalError(code, { place: displayPath(root), cause: `cannot pull: ${cause}`, next: inRepository });
+}
+
+function dirty(root: string, cause: string): WopalError {
+  return refusal("PULL_DIRTY", root, cause, "Commit that work or take it back: see `git status`.");
+}
+
+/** A commit that the repository lacks is no ancestor. */
+async function isAncestor(root: string, older: string, newer: string): Promise<boolean> {
+  return (await runGit(root, ["merge-base", "--is-ancestor", older, newer], { answers: [1, 128] })).exitCode === 0;
+}
+
+/** Edits to other files stay as they are: a memory folder in the repository nearly always has some. */
+function requireSettled({ path: root, operation, edited }: WorktreeStatus, manifest: string): void {
+  if (operation) throw dirty(root, `a ${operation} is under way`);
+  const declaration = [manifest, join(dirname(manifest), "wopal.lock")]
+    .map((path) => relative(root, path).replaceAll(sep, "/"))
+    .filter((path) => edited.includes(path));
+  if (declaration.length > 0) throw dirty(root, `there are uncommitted edits to ${listed(declaration)}`);
+}
+
+async function upstreamOf(root: string, branch: string): Promise<Upstream> {
+  const format = "--format=%(upstream)%00%(upstream:remotename)%00%(upstream:remoteref)";
+  const [tracking, remote, ref] = (await git(root, ["for-each-ref", format, `refs/heads/${branch}`])).split("\0");
+  if (tracking?.startsWith("refs/remotes/") && remote && ref) return { tracking, remote, ref };
+  const next = `Give it one with \`git push --set-upstream origin ${shellWord(branch)}\`.`;
+  throw refusal("PULL_FAILED", root, `${branch} follows no remote branch`, next);
+}
+
+/** Runs in the repository, whose own settings may hold the way in. It adds objects and moves no ref. */
+async function fetchTip(root: string, { remote, ref }: Upstream): Promise<string> {
+  try {
+    const refs = (await git(root, ["ls-remote", "--", remote, ref], { remote: true })).split("\n");
+    const [tip] = refs.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
+    if (!tip) throw refusal("PULL_FAILED", root, `${remote} has no ${ref}`, "Push it, or switch to another branch.");
+    const flags = ["--progress", "--refmap=", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    if (!(await isAncestor(root, tip, "HEAD")))
+      await git(root, ["fetch", ...flags, "--", remote, ref], { remote: true });
+    return tip;
+  } catch (error) {
+    if (!hasCode(error, "GIT_FAILED")) throw error;
+    const next = "Check your network and your access: `git fetch` must work, for a job without a question.";
+    throw refusal("SOURCE_UNREACHABLE", root, (error as WopalError).problems[0]?.cause ?? "", next);
+  }
+}
+
+/** The step's merge ignores this setting, since wopal's own commits are not signed. */
+async function requireSignature(root: string, commit: string): Promise<void> {
+  if ((await git(root, ["config", "--type=bool", "merge.verifySignatures"], { answers: [1] })) !== "true") return;
+  if ((await git(root, ["log", "-1", "--no-show-signature", "--format=%G?", commit, "--"])) === "G") return;
+  const cause = `merge.verifySignatures is on, and ${shortId(commit)} has no trusted signature`;
+  throw refusal("PULL_FAILED", root, cause, `See \`git show --show-signature ${commit}\`.`);
+}
+
+/** Two machines write the same lock and the same memory seeds, and the first to commit them must not stop the other. */
+async function clearTheWay(status: WorktreeStatus, { worktree: root, before, after }: PullStep): Promise<PutStep[]> {
+  const changes = await changesBetween(root, before, after);
+  const blocker = await collision(status, changes);
+  if (!blocker || !("files" in blocker)) return [];
+  const removalOf = async (file: string): Promise<PutStep | undefined> => {
+    const incoming = changes.find(({ path }) => path === file)?.after;
+    if (blocker.kind !== "in-the-way" || !incoming) return undefined;
+    const content = await checkedOutContent(root, file, incoming);
+    const present = readEntry(join(root, file));
+    return sameEntry(present, fileEntry(content)) ? put(join(root, file), present, ABSENT) : undefined;
+  };
+  const removals = await Promise.all(blocker.files.map(removalOf));
+  const own = blocker.files.filter((_, index) => !removals[index]);
+  const cause = `it would overwrite your ${listed(own)}`;
+  // `git status` does not show an ignored file, and git would refuse to commit it.
+  if (own.length > 0 && blocker.kind === "in-the-way")
+    throw refusal(
+      "PULL_DIRTY",
+      root,
+      cause,
+      "Git does not track that here: move it away, pull, and then merge it back.",
+    );
+  if (own.length > 0) throw dirty(root, cause);
+  return removals.flatMap((removal) => removal ?? []);
+}
+
+/** What brings the manifest's repository up to its remote, if it is behind. The manifest is not loaded. */
+export async function findPull(manifest: string): Promise<Pull | undefined> {
+  const root = repositoryOf(manifest);
+  if (!root) {
+    const next = "Keep the manifest in a git repository, or leave out --pull.";
+    throw refusal("PULL_FAILED", dirname(manifest), "this folder is in no git repository", next);
+  }
+  const status = await worktreeStatus(root);
+  requireSettled(status, manifest);
+  const { branch, commit: before } = status;
+  if (!branch || !before) throw refusal("PULL_FAILED", root, "it is on no branch with a commit", "See `git status`.");
+
+  const upstream = await upstreamOf(root, branch);
+  const after = await fetchTip(root, upstream);
+  if (await isAncestor(root, after, before)) return undefined;
+  if (!(await isAncestor(root, before, after))) {
+    const next = "Join them with `git pull --rebase --autostash`, and push.";
+    throw refusal("PULL_DIVERGED", root, `${branch} and its remote branch have diverged`, next);
+  }
+  await requireSignature(root, after);
+  const step: PullStep = { kind: "pull", worktree: root, branch, before, after, upstream: upstream.tracking };
+  return { step, clearing: await clearTheWay(status, step) };
+}
+
+export async function pullPlan({ path, home }: ManifestPlace, { step, clearing }: Pull): Promise<Plan> {
+  const { worktree, branch, before, after } = step;
+  const log = ["log", "--no-show-signature", "--format=%h %s", `${before}..${after}`, "--"];
+  const commits = (await git(worktree, log)).split("\n");
+  const group: Group = {
+    id: groupIds.manifest,
+    kind: "manifest",
+    name: basename(worktree),
+    detail: displayPath(worktree),
+  };
+  const pulled = change({
+    key: "pull",
+    target: branch,
+    action: "update",
+    summary: `${shortId(before)} → ${shortId(after)}   pull ${plural(commits.length, "commit")}, then plan again`,
+    details: commits.slice(0, MOST_COMMITS_SHOWN),
+    steps: [...clearing, step],
+  });
+  return assemble({ manifest: path, home, scope: {} }, [{ group, findings: [pulled] }]).plan;
+}

@@ -1,0 +1,137 @@
+import { dirname, relative, sep } from "node:path";
+import type { Source } from "../../common/source.js";
+import { change, changeId, type Finding } from "../../core/plan.js";
+import type { SkillConfig } from "../../generated/manifest.js";
+import type { Plan } from "../../generated/plan.js";
+import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../../git/trees.js";
+import { WORKTREE } from "../../home/layout.js";
+import { displayPath, isWithin } from "../../host/paths.js";
+import { isLitter, type LooseFile } from "../../layers/overlay.js";
+import { skillFolder } from "../../layers/skills/vendored.js";
+import type { ManifestFlags } from "../../manifest/flags.js";
+import type { Manifest, Space } from "../../manifest/model.js";
+import { type DeclaredSkill, declaredSkills, skillLockKey } from "../../manifest/skills.js";
+import { assemble, type Planned } from "../../planner/plan.js";
+import { groupIds, LOCK_CHANGE } from "../../resources/ids.js";
+import { overlayChanges } from "../../resources/manifest/files.js";
+import { scanDetails } from "../../resources/skills.js";
+import { checkContained, travels } from "../../skills/contents.js";
+import { INBOX } from "../../skills/inbox.js";
+import type { ScanResult, SkillFile } from "../../skills/scan/scan.js";
+import type { Candidate } from "./candidate.js";
+import type { PublishedSkill } from "./reference.js";
+import { revise, type SkillRevision, withCopy, withoutCopy, withoutEntry } from "./revision.js";
+
+/** A skill that has passed the scan, on its way into a space. */
+interface Installation {
+  space: Space;
+  candidate: Candidate;
+  accept: string[];
+  scan: ScanResult;
+}
+
+/** The rules to waive: those asked for, and those that the space's entry waives for the same source. */
+export function waiversFor({ skills }: Space, { name, published }: Candidate, asked: string[] = []): string[] {
+  const entry = skills.find((skill) => skill.name === name && skill.source.url === published?.repository.source.url);
+  return [...new Set([...(entry?.accept ?? []), ...asked])];
+}
+
+function spelling({ kind, url, label }: Source, manifest: Manifest): string {
+  if (kind !== "path") return label;
+  const folder = dirname(manifest.path);
+  return (isWithin(folder, url) ? `./${relative(folder, url)}` : displayPath(url)).replaceAll(sep, "/");
+}
+
+/** The shortest entry that means this skill. */
+async function entryFor(manifest: Manifest, published: PublishedSkill, accept: string[]): Promise<SkillConfig> {
+  const { name, repository, ref, path } = published;
+  const namesakes = await repository.skillsNamed(name);
+  const source = `${spelling(repository.source, manifest)}@${name}`;
+  const keys = {
+    ...(!(namesakes.length === 1 && namesakes[0]?.path === path) && { path: path || "." }),
+    ...(ref !== undefined && { ref }),
+    ...(accept.length > 0 && { accept }),
+  };
+  return Object.keys(keys).length > 0 ? { source, ...keys } : source;
+}
+
+async function declaring(
+  manifest: Manifest,
+  { space, accept }: Installation,
+  published: PublishedSkill,
+  flags: ManifestFlags,
+): Promise<SkillRevision> {
+  const { name, repository, path } = published;
+  const entry = { keyPath: ["spaces", space.name, "skills", name], value: await entryFor(manifest, published, accept) };
+  const uncopied = withoutCopy(manifest, space, name);
+  const edits = { ...uncopied, manifest: [entry, ...uncopied.manifest] };
+  const revision = await revise(manifest, space, `gives space ${space.name} skill ${name}`, edits, flags);
+
+  const key = skillLockKey(["spaces", space.name], name);
+  const declared = declaredSkills(revision.manifest).find(({ lockKey }) => lockKey === key) as DeclaredSkill;
+  const { source, ref } = declared;
+  const pin = {
+    source: source.lockName,
+    ref,
+    name: declared.path === undefined ? name : undefined,
+    path,
+    commit: repository.commit,
+  };
+  return { ...revision, request: { ...revision.request, skillPins: { [key]: pin } } };
+}
+
+function looseFile(name: string, file: SkillFile): LooseFile[] {
+  if (file.kind === "unreadable" || !travels(file.path) || isLitter(file.path)) return [];
+  const path = `${skillFolder(name)}/${file.path}`;
+  if (file.kind === "link") return [{ path, mode: LINK_MODE, content: Buffer.from(file.target) }];
+  return [{ path, mode: file.executable ? EXECUTABLE_MODE : FILE_MODE, content: file.content }];
+}
+
+async function copying(
+  manifest: Manifest,
+  { space, candidate, scan }: Installation,
+  flags: ManifestFlags,
+): Promise<SkillRevision> {
+  const { name, place } = candidate;
+  const files = candidate.files.flatMap((file) => looseFile(name, file));
+  checkContained(place, files, scan);
+  const copied = await withCopy(manifest, space, name, files);
+  const edits = { ...copied, manifest: [...withoutEntry(space, name), ...copied.manifest] };
+  return revise(manifest, space, `takes skill ${name} of space ${space.name} from its overlay`, edits, flags);
+}
+
+/** A published skill is declared, and pinned at the commit that was scanned. Any other is copied into the overlay. */
+export function reviseForInstall(
+  manifest: Manifest,
+  installation: Installation,
+  flags: ManifestFlags,
+): Promise<SkillRevision> {
+  const { published } = installation.candidate;
+  return published ? declaring(manifest, installation, published, flags) : copying(manifest, installation, flags);
+}
+
+export function discardDownload(folder: string, name: string, summary: string, dependsOn?: string[]): Finding {
+  const steps = [{ kind: "set-aside" as const, path: folder }];
+  return change({ target: `${INBOX}/${name}`, action: "remove", summary, dependsOn, steps });
+}
+
+/** Adds to the plan the scan of a copy, and clears the download from the INBOX once the skill is in place. */
+export function completeInstall(
+  { plan, sections }: Planned,
+  { request }: SkillRevision,
+  { space, candidate, scan }: Installation,
+): Plan {
+  const { name, download, published } = candidate;
+  const group = groupIds.space(space.name);
+  const copies = published ? [] : overlayChanges(request);
+  const section = sections.find((candidate) => candidate.group.id === group);
+  if (download && section?.space && !section.space.layer.blocker) {
+    const needed = [changeId(group, WORKTREE), LOCK_CHANGE, ...copies];
+    section.findings.push(discardDownload(download, name, "installed, so the download goes to the backup", needed));
+  }
+  const { changes } = assemble(plan, sections).plan;
+  return {
+    ...plan,
+    changes: changes.map((made) => (copies.includes(made.id) ? { ...made, ...scanDetails(scan) } : made)),
+  };
+}

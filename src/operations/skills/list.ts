@@ -1,0 +1,87 @@
+import { dirname, join, posix } from "node:path";
+import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js";
+import { readCapabilities } from "../../capabilities/installed.js";
+import { compareText } from "../../common/text.js";
+import { clashingSkills } from "../../engine/skill-names.js";
+import { Cache } from "../../git/cache.js";
+import { observeClone } from "../../git/clone.js";
+import { Store } from "../../git/store.js";
+import { homeLayout, WORKTREE } from "../../home/layout.js";
+import { readRegistry } from "../../home/registry.js";
+import { listFolder, readText, statOf } from "../../host/files.js";
+import { isWithin } from "../../host/paths.js";
+import { findFiles } from "../../host/search.js";
+import { type Provider, providersIn } from "../../layers/skills/providers.js";
+import { INBOX, readOrigin } from "../../skills/inbox.js";
+
+const BASE = "base";
+
+export interface PresentSkill extends Provider {
+  name: string;
+  description?: string;
+  path: string;
+  /** Whether an agent gets it. */
+  loaded: boolean;
+  /** The layers whose skill of this name it hides, nearest first. */
+  shadows: string[];
+}
+
+function described(name: string, path: string): Pick<PresentSkill, "name" | "description" | "path"> {
+  return { name, description: readFrontMatter(readText(join(path, SKILL_FILE)) ?? "", name).description, path };
+}
+
+export function baseSkills(home: string): PresentSkill[] {
+  const names = findFiles(join(home, "skills"), `*/**/${SKILL_FILE}`).map(posix.dirname);
+  return names.map((name) => ({
+    ...described(name, join(home, "skills", name)),
+    layer: BASE,
+    loaded: true,
+    shadows: [],
+  }));
+}
+
+/** One damaged record must not hide the other skills. `install` says what is wrong with it. */
+function legibleOrigin(folder: string): ReturnType<typeof readOrigin> {
+  try {
+    return readOrigin(folder);
+  } catch {
+    return undefined;
+  }
+}
+
+function downloads(root: string): PresentSkill[] {
+  const inbox = join(root, INBOX);
+  return listFolder(inbox)
+    .filter((name) => statOf(join(inbox, name, SKILL_FILE))?.isFile())
+    .map((name) => {
+      const { source, commit } = legibleOrigin(join(inbox, name)) ?? {};
+      return { ...described(name, join(inbox, name)), layer: "INBOX", source, commit, loaded: false, shadows: [] };
+    });
+}
+
+/** What an agent in a space gets, then what waits in its INBOX. It needs no manifest. */
+export async function spaceSkills(home: string, space: { name: string; path: string }): Promise<PresentSkill[]> {
+  const registry = readRegistry(home);
+  const { ontology = "", type } = registry.spaces.get(space.name) ?? {};
+  const clone = await observeClone(homeLayout.ontology(home, ontology));
+  const worktree = join(space.path, WORKTREE);
+  const branch = [...clone.checkouts].find(([, path]) => path === worktree)?.[0];
+  const store = new Store(await Cache.open(homeLayout.cache(home)), clone.path);
+  const providersOf = branch === undefined ? async () => [] : await providersIn(store, clone, branch, type);
+  const base = new Map(baseSkills(home).map(({ name, path }) => [name, path]));
+
+  const capabilities = readCapabilities(home, space.path);
+  const clashes = clashingSkills(capabilities);
+  const present = [...capabilities.skill].sort(([a], [b]) => compareText(a, b));
+  const skills = present.map(async ([name, manual]): Promise<PresentSkill> => {
+    const skill = { ...described(name, dirname(manual)), loaded: !clashes.has(name) };
+    if (!isWithin(worktree, manual)) return { ...skill, layer: BASE, shadows: [] };
+    // A skill that no commit has yet is the space's own.
+    const [top = { layer: branch ?? WORKTREE }, ...hidden] = await providersOf(name);
+    const shadows = hidden.map(({ layer }) => layer);
+    const inBase = base.get(name);
+    const hidesBase = inBase !== undefined && readText(join(inBase, SKILL_FILE)) !== readText(manual);
+    return { ...skill, ...top, shadows: hidesBase ? [...shadows, BASE] : shadows };
+  });
+  return [...(await Promise.all(skills)), ...downloads(space.path)];
+}

@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { isAtOrBelow } from "../../common/paths.js";
+import { compareText } from "../../common/text.js";
+import { exists, listFolder } from "../../host/files.js";
+import { digestOfFiles, type LooseFile, type OverlayEdit, readOverlay } from "../../layers/overlay.js";
+import { skillFolder } from "../../layers/skills/vendored.js";
+import type { ManifestEdit } from "../../manifest/edit.js";
+import { overlayDeclaration, overlayFolder } from "../../manifest/first-overlay.js";
+import type { ManifestFlags } from "../../manifest/flags.js";
+import type { Manifest, Space } from "../../manifest/model.js";
+import { reviseManifest } from "../../manifest/revise.js";
+import type { PlanRequest } from "../../resources/context.js";
+
+/** A space has a skill of its own in one of two ways: as an entry of the manifest, or as a copy in its overlay. */
+interface SkillEdits {
+  manifest: ManifestEdit[];
+  overlay?: OverlayEdit;
+}
+
+export interface SkillRevision {
+  manifest: Manifest;
+  request: PlanRequest;
+}
+
+function usersOf({ spaces, ontologies }: Manifest, overlay: string): { spaces: Space[]; hasType: boolean } {
+  return {
+    spaces: spaces.filter((space) => space.overlay === overlay),
+    hasType: ontologies.some(({ types }) => types.some((type) => type.overlay === overlay)),
+  };
+}
+
+export function withoutEntry(space: Space, name: string): ManifestEdit[] {
+  if (!space.skills.some((skill) => skill.name === name)) return [];
+  const keyPath = ["spaces", space.name, "skills", ...(space.skills.length > 1 ? [name] : [])];
+  return [{ keyPath, value: undefined }];
+}
+
+export function withoutCopy(manifest: Manifest, { name: space, overlay }: Space, name: string): SkillEdits {
+  if (overlay === undefined || !exists(join(overlay, skillFolder(name)))) return { manifest: [] };
+  const isLastSkill = listFolder(join(overlay, "skills")).length === 1;
+  const { spaces, hasType } = usersOf(manifest, overlay);
+  // Git keeps no empty folder, so on the next machine an emptied overlay would be a missing one.
+  const isEmptied = isLastSkill && listFolder(overlay).length === 1 && spaces.length === 1 && !hasType;
+  const removed = [isLastSkill ? "skills" : skillFolder(name)];
+  return {
+    manifest: isEmptied ? [{ keyPath: ["spaces", space, "overlay"], value: undefined }] : [],
+    overlay: { folder: overlay, summary: `loses skill ${name}`, removed, files: [] },
+  };
+}
+
+async function hasCopy(manifest: Manifest, space: Space, name: string, files: LooseFile[]): Promise<boolean> {
+  if (space.overlay === undefined || !exists(join(space.overlay, skillFolder(name)))) return false;
+  const present = await readOverlay(space.overlay, manifest.placeOf("spaces", space.name, "overlay"));
+  const digest = (some: LooseFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));
+  return digest(present.filter(({ path }) => isAtOrBelow(skillFolder(name), path))) === digest(files);
+}
+
+export async function withCopy(
+  manifest: Manifest,
+  space: Space,
+  name: string,
+  files: LooseFile[],
+): Promise<SkillEdits> {
+  if (await hasCopy(manifest, space, name, files)) return { manifest: [] };
+  const folder = overlayFolder(manifest, space);
+  return {
+    manifest: overlayDeclaration(manifest, space, "to copy the skill into"),
+    overlay: { folder, summary: `takes a copy of skill ${name}`, removed: [skillFolder(name)], files },
+  };
+}
+
+/** The manifest after the edits, and the request for a plan of every layer that they reach. */
+export async function revise(
+  manifest: Manifest,
+  space: Space,
+  summary: string,
+  { manifest: edits, overlay }: SkillEdits,
+  flags: ManifestFlags,
+): Promise<SkillRevision> {
+  const revision = await reviseManifest(manifest.path, summary, edits, flags);
+  const { spaces = [], hasType = false } = overlay ? usersOf(manifest, overlay.folder) : {};
+  const scope = hasType ? {} : { spaces: [...new Set([space, ...spaces])].map(({ name }) => name) };
+  const request = { scope, manifestEdit: revision.manifestEdit, overlayEdits: overlay && [overlay] };
+  return { manifest: revision.manifest, request };
+}

@@ -1,0 +1,175 @@
+import { capabilityChanges } from "../capabilities/changes.js";
+import { hasCode, messageOf } from "../common/errors.js";
+import { draftsIn } from "../core/plan.js";
+import type { CapabilityChange } from "../generated/plan.js";
+import { MAIN } from "../git/refs.js";
+import { ownCommits } from "../layers/baseline.js";
+import { typeBranch } from "../layers/branches.js";
+import type { Blocker, Layer } from "../layers/layer.js";
+import type { PlannedOntology } from "../layers/ontology.js";
+import { type MainPin, obtainPins, pinMain, pinType } from "../layers/pins.js";
+import type { Manifest } from "../manifest/model.js";
+import type { Planned } from "../planner/plan.js";
+import { groupIds } from "../resources/ids.js";
+import { uncommittedFiles } from "../resources/layer.js";
+
+/** One space at a glance. */
+export interface SpaceStatus {
+  name: string;
+  path: string;
+  ontology: string;
+  type: string;
+  branch?: string;
+  state: "in-sync" | "drift" | "blocked" | "missing" | "skipped";
+  /** How many changes the plan has for it. */
+  changes: number;
+  ownCommits: number;
+  uncommitted: number;
+}
+
+export function spaceStatuses({ spaces }: Manifest, { sections }: Planned): SpaceStatus[] {
+  const byId = new Map(sections.map((section) => [section.group.id, section]));
+  return spaces.map(({ name, path, ontology, type, skipped }): SpaceStatus => {
+    const section = byId.get(groupIds.space(name));
+    const actions = draftsIn(section?.findings ?? []).map(({ action }) => action);
+    const layer = section?.space?.layer;
+    const due = section?.space?.isNew ? "missing" : "drift";
+    const state = actions.includes("blocked") ? "blocked" : actions.length > 0 ? due : "in-sync";
+    return {
+      ...{ name, path, ontology, type },
+      branch: layer?.branch,
+      state: skipped ? "skipped" : state,
+      changes: actions.length,
+      ownCommits: layer?.ownCommits.length ?? 0,
+      uncommitted: layer ? uncommittedFiles(layer).length : 0,
+    };
+  });
+}
+
+/** What the source has that the pin lacks. */
+interface Waiting {
+  commit: string;
+  commits: number;
+  capabilities: CapabilityChange[];
+}
+
+/** One layer, as it is now. */
+export interface LayerStatus {
+  branch: string;
+  parent?: string;
+  space?: string;
+  pin?: string;
+  state: "in-sync" | "due" | "missing" | "blocked";
+  hindrance?: Blocker["kind"];
+  waiting?: Waiting;
+  /** The source no longer has the branch that the pin came from. */
+  withdrawn?: boolean;
+  ownCommits: { commit: string; subject: string }[];
+  /** Files that those commits leave different from the baseline. */
+  ownFiles: string[];
+  uncommitted: string[];
+  /** For a type: files of main that it has in another version, so that main's does not reach its spaces. */
+  shadows: string[];
+}
+
+/** An ontology from its source down to its spaces. */
+export interface OntologyStatus {
+  name: string;
+  source: string;
+  path: string;
+  /** The `ref` or `version` that the pins follow. */
+  follows?: string;
+  upstream: "checked" | "unchecked" | "unreachable";
+  upstreamError?: string;
+  layers: LayerStatus[];
+}
+
+/** By branch, what `ontology update` would pin. */
+async function newestPins(planned: PlannedOntology): Promise<Map<string, string>> {
+  const updating = { ...planned, options: { update: [planned.ontology.name] } };
+  const main: MainPin = await pinMain(updating);
+  await obtainPins(updating, [main.pin.commit]);
+  const pins = new Map([[MAIN, main.pin.commit]]);
+  for (const type of Object.keys(planned.pin.types)) {
+    const pin = await pinType(updating, main, type);
+    if (pin) pins.set(typeBranch(type), pin);
+  }
+  await obtainPins(updating, [...pins.values()]);
+  return pins;
+}
+
+async function waitingFor(
+  { store, history }: PlannedOntology,
+  pin?: string,
+  newest?: string,
+): Promise<Waiting | undefined> {
+  if (!pin || !newest || pin === newest) return undefined;
+  const capabilities = await capabilityChanges(store, history.get(pin).tree, history.get(newest).tree);
+  return { commit: newest, commits: history.since(pin, newest).length, capabilities };
+}
+
+async function subjectsOf({ store }: PlannedOntology, commits: string[]): Promise<LayerStatus["ownCommits"]> {
+  if (commits.length === 0) return [];
+  const args = [
+    "rev-list",
+    "--no-walk=unsorted",
+    "--no-commit-header",
+    "--encoding=UTF-8",
+    "--format=%H %s",
+    "--stdin",
+  ];
+  const lines = (await store.git(args, { input: `${commits.join("\n")}\n` })).split("\n");
+  return lines.map((line) => ({ commit: line.slice(0, 40), subject: line.slice(41) }));
+}
+
+async function layerStatus(
+  planned: PlannedOntology,
+  layer: Layer,
+  space: string | undefined,
+  newest?: Map<string, string>,
+): Promise<LayerStatus> {
+  const { store, history, main } = planned;
+  const { branch, parent, pin, before, tip, blocker, checkout } = layer;
+  const [baseline, now] = before && layer.formerBaseline ? [layer.formerBaseline, before] : [layer.baseline, tip];
+  const ownChanges = await store.changes(baseline.tree, history.get(now).tree);
+  const againstMain = parent && space === undefined ? await store.changes(main.tree, layer.tree) : [];
+  const due = before ? "due" : "missing";
+  return {
+    ...{ branch, parent: parent?.branch, space },
+    pin: planned.ontology.source.kind === "builtin" ? undefined : pin,
+    state: blocker ? "blocked" : tip === before ? "in-sync" : due,
+    hindrance: blocker?.kind,
+    waiting: await waitingFor(planned, pin, newest?.get(branch)),
+    withdrawn: pin && newest && !newest.has(branch) ? true : undefined,
+    ownCommits: await subjectsOf(
+      planned,
+      ownCommits(history, baseline, now).map(({ id }) => id),
+    ),
+    ownFiles: ownChanges.map(({ path }) => path),
+    uncommitted: checkout ? [...checkout.edited, ...checkout.untracked] : [],
+    shadows: againstMain.filter((change) => change.before && change.after).map(({ path }) => path),
+  };
+}
+
+/** Describes these layers of an ontology, each with the name of its space if it is one. */
+export async function ontologyStatus(
+  planned: PlannedOntology,
+  layers: Map<Layer, string | undefined>,
+  offline: boolean,
+): Promise<OntologyStatus> {
+  const { name, source, ref, version } = planned.ontology;
+  let newest: Map<string, string> | undefined;
+  let upstreamError: string | undefined;
+  try {
+    newest = offline ? undefined : await newestPins(planned);
+  } catch (error) {
+    if (!hasCode(error, "SOURCE_UNREACHABLE", "REF_NOT_FOUND")) throw error;
+    upstreamError = messageOf(error);
+  }
+  return {
+    ...{ name, source: source.label, path: planned.clone.path, follows: version ?? ref },
+    upstream: newest ? "checked" : offline ? "unchecked" : "unreachable",
+    upstreamError,
+    layers: await Promise.all([...layers].map(([layer, space]) => layerStatus(planned, layer, space, newest))),
+  };
+}

@@ -1,0 +1,150 @@
+import { basename, sep } from "node:path";
+import { capabilityChanges } from "../capabilities/changes.js";
+import { isAtOrBelow } from "../common/paths.js";
+import { type PastChange, type PastRun, standingReversal } from "../core/history.js";
+import { type ChangeDraft, change, type Finding, notice } from "../core/plan.js";
+import { AS_BEFORE, REMOVED } from "../core/steps/files.js";
+import type { Left, Reversed } from "../core/steps/step.js";
+import { type ChangeReversal, pathsOf, Reverser } from "../core/undo.js";
+import type { Group, Plan, Step } from "../generated/plan.js";
+import { Cache } from "../git/cache.js";
+import { homeLayout } from "../home/layout.js";
+import { readStateFile } from "../home/state.js";
+import { assemble } from "../planner/plan.js";
+import { BASE } from "../resources/home/base.js";
+import { groupIds, nameIn } from "../resources/ids.js";
+
+interface UndoPlan {
+  plan: Plan;
+  /** The spaces and ontologies that stay as the run left them. */
+  kept: Set<string>;
+}
+
+const OPPOSITE = { create: "remove", update: "update", remove: "create" } as const;
+const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install", "job"];
+
+/** Whether a change settles where a space, clone or job is, or what it is called. The rest of its group follows from that. */
+function places({ group, steps }: PastChange): boolean {
+  const isPlacing = (step: Step): boolean =>
+    PLACING.includes(step.kind) ||
+    (step.kind === "put" && basename(step.path) === "gitdir") ||
+    (step.kind === "restore" && step.path.includes(".git")) ||
+    (step.kind === "retire" && nameIn(group, "ontology") !== undefined);
+  return steps.some(({ step }) => isPlacing(step));
+}
+
+/** The changes of a run, last first, less those that an earlier undo took back. */
+function changesToReverse(run: PastRun, history: PastRun[]): PastChange[] {
+  const attempts = history.filter((other) => other.undoes === run.id && !standingReversal(other, history));
+  const reversed = new Set(
+    attempts.flatMap(({ changes }) => changes.filter(({ isDone }) => isDone).map(({ id }) => id)),
+  );
+  return run.changes.filter(({ id }) => !reversed.has(id)).reverse();
+}
+
+/** The group of the ontology whose base the run left. That base stays with it. */
+function baseProvider({ journal, manifest = "" }: PastRun): string | undefined {
+  const ontology = readStateFile(journal.stateFile("after"))?.manifests[manifest]?.holdings[BASE]?.ontology;
+  return ontology && groupIds.ontology(ontology);
+}
+
+/** Judges every change. When one that places its group stays, so does the group, and the others are judged again. */
+async function judge(
+  run: PastRun,
+  changes: PastChange[],
+  cache: Cache,
+): Promise<{ verdicts: Map<PastChange, ChangeReversal>; kept: Set<string> }> {
+  const reverser = new Reverser(run, cache);
+  const verdicts = new Map<PastChange, ChangeReversal>();
+  for (const past of changes) {
+    const verdict = await reverser.reverse(past);
+    if ("left" in verdict && places(past)) {
+      const staying = [past.group, ...(past.group === baseProvider(run) ? [groupIds.home, BASE] : [])];
+      const others = changes.filter(({ group }) => !staying.includes(group));
+      const rest = await judge(run, others, cache);
+      return { verdicts: rest.verdicts.set(past, verdict), kept: new Set([...rest.kept, ...staying]) };
+    }
+    verdicts.set(past, verdict);
+  }
+  return { verdicts, kept: new Set() };
+}
+
+function keyOf({ id, group }: PastChange): string {
+  return id.slice(group.length + 1);
+}
+
+function leftFinding(run: string, past: PastChange, { left, remedy, isNeeded, ...advice }: Left): Finding {
+  const next = remedy ? `${remedy}, then run \`wopal undo ${run}\`.` : advice.next;
+  const [key, { target }] = [keyOf(past), past];
+  if (isNeeded) return notice(key, `${target} stays: ${left}`, next);
+  return change({ key, target, action: "blocked", summary: `stays: ${left}`, next });
+}
+
+async function reversalDraft(past: PastChange, parts: Reversed[]): Promise<ChangeDraft> {
+  const rewinds = parts.flatMap(({ rewind }) => rewind ?? []);
+  const capabilities = (
+    await Promise.all(rewinds.map(({ store, from, to }) => capabilityChanges(store, from, to)))
+  ).flat();
+  // A file's name does not tell whether it was copied from one that holds secrets.
+  const diffs = past.diffed ? parts.flatMap((part) => part.diffs ?? []) : [];
+  const summaries = [...new Set(parts.flatMap(({ summary }) => summary ?? []))];
+  const distinct = summaries.filter((text) => !summaries.some((other) => other !== text && other.startsWith(text)));
+  return {
+    key: keyOf(past),
+    target: past.target,
+    action: OPPOSITE[past.action],
+    // What goes and what comes back on the way to an earlier state is no news.
+    summary:
+      distinct.includes(AS_BEFORE) && distinct.includes(REMOVED)
+        ? AS_BEFORE
+        : distinct.join("; ") || "removes the folders that held it",
+    ...(capabilities.length > 0 && { capabilities }),
+    ...(diffs.length > 0 && { diffs }),
+    steps: parts.flatMap(({ steps }) => steps),
+  };
+}
+
+/** Each reversal waits for those before it that write in the same place, above it or below it. */
+async function findingsOf(run: string, verdicts: Map<PastChange, ChangeReversal>): Promise<Map<PastChange, Finding[]>> {
+  const earlier: { id: string; paths: string[] }[] = [];
+  const findings = new Map<PastChange, Finding[]>();
+  for (const [past, verdict] of verdicts) {
+    if ("left" in verdict) {
+      findings.set(past, [leftFinding(run, past, verdict)]);
+      continue;
+    }
+    const notices = verdict.lasting.map(({ lasting, next }, index) => notice(`${keyOf(past)}:${index}`, lasting, next));
+    const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap(pathsOf));
+    const meets = (other: string): boolean =>
+      paths.some((path) => isAtOrBelow(path, other, sep) || isAtOrBelow(other, path, sep));
+    const dependsOn = earlier.filter((other) => other.paths.some(meets)).map(({ id }) => id);
+    earlier.push({ id: past.id, paths });
+    const reversal =
+      verdict.parts.length > 0 ? [change({ ...(await reversalDraft(past, verdict.parts)), dependsOn })] : [];
+    findings.set(past, [...reversal, ...notices]);
+  }
+  return findings;
+}
+
+function groupOf(id: string): Group {
+  for (const kind of ["space", "ontology"] as const) {
+    const name = nameIn(id, kind);
+    if (name !== undefined) return { id, kind, name, detail: "" };
+  }
+  const kind = (["manifest", "drift"] as const).find((candidate) => groupIds[candidate] === id) ?? "home";
+  return { id, kind, name: id, detail: "" };
+}
+
+/** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */
+export async function planUndo(home: string, run: PastRun, history: PastRun[]): Promise<UndoPlan> {
+  const { verdicts, kept } = await judge(run, changesToReverse(run, history), await Cache.open(homeLayout.cache(home)));
+  const findings = await findingsOf(run.id, verdicts);
+  const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
+    const own = run.changes.filter(({ group }) => group === id);
+    const reason = id === groupIds.home ? "the base stays with its ontology" : "so the rest of it stays too";
+    const rest = kept.has(id) && own.some((past) => !verdicts.has(past)) ? [notice("rest", reason)] : [];
+    return { group: groupOf(id), findings: [...own.flatMap((past) => findings.get(past) ?? []), ...rest] };
+  });
+  const { plan } = assemble({ manifest: run.manifest, home, scope: {} }, sections);
+  return { plan: { ...plan, undoes: run.id }, kept };
+}

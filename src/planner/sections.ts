@@ -1,0 +1,134 @@
+import { basename } from "node:path";
+import { blocked, changeId, draftsIn, type Finding, idsIn } from "../core/plan.js";
+import type { GroupUpdate } from "../core/state-update.js";
+import type { Group } from "../generated/plan.js";
+import type { Cache } from "../git/cache.js";
+import { MAIN } from "../git/refs.js";
+import { WORKTREE } from "../home/layout.js";
+import { exists } from "../host/files.js";
+import { displayPath } from "../host/paths.js";
+import { openOntology } from "../layers/context.js";
+import { type PlannedOntology, planOntology } from "../layers/ontology.js";
+import type { Ontology, Space } from "../manifest/model.js";
+import { type PlanContext, recordedState } from "../resources/context.js";
+import { BASE, baseOntology } from "../resources/home/base.js";
+import { groupIds, layerChangeId } from "../resources/ids.js";
+import { homeResources, manifestResources, ontologyResources, spaceResources } from "../resources/index.js";
+import { blockedLayer } from "../resources/layer.js";
+import type { ManifestSubject } from "../resources/manifest/files.js";
+import { unusableClone } from "../resources/ontology/layers.js";
+import type { Resource } from "../resources/resource.js";
+import { locateSpace, type SpaceIndex } from "../resources/space/location.js";
+import { ROOT } from "../resources/space/spot.js";
+import { formerRepos } from "../resources/space/structure.js";
+import { planSpace, type SpaceSubject } from "../resources/space/subject.js";
+
+/** One group of a plan, with all that its resources found. */
+export interface Section {
+  group: Group;
+  findings: Finding[];
+  ledger?: Omit<GroupUpdate, "claims">;
+  ontology?: PlannedOntology;
+  space?: SpaceSubject;
+}
+
+async function inspect<Subject>(resources: Resource<Subject>[], subject: Subject): Promise<Finding[]> {
+  return (await Promise.all(resources.map((resource) => resource(subject)))).flat();
+}
+
+export function ontologyGroup({ name, source }: Ontology): Group {
+  return { id: groupIds.ontology(name), kind: "ontology", name, detail: source.label };
+}
+
+export function spaceGroup({ name, path }: Pick<Space, "name" | "path">): Group {
+  return { id: groupIds.space(name), kind: "space", name, detail: displayPath(path) };
+}
+
+export async function ontologySection(
+  context: PlanContext,
+  declared: Ontology,
+  spaces: Space[],
+  cache: Cache,
+): Promise<Section> {
+  const { manifest, lock, request } = context;
+  const { name, source } = declared;
+  const group = ontologyGroup(declared);
+  const opened = await openOntology({ manifest, lock, options: request }, declared, cache);
+  const refused = unusableClone(context, opened);
+  if (refused) return { group, findings: [refused] };
+
+  const ontology = await planOntology(opened, spaces);
+  const requires = ontology.clone.state === "absent" ? [layerChangeId(name, MAIN)] : [];
+  return {
+    group,
+    ontology,
+    findings: await inspect(ontologyResources, { ...ontology, context }),
+    ledger: { id: group.id, holding: { source: source.url, written: {} }, root: manifest.home, requires },
+  };
+}
+
+export async function spaceSection(
+  context: PlanContext,
+  declared: Space,
+  ontology: PlannedOntology | undefined,
+  index: SpaceIndex,
+): Promise<Section> {
+  const group = spaceGroup(declared);
+  const stopped = (summary: string, next: string): Section => ({ group, findings: [blocked(WORKTREE, summary, next)] });
+  if (!ontology) return stopped(`waits for ontology ${declared.ontology}, which is blocked`, "Clear that block first.");
+  const location = await locateSpace(context, declared, ontology.clone, index);
+  if ("summary" in location) return stopped(location.summary, location.next);
+
+  const space = await planSpace(context, declared, ontology, location);
+  const { layer, written } = space;
+  // A new space is not begun on a type that cannot move.
+  if (layer.blocker?.kind === "below" && !layer.before)
+    return { group, findings: [blockedLayer(WORKTREE, layer, layer.blocker, "")] };
+
+  const holding = {
+    path: declared.path,
+    ontology: declared.ontology,
+    branch: location.branch,
+    repos: declared.repos.map(({ path }) => path),
+    written: Object.fromEntries(written),
+  };
+  const formerId = groupIds.space(location.formerName ?? declared.name);
+  // A folder that wopal makes is on record as soon as it is there.
+  const requires = exists(location.root) ? [changeId(group.id, ROOT)] : [];
+  const ledger = { id: group.id, formerId, holding, root: declared.path, requires, formerRepos: formerRepos(space) };
+  return { group, space, findings: await inspect(spaceResources, space), ledger };
+}
+
+export async function homeSection(subject: ManifestSubject): Promise<Section> {
+  const { home } = subject.context.manifest;
+  const group: Group = { id: groupIds.home, kind: "home", name: basename(home), detail: displayPath(home) };
+  const findings = await inspect(homeResources, subject);
+  const base = baseOntology(subject);
+  if (base === undefined) return { group, findings };
+  const holding = base
+    ? { ontology: base.ontology.name, written: recordedState(subject.context, BASE)?.written ?? {} }
+    : undefined;
+  const requires = base ? [] : idsIn(group.id, draftsIn(findings));
+  return { group, findings, ledger: { id: BASE, holding, root: home, requires } };
+}
+
+export async function manifestSection(subject: ManifestSubject): Promise<Section> {
+  const { path } = subject.context.manifest;
+  const group: Group = { id: groupIds.manifest, kind: "manifest", name: basename(path), detail: displayPath(path) };
+  return { group, findings: await inspect(manifestResources, subject) };
+}
+
+/** The scheduled check. With none declared here and none on record, no scheduler is asked or even loaded. */
+export async function driftSection(context: PlanContext): Promise<Section[]> {
+  const { manifest, request, states: holdings } = context;
+  const group: Group = { id: groupIds.drift, kind: "drift", name: "drift", detail: "the scheduled check" };
+  if (request.scope.spaces) return [];
+  if (!holdings.has(group.id)) {
+    if (!manifest.drift) return [];
+    if (manifest.drift.skipped) return [{ group: { ...group, skipped: true }, findings: [] }];
+  }
+  const { findings, job } = await (await import("../resources/home/drift.js")).driftJob(context);
+  const requires = idsIn(group.id, draftsIn(findings));
+  const holding = job && { job, written: {} };
+  return [{ group, findings, ledger: { id: group.id, holding, root: manifest.home, requires } }];
+}

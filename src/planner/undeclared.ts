@@ -1,0 +1,79 @@
+import { listed } from "../common/text.js";
+import { draftsIn, type Finding, idsIn, notice } from "../core/plan.js";
+import type { Group } from "../generated/plan.js";
+import type { ResourceState } from "../generated/state.js";
+import { realPath } from "../host/paths.js";
+import type { PlanContext } from "../resources/context.js";
+import { groupIds, nameIn } from "../resources/ids.js";
+import { pruneOntology, pruneSpace } from "../resources/space/prune.js";
+import { type Section, spaceGroup } from "./sections.js";
+
+/** What this manifest declared at an earlier apply, and no longer does. What `when` skips is still declared. */
+function undeclared(
+  { manifest, states: holdings }: PlanContext,
+  kind: "space" | "ontology",
+): [string, ResourceState][] {
+  const declared = new Set((kind === "space" ? manifest.spaces : manifest.ontologies).map(({ name }) => name));
+  return [...holdings].flatMap(([id, held]): [string, ResourceState][] => {
+    const name = nameIn(id, kind);
+    return name === undefined || declared.has(name) ? [] : [[name, held]];
+  });
+}
+
+function changeIds({ group, findings }: Section): string[] {
+  return idsIn(group.id, draftsIn(findings));
+}
+
+function isRemoved({ findings }: Section): boolean {
+  return draftsIn(findings).some(({ action }) => action === "remove");
+}
+
+/** The manifest lets go of it, once all these changes have been made. */
+function released({ manifest }: PlanContext, group: Group, findings: Finding[], after: string[] = []): Section {
+  const requires = [...after, ...changeIds({ group, findings })];
+  return { group, findings, ledger: { id: group.id, root: manifest.home, requires } };
+}
+
+function kept(group: Group, summary = "it is no longer declared", next = "wopal apply --prune"): Section {
+  return { group, findings: [notice("undeclared", summary, next)] };
+}
+
+async function spaceSections(context: PlanContext): Promise<Section[]> {
+  const { manifest, foreign, request } = context;
+  const paths = new Set(manifest.spaces.map(({ path }) => path));
+  const sections = undeclared(context, "space").map(async ([name, held]): Promise<Section[]> => {
+    const root = held.path && realPath(held.path);
+    // At a declared path, it is being renamed.
+    if (!root || paths.has(root)) return [];
+    const group = spaceGroup({ name, path: root });
+    if (foreign.has(group.id)) return [released(context, group, [])];
+    return [request.scope.prune ? released(context, group, await pruneSpace(context, name, held, root)) : kept(group)];
+  });
+  return (await Promise.all(sections)).flat();
+}
+
+function ontologySections(context: PlanContext, spaces: Section[]): Section[] {
+  const { registry, foreign, request } = context;
+  return undeclared(context, "ontology").map(([name, { source = "" }]) => {
+    const group: Group = { id: groupIds.ontology(name), kind: "ontology", name, detail: source };
+    if (foreign.has(group.id)) return released(context, group, []);
+    if (!request.scope.prune) return kept(group);
+
+    const users = [...registry.spaces].flatMap(([space, { ontology }]) => (ontology === name ? space : []));
+    const leaving = spaces.filter((section) => users.includes(section.group.name) && isRemoved(section));
+    const staying = users.filter((user) => !leaving.some((section) => section.group.name === user));
+    if (staying.length > 0) {
+      const summary = `it is no longer declared, and stays for the space ${listed(staying)}`;
+      return kept(group, summary, "Prune again once no space stands on it.");
+    }
+    const after = leaving.flatMap(changeIds);
+    return released(context, group, pruneOntology(context, name, after), after);
+  });
+}
+
+/** The spaces and ontologies that are no longer declared: a notice, or with `--prune` their removal. */
+export async function undeclaredSections(context: PlanContext): Promise<Section[]> {
+  if (context.request.scope.spaces) return [];
+  const spaces = await spaceSections(context);
+  return [...spaces, ...ontologySections(context, spaces)];
+}

@@ -1,0 +1,161 @@
+import { join } from "node:path";
+import { hasCode, type WopalError } from "../../common/errors.js";
+import { isAtOrBelow } from "../../common/paths.js";
+import { isText, shellWord } from "../../common/text.js";
+import { fileDiff } from "../../core/diff.js";
+import { blocked, claim, type Finding, notice } from "../../core/plan.js";
+import { CAPABILITY_FOLDERS, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
+import { exists, fileEntry, listFolder, readBytes, sameEntry } from "../../host/files.js";
+import { containedPath } from "../../host/paths.js";
+import { type Declaration, listedPaths, reconcileStructure } from "../../structure/edit.js";
+import { declaredRows } from "../../structure/rows.js";
+import { recordedSpace } from "../context.js";
+import { resource } from "../resource.js";
+import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
+import { render, type SpaceSubject, templateValues } from "./subject.js";
+
+const TARGET = "STRUCTURE.md";
+
+interface Actual {
+  spot: Spot;
+  content?: Buffer;
+  /** The file's text, or the template's when there is no file. */
+  text: string;
+  capabilityFolders: string[];
+  /** Each path that the text lists, and whether it exists after the plan. */
+  listed: Map<string, boolean> | WopalError;
+  /** Repositories directly under a declared folder. */
+  repositories: string[];
+}
+
+function isPlanned({ space, skeleton }: SpaceSubject, path: string): boolean {
+  const planned = [
+    ...space.dirs,
+    ...[...space.repos, ...space.files, ...skeleton.folders, ...skeleton.files].map((item) => item.path),
+  ];
+  return planned.some((item) => isAtOrBelow(path, item));
+}
+
+/** Whether the space checks out a file or folder of its layer, or something in it. */
+async function isCheckedOut({ ontology: { store }, layer, checkout }: SpaceSubject, path: string): Promise<boolean> {
+  if (!checkout.files) return (await store.read(`${layer.tree}:${path}`)).type !== "missing";
+  return checkout.files.some((file) => isAtOrBelow(path, file));
+}
+
+async function existsAfterPlan(subject: SpaceSubject, path: string): Promise<boolean> {
+  const { location, layer, ontology, checkout } = subject;
+  const existsNow = exists(join(location.root, path));
+  if (!path.startsWith(`${WORKTREE}/`)) return existsNow || isPlanned(subject, path);
+  const staysAsItIs = location.worktree.kind === "attached" && layer.tip === layer.before && !checkout.change;
+  const inner = containedPath(path.slice(WORKTREE.length + 1));
+  if (location.worktree.kind === "orphan" || staysAsItIs || inner === undefined) return existsNow;
+
+  const before = layer.before && (await ontology.store.read(`${ontology.history.get(layer.before).tree}:${inner}`));
+  return (await isCheckedOut(subject, inner)) || (existsNow && (!before || before.type === "missing"));
+}
+
+async function observeListed(subject: SpaceSubject, text: string): Promise<Actual["listed"]> {
+  try {
+    return new Map(
+      await Promise.all(listedPaths(text).map(async (path) => [path, await existsAfterPlan(subject, path)] as const)),
+    );
+  } catch (error) {
+    if (hasCode(error, "STRUCTURE_INVALID")) return error as WopalError;
+    throw error;
+  }
+}
+
+function observeRepositories({ space, location, skeleton }: SpaceSubject): string[] {
+  const folders = new Set([
+    ...space.dirs,
+    ...skeleton.folders.map(({ path }) => path).filter((path) => !path.startsWith(RUNTIME)),
+  ]);
+  const children = [...folders].flatMap((folder) =>
+    listFolder(join(location.root, folder)).map((name) => `${folder}/${name}`),
+  );
+  return children.filter((path) => exists(join(location.root, path, ".git")));
+}
+
+async function observe(subject: SpaceSubject): Promise<Actual> {
+  const { skeleton } = subject;
+  const spot = look(subject, STRUCTURE_FILE);
+  const content = spot.entry.kind === "file" ? readBytes(spot.source) : undefined;
+  const text = (content ?? render(subject, skeleton.structure)).toString();
+  const [listed, ...folders] = await Promise.all([
+    observeListed(subject, text),
+    ...CAPABILITY_FOLDERS.map((folder) => isCheckedOut(subject, folder)),
+  ]);
+  const capabilityFolders = CAPABILITY_FOLDERS.filter((_, index) => folders[index]);
+  return { spot, content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
+}
+
+/** The repositories that the manifest declared for a space, and no longer does. */
+export function formerRepos({ space, location, context }: SpaceSubject): string[] {
+  const recorded = recordedSpace(context, space.name, location.formerName)?.repos ?? [];
+  return recorded.filter((path) => !space.repos.some((repo) => repo.path === path));
+}
+
+function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Declaration {
+  const { space, location } = subject;
+  const { ontologyRepo, ontologyName } = templateValues(subject);
+  return {
+    space: space.name,
+    ontologyName,
+    worktreeRepo: `${ontologyRepo}@${location.branch}`,
+    // A local path belongs to one machine, so it is written as the manifest spells it.
+    repos: Object.fromEntries(
+      space.repos.map(({ path, source }) => [path, { url: source.kind === "path" ? source.label : source.url }]),
+    ),
+    formerRepos: formerRepos(subject),
+    rows: declaredRows({ capabilityFolders, dirs: space.dirs, repos: space.repos }),
+  };
+}
+
+/** The blocked change for a STRUCTURE.md that wopal will not edit. */
+function unreadableStructure({ problems, suggestion }: WopalError): Finding {
+  return blocked(TARGET, problems.map(({ cause }) => cause).join("; "), suggestion, STRUCTURE_FILE);
+}
+
+function diff(
+  subject: SpaceSubject,
+  { spot, content, text, capabilityFolders, listed, repositories }: Actual,
+): Finding[] {
+  const { space, written } = subject;
+  if (content && !isText(content))
+    return [blocked(TARGET, "it is not UTF-8 text", "Save it as UTF-8.", STRUCTURE_FILE)];
+  if (!(listed instanceof Map)) return [unreadableStructure(listed)];
+
+  let wanted: string;
+  try {
+    wanted = reconcileStructure(text, declarationOf(subject, capabilityFolders), (path) => listed.get(path) ?? true);
+  } catch (error) {
+    if (hasCode(error, "STRUCTURE_INVALID")) return [unreadableStructure(error as WopalError)];
+    throw error;
+  }
+
+  const findings = repositories
+    .filter((path) => !listed.has(path) && !space.repos.some((repo) => repo.path === path))
+    .map((path) =>
+      notice(
+        path,
+        `${path} is a repository that is neither declared nor listed`,
+        `wopal space scan --write --space ${shellWord(space.name)}`,
+      ),
+    );
+  // Once a person has edited the file, it is theirs for good.
+  if (!content || sameEntry(spot.entry, written.get(STRUCTURE_FILE)))
+    findings.push(claim(STRUCTURE_FILE, fileEntry(wanted)));
+  if (content && wanted === text) return findings;
+
+  const edited = changeAt(subject, STRUCTURE_FILE, {
+    target: TARGET,
+    action: content ? "update" : "create",
+    summary: content ? "follows the declaration" : "seeded from its template",
+    diffs: [fileDiff(STRUCTURE_FILE, content, Buffer.from(wanted))],
+    steps: [writeTo(spot, wanted)],
+  });
+  return [refusal(spot, "file", TARGET) ?? edited, ...findings];
+}
+
+/** STRUCTURE.md, which wopal shares with the user and their agents. */
+export const spaceStructure = resource(observe, diff);

@@ -1,0 +1,124 @@
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { hostedRepository } from "../../common/source.js";
+import type { Entry } from "../../generated/plan.js";
+import { trackedBranches } from "../../git/clone.js";
+import { predictMerge } from "../../git/merge.js";
+import { CAPABILITY_FOLDERS, RUNTIME } from "../../home/layout.js";
+import { exists } from "../../host/files.js";
+import { prepareAdditions } from "../../layers/additions.js";
+import { readBlueprint } from "../../layers/archetypes.js";
+import { typeBranch } from "../../layers/branches.js";
+import { type Checkout, leftInPlace, planCheckout } from "../../layers/checkout.js";
+import { type Layer, planLayer } from "../../layers/layer.js";
+import type { PlannedOntology } from "../../layers/ontology.js";
+import { type Selection, select } from "../../layers/selection.js";
+import { loadSkeleton, type Skeleton } from "../../layers/skeleton.js";
+import type { Ontology, Space } from "../../manifest/model.js";
+import { renderTemplate, type TemplateValues } from "../../structure/template.js";
+import { type PlanContext, recordedSpace } from "../context.js";
+import type { SpaceLocation, WorktreeState } from "./location.js";
+
+/** What the resources of one space share. */
+export interface SpaceSubject {
+  context: PlanContext;
+  space: Space;
+  ontology: PlannedOntology;
+  location: SpaceLocation;
+  layer: Layer;
+  /** Absent while the layer is hindered: the space then stays as it is. */
+  selection?: Selection;
+  checkout: Checkout;
+  skeleton: Skeleton;
+  /** What wopal last left at each path. */
+  written: Map<string, Entry>;
+  /** Nothing of the space is there yet. */
+  isNew: boolean;
+}
+
+/** The tip of a new space's branch on the fork, where another machine pushed it. */
+async function forkedBranch(
+  { ontology, store, history, placeOf }: PlannedOntology,
+  branch: string,
+): Promise<string | undefined> {
+  const tip = ontology.fork && (await store.cache.fetch(ontology.fork, placeOf("fork"))).branches.get(branch);
+  if (tip) await history.load([tip]);
+  return tip;
+}
+
+/** What a space takes from its layer. A selection that would drop the user's work holds the layer back too. */
+async function planContents(
+  ontology: PlannedOntology,
+  space: Space,
+  worktree: WorktreeState,
+  layer: Layer,
+): Promise<Pick<SpaceSubject, "layer" | "selection" | "checkout" | "skeleton">> {
+  const blueprint = await readBlueprint(ontology, layer.baseline.tree, ontology.types.get(space.type)?.archetype);
+  const isLeftAlone = layer.blocker !== undefined && worktree.kind === "attached";
+  const selection = isLeftAlone ? undefined : await select(ontology, space, layer, blueprint);
+  const admin = worktree.kind === "attached" ? worktree.admin : undefined;
+  const checkout = await planCheckout(ontology, layer, selection, admin);
+  if (checkout.blocker) return planContents(ontology, space, worktree, leftInPlace(ontology, layer, checkout.blocker));
+  return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, blueprint.skeleton) };
+}
+
+/** What resources will look up. Asked for beside the skeleton, it needs no git process of its own. */
+function readAhead({ store, main }: PlannedOntology, layer: Layer): Promise<unknown> {
+  const paths = [...CAPABILITY_FOLDERS, ".env", ".env.example"];
+  return Promise.all([main, layer].flatMap(({ tree }) => paths.map((path) => store.read(`${tree}:${path}`))));
+}
+
+/** A registry that names a type which the clone never had is stale, and tells nothing of what a space was made from. */
+function knowsType({ clone, ontology }: PlannedOntology, type: string): boolean {
+  return clone.branches.has(typeBranch(type)) || trackedBranches(clone, ontology.source).has(typeBranch(type));
+}
+
+/** What a space checks out once a person has merged in the baseline that conflicts with it. */
+export async function planMerge(subject: SpaceSubject, incoming: string): Promise<SpaceSubject> {
+  const { ontology, space, location, layer } = subject;
+  const { store, history } = ontology;
+  const { tree } = await predictMerge(store, history, layer.tip, incoming);
+  const baseline = { ...layer.baseline, commit: incoming, tree: history.get(incoming).tree };
+  const merged = { ...layer, tip: incoming, tree, baseline, blocker: undefined };
+  return { ...subject, ...(await planContents(ontology, space, location.worktree, merged)) };
+}
+
+export async function planSpace(
+  context: PlanContext,
+  space: Space,
+  ontology: PlannedOntology,
+  location: SpaceLocation,
+): Promise<SpaceSubject> {
+  const { branch, formerBranch, formerName = space.name, worktree } = location;
+  const before = ontology.clone.branches.get(formerBranch ?? branch);
+  const status = worktree.kind === "attached" ? worktree.status : undefined;
+  const registeredType = context.registry.spaces.get(formerName)?.type ?? space.type;
+  const layer = await planLayer(ontology, {
+    branch,
+    parent: ontology.layers.get(space.type),
+    additions: await prepareAdditions(ontology, space, ["spaces", space.name], { branch, before }),
+    before,
+    start: before ? undefined : await forkedBranch(ontology, branch),
+    checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,
+    redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
+  });
+  const [contents] = await Promise.all([planContents(ontology, space, worktree, layer), readAhead(ontology, layer)]);
+  return {
+    ...{ context, space, ontology, location, ...contents },
+    written: new Map(Object.entries(recordedSpace(context, space.name, formerName)?.written ?? {})),
+    isNew: worktree.kind === "absent" && !exists(join(location.root, RUNTIME)),
+  };
+}
+
+function repositoryName({ name, source }: Ontology): string {
+  return hostedRepository(source.url)?.path ?? name;
+}
+
+export function templateValues({ space, ontology }: SpaceSubject): TemplateValues {
+  const ontologyRepo = repositoryName(ontology.ontology);
+  return { spaceName: space.name, spaceRoot: space.path, ontologyRepo, ontologyName: ontologyRepo.replace(/.*\//, "") };
+}
+
+export function render(subject: SpaceSubject, template: Buffer): Buffer {
+  return isUtf8(template) ? Buffer.from(renderTemplate(template.toString(), templateValues(subject))) : template;
+}

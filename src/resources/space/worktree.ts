@@ -1,0 +1,139 @@
+import { join } from "node:path";
+import { listed, shellWord } from "../../common/text.js";
+import { type Finding, notice } from "../../core/plan.js";
+import { put, putFile } from "../../core/steps/files.js";
+import type { Step } from "../../generated/plan.js";
+import { coveredBy } from "../../git/sparse.js";
+import { adminOf, pointerFiles, worktreeOf } from "../../git/worktrees.js";
+import { WORKTREE } from "../../home/layout.js";
+import { ABSENT, FOLDER, readEntry } from "../../host/files.js";
+import { visibleTrees } from "../../layers/checkout.js";
+import { LOCK_CHANGE, layerChangeId } from "../ids.js";
+import {
+  blockedLayer,
+  branchStep,
+  contentsBetween,
+  type LayerContents,
+  layerNotices,
+  moveSummary,
+  observeLayerContents,
+} from "../layer.js";
+import { resource } from "../resource.js";
+import { changeAt } from "./spot.js";
+import type { SpaceSubject } from "./subject.js";
+
+interface Actual {
+  contents: LayerContents;
+  isEmptyFolder: boolean;
+  /** Mend the tie between the worktree and its clone, after either was moved. */
+  repairs: Step[];
+}
+
+function observeRepairs({ space, location }: SpaceSubject): Step[] {
+  if (location.worktree.kind !== "attached") return [];
+  const { admin } = location.worktree;
+  const [now, wanted] = [join(location.root, WORKTREE), join(space.path, WORKTREE)];
+  const { toAdmin, toWorktree } = pointerFiles(wanted, admin);
+  const repairs: Step[] = [];
+  if (adminOf(now) !== admin || now !== wanted)
+    repairs.push(putFile(toAdmin.path, readEntry(join(now, ".git")), toAdmin.text));
+  if (worktreeOf(admin) !== wanted) repairs.push(putFile(toWorktree.path, readEntry(toWorktree.path), toWorktree.text));
+  return repairs;
+}
+
+/** What the space really gains and loses: what it does not check out is no news to it. */
+async function observeCheckedOut({ ontology, layer, checkout, context }: SpaceSubject): Promise<LayerContents> {
+  const trees = await visibleTrees(ontology, layer, checkout);
+  const { diffs } = context.request;
+  return trees ? contentsBetween(ontology.store, ...trees, diffs) : observeLayerContents(ontology, layer, diffs);
+}
+
+async function observe(subject: SpaceSubject): Promise<Actual> {
+  const { location } = subject;
+  return {
+    // A worktree that is tied to a new clone keeps its files, whatever the branch has.
+    contents: location.worktree.kind === "orphan" ? {} : await observeCheckedOut(subject),
+    isEmptyFolder: location.worktree.kind === "absent" && readEntry(join(location.root, WORKTREE)).kind === "folder",
+    repairs: observeRepairs(subject),
+  };
+}
+
+type Part = [summary: string, steps: Step[]];
+
+function attachment({ space, location, ontology, checkout }: SpaceSubject, isEmptyFolder: boolean): Part | undefined {
+  const { worktree, branch } = location;
+  if (worktree.kind === "attached") return undefined;
+  const path = join(space.path, WORKTREE);
+  const keepFiles = worktree.kind === "orphan";
+  const steps: Step[] = [
+    ...(worktree.staleAdmin ? [{ kind: "set-aside" as const, path: worktree.staleAdmin }] : []),
+    ...(isEmptyFolder ? [put(path, FOLDER, ABSENT)] : []),
+    { kind: "attach", repo: ontology.clone.path, path, branch, keepFiles, patterns: checkout.patterns ?? undefined },
+  ];
+  if (keepFiles) return ["its clone was lost: tied to the new one, with every file as it is", steps];
+  return [
+    worktree.staleAdmin
+      ? "is gone, and is made again from its branch (if you moved the space, set `path` instead)"
+      : "worktree",
+    steps,
+  ];
+}
+
+/** Comes before a move of the branch, which would take the user's own files off the disk under the old patterns. */
+export function sparseSteps({ space, ontology, checkout: { change, patterns } }: SpaceSubject): Step[] {
+  if (!change) return [];
+  const { before, present } = change;
+  const wasCovered = coveredBy(before);
+  const strays = present.filter((file) => !wasCovered(file));
+  const worktree = join(space.path, WORKTREE);
+  return [{ kind: "sparse", repo: ontology.clone.path, worktree, before, after: patterns, strays }];
+}
+
+function reselection(subject: SpaceSubject): Part | undefined {
+  const { change } = subject.checkout;
+  return change && [change.shiftsFiles ? "follows its selection" : "", sparseSteps(subject)];
+}
+
+function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): Finding[] {
+  const { space, location, layer, ontology, selection } = subject;
+  const { branch, formerBranch, worktree } = location;
+  const flag = `--space ${shellWord(space.name)}`;
+  const checkout = worktree.kind === "attached" ? join(space.path, WORKTREE) : undefined;
+
+  const candidates: (Part | false | undefined)[] = [
+    repairs.length > 0 && ["repaired after a move", repairs],
+    formerBranch !== undefined && [
+      `renamed from ${formerBranch}`,
+      [{ kind: "rename-branch", repo: ontology.clone.path, from: formerBranch, to: branch }],
+    ],
+    reselection(subject),
+    layer.tip !== layer.before && [moveSummary(ontology, layer), [branchStep(ontology, layer, checkout)]],
+    attachment(subject, isEmptyFolder),
+  ];
+  const parts = candidates.filter((part) => !!part);
+  const summaries = parts.flatMap(([summary]) => summary || []);
+
+  const findings = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
+  if (selection?.spared.length) {
+    const summary = `\`exclude\` leaves ${listed(selection.spared)}: overlays, skills and your own commits stay`;
+    findings.push(notice(`${WORKTREE}:exclude`, summary));
+  }
+  if (layer.blocker) {
+    // A repair or a rename goes ahead, as it changes no file and the way out may need it.
+    const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;
+    findings.push(blockedLayer(WORKTREE, layer, layer.blocker, `wopal space resolve ${flag}`, key));
+  }
+  if (parts.length === 0) return findings;
+  const waitsForParent = layer.parent && layer.tip !== layer.before;
+  const moved = changeAt(subject, WORKTREE, {
+    action: worktree.kind === "absent" ? "create" : "update",
+    summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(" ") : summaries.join("; "),
+    ...contents,
+    dependsOn: waitsForParent ? [LOCK_CHANGE, layerChangeId(space.ontology, layer.parent?.branch ?? "")] : [],
+    steps: parts.flatMap(([, steps]) => steps),
+  });
+  return [moved, ...findings];
+}
+
+/** A space's `.wopal`: its branch, and the worktree that has it checked out. */
+export const spaceWorktree = resource(observe, diff);
