@@ -1,5 +1,5 @@
+import type { Outline } from "../common/splice.js";
 import { readText, statOf } from "../host/files.js";
-import type { Outline } from "./edit/outline.js";
 import { outlinerFor } from "./edit.js";
 import { formatOf } from "./format.js";
 

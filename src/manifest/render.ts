@@ -1,11 +1,10 @@
 import { dirname, join } from "node:path";
 import schema from "../../schemas/manifest.schema.json";
 import { WopalError } from "../common/errors.js";
+import { blockText, literalText, memberText } from "../common/splice.js";
 import type { Config } from "../generated/manifest.js";
 import { exists, readText, writeNewFile } from "../host/files.js";
 import { fileLabel, packagePath } from "../host/paths.js";
-import { blockText } from "./edit/block.js";
-import { literalText, memberText } from "./edit/literal.js";
 import { type Format, formatOf, MANIFEST_NAMES } from "./format.js";
 import { STARTER } from "./source.js";
 

@@ -1,10 +1,10 @@
 import { isMap, parseDocument, type YAMLMap } from "yaml";
-import { messageOf } from "../common/errors.js";
+import { hasCode, messageOf } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
+import { isPlain, setYaml } from "../common/yaml.js";
 import { WORKTREE } from "../home/layout.js";
 import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./text.js";
-import { isPlain, withoutKey, withValue } from "./yaml-splice.js";
 
 export interface DeclaredKeys {
   space: string;
@@ -65,15 +65,19 @@ function settingsFor(
   ];
 }
 
-/** Each edit is read back, so that YAML too unusual to cut is refused and never damaged. */
+/** YAML that is too unusual to edit is refused, as is a list or map of the user's where a text belongs. */
 function withSetting(current: FrontMatter, [keys, value]: Setting): FrontMatter {
-  if (valueAt(current.data, keys) === value) return current;
+  const old = valueAt(current.data, keys);
+  if (old === value) return current;
   const { source, root } = current;
-  const [top = "", inner = ""] = keys;
-  const edited = parse(
-    value === undefined ? withoutKey(source, root, top, inner) : withValue(source, root, keys, value),
-  );
-  if ("data" in edited && valueAt(edited.data, keys) === value) return edited;
+  const [top = ""] = keys;
+  const losesItems = value !== undefined && old instanceof Object && Object.keys(old).length > 0;
+  try {
+    const edited = losesItems ? undefined : parse(setYaml(source, keys, value, { inline: true }));
+    if (edited && "data" in edited) return edited;
+  } catch (error) {
+    if (!hasCode(error, "YAML_NOT_EDITABLE")) throw error;
+  }
   const line = lineNumberAt(source, (root.items.find(({ key }) => String(key) === top)?.key ?? root).range[0]);
   throw invalid(
     `line ${line}: wopal cannot update ${keys.join(".")} in the way that "${top}" is written`,

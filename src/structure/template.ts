@@ -1,6 +1,6 @@
 import { parseDocument, Scalar, visit } from "yaml";
+import { inlineYaml, isPlain } from "../common/yaml.js";
 import { findFrontMatter, splice } from "./text.js";
-import { inlineYaml, isPlain } from "./yaml-splice.js";
 
 export interface TemplateValues {
   spaceName: string;

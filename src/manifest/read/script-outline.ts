@@ -1,6 +1,6 @@
 import { parse } from "@babel/parser";
 import type { File, Node, ObjectExpression } from "@babel/types";
-import type { Member, Outline } from "./outline.js";
+import type { Member, Outline } from "../../common/splice.js";
 
 /** The values of the top-level constants that are used in one place only, which an edit may therefore follow. */
 type Constants = Map<string, Node>;
