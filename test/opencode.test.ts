@@ -85,12 +85,15 @@ describe("capabilities", () => {
     ["rule:d/", ["a"]],
     ["rule:d/*", ["a"]],
     ["rule:d/*.md", ["a", "d/e/c"]],
+    ["path:rules/d", ["a"]],
     ["rule:*.md", ["d/b", "d/e/c"]],
     ["skill:a", ["a", "d/b", "d/e/c"]],
   ])("excluding %s hides the base's copy", (item, left) => {
     const world = layered({ "rules/a.md": "", "rules/d/b.md": "", "rules/d/e/c.md": "" }, {});
     world.space("work").write({ ".wopal-space/space-meta.json": JSON.stringify({ version: 3, exclude: [item] }) });
-    expect([...readCapabilities(world.home.root, world.space("work").root).rule.keys()]).toEqual(left);
+    expect([...readCapabilities(world.home.root, world.space("work").root).rule.keys()]).toEqual(
+      left.map((name) => `${name}.md`),
+    );
   });
 
   test("a command in a folder is named with a colon, unless it names itself", () => {

@@ -1,59 +1,48 @@
 import { compareText } from "../common/text.js";
 import type { CapabilityChange } from "../generated/plan.js";
 import type { Store } from "../git/store.js";
-import { EXECUTABLE_MODE, type TreeChange, type Version } from "../git/trees.js";
+import { EXECUTABLE_MODE, sameVersion, type Version } from "../git/trees.js";
+import { findCapabilities, kindAt, runsCode } from "./kinds.js";
+import { filesThroughLinks } from "./load.js";
 
-interface Capability {
-  kind: CapabilityChange["kind"];
-  name: string;
-  /** The file or folder that is this capability. */
-  path: string;
-}
+/** The engine's settings can name plugins and servers to start. */
+const SETTINGS = /^config\/settings.*\.jsonc?$/;
 
-const SCRIPT = /\.(sh|bash|zsh|fish|py|rb|pl|php|[cm]?[jt]sx?|ps1|bat|cmd|exe|applescript|scpt|swift)$/i;
+/** The difference between two sets of files, by capability. A file that is part of none has the kind `file`. */
+export function diffCapabilities(before: Map<string, Version>, after: Map<string, Version>): CapabilityChange[] {
+  const paths = [...before.keys(), ...after.keys()];
+  const changed = new Set(paths.filter((path) => !sameVersion(before.get(path), after.get(path))));
+  const isExecutable = (file: string): boolean => after.get(file)?.mode === EXECUTABLE_MODE;
+  const keyOf = ({ kind, name }: { kind: string; name: string }): string => `${kind} ${name}`;
+  const [old, current] = [findCapabilities(before.keys()), findCapabilities(after.keys())];
+  const existing = new Set(old.map(keyOf));
+  const remaining = new Map(current.map((capability) => [keyOf(capability), capability.files]));
+  const actionOf = (existed: boolean, remains: boolean): CapabilityChange["action"] =>
+    existed ? (remains ? "update" : "remove") : "create";
 
-/** The capability that a path of an ontology belongs to. Anything else is a `file`. */
-export function capabilityAt(path: string): Capability {
-  const [folder, first, ...deeper] = path.split("/");
-  const rest = [first, ...deeper].join("/");
-  if (first === undefined) return { kind: "file", name: path, path };
-  if (folder === "skills" && deeper.length > 0) return { kind: "skill", name: first, path: `${folder}/${first}` };
-  if (folder === "plugins") return { kind: "plugin", name: first.replace(SCRIPT, ""), path: `${folder}/${first}` };
-  if (folder === "agents") return { kind: "agent", name: rest.replace(/\.md$/, ""), path };
-  if (folder === "commands") return { kind: "command", name: rest.replace(/\.md$/, ""), path };
-  return folder === "rules" ? { kind: "rule", name: rest, path } : { kind: "file", name: path, path };
-}
-
-async function describe(
-  store: Store,
-  { kind, name, path }: Capability,
-  change: TreeChange,
-  from: string,
-  to: string,
-): Promise<CapabilityChange> {
-  const isFolder = path !== change.path;
-  // Git looks objects up by line, so a name with a line break in it can only be judged by its one change.
-  const [before, after] =
-    isFolder && !path.includes("\n")
-      ? await Promise.all([store.read(`${from}:${path}`), store.read(`${to}:${path}`)])
-      : [];
-  const existed = before ? before.type !== "missing" : change.before !== undefined;
-  const remains = after ? after.type !== "missing" : change.after !== undefined;
-  const isCodeInside = ([file, { mode }]: [string, Version]): boolean =>
-    file.startsWith(`${path}/`) && (mode === EXECUTABLE_MODE || SCRIPT.test(file));
-  const hasCode = SCRIPT.test(change.path) || (isFolder && [...(await store.files(to))].some(isCodeInside));
-  // The engine's settings can name plugins and servers to start.
-  const runsCode = kind === "plugin" || kind === "skill" ? hasCode : /^config\/settings.*\.jsonc?$/.test(path);
-  return { kind, name, action: existed ? (remains ? "update" : "remove") : "create", runsCode: runsCode && remains };
-}
-
-/** The difference between two trees, in agents, skills, commands, rules and plugins. */
-export async function capabilityChanges(store: Store, fromTree: string, toTree: string): Promise<CapabilityChange[]> {
-  const byCapability = new Map<string, [Capability, TreeChange]>();
-  for (const change of await store.changes(fromTree, toTree)) {
-    const capability = capabilityAt(change.path);
-    byCapability.set(`${capability.kind} ${capability.name}`, [capability, change]);
+  const changes = new Map<string, CapabilityChange>();
+  const otherFiles = new Set(changed);
+  for (const { kind, name, files } of [...old, ...current]) {
+    if (!files.some((file) => changed.has(file))) continue;
+    for (const file of files) otherFiles.delete(file);
+    const key = keyOf({ kind, name });
+    const left = remaining.get(key);
+    const action = actionOf(existing.has(key), !!left);
+    changes.set(key, { kind, name, action, runsCode: !!left && runsCode(kind, left, isExecutable) });
   }
-  const sorted = [...byCapability].sort(([a], [b]) => compareText(a, b));
-  return Promise.all(sorted.map(([, [capability, change]]) => describe(store, capability, change, fromTree, toTree)));
+  for (const name of otherFiles) {
+    // Skills and plugins can call a script that lies beside them.
+    const kind = kindAt(name);
+    const isCode = after.has(name) && (kind ? runsCode(kind, [name], isExecutable) : SETTINGS.test(name));
+    const action = actionOf(before.has(name), after.has(name));
+    changes.set(keyOf({ kind: "file", name }), { kind: "file", name, action, runsCode: isCode });
+  }
+  return [...changes.values()].sort((a, b) => compareText(keyOf(a), keyOf(b)));
+}
+
+export async function capabilityChanges(store: Store, fromTree: string, toTree: string): Promise<CapabilityChange[]> {
+  if (fromTree === toTree) return [];
+  return diffCapabilities(
+    ...(await Promise.all([filesThroughLinks(store, fromTree), filesThroughLinks(store, toTree)])),
+  );
 }

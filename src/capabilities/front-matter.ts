@@ -7,33 +7,79 @@ export const SKILL_FILE = "SKILL.md";
 const MAX_LENGTH = 16_384;
 const MAX_DESCRIPTION = 1024;
 
-interface FrontMatter {
+type Fields = Record<string, unknown>;
+
+export interface Markdown {
+  text: string;
+  frontMatter: Fields;
+  /** The text after the front matter. */
+  body: string;
+  /** Why the file or its front matter cannot be read. `frontMatter` then has only the keys that could. */
+  error?: string;
+  /** Why the front matter is not valid YAML. Without an `error`, it was read all the same. */
+  yamlError?: string;
+}
+
+function parseFields(yaml: string): Fields | string {
+  try {
+    const fields: unknown = parse(yaml, { logLevel: "error", prettyErrors: false }) ?? {};
+    return typeof fields === "object" && !Array.isArray(fields) ? (fields as Fields) : "it is not a map of keys";
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** One top-level key. Agents take a value that starts on the key's line as text when it is not valid YAML. */
+function parseKey(yaml: string): Fields | undefined {
+  const fields = parseFields(yaml);
+  if (typeof fields !== "string") return fields;
+  const [, key, value] = /^([\w-]+):[ \t]+([^\s#].*)$/s.exec(yaml) ?? [];
+  const lines = value?.split("\n").map((line) => line.trim());
+  return key && lines ? { [key]: lines.join(" ").trim() } : undefined;
+}
+
+/** Splits Markdown into its front matter and its body. */
+export function parseMarkdown(text: string): Markdown {
+  const plain = { text, frontMatter: {}, body: text };
+  const start = /^---[ \t]*\r?(?=\n)/.exec(text)?.[0].length;
+  if (start === undefined) return plain;
+  const end = /\n---[ \t]*(?:\r?\n|$)/.exec(text);
+  if (!end) return { ...plain, error: "the front matter is not closed by ---" };
+
+  const [yaml, body] = [text.slice(start, end.index + 1), text.slice(end.index + end[0].length)];
+  const keys = yaml.split(/(?<=\n)(?=[\w"'])/);
+  if (yaml.length > MAX_LENGTH) {
+    // The name is still read, so that padding cannot hide a clash of names.
+    const name = keys.find((key) => key.startsWith("name:"))?.slice(0, MAX_LENGTH) ?? "";
+    return { text, frontMatter: parseKey(name) ?? {}, body, error: "the front matter is longer than 16 KB" };
+  }
+  const fields = parseFields(yaml);
+  if (typeof fields !== "string") return { text, frontMatter: fields, body };
+  const parsed = keys.map(parseKey);
+  const yamlError = `the front matter is not valid YAML: ${fields}`;
+  const frontMatter = Object.fromEntries(parsed.flatMap((key) => Object.entries(key ?? {})));
+  return { text, frontMatter, body, yamlError, error: parsed.includes(undefined) ? yamlError : undefined };
+}
+
+export function textField(frontMatter: Fields, key: string): string | undefined {
+  const value = frontMatter[key];
+  return (typeof value === "string" && value.trim()) || undefined;
+}
+
+interface SkillFrontMatter {
   name?: string;
   description?: string;
-  /** How it bends the format. Published skills often do, so none of this is an error. */
+  /** How it departs from the skill format. Published skills often do, so these are only warnings. */
   problems: string[];
 }
 
-/** Reads the front matter of the `SKILL.md` in the folder `folderName`. */
-export function readFrontMatter(text: string, folderName: string): FrontMatter {
-  if (!/^---[ \t]*\r?\n/.test(text)) return { problems: ["there is no front matter"] };
-  const end = text.slice(0, MAX_LENGTH).search(/\n---[ \t]*(?:\r?\n|$)/);
-  if (end < 0) return { problems: ["the front matter is not closed by --- within 16 KB"] };
-
-  let fields: Record<string, unknown> | null;
-  try {
-    fields = parse(text.slice(0, end + 1), { logLevel: "error", prettyErrors: false });
-  } catch (error) {
-    return { problems: [`the front matter is not valid YAML: ${messageOf(error)}`] };
-  }
-  const name = textOf(fields?.name);
-  const description = textOf(fields?.description);
-  const problems = [nameProblem(name, folderName), descriptionProblem(description)];
+/** Reads and checks the front matter of the `SKILL.md` in the folder `folderName`. */
+export function readFrontMatter(text: string, folderName: string): SkillFrontMatter {
+  const { frontMatter, body, error, yamlError } = parseMarkdown(text);
+  const [name, description] = [textField(frontMatter, "name"), textField(frontMatter, "description")];
+  if (error || body === text) return { name, description, problems: [error ?? "there is no front matter"] };
+  const problems = [yamlError, nameProblem(name, folderName), descriptionProblem(description)];
   return { name, description, problems: problems.filter((problem) => problem !== undefined) };
-}
-
-function textOf(value: unknown): string | undefined {
-  return (typeof value === "string" && value.trim()) || undefined;
 }
 
 function nameProblem(name: string | undefined, folderName: string): string | undefined {

@@ -1,62 +1,69 @@
 import { join, posix } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
+import { compareText } from "../common/text.js";
 import { WORKTREE } from "../home/layout.js";
 import { readSpaceMeta } from "../home/space-meta.js";
-import { findFiles } from "../host/search.js";
+import { textField } from "./front-matter.js";
+import { KIND_NAMES, type Kind } from "./kinds.js";
+import { type Capability, capabilitiesInFolder } from "./load.js";
+import { matchesAny } from "./references.js";
 
-type Kind = "agent" | "skill" | "command" | "rule" | "plugin";
-
-/** For each kind, the file of every capability by its name: `fae`, `wopal/memo`, `dev-flow`. */
-export type Capabilities = Record<Kind, Map<string, string>>;
-
-type Exclusions = (kind: Kind, file: string) => boolean;
-
-/** The files that stand for a capability. Of two with one name, a later pattern's wins. */
-const PATTERNS: Record<Kind, string[]> = {
-  agent: ["**/*.md"],
-  skill: ["**/SKILL.md"],
-  command: ["**/*.md"],
-  rule: ["**/*.{md,mdc}"],
-  // A folder often comes with a file of its name, which is there to load it.
-  plugin: ["*/index.{ts,js}", "*.{ts,js}"],
-};
-
-function nameOf(kind: Kind, file: string): string {
-  const isFolder = kind === "skill" || (kind === "plugin" && file.includes("/"));
-  return isFolder ? posix.dirname(file) : file.replace(/\.\w+$/, "");
+export interface InstalledCapability extends Capability {
+  /** The absolute path of its entry. */
+  file: string;
 }
 
-/** Whether a reference (`a`, `a.md`, `d/`, `d/*`, `d/*.md`) covers a capability. */
-function covers(reference: string, name: string, file: string): boolean {
-  if (posix.basename(reference) === `*${posix.extname(file)}`) return posix.dirname(reference) === posix.dirname(file);
-  const path = reference.replace(/\/\*?$/, "");
-  return path === name || path === file || file.startsWith(`${path}/`);
+/** For each kind, the capabilities by name. */
+export type Capabilities = Record<Kind, Map<string, InstalledCapability>>;
+
+/** Tells whether a space excludes a path of its ontology. */
+export function readExclusions(root: string): (path: string) => boolean {
+  return matchesAny(readSpaceMeta(root)?.exclude ?? []);
 }
 
-/** Tells whether the space does without a file of a capability folder. */
-export function readExclusions(root: string): Exclusions {
-  const items = readSpaceMeta(root)?.exclude ?? [];
-  return (kind, file) =>
-    items.some((item) => item.startsWith(`${kind}:`) && covers(item.slice(kind.length + 1), nameOf(kind, file), file));
-}
-
-function inLayer(layer: string, kind: Kind, isExcluded?: Exclusions): [string, string][] {
-  const folder = join(layer, `${kind}s`);
-  return PATTERNS[kind]
-    .flatMap((pattern) => findFiles(folder, pattern))
-    .filter((file) => !isExcluded?.(kind, file))
-    .map((file) => [nameOf(kind, file), join(folder, file)]);
-}
-
-/** The base, less what the space excludes, with the space's own layer over it. */
-export function readCapabilities(home: string, root: string): Capabilities {
+/** What a space's agents get: the base without what the space excludes, overridden by the space's own layer. */
+export function readCapabilities(home: string, root: string, kinds = KIND_NAMES): Capabilities {
   const isExcluded = readExclusions(root);
-  const layered = (kind: Kind): Map<string, string> =>
-    new Map([...inLayer(home, kind, isExcluded), ...inLayer(join(root, WORKTREE), kind)]);
-  return {
-    agent: layered("agent"),
-    skill: layered("skill"),
-    command: layered("command"),
-    rule: layered("rule"),
-    plugin: layered("plugin"),
-  };
+  const installedIn = (folder: string): (InstalledCapability & { entry: string })[] =>
+    capabilitiesInFolder(folder, kinds).flatMap(({ entry, ...rest }) =>
+      entry ? { ...rest, entry, file: join(folder, entry) } : [],
+    );
+  const all = [...installedIn(home).filter(({ entry }) => !isExcluded(entry)), ...installedIn(join(root, WORKTREE))];
+  const byName = (kind: Kind): Capabilities[Kind] =>
+    new Map(all.filter((found) => found.kind === kind).map((found) => [found.name, found]));
+  return Object.fromEntries(KIND_NAMES.map((kind) => [kind, byName(kind)])) as Capabilities;
+}
+
+/** The `SKILL.md` in the folder `duplicate` declares the same `name` as the one in the folder `owner`. */
+interface NameClash {
+  name: string;
+  duplicate: string;
+  owner: string;
+}
+
+/**
+ * The skills to leave out, by folder. OpenCode knows a skill by its front matter, and of two with one name keeps
+ * whichever it reads last. It also loads every `SKILL.md` below a skill, so nested skills are left out together.
+ */
+export function clashingSkills({ skill }: Capabilities): Map<string, NameClash> {
+  const outermost = (folder: string): string => ancestorsOf(folder).find((above) => skill.has(above)) ?? folder;
+  const declared = [...skill].map(([folder, { frontMatter }]) => {
+    const name = textField(frontMatter, "name") ?? folder;
+    return { folder, name, rank: [name, `${posix.dirname(folder)}/${name}`, folder].indexOf(folder) };
+  });
+  declared.sort((a, b) => a.rank - b.rank || compareText(a.folder, b.folder));
+
+  const owners = new Map<string, string>();
+  const clashes = new Map<string, NameClash>();
+  for (const { folder, name } of declared) {
+    const owner = owners.get(name) ?? folder;
+    owners.set(name, owner);
+    if (outermost(owner) !== outermost(folder)) clashes.set(outermost(folder), { name, duplicate: folder, owner });
+  }
+  return new Map(
+    [...skill.keys()].flatMap((folder) => {
+      const clash = clashes.get(outermost(folder));
+      return clash ? [[folder, clash] as const] : [];
+    }),
+  );
 }

@@ -49,7 +49,7 @@ function chooseEngine(home: string): Engine {
 
 /** Other ontologies have a plugin of the same name, which brings its own LanceDB. */
 function hasStarterMemory({ plugin }: Capabilities): boolean {
-  const entry = plugin.get("wopal-plugin");
+  const entry = plugin.get("wopal-plugin")?.file;
   return entry !== undefined && exists(join(dirname(entry), "lancedb.ts"));
 }
 

@@ -1,21 +1,51 @@
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Capabilities, readExclusions } from "../capabilities/installed.js";
+import { textField } from "../capabilities/front-matter.js";
+import {
+  type Capabilities,
+  clashingSkills,
+  type InstalledCapability,
+  readExclusions,
+} from "../capabilities/installed.js";
 import { didYouMean } from "../common/text.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
 import { writeOwnFile } from "../host/files.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { mirrorFiles } from "../host/mirror.js";
 import { configHome } from "../host/paths.js";
-import { engineFolder } from "./folder.js";
-import { agentFiles, agentNames, commandFiles, rulesFor } from "./prompts.js";
-import { type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
-import { clashingSkills } from "./skill-names.js";
+import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
 /** What every agent of a space has in front of it, beside the rules. */
 const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
 
 const BUILT_IN_AGENTS = ["build", "plan"];
+
+/** The rules for one agent, which are in `rules/<agent>/`. Without `agent`, the rules for all agents. */
+function rulesFor({ agent: agents, rule }: Capabilities, agent?: string): InstalledCapability[] {
+  const ownerOf = (name: string): string | undefined => [...agents.keys()].find((one) => name.startsWith(`${one}/`));
+  return [...rule.values()].filter(({ name }) => ownerOf(name) === agent);
+}
+
+/** Each agent's file, with its own rules added to its prompt. */
+function agentFiles(capabilities: Capabilities): Map<string, string> {
+  return new Map(
+    [...capabilities.agent].map(([name, { text }]) => {
+      const rules = rulesFor(capabilities, name).map(({ body }) => body);
+      return [`${name}.md`, [text, ...rules].join("\n\n")];
+    }),
+  );
+}
+
+/** OpenCode would call `wopal/memo.md` `/wopal/memo`. A name in the front matter makes it `/wopal:memo`. */
+function withCommandName({ name, text, frontMatter, body }: InstalledCapability): string {
+  if (!name.includes("/") || "name" in frontMatter) return text;
+  const line = `name: ${JSON.stringify(name.replaceAll("/", ":"))}`;
+  return body === text ? `---\n${line}\n---\n${text}` : text.replace("\n", () => `\n${line}\n`);
+}
+
+function commandFiles({ command }: Capabilities): Map<string, string> {
+  return new Map([...command].map(([name, capability]) => [`${name}.md`, withCommandName(capability)]));
+}
 
 /** OpenCode would look for a relative path from the project that it runs in, and no higher. */
 function fromRoot(root: string, path: string): string {
@@ -26,7 +56,9 @@ function instructions(root: string, capabilities: Capabilities, settings: Settin
   // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
   const personal = join(configHome(), "opencode", "AGENTS.md");
   // It takes the name of a file for a pattern.
-  const rules = rulesFor(capabilities).map((file) => join(dirname(file), basename(file).replace(/[[\]{}()]/g, "?")));
+  const rules = rulesFor(capabilities).map(({ file }) =>
+    join(dirname(file), basename(file).replace(/[[\]{}()]/g, "?")),
+  );
   return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));
 }
 
@@ -38,11 +70,11 @@ function skills(
   warn: (text: string) => void,
 ): JsonObject {
   const clashes = clashingSkills(capabilities);
-  for (const [folder, { name, claimant, owner }] of clashes)
+  for (const [folder, { name, duplicate, owner }] of clashes)
     warn(
-      `Skill ${folder} is left out: skills/${claimant}/SKILL.md takes the name "${name}" of skills/${owner}. Rename or remove one.`,
+      `Skill ${folder} is left out: skills/${duplicate}/SKILL.md takes the name "${name}" of skills/${owner}. Rename or remove one.`,
     );
-  const folders = [...capabilities.skill].flatMap(([name, manual]) => (clashes.has(name) ? [] : dirname(manual)));
+  const folders = [...capabilities.skill].flatMap(([name, { file }]) => (clashes.has(name) ? [] : dirname(file)));
   const declared = isJsonObject(engine.skills) ? engine.skills : {};
   const paths = [declared.paths ?? []].flat().map((path) => fromRoot(root, String(path)));
   return { ...declared, paths: [...folders, ...paths] };
@@ -53,13 +85,12 @@ function plugins(root: string, { plugin }: Capabilities, settings: Settings): Pl
   const listed = [...settings.plugins, ...settings.terminalPlugins].map(pluginSource).filter(isAbsolute);
   const isListed = (name: string, file: string): boolean =>
     listed.some((path) => path === file || parse(path).name === name);
-  const found = [...plugin].filter(([name, file]) => !isListed(name, file));
+  const found = [...plugin].filter(([name, { file }]) => !isListed(name, file));
   const isExcluded = readExclusions(root);
   const isWanted = (source: string): boolean =>
-    !isAbsolute(source) ||
-    !isExcluded("plugin", relative(join(root, WORKTREE, "plugins"), source).replaceAll(sep, "/"));
+    !isAbsolute(source) || !isExcluded(relative(join(root, WORKTREE), source).replaceAll(sep, "/"));
   return [
-    ...found.map(([, file]) => pathToFileURL(file).href),
+    ...found.map(([, { file }]) => pathToFileURL(file).href),
     ...settings.plugins.filter((entry) => isWanted(pluginSource(entry))),
   ];
 }
@@ -68,7 +99,8 @@ function plugins(root: string, { plugin }: Capabilities, settings: Settings): Pl
 function defaultAgent(capabilities: Capabilities, { engine }: Settings, warn: (text: string) => void): unknown {
   const wanted = engine.default_agent;
   const configured = isJsonObject(engine.agent) ? Object.keys(engine.agent) : [];
-  const known = [...new Set([...agentNames(capabilities), ...configured, ...BUILT_IN_AGENTS])];
+  const agents = [...capabilities.agent].map(([name, { frontMatter }]) => textField(frontMatter, "name") ?? name);
+  const known = [...new Set([...agents, ...configured, ...BUILT_IN_AGENTS])];
   if (typeof wanted !== "string" || known.includes(wanted)) return wanted;
   warn(`default_agent is ignored: this space has no agent "${wanted}". ${didYouMean(wanted, known)}`);
   return undefined;

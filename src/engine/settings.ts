@@ -1,9 +1,17 @@
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { WopalError } from "../common/errors.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
-import { readText } from "../host/files.js";
+import { digestOf, readText } from "../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+
+/**
+ * The folder in the home for a space's conversations, password and generated settings. It is named after the space's
+ * path, to which conversations are tied: a space's name can change, or be reused.
+ */
+export function engineFolder(home: string, root: string): string {
+  return join(home, "engine", `${basename(root)}-${digestOf(root).slice(0, 8)}`);
+}
 
 /** A package name or a path, alone or with its options. */
 export type PluginEntry = string | [string, unknown];

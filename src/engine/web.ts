@@ -4,8 +4,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { WopalError } from "../common/errors.js";
 import { digestOf, readText, writeOwnFile } from "../host/files.js";
 import { freePort, isAnswering, LOOPBACK } from "../host/loopback.js";
-import { engineFolder } from "./folder.js";
 import type { Launch } from "./launch.js";
+import { engineFolder } from "./settings.js";
 
 export interface WebInterface {
   port: number;

@@ -22,8 +22,5 @@ export const STRUCTURE_FILE = `${RUNTIME}/STRUCTURE.md`;
 export const META_FILE = `${RUNTIME}/space-meta.json`;
 export const MEMORY_FOLDER = `${RUNTIME}/memory`;
 
-/** The folders of an ontology that hold capabilities. */
-export const CAPABILITY_FOLDERS = ["agents", "skills", "commands", "rules", "plugins"] as const;
-
 /** Files in a worktree that belong to one machine, whether or not the ontology ignores them. */
 export const LOCAL_FILES = [".env", "config/settings.local.jsonc"];

@@ -28,7 +28,7 @@ export async function findNamed(
     .map(({ path, dirent }) => ({ path, isFolder: dirent.isDirectory() }));
 }
 
-/** The files below a folder that match a pattern, sorted. Links are followed, and hidden files left out. */
-export function findFiles(folder: string, pattern: string | string[]): string[] {
-  return unlessAbsent(() => glob.sync(pattern, { cwd: folder, ignore: ["**/node_modules"] }))?.sort() ?? [];
+/** The files below a folder that match a pattern, sorted. Links are followed, and hidden files need `dot`. */
+export function findFiles(folder: string, pattern: string | string[], { dot = false } = {}): string[] {
+  return unlessAbsent(() => glob.sync(pattern, { cwd: folder, dot, ignore: ["**/node_modules"] }))?.sort() ?? [];
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { CAPABILITY_FOLDERS } from "../capabilities/kinds.js";
 import { type Inventory, inventoryOf } from "../capabilities/references.js";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf, liesIn } from "../common/paths.js";
@@ -6,7 +7,6 @@ import { collision } from "../git/collision.js";
 import { coveredBy, EVERYTHING, type Patterns, readPatterns, samePatterns } from "../git/sparse.js";
 import type { WorktreeStatus } from "../git/status.js";
 import { EMPTY_TREE } from "../git/trees.js";
-import { CAPABILITY_FOLDERS } from "../home/layout.js";
 import { exists, listFolder } from "../host/files.js";
 import { ownCommits } from "./baseline.js";
 import type { OntologyContext } from "./context.js";

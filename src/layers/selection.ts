@@ -1,5 +1,10 @@
-import { capabilityAt } from "../capabilities/changes.js";
-import { type Inventory, inventoryOf, parseReference, type Reference } from "../capabilities/references.js";
+import {
+  canonicalLists,
+  type Inventory,
+  inventoryOf,
+  parseReference,
+  type Reference,
+} from "../capabilities/references.js";
 import { type Problem, WopalError } from "../common/errors.js";
 import { ancestorsOf, liesIn } from "../common/paths.js";
 import { compareText, didYouMean, listed } from "../common/text.js";
@@ -69,7 +74,7 @@ export async function checkChoices(planned: PlannedOntology, space: Space, layer
 /** What a space checks out of its layer. */
 export interface Selection {
   patterns: Patterns;
-  /** The manifest's lists, sorted, in the ecosystem's spelling. */
+  /** The manifest's lists, in the canonical form of space-meta.json. */
   include: string[];
   exclude: string[];
   /** The plugins to list in the space's settings. */
@@ -83,25 +88,27 @@ export interface Selection {
 /** The files that a layer adds to its baseline or changes. A capability that is new is one path, with room to grow. */
 async function ownPaths(store: Store, { tree, baseline }: Layer): Promise<string[]> {
   if (tree === baseline.tree) return [];
-  const [files, before, known] = await Promise.all([
+  const [files, before, known, inventory] = await Promise.all([
     store.files(tree),
     store.files(baseline.tree),
     inventoryOf(store, baseline.tree),
+    inventoryOf(store, tree),
   ]);
   const changed = [...files].filter(([path, version]) => !sameVersion(version, before.get(path)));
-  return changed.map(([path]) => (known.has(capabilityAt(path).path) ? path : capabilityAt(path).path));
+  return changed.map(([path]) => (known.has(inventory.rootOf(path)) ? path : inventory.rootOf(path)));
 }
 
 /** What a layer below a space gives it of the user's own: all of a type's, and what is new to main and no type's yet. */
 async function handedDown(store: Store, layer: Layer): Promise<string[]> {
   const own = await ownPaths(store, layer);
   if (layer.parent || own.length === 0) return own;
-  const [published, referred] = await Promise.all([
+  const [published, inventory, referred] = await Promise.all([
     inventoryOf(store, layer.baseline.tree),
+    inventoryOf(store, layer.tree),
     referredPaths(store, layer.tree),
   ]);
   const isReferredTo = liesIn(referred);
-  return own.filter((path) => !published.has(capabilityAt(path).path) && !isReferredTo(path));
+  return own.filter((path) => !published.has(inventory.rootOf(path)) && !isReferredTo(path));
 }
 
 /** Patterns for `chosen` (else everything), less `excluded`, plus `kept`. */
@@ -150,8 +157,6 @@ export async function select(
   await checkChoices(planned, space, layer);
   const inventory = await inventoryOf(store, layer.tree);
   const pathsOf = (items: string[]): string[] => items.flatMap((item) => inventory.resolve(parseReference(item)));
-  const spelt = (items: string[]): string[] =>
-    [...new Set(items.map((item) => inventory.spell(parseReference(item))))].sort(compareText);
 
   const below = blueprint.paths
     ? await Promise.all(chainOf(layer.parent).map((lower) => handedDown(store, lower)))
@@ -175,5 +180,5 @@ export async function select(
     checkedOut.some(liesIn(inventory.resolve({ kind: "plugin", name }))),
   );
   const spared = checkedOut.filter(liesIn(excluded));
-  return { patterns, include: spelt(include), exclude: spelt(exclude), plugins, kept, spared };
+  return { patterns, ...canonicalLists(inventory, space), plugins, kept, spared };
 }

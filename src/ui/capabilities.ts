@@ -1,3 +1,4 @@
+import { KIND_NAMES } from "../capabilities/kinds.js";
 import { plural } from "../common/text.js";
 import type { CapabilityChange } from "../generated/plan.js";
 import { shown } from "./layout.js";
@@ -5,7 +6,6 @@ import { symbol } from "./marks.js";
 import { paint } from "./style.js";
 
 const ACTIONS = ["create", "update", "remove"] as const;
-const KINDS = ["agent", "skill", "command", "rule", "plugin", "file"] as const;
 const MOST_NAMED = 3;
 
 function names(capabilities: CapabilityChange[]): string {
@@ -27,7 +27,7 @@ function phrases(alike: CapabilityChange[], kind: string, nameAll: boolean): str
 /** `+ skill pdf`, `~ 12 commands`: few are named and many counted, but what runs code is always named. */
 export function capabilityPhrases(capabilities: CapabilityChange[], nameAll: boolean): string[] {
   return ACTIONS.flatMap((action) =>
-    KINDS.flatMap((kind) => {
+    [...KIND_NAMES, "file"].flatMap((kind) => {
       const alike = capabilities.filter((capability) => capability.action === action && capability.kind === kind);
       return phrases(alike, kind, nameAll).map((phrase) => `${symbol(action)} ${phrase}`);
     }),

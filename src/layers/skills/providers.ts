@@ -1,3 +1,4 @@
+import type { CapabilityFiles } from "../../capabilities/kinds.js";
 import type { Clone } from "../../git/clone.js";
 import { History } from "../../git/history.js";
 import { MAIN } from "../../git/refs.js";
@@ -5,7 +6,7 @@ import type { Store } from "../../git/store.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { previousBaselines } from "../baseline.js";
 import { typeBranch, typesAmong } from "../branches.js";
-import { readVendored, skillFolder } from "./vendored.js";
+import { readVendored } from "./vendored.js";
 
 /** A layer that has its own version of a skill. An external one has a source and a commit. */
 export interface Provider {
@@ -51,7 +52,7 @@ export async function providersIn(
   clone: Clone,
   branch: string,
   type = COMMON_TYPE,
-): Promise<(skill: string) => Promise<Provider[]>> {
+): Promise<(skill: CapabilityFiles) => Promise<Provider[]>> {
   const history = new History(store);
   const commit = clone.branches.get(branch) as string;
   await history.load([commit]);
@@ -61,13 +62,13 @@ export async function providersIn(
   const chain = await takenChain(store, history, clone, [top], parentOf(history, top, presumed));
   const shelves = chain.map((taken) => readVendored(history, taken.branch, taken.commit));
 
-  return async (skill) => {
+  return async ({ name, path }) => {
     // Git looks objects up by line.
-    if (skill.includes("\n")) return [];
-    const folders = await Promise.all(chain.map((taken) => store.read(`${taken.commit}:${skillFolder(skill)}`)));
+    if (path.includes("\n")) return [];
+    const folders = await Promise.all(chain.map((taken) => store.read(`${taken.commit}:${path}`)));
     const trees = folders.map((folder) => (folder.type === "tree" ? folder.id : undefined));
     return chain.flatMap(({ branch: layer }, index) => {
-      const external = shelves[index]?.skills.get(skill);
+      const external = shelves[index]?.skills.get(name);
       const isOwn = trees[index] !== undefined && (external !== undefined || trees[index] !== trees[index + 1]);
       return isOwn ? { layer, source: external?.source, commit: external?.commit } : [];
     });

@@ -1,3 +1,4 @@
+import { REFERENCE_KINDS } from "../../capabilities/kinds.js";
 import { didYouMean, listed } from "../../common/text.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { COMMON_TYPE, type Space } from "../model.js";
@@ -5,8 +6,6 @@ import { resolveAdditions } from "./additions.js";
 import { resolveContents } from "./contents.js";
 import type { Key } from "./key.js";
 import { isSkipped } from "./when.js";
-
-const CAPABILITY_KINDS = ["agent", "skill", "rule", "command", "plugin", "path"];
 
 export function resolveSpace(
   name: string,
@@ -51,8 +50,8 @@ function resolveSelection(items: string[] = [], key: Key, included: Set<string>)
     const at = key.at(index);
     if (!reference)
       at.refuse(`"${item}" is not <kind>:<name>`, "Write it like skill:pdf or rule:python.md, with no space.");
-    if (!CAPABILITY_KINDS.includes(kind))
-      at.refuse(`"${kind}" is not a kind of capability`, didYouMean(kind, CAPABILITY_KINDS, "The kinds are"));
+    if (!REFERENCE_KINDS.includes(kind))
+      at.refuse(`"${kind}" is not a kind of capability`, didYouMean(kind, REFERENCE_KINDS, "The kinds are"));
     at.innerPath(reference, "the ontology");
     if (included.has(item)) at.refuse(`"${item}" is also in \`include\``, "Keep one of the two.");
   });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import type { BaseConfig } from "../../generated/manifest.js";
-import { CAPABILITY_FOLDERS } from "../../home/layout.js";
 import { exists, isVacant, readEntry, sameEntry } from "../../host/files.js";
 import { realPath } from "../../host/paths.js";
 import { walk } from "../../host/walk.js";

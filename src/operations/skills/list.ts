@@ -1,8 +1,8 @@
-import { dirname, join, posix } from "node:path";
-import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js";
-import { readCapabilities } from "../../capabilities/installed.js";
+import { dirname, join } from "node:path";
+import { readFrontMatter, SKILL_FILE, textField } from "../../capabilities/front-matter.js";
+import { clashingSkills, readCapabilities } from "../../capabilities/installed.js";
+import { type Capability, capabilitiesInFolder } from "../../capabilities/load.js";
 import { compareText } from "../../common/text.js";
-import { clashingSkills } from "../../engine/skill-names.js";
 import { Cache } from "../../git/cache.js";
 import { observeClone } from "../../git/clone.js";
 import { Store } from "../../git/store.js";
@@ -10,7 +10,6 @@ import { homeLayout, WORKTREE } from "../../home/layout.js";
 import { readRegistry } from "../../home/registry.js";
 import { listFolder, readText, statOf } from "../../host/files.js";
 import { isWithin } from "../../host/paths.js";
-import { findFiles } from "../../host/search.js";
 import { type Provider, providersIn } from "../../layers/skills/providers.js";
 import { INBOX, readOrigin } from "../../skills/inbox.js";
 
@@ -26,18 +25,12 @@ export interface PresentSkill extends Provider {
   shadows: string[];
 }
 
-function described(name: string, path: string): Pick<PresentSkill, "name" | "description" | "path"> {
-  return { name, description: readFrontMatter(readText(join(path, SKILL_FILE)) ?? "", name).description, path };
+function listing({ name, frontMatter }: Capability, path: string): PresentSkill {
+  return { name, description: textField(frontMatter, "description"), path, layer: BASE, loaded: true, shadows: [] };
 }
 
 export function baseSkills(home: string): PresentSkill[] {
-  const names = findFiles(join(home, "skills"), `*/**/${SKILL_FILE}`).map(posix.dirname);
-  return names.map((name) => ({
-    ...described(name, join(home, "skills", name)),
-    layer: BASE,
-    loaded: true,
-    shadows: [],
-  }));
+  return capabilitiesInFolder(home, ["skill"]).map((skill) => listing(skill, join(home, skill.path)));
 }
 
 /** One damaged record must not hide the other skills. `install` says what is wrong with it. */
@@ -54,8 +47,10 @@ function downloads(root: string): PresentSkill[] {
   return listFolder(inbox)
     .filter((name) => statOf(join(inbox, name, SKILL_FILE))?.isFile())
     .map((name) => {
-      const { source, commit } = legibleOrigin(join(inbox, name)) ?? {};
-      return { ...described(name, join(inbox, name)), layer: "INBOX", source, commit, loaded: false, shadows: [] };
+      const path = join(inbox, name);
+      const { source, commit } = legibleOrigin(path) ?? {};
+      const { description } = readFrontMatter(readText(join(path, SKILL_FILE)) ?? "", name);
+      return { name, description, path, layer: "INBOX", source, commit, loaded: false, shadows: [] };
     });
 }
 
@@ -68,19 +63,18 @@ export async function spaceSkills(home: string, space: { name: string; path: str
   const branch = [...clone.checkouts].find(([, path]) => path === worktree)?.[0];
   const store = new Store(await Cache.open(homeLayout.cache(home)), clone.path);
   const providersOf = branch === undefined ? async () => [] : await providersIn(store, clone, branch, type);
-  const base = new Map(baseSkills(home).map(({ name, path }) => [name, path]));
+  const base = new Map(capabilitiesInFolder(home, ["skill"]).map(({ name, text }) => [name, text]));
 
-  const capabilities = readCapabilities(home, space.path);
+  const capabilities = readCapabilities(home, space.path, ["skill"]);
   const clashes = clashingSkills(capabilities);
   const present = [...capabilities.skill].sort(([a], [b]) => compareText(a, b));
-  const skills = present.map(async ([name, manual]): Promise<PresentSkill> => {
-    const skill = { ...described(name, dirname(manual)), loaded: !clashes.has(name) };
-    if (!isWithin(worktree, manual)) return { ...skill, layer: BASE, shadows: [] };
+  const skills = present.map(async ([name, capability]): Promise<PresentSkill> => {
+    const skill = { ...listing(capability, dirname(capability.file)), loaded: !clashes.has(name) };
+    if (!isWithin(worktree, capability.file)) return skill;
     // A skill that no commit has yet is the space's own.
-    const [top = { layer: branch ?? WORKTREE }, ...hidden] = await providersOf(name);
+    const [top = { layer: branch ?? WORKTREE }, ...hidden] = await providersOf(capability);
     const shadows = hidden.map(({ layer }) => layer);
-    const inBase = base.get(name);
-    const hidesBase = inBase !== undefined && readText(join(inBase, SKILL_FILE)) !== readText(manual);
+    const hidesBase = base.has(name) && base.get(name) !== capability.text;
     return { ...skill, ...top, shadows: hidesBase ? [...shadows, BASE] : shadows };
   });
   return [...(await Promise.all(skills)), ...downloads(space.path)];

@@ -1,10 +1,10 @@
 import { join, posix } from "node:path";
+import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { plural } from "../../common/text.js";
 import { put, putFile } from "../../core/steps/files.js";
 import type { Entry, Step } from "../../generated/plan.js";
 import { EXECUTABLE_MODE, LINK_MODE } from "../../git/trees.js";
-import { CAPABILITY_FOLDERS } from "../../home/layout.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../../host/files.js";
 import { walk } from "../../host/walk.js";
 import type { PlannedOntology } from "../../layers/ontology.js";

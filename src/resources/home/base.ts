@@ -1,10 +1,11 @@
 import { dirname, join, relative, resolve } from "node:path";
+import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { blocked, change, claim, type Finding, notice } from "../../core/plan.js";
 import { put } from "../../core/steps/files.js";
 import type { Entry, Step } from "../../generated/plan.js";
 import { MAIN } from "../../git/refs.js";
-import { CAPABILITY_FOLDERS, homeLayout } from "../../home/layout.js";
+import { homeLayout } from "../../home/layout.js";
 import { ABSENT, FOLDER, readEntry, sameEntry } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";

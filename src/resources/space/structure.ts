@@ -1,10 +1,11 @@
 import { join } from "node:path";
+import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { hasCode, type WopalError } from "../../common/errors.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { isText, shellWord } from "../../common/text.js";
 import { fileDiff } from "../../core/diff.js";
 import { blocked, claim, type Finding, notice } from "../../core/plan.js";
-import { CAPABILITY_FOLDERS, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
+import { RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
 import { exists, fileEntry, listFolder, readBytes, sameEntry } from "../../host/files.js";
 import { containedPath } from "../../host/paths.js";
 import { type Declaration, listedPaths, reconcileStructure } from "../../structure/edit.js";

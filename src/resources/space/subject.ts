@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
+import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { hostedRepository } from "../../common/source.js";
 import type { Entry } from "../../generated/plan.js";
 import { trackedBranches } from "../../git/clone.js";
 import { predictMerge } from "../../git/merge.js";
-import { CAPABILITY_FOLDERS, RUNTIME } from "../../home/layout.js";
+import { RUNTIME } from "../../home/layout.js";
 import { exists } from "../../host/files.js";
 import { prepareAdditions } from "../../layers/additions.js";
 import { readBlueprint } from "../../layers/archetypes.js";
