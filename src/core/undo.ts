@@ -1,4 +1,4 @@
-import { isAbsolute, join, sep } from "node:path";
+import { sep } from "node:path";
 import { isAtOrBelow } from "../common/paths.js";
 import type { Step } from "../generated/plan.js";
 import type { Cache } from "../git/cache.js";
@@ -8,15 +8,6 @@ import { SimulatedFs } from "./simulated-fs.js";
 import { put } from "./steps/files.js";
 import { kindOf } from "./steps/index.js";
 import type { Lasting, Left, Reversed } from "./steps/step.js";
-
-/** The paths that a step writes at or below. Steps on different branches of a repository do not meet. */
-export function pathsOf(step: Step): string[] {
-  const { repo, ...fields } = { repo: undefined, ...step };
-  const paths = Object.entries(fields).flatMap(([key, value]) =>
-    key !== "cache" && key !== "payload" && typeof value === "string" && isAbsolute(value) ? value : [],
-  );
-  return repo === undefined ? paths : [...paths, join(repo, ".git", "branch" in step ? `${step.branch}` : step.kind)];
-}
 
 /** A change is taken back whole or not at all. */
 export type ChangeReversal = Left | { parts: Reversed[]; lasting: Lasting[] };
@@ -65,7 +56,7 @@ export class Reverser {
   /** Removes the folders that the run made above a step's paths, once they are empty. */
   private clearFolders(step: Step): Reversed {
     const { fs } = this;
-    const paths = pathsOf(step);
+    const paths = kindOf(step).paths(step);
     const steps: Step[] = [];
     for (const folder of this.folders.filter((made) => paths.some((path) => isAtOrBelow(made, path, sep)))) {
       if (fs.entry(folder).kind !== "folder" || fs.list(folder).length > 0) continue;

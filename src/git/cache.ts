@@ -4,7 +4,7 @@ import type { Source } from "../common/source.js";
 import { inScratchFolder, rename } from "../host/disk.js";
 import { digestOf, exists } from "../host/files.js";
 import { withLock } from "../host/lock.js";
-import { discardLocks, discardPackedRefsLock } from "./locks.js";
+import { removeLocksBelow, removePackedRefsLock } from "./locks.js";
 import { git } from "./run.js";
 
 /** A source's branches and tags, each with its commit. */
@@ -62,9 +62,9 @@ export class Cache {
     const refspecs = [`+refs/heads/*:${namespace}/heads/*`, `+refs/tags/*:${namespace}/tags/*`];
     await withLock(join(this.path, "..", "locks", digestOf(namespace).slice(0, 16)), async () => {
       // Nobody else writes these refs now, so a lock file among them is left from a killed fetch.
-      await discardLocks(join(this.path, namespace));
+      await removeLocksBelow(join(this.path, namespace));
       // The cache never packs its refs, so this lock guards nothing, even if another source's fetch holds it.
-      discardPackedRefsLock(this.path);
+      removePackedRefsLock(this.path);
       try {
         // As a pattern, HEAD may be missing: it is in a bare repository whose default branch was never pushed.
         await this.runFetch(source, [...refspecs, `+HEA*:${namespace}/default/*`]);

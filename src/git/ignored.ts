@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
 import { containedPath } from "../host/paths.js";
-import { git, nulSeparated } from "./run.js";
+import { git, nulSeparated, runGit } from "./run.js";
 import type { Store } from "./store.js";
 
 /** Those of the paths that a tree's own `.gitignore` files ignore. The user's global rules do not count. */
@@ -24,4 +24,14 @@ export async function ignoredIn(store: Store, tree: string, paths: string[]): Pr
     });
     return nulSeparated(ignored).map((path) => path.slice("./".length));
   });
+}
+
+/** Whether `git add` would take these paths: the folder is in a repository, which ignores none of them. */
+export async function canAdd(folder: string, paths: string[]): Promise<boolean> {
+  const [notIgnored, noRepository] = [1, 128];
+  const { exitCode } = await runGit(folder, ["check-ignore", "--", ...paths], {
+    env: { GIT_LITERAL_PATHSPECS: "0" },
+    answers: [notIgnored, noRepository],
+  });
+  return exitCode === notIgnored;
 }

@@ -1,7 +1,13 @@
+import { join } from "node:path";
+import { WopalError } from "../common/errors.js";
+import { exists } from "../host/files.js";
 import type { History } from "./history.js";
-import { nulSeparated } from "./run.js";
+import { ifInterrupted, removeLocks, withMarker } from "./locks.js";
+import { git, nulSeparated, runGit, WOPAL_IDENTITY } from "./run.js";
 import type { Store, TreeEdits } from "./store.js";
+import { NEUTRAL_SETTINGS } from "./store.js";
 import { type TreeChange, versionsIn } from "./trees.js";
+import { gitFolderOf } from "./worktrees.js";
 
 export interface Merge {
   /** With conflict markers, where there are conflicts. */
@@ -69,4 +75,27 @@ export async function markedFiles(store: Store, changes: TreeChange[]): Promise<
     (await isMarked(after?.id)) && !(await isMarked(before?.id)) ? [path] : [],
   );
   return (await Promise.all(marked)).flat();
+}
+
+/** The file that exists while a worktree is in the middle of a merge. */
+export function mergeHeadOf(worktree: string): string {
+  return join(gitFolderOf(worktree), "MERGE_HEAD");
+}
+
+/** Starts a merge for the user to finish. The `settled` files take the incoming version. */
+export function startMerge(worktree: string, incoming: string, settled: string[], token: string): Promise<void> {
+  const flags = ["--no-ff", "--no-commit", "--allow-unrelated-histories", "--no-autostash", "--no-verify-signatures"];
+  const args = ["merge", ...flags, "--message", "Resolve the conflict with the new baseline", incoming];
+  // Git wants an identity even for a merge that it does not commit. The commit is the user's.
+  const options = { env: WOPAL_IDENTITY, config: [...NEUTRAL_SETTINGS, "rerere.enabled=false"], answers: [1] };
+  return withMarker(worktree, token, async () => {
+    const { stderr } = await runGit(worktree, args, options);
+    if (!exists(mergeHeadOf(worktree))) throw new WopalError("GIT_FAILED", { place: worktree, cause: stderr.trim() });
+    if (settled.length > 0) await git(worktree, ["checkout", "--no-overlay", incoming, "--", ...settled]);
+  });
+}
+
+/** Files stay as git left them, since the user may have begun to resolve them. */
+export function cleanUpMerge(worktree: string, token: string): Promise<void> {
+  return ifInterrupted(worktree, token, () => removeLocks(worktree, "index", "ORIG_HEAD", "AUTO_MERGE"));
 }

@@ -1,7 +1,12 @@
 import { join, posix } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
 import { readText } from "../host/files.js";
-import { git } from "./run.js";
+import type { Recovery } from "./checkout.js";
+import { removeIncoming, restoreMissing } from "./checkout.js";
+import { ifInterrupted, removeLocks } from "./locks.js";
+import { git, nulSeparated } from "./run.js";
+import type { TreeChange } from "./trees.js";
+import { changesBetween, EMPTY_TREE } from "./trees.js";
 
 /** The lines of a non-cone sparse checkout (git-sparse-checkout), or null for a checkout of everything. */
 export type Patterns = string[] | null;
@@ -48,4 +53,33 @@ export function readPatterns(admin: string): Patterns {
 export async function setPatterns(worktree: string, patterns: Patterns): Promise<void> {
   if (!patterns) await git(worktree, ["sparse-checkout", "disable"]);
   else await git(worktree, ["sparse-checkout", "set", "--no-cone", "--stdin"], { input: `${patterns.join("\n")}\n` });
+}
+
+/** The files of the branch that only one of the two sets of patterns checks out. */
+export async function filesAffected(worktree: string, before: Patterns, after: Patterns): Promise<TreeChange[]> {
+  const [wasCovered, isCovered] = [coveredBy(before), coveredBy(after)];
+  const files = await changesBetween(worktree, EMPTY_TREE, "HEAD");
+  return files.filter(({ path }) => wasCovered(path) !== isCovered(path));
+}
+
+/** Git changes the files, then the index, then the patterns. Wherever it stopped, this goes back to `before`. */
+export function cleanUpPatterns(
+  { repo, worktree, before, after }: { repo: string; worktree: string; before: Patterns; after: Patterns },
+  recovery: Recovery,
+): Promise<void> {
+  return ifInterrupted(worktree, recovery.token, async () => {
+    removeLocks(repo, "config");
+    removeLocks(worktree, "index", "config.worktree", "info/sparse-checkout");
+    const removed = await removeIncoming(worktree, await filesAffected(worktree, before, after), recovery);
+    await setPatterns(worktree, before);
+    await restoreMissing(worktree, removed);
+  });
+}
+
+/** The files in a linked worktree's index, by whether they are checked out. */
+export async function indexedFiles(worktree: string, admin: string): Promise<Record<"present" | "skipped", string[]>> {
+  const files = { present: [] as string[], skipped: [] as string[] };
+  for (const entry of nulSeparated(await git(worktree, ["ls-files", "-t", "-z"], { env: { GIT_DIR: admin } })))
+    files[entry.startsWith("S ") ? "skipped" : "present"].push(entry.slice(2));
+  return files;
 }

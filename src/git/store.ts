@@ -5,7 +5,8 @@ import { memoized } from "../common/memo.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
 import type { Cache } from "./cache.js";
-import { type GitOptions, type GitResult, git, objectsFrom, runGit } from "./run.js";
+import { type GitOptions, type GitResult, git, nulSeparated, objectsFrom, runGit } from "./run.js";
+import type { TreeFile } from "./trees.js";
 import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type Version } from "./trees.js";
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
@@ -83,6 +84,22 @@ export class Store {
     if (fromTree === toTree) return [];
     return changesBetween(this.cache.path, fromTree, toTree, this.inCache());
   });
+
+  /** Every file of a commit, with its size, in git's order. A crafted tree can list one path twice. */
+  async listFiles(commit: string): Promise<TreeFile[]> {
+    return nulSeparated(await this.git(["ls-tree", "-r", "-z", "--long", commit])).map((line) => {
+      const tab = line.indexOf("\t");
+      const [mode = "", , id = "", size] = line.slice(0, tab).split(/ +/);
+      return { mode, id, size: Number(size) || 0, path: line.slice(tab + 1) };
+    });
+  }
+
+  /** The files renamed between two trees, from the old path to the new. */
+  async renames(fromTree: string, toTree: string): Promise<Map<string, string>> {
+    const args = ["diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status", fromTree, toTree];
+    const records = (await this.git(args)).matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g);
+    return new Map([...records].map(([, from = "", to = ""]) => [from, to]));
+  }
 
   /** Every change that the commits of a range made, merges included. */
   async changesIn(range: string): Promise<TreeChange[]> {

@@ -11,6 +11,11 @@ export interface Version {
   id: string;
 }
 
+export interface TreeFile extends Version {
+  path: string;
+  size: number;
+}
+
 export interface TreeChange {
   path: string;
   before?: Version;

@@ -1,6 +1,10 @@
+import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileMode, listFolder, readText } from "../host/files.js";
 import { realPath } from "../host/paths.js";
+import { walk } from "../host/walk.js";
+import { git } from "./run.js";
 
 // A linked worktree and its repository point at each other (gitrepository-layout): the file `<worktree>/.git` names
 // an administrative folder `<repository>/.git/worktrees/<id>`, whose file `gitdir` names `<worktree>/.git`.
@@ -43,4 +47,87 @@ export function pointerFiles(
 
 export function gitFolderOf(worktree: string): string {
   return adminOf(worktree) ?? join(worktree, ".git");
+}
+
+/** The repository that an administrative folder is in. */
+export function repositoryOfAdmin(admin: string): string {
+  return resolve(admin, "../../..");
+}
+
+/** Reads files as they are, or as a plan will leave them. */
+interface FileReader {
+  entry(path: string): { kind: string };
+  text(path: string): string | undefined;
+  list(folder: string): string[];
+}
+
+/** The repository that a linked worktree names. */
+export function linkedRepository(worktree: string, fs: FileReader): string | undefined {
+  const pointer = join(worktree, ".git");
+  const admin = fs.entry(pointer).kind === "file" && /^gitdir: (.+)/.exec(fs.text(pointer) ?? "")?.[1];
+  return admin ? repositoryOfAdmin(resolve(worktree, admin)) : undefined;
+}
+
+export interface Worktree {
+  path: string;
+  /** Git's folder for it. */
+  admin: string;
+  branch?: string;
+}
+
+/** A repository's own worktree, then its linked ones. */
+export function worktreesOf(repo: string, fs: FileReader): Worktree[] {
+  const at = (path: string, admin: string): Worktree => {
+    const branch = /^ref: refs\/heads\/(.+)/.exec(fs.text(join(admin, "HEAD")) ?? "")?.[1];
+    return { path, admin, branch };
+  };
+  const linked = fs.list(adminFolder(repo, "")).flatMap((id) => {
+    const admin = adminFolder(repo, id);
+    const pointer = fs.text(join(admin, "gitdir"))?.trim();
+    return pointer ? at(dirname(resolve(admin, pointer)), admin) : [];
+  });
+  return [at(repo, join(repo, ".git")), ...linked];
+}
+
+/** The HEAD file of a worktree that is on this branch. */
+export function headOn(admin: string, branch: string): [path: string, text: string] {
+  return [join(admin, "HEAD"), `ref: refs/heads/${branch}\n`];
+}
+
+/** Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`. */
+export async function addWorktree(repo: string, path: string, branch: string): Promise<void> {
+  await git(repo, ["worktree", "add", "--no-checkout", "--", path, branch]);
+}
+
+/** Fills a new worktree's index from HEAD, and with `withFiles` writes its files too. */
+export async function populateWorktree(worktree: string, withFiles: boolean): Promise<void> {
+  await git(worktree, ["read-tree", "--reset", ...(withFiles ? ["-u"] : []), "HEAD"]);
+}
+
+// Git compares times in whole seconds, and reads again every file that is not older than its index (racy-git). That is
+// all of a fresh checkout, and a plan never rewrites an index, so each would stay five times slower to read.
+// Both remedies are for a checkout that is still in its staging folder, where nobody can have edited a file.
+
+const SECOND = 1000;
+/** The clock that stamps files runs a little behind. */
+const CLOCK_LAG = 20;
+
+/** Makes the files older than the index. Git reads them all once more. */
+export async function backdateFiles(checkout: string): Promise<void> {
+  const earlier = new Date(Date.now() - 2 * SECOND);
+  const files = (await walk(checkout, [".git"])).filter(({ kind }) => kind === "file" || kind === "link");
+  for (const { path } of files) lutimesSync(join(checkout, path), earlier, earlier);
+  await git(checkout, ["update-index", "-q", "--refresh"]);
+}
+
+/** Makes the index newer than the files. This costs no work, but a wait of up to a second. */
+export async function postdateIndex(checkout: string): Promise<void> {
+  await sleep(SECOND - (Date.now() % SECOND) + CLOCK_LAG);
+  const index = join(gitFolderOf(checkout), "index");
+  writeFileSync(index, readFileSync(index));
+}
+
+/** A submodule's `.git` is a file too, but points into `modules/`. */
+export function isWorktreePointer(gitFile: string): boolean {
+  return /[/\\]worktrees[/\\][^/\\]+\s*$/.test(readText(gitFile) ?? "");
 }

@@ -2,7 +2,6 @@ import picomatch from "picomatch";
 import { ancestorsOf } from "../common/paths.js";
 import { ignoredIn } from "../git/ignored.js";
 import { markedFiles } from "../git/merge.js";
-import { nulSeparated } from "../git/run.js";
 import type { Store } from "../git/store.js";
 import { EMPTY_TREE, type TreeChange } from "../git/trees.js";
 import { LOCAL_FILES } from "../home/layout.js";
@@ -76,9 +75,7 @@ async function isMarked(store: Store, changes: TreeChange[]): Promise<Objection>
 /** Objects to the deletion in a move whose new path does not travel: the receiver would just lose the file. */
 async function isHalfAMove(store: Store, layer: Layer, travelling: TreeChange[]): Promise<Objection> {
   if (travelling.every(({ after }) => after)) return () => false;
-  const args = ["diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status"];
-  const fields = nulSeparated(await store.git([...args, layer.baseline.tree, layer.tree]));
-  const moves = new Map(fields.flatMap((_, at) => (at % 3 === 0 ? [[fields[at + 1], fields[at + 2]] as const] : [])));
+  const moves = await store.renames(layer.baseline.tree, layer.tree);
   const paths = new Set(travelling.map(({ path }) => path));
   return ({ path }) => {
     const destination = moves.get(path);

@@ -1,7 +1,9 @@
+import type { Author } from "../git/commits.js";
+import { withTrailer } from "../git/commits.js";
 import { cherryPick, type Merge, predictMerge } from "../git/merge.js";
 import { sameVersion, type TreeChange, type Version, versionsIn } from "../git/trees.js";
 import { digestOf } from "../host/files.js";
-import { type Author, commitAs } from "./author.js";
+import { commitAs } from "./author.js";
 import type { OntologyContext } from "./context.js";
 import type { Layer } from "./layer.js";
 import { type FileFilter, passes } from "./own-changes.js";
@@ -139,6 +141,11 @@ export async function commitProposal(
     start.parents.length > 1
       ? [await commitAs(context, author, start.tree, start.parents, `Catch up with ${layer.branch}`)]
       : start.parents;
-  const args = ["interpret-trailers", "--no-divider", "--trailer", `Wopal-From: ${layer.tree}`];
-  return commitAs(context, author, tree, parents, await context.store.git(args, { input: `${message}\n` }));
+  return commitAs(
+    context,
+    author,
+    tree,
+    parents,
+    await withTrailer(context.store, message, `Wopal-From: ${layer.tree}`),
+  );
 }

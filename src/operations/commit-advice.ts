@@ -1,11 +1,8 @@
 import { dirname, relative } from "node:path";
 import { shellWord } from "../common/text.js";
-import { runGit } from "../git/run.js";
+import { canAdd } from "../git/ignored.js";
 import { exists } from "../host/files.js";
 import { realPath } from "../host/paths.js";
-
-const NOT_IGNORED = 1;
-const NO_REPOSITORY = 128;
 
 /** The command that commits these paths, which may be new. There is none outside a repository, or where it ignores them. */
 export async function commitAdvice(paths: [string, ...string[]], message: string): Promise<string | undefined> {
@@ -13,12 +10,7 @@ export async function commitAdvice(paths: [string, ...string[]], message: string
   do folder = dirname(folder);
   while (!exists(folder));
   const names = paths.map((path) => relative(folder, realPath(path)).replace(/^[-:]/, "./$&"));
-  const { exitCode } = await runGit(folder, ["check-ignore", "--", ...names], {
-    // check-ignore refuses literal pathspecs.
-    env: { GIT_LITERAL_PATHSPECS: "0" },
-    answers: [NOT_IGNORED, NO_REPOSITORY],
-  });
-  if (exitCode !== NOT_IGNORED) return undefined;
+  if (!(await canAdd(folder, names))) return undefined;
   const [gitThere, words] = [`git -C ${shellWord(folder)}`, names.map(shellWord).join(" ")];
   return `${gitThere} add ${words} && ${gitThere} commit -m ${shellWord(message)} ${words}`;
 }

@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 import { Cache } from "../git/cache.js";
+import { switchBranch } from "../git/checkout.js";
 import { observeClone, remoteBranches } from "../git/clone.js";
+import { commitAll } from "../git/commits.js";
 import { History } from "../git/history.js";
 import { MAIN } from "../git/refs.js";
-import { git, WOPAL_IDENTITY } from "../git/run.js";
+import { initRepository } from "../git/repositories.js";
 import { Store } from "../git/store.js";
 import { homeLayout } from "../home/layout.js";
 import { readRegistry } from "../home/registry.js";
@@ -64,17 +66,12 @@ export async function installedOntologies(home: string): Promise<InstalledOntolo
   return (await Promise.all(found)).flat();
 }
 
-async function commitStarterFiles(repo: string, branch: string, env: Record<string, string>): Promise<void> {
+async function commitStarterFiles(repo: string, branch: string): Promise<void> {
   for (const { path, content } of await starterFiles(branch)) {
     discard(join(repo, path));
     writeNewFile(join(repo, path), content);
   }
-  await git(repo, ["add", "--all", "--force"]);
-  await git(
-    repo,
-    ["commit", "--no-gpg-sign", "--message", branch === MAIN ? "Start the ontology" : `Start ${branch}`],
-    { env },
-  );
+  await commitAll(repo, branch === MAIN ? "Start the ontology" : `Start ${branch}`);
 }
 
 /** Makes a repository from the starter, with a branch for each of its types. Gives the branches. */
@@ -86,17 +83,14 @@ export async function createOntology(path: string): Promise<string[]> {
       next: "Name a new or empty folder.",
     });
   const typeBranches = starterTypeBranches();
-  await inScratchFolder(path, async (scratch) => {
-    const repo = join(scratch, "repo");
-    await git(scratch, ["init", `--initial-branch=${MAIN}`, "repo"]);
-    const hasIdentity = (await git(repo, ["var", "GIT_AUTHOR_IDENT"], { answers: [128] })) !== "";
-    const env = hasIdentity ? {} : WOPAL_IDENTITY;
-    await commitStarterFiles(repo, MAIN, env);
+  await inScratchFolder(path, async (repo) => {
+    await initRepository(repo);
+    await commitStarterFiles(repo, MAIN);
     for (const branch of typeBranches) {
-      await git(repo, ["switch", "--create", branch, MAIN]);
-      await commitStarterFiles(repo, branch, env);
+      await switchBranch(repo, branch, MAIN);
+      await commitStarterFiles(repo, branch);
     }
-    await git(repo, ["switch", MAIN]);
+    await switchBranch(repo, MAIN);
     // Entry by entry, since the folder may be someone's working directory.
     for (const name of listFolder(repo)) rename(join(repo, name), join(path, name));
   });

@@ -5,7 +5,9 @@ import { change } from "../core/plan.js";
 import { put } from "../core/steps/files.js";
 import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
 import { collision } from "../git/collision.js";
-import { git, runGit } from "../git/run.js";
+import { isAncestor, oneLineLog, passesSignatureCheck } from "../git/commits.js";
+import type { Upstream } from "../git/remotes.js";
+import { fetchUpstream, upstreamOf } from "../git/remotes.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
 import { changesBetween, checkedOutContent } from "../git/trees.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
@@ -15,14 +17,6 @@ import { assemble } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 
 const MOST_COMMITS_SHOWN = 10;
-
-interface Upstream {
-  /** The remote-tracking ref. */
-  tracking: string;
-  remote: string;
-  /** The branch's ref on the remote. */
-  ref: string;
-}
 
 interface Pull {
   step: PullStep;
@@ -40,11 +34,6 @@ function dirty(root: string, cause: string): WopalError {
   return refusal("PULL_DIRTY", root, cause, "Commit that work or take it back: see `git status`.");
 }
 
-/** A commit that the repository lacks is no ancestor. */
-async function isAncestor(root: string, older: string, newer: string): Promise<boolean> {
-  return (await runGit(root, ["merge-base", "--is-ancestor", older, newer], { answers: [1, 128] })).exitCode === 0;
-}
-
 /** Edits to other files stay as they are: a memory folder in the repository nearly always has some. */
 function requireSettled({ path: root, operation, edited }: WorktreeStatus, manifest: string): void {
   if (operation) throw dirty(root, `a ${operation} is under way`);
@@ -54,24 +43,12 @@ function requireSettled({ path: root, operation, edited }: WorktreeStatus, manif
   if (declaration.length > 0) throw dirty(root, `there are uncommitted edits to ${listed(declaration)}`);
 }
 
-async function upstreamOf(root: string, branch: string): Promise<Upstream> {
-  const format = "--format=%(upstream)%00%(upstream:remotename)%00%(upstream:remoteref)";
-  const [tracking, remote, ref] = (await git(root, ["for-each-ref", format, `refs/heads/${branch}`])).split("\0");
-  if (tracking?.startsWith("refs/remotes/") && remote && ref) return { tracking, remote, ref };
-  const next = `Give it one with \`git push --set-upstream origin ${shellWord(branch)}\`.`;
-  throw refusal("PULL_FAILED", root, `${branch} follows no remote branch`, next);
-}
-
-/** Runs in the repository, whose own settings may hold the way in. It adds objects and moves no ref. */
-async function fetchTip(root: string, { remote, ref }: Upstream): Promise<string> {
+async function fetchTip(root: string, upstream: Upstream): Promise<string> {
   try {
-    const refs = (await git(root, ["ls-remote", "--", remote, ref], { remote: true })).split("\n");
-    const [tip] = refs.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
-    if (!tip) throw refusal("PULL_FAILED", root, `${remote} has no ${ref}`, "Push it, or switch to another branch.");
-    const flags = ["--progress", "--refmap=", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-    if (!(await isAncestor(root, tip, "HEAD")))
-      await git(root, ["fetch", ...flags, "--", remote, ref], { remote: true });
-    return tip;
+    const tip = await fetchUpstream(root, upstream);
+    if (tip) return tip;
+    const cause = `${upstream.remote} has no ${upstream.ref}`;
+    throw refusal("PULL_FAILED", root, cause, "Push it, or switch to another branch.");
   } catch (error) {
     if (!hasCode(error, "GIT_FAILED")) throw error;
     const next = "Check your network and your access: `git fetch` must work, for a job without a question.";
@@ -79,10 +56,9 @@ async function fetchTip(root: string, { remote, ref }: Upstream): Promise<string
   }
 }
 
-/** The step's merge ignores this setting, since wopal's own commits are not signed. */
+/** The step's merge ignores `merge.verifySignatures`, since wopal's own commits are not signed. */
 async function requireSignature(root: string, commit: string): Promise<void> {
-  if ((await git(root, ["config", "--type=bool", "merge.verifySignatures"], { answers: [1] })) !== "true") return;
-  if ((await git(root, ["log", "-1", "--no-show-signature", "--format=%G?", commit, "--"])) === "G") return;
+  if (await passesSignatureCheck(root, commit)) return;
   const cause = `merge.verifySignatures is on, and ${shortId(commit)} has no trusted signature`;
   throw refusal("PULL_FAILED", root, cause, `See \`git show --show-signature ${commit}\`.`);
 }
@@ -127,6 +103,10 @@ export async function findPull(manifest: string): Promise<Pull | undefined> {
   if (!branch || !before) throw refusal("PULL_FAILED", root, "it is on no branch with a commit", "See `git status`.");
 
   const upstream = await upstreamOf(root, branch);
+  if (!upstream) {
+    const next = `Give it one with \`git push --set-upstream origin ${shellWord(branch)}\`.`;
+    throw refusal("PULL_FAILED", root, `${branch} follows no remote branch`, next);
+  }
   const after = await fetchTip(root, upstream);
   if (await isAncestor(root, after, before)) return undefined;
   if (!(await isAncestor(root, before, after))) {
@@ -140,8 +120,7 @@ export async function findPull(manifest: string): Promise<Pull | undefined> {
 
 export async function pullPlan({ path, home }: ManifestPlace, { step, clearing }: Pull): Promise<Plan> {
   const { worktree, branch, before, after } = step;
-  const log = ["log", "--no-show-signature", "--format=%h %s", `${before}..${after}`, "--"];
-  const commits = (await git(worktree, log)).split("\n");
+  const commits = await oneLineLog(worktree, before, after);
   const group: Group = {
     id: groupIds.manifest,
     kind: "manifest",

@@ -2,6 +2,7 @@ import { capabilityChanges } from "../capabilities/changes.js";
 import { hasCode, messageOf } from "../common/errors.js";
 import { draftsIn } from "../core/plan.js";
 import type { CapabilityChange } from "../generated/plan.js";
+import { subjectsOf } from "../git/commits.js";
 import { MAIN } from "../git/refs.js";
 import { ownCommits } from "../layers/baseline.js";
 import { typeBranch } from "../layers/branches.js";
@@ -108,20 +109,6 @@ async function waitingFor(
   return { commit: newest, commits: history.since(pin, newest).length, capabilities };
 }
 
-async function subjectsOf({ store }: PlannedOntology, commits: string[]): Promise<LayerStatus["ownCommits"]> {
-  if (commits.length === 0) return [];
-  const args = [
-    "rev-list",
-    "--no-walk=unsorted",
-    "--no-commit-header",
-    "--encoding=UTF-8",
-    "--format=%H %s",
-    "--stdin",
-  ];
-  const lines = (await store.git(args, { input: `${commits.join("\n")}\n` })).split("\n");
-  return lines.map((line) => ({ commit: line.slice(0, 40), subject: line.slice(41) }));
-}
-
 async function layerStatus(
   planned: PlannedOntology,
   layer: Layer,
@@ -142,7 +129,7 @@ async function layerStatus(
     waiting: await waitingFor(planned, pin, newest?.get(branch)),
     withdrawn: pin && newest && !newest.has(branch) ? true : undefined,
     ownCommits: await subjectsOf(
-      planned,
+      store,
       ownCommits(history, baseline, now).map(({ id }) => id),
     ),
     ownFiles: ownChanges.map(({ path }) => path),

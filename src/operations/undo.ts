@@ -4,8 +4,9 @@ import { isAtOrBelow } from "../common/paths.js";
 import { type PastChange, type PastRun, standingReversal } from "../core/history.js";
 import { type ChangeDraft, change, type Finding, notice } from "../core/plan.js";
 import { AS_BEFORE, REMOVED } from "../core/steps/files.js";
+import { kindOf } from "../core/steps/index.js";
 import type { Left, Reversed } from "../core/steps/step.js";
-import { type ChangeReversal, pathsOf, Reverser } from "../core/undo.js";
+import { type ChangeReversal, Reverser } from "../core/undo.js";
 import type { Group, Plan, Step } from "../generated/plan.js";
 import { Cache } from "../git/cache.js";
 import { homeLayout } from "../home/layout.js";
@@ -114,7 +115,7 @@ async function findingsOf(run: string, verdicts: Map<PastChange, ChangeReversal>
       continue;
     }
     const notices = verdict.lasting.map(({ lasting, next }, index) => notice(`${keyOf(past)}:${index}`, lasting, next));
-    const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap(pathsOf));
+    const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap((step) => kindOf(step).paths(step)));
     const meets = (other: string): boolean =>
       paths.some((path) => isAtOrBelow(path, other, sep) || isAtOrBelow(other, path, sep));
     const dependsOn = earlier.filter((other) => other.paths.some(meets)).map(({ id }) => id);

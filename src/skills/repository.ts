@@ -5,8 +5,8 @@ import { ancestorsOf } from "../common/paths.js";
 import { repositoryIdentity, type Source } from "../common/source.js";
 import { didYouMean, listed, shortId } from "../common/text.js";
 import { resolveRef } from "../git/refs.js";
-import { nulSeparated } from "../git/run.js";
 import type { Store } from "../git/store.js";
+import type { TreeFile } from "../git/trees.js";
 import { EXECUTABLE_MODE, LINK_MODE, type Version } from "../git/trees.js";
 import { folded } from "../manifest/names.js";
 import { isUnsafePath, travels } from "./contents.js";
@@ -16,11 +16,6 @@ import type { SkillFile } from "./scan/scan.js";
 const SUBMODULE_MODE = "160000";
 /** A larger SKILL.md is listed without being read. */
 const MOST_BYTES_DESCRIBED = 2 ** 20;
-
-interface TreeFile extends Version {
-  path: string;
-  size: number;
-}
 
 /** A skill that a repository offers. */
 interface OfferedSkill {
@@ -52,7 +47,7 @@ export class SkillRepository {
   /** Asks the source where a ref, or its default branch, is now. */
   static async atRef(store: Store, source: Source, ref: string | undefined, place: string): Promise<SkillRepository> {
     const commit = await resolveRef(store, source, await store.cache.fetch(source, place), ref, place);
-    return new SkillRepository(store, source, commit, place, await listFiles(store, commit));
+    return new SkillRepository(store, source, commit, place, await store.listFiles(commit));
   }
 
   /** Uses the network only if the commit is not on disk. `wayOut` is for when the source has lost it too. */
@@ -70,7 +65,7 @@ export class SkillRepository {
       const cause = `neither this machine nor ${source.label} has commit ${shortId(commit)}`;
       if (await isMissing()) throw new WopalError("PIN_GONE", { place, cause, next: wayOut });
     }
-    return new SkillRepository(store, source, commit, place, await listFiles(store, commit));
+    return new SkillRepository(store, source, commit, place, await store.listFiles(commit));
   }
 
   skills(): Promise<OfferedSkill[]> {
@@ -168,12 +163,4 @@ export class SkillRepository {
       next,
     });
   }
-}
-
-async function listFiles(store: Store, commit: string): Promise<TreeFile[]> {
-  return nulSeparated(await store.git(["ls-tree", "-r", "-z", "--long", commit])).map((line) => {
-    const tab = line.indexOf("\t");
-    const [mode = "", , id = "", size] = line.slice(0, tab).split(/ +/);
-    return { mode, id, size: Number(size) || 0, path: line.slice(tab + 1) };
-  });
 }

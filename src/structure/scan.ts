@@ -1,8 +1,9 @@
 import { join, posix } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { compareText, withoutCredentials } from "../common/text.js";
-import { git } from "../git/run.js";
-import { exists, readText } from "../host/files.js";
+import { compareText } from "../common/text.js";
+import { describeHead, primaryRemoteUrl } from "../git/repositories.js";
+import { isWorktreePointer } from "../git/worktrees.js";
+import { exists } from "../host/files.js";
 import { findNamed } from "../host/search.js";
 import { AGENTS_FILE, type Description, describeFolder } from "./description.js";
 import { componentOf, getsRow } from "./rows.js";
@@ -38,26 +39,6 @@ export interface SpaceScan {
 const SKIPPED = [".git", "node_modules", "__pycache__", ".next", "dist", "build"];
 const ROOT = ".";
 
-/** Git's answer, if any: a damaged repository is still listed. Naming `.git` keeps an outer one from answering for it. */
-async function ask(folder: string, args: string[]): Promise<string | undefined> {
-  return (await git(folder, args, { env: { GIT_DIR: ".git" }, answers: [1, 128] })) || undefined;
-}
-
-async function remoteOf(folder: string): Promise<string | undefined> {
-  const settings = (await ask(folder, ["config", "--local", "--get-regexp", "^remote\\..*\\.url$"]))?.split("\n") ?? [];
-  const setting = settings.find((line) => line.startsWith("remote.origin.url ")) ?? settings[0];
-  return setting && withoutCredentials(setting.slice(setting.indexOf(" ") + 1));
-}
-
-async function refOf(folder: string): Promise<string | undefined> {
-  return (await ask(folder, ["branch", "--show-current"])) ?? ask(folder, ["rev-parse", "--verify", "--short", "HEAD"]);
-}
-
-/** A submodule's `.git` is a file too, but points into `modules/`. */
-function isWorktree(gitFile: string): boolean {
-  return /[/\\]worktrees[/\\][^/\\]+\s*$/.test(readText(gitFile) ?? "");
-}
-
 /** Lists the repositories in a space and the folders with agent rules of their own, outside the runtime folder. It only reads. */
 export async function scanSpace(name: string, root: string): Promise<SpaceScan> {
   if (!exists(root)) {
@@ -78,10 +59,10 @@ export async function scanSpace(name: string, root: string): Promise<SpaceScan> 
     gitEntries.map(
       async ({ path, folder, isFolder }): Promise<ScannedRepository> => ({
         path: folder,
-        level: !isFolder && isWorktree(join(root, path)) ? "worktree" : "repo",
+        level: !isFolder && isWorktreePointer(join(root, path)) ? "worktree" : "repo",
         type: componentOf(folder),
-        remote: await remoteOf(join(root, folder)),
-        ref: await refOf(join(root, folder)),
+        remote: await primaryRemoteUrl(join(root, folder)),
+        ref: await describeHead(join(root, folder)),
         description: describeFolder(join(root, folder)),
         agentsFile: ruleFiles.find((file) => file.folder === folder)?.path,
       }),

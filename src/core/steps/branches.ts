@@ -1,19 +1,20 @@
-import { join } from "node:path";
-import { coalesced } from "../../common/batch.js";
-import { memoized } from "../../common/memo.js";
 import { listed, shortId } from "../../common/text.js";
 import type { BranchStep, RenameBranchStep } from "../../generated/plan.js";
-import { collision } from "../../git/collision.js";
-import { discardPackedRefsLock } from "../../git/locks.js";
-import { git } from "../../git/run.js";
+import type { CheckoutMove } from "../../git/checkout.js";
+import { cleanUpCheckout, moveCheckout } from "../../git/checkout.js";
+import { collision, unsettled } from "../../git/collision.js";
+import { branchTip, cleanUpBranchUpdate, cleanUpRename, renameBranch, updateBranch } from "../../git/refs.js";
+import { copyObjects, gitLayout } from "../../git/repositories.js";
 import type { WorktreeStatus } from "../../git/status.js";
+import { worktreeStatus } from "../../git/status.js";
 import { Store } from "../../git/store.js";
 import type { TreeChange } from "../../git/trees.js";
-import { adminFolders } from "../../git/worktrees.js";
-import { discard } from "../../host/disk.js";
-import { exists, readText, writeNewFile } from "../../host/files.js";
+import { changesBetween } from "../../git/trees.js";
+import type { Worktree } from "../../git/worktrees.js";
+import { headOn, worktreesOf } from "../../git/worktrees.js";
+import { exists } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { type CheckoutMove, checkoutMarker, clearCheckout, moveCheckout, receiveObjects } from "./checkout.js";
+import type { StepContext } from "./step.js";
 import {
   CLEAR_THE_WAY,
   changedSincePlan,
@@ -24,7 +25,42 @@ import {
   type ReversalResult,
   type StepKind,
 } from "./step.js";
-import { statusOf, type Worktree, worktreesOf } from "./worktrees.js";
+import { statusOf } from "./worktrees.js";
+
+/** Gives a clone the commits of every step of the plan at once, in place of a pack for each space. */
+export function receiveObjects(repo: string, cache: string, { steps, once }: StepContext): Promise<void> {
+  return once(`objects of ${repo}`, () => {
+    const commits = steps.flatMap((step) => {
+      if (step.kind === "branch" && step.repo === repo) return step.after ?? [];
+      if (step.kind === "merge" && step.repo === repo) return step.incoming;
+      return step.kind === "track" && step.repo === repo ? Object.values(step.branches) : [];
+    });
+    return copyObjects(repo, cache, commits);
+  });
+}
+
+function checkoutMove({ worktree, branch, before, after, rewinds }: BranchStep): CheckoutMove | undefined {
+  return worktree && before && after ? { worktree, branch, before, after, rewinds } : undefined;
+}
+
+async function moveRef(step: BranchStep): Promise<void> {
+  const { repo, branch, before, after } = step;
+  try {
+    await updateBranch(repo, step);
+  } catch (error) {
+    const tip = await branchTip(repo, branch);
+    if (tip !== after) throw tip === before ? error : changedSincePlan(repo, branch);
+  }
+}
+
+/** Moves a branch that is checked out, if its worktree is as the plan saw it. */
+export async function moveWorktree(move: CheckoutMove, token: string): Promise<void> {
+  const { worktree, branch, before, after } = move;
+  const [status, changes] = await Promise.all([worktreeStatus(worktree), changesBetween(worktree, before, after)]);
+  if (status.commit !== before || unsettled(status, branch) || (await collision(status, changes)))
+    throw changedSincePlan(worktree);
+  await moveCheckout(move, token);
+}
 
 /** Why a worktree cannot take these changes, if it cannot. */
 export async function refusedRewind(status: WorktreeStatus, changes: TreeChange[]): Promise<Left | undefined> {
@@ -73,97 +109,38 @@ export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
   return { steps: [back], summary: wanted ? `${branch} is at ${shortId(wanted)} again` : `drops the branch ${branch}` };
 };
 
+export const branchKind: StepKind<BranchStep> = {
+  paths: ({ repo, branch, worktree }) => [gitLayout.branch(repo, branch), ...(worktree ? [worktree] : [])],
+  async run(step, context) {
+    if (step.after !== null) await receiveObjects(step.repo, step.cache, context);
+    const move = checkoutMove(step);
+    await (move ? moveWorktree(move, context.token) : moveRef(step));
+  },
+  clear(step, context) {
+    const move = checkoutMove(step);
+    if (move && exists(move.worktree)) return cleanUpCheckout(step.repo, move, context);
+    return cleanUpBranchUpdate(step.repo, step);
+  },
+  reverse: reverseBranch,
+};
+
 export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, from, to }, { fs }) => {
   const [former, tip] = [await fs.tip(repo, from), await fs.tip(repo, to)];
   if (tip === null) return former === null ? movedOn(to, tip) : NOTHING;
   if (former !== null) return { left: `there is another branch ${from} now` };
   fs.setTip(repo, from, tip);
   fs.setTip(repo, to, null);
-  for (const { admin } of worktreesOf(repo, fs).filter(({ branch }) => branch === to))
-    fs.write(join(admin, "HEAD"), `ref: refs/heads/${from}\n`);
+  for (const { admin } of worktreesOf(repo, fs).filter(({ branch }) => branch === to)) fs.write(...headOn(admin, from));
   return { steps: [{ kind: "rename-branch", repo, from: to, to: from }], summary: `renamed back to ${from}` };
 };
 
-async function tipOf(repo: string, branch: string): Promise<string | null> {
-  return (await git(repo, ["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { answers: [1] })) || null;
-}
-
-function refLock(repo: string, branch: string): string {
-  return join(repo, ".git", "refs", "heads", `${branch}.lock`);
-}
-
-function checkoutMove({ worktree, branch, before, after, rewinds }: BranchStep): CheckoutMove | undefined {
-  return worktree && before && after ? { worktree, branch, before, after, rewinds } : undefined;
-}
-
-function refCommand({ branch, before, after }: BranchStep): string {
-  const verb = before === null ? "create" : after === null ? "delete" : "update";
-  return `${[verb, `refs/heads/${branch}`, after, before].filter((word) => word !== null).join(" ")}\n`;
-}
-
-/** Git compares and sets in one move, for any number of branches. */
-const refMoverOf = memoized((repo: string) =>
-  coalesced(async (steps: BranchStep[]) => {
-    await git(repo, ["update-ref", "-m", "wopal apply", "--stdin"], { input: steps.map(refCommand).join("") });
-  }),
-);
-
-async function moveRef(step: BranchStep): Promise<void> {
-  const { repo, branch, before, after } = step;
-  try {
-    await refMoverOf(repo)(step);
-  } catch (error) {
-    const tip = await tipOf(repo, branch);
-    if (tip !== after) throw tip === before ? error : changedSincePlan(repo, branch);
-  }
-}
-
-export const branchKind: StepKind<BranchStep> = {
-  async run(step, context) {
-    if (step.after !== null) await receiveObjects(step.repo, step.cache, context);
-    const move = checkoutMove(step);
-    await (move ? moveCheckout(move, context) : moveRef(step));
-  },
-  clear(step, scratch) {
-    const move = checkoutMove(step);
-    const lock = refLock(step.repo, step.branch);
-    if (step.after === null) discardPackedRefsLock(join(step.repo, ".git"));
-    return move && exists(move.worktree) ? clearCheckout(move, lock, scratch) : discard(lock);
-  },
-  reverse: reverseBranch,
-};
-
-/** The git folders of the worktrees that have a branch checked out. */
-function checkoutsOf(repo: string, branch: string): string[] {
-  const folders = [join(repo, ".git"), ...adminFolders(repo)];
-  return folders.filter((folder) => readText(join(folder, "HEAD"))?.trim() === `ref: refs/heads/${branch}`);
-}
-
-/** `git branch --move` deletes the old branch before it makes the new one, so a kill could lose both. */
 export const renameBranchKind: StepKind<RenameBranchStep> = {
-  run: ({ repo, from, to }, context) =>
-    context.inTurn(repo, async () => {
-      if (await tipOf(repo, to)) throw changedSincePlan(repo, to);
-      const checkouts = checkoutsOf(repo, from);
-      writeNewFile(checkoutMarker(repo, context), "");
-      await git(repo, ["branch", "--copy", "--", from, to]);
-      for (const folder of checkouts)
-        await git(repo, ["symbolic-ref", "HEAD", `refs/heads/${to}`], { env: { GIT_DIR: folder } });
-      await git(repo, ["branch", "--delete", "--force", "--", from]);
-      discard(checkoutMarker(repo, context));
+  paths: ({ repo, from, to }) => [gitLayout.branch(repo, from), gitLayout.branch(repo, to)],
+  run: ({ repo, from, to }, { inTurn, token }) =>
+    inTurn(repo, async () => {
+      if (await branchTip(repo, to)) throw changedSincePlan(repo, to);
+      await renameBranch(repo, from, to, token);
     }),
-  async clear({ repo, from, to }, scratch) {
-    if (!exists(checkoutMarker(repo, scratch))) return;
-    for (const name of [from, to]) discard(refLock(repo, name));
-    for (const folder of checkoutsOf(repo, from)) discard(join(folder, "HEAD.lock"));
-    for (const name of ["config.lock", "logs/refs/.tmp-renamed-log"]) discard(join(repo, ".git", name));
-    discardPackedRefsLock(join(repo, ".git"));
-    // Where both branches exist, the one that is checked out stays. The other goes if it has no commit of its own.
-    const [kept, spare] = checkoutsOf(repo, to).length > 0 ? [to, from] : [from, to];
-    const [keptTip, spareTip] = [await tipOf(repo, kept), await tipOf(repo, spare)];
-    if (keptTip && spareTip && (await git(repo, ["rev-list", `${keptTip}..${spareTip}`])) === "")
-      await git(repo, ["branch", "--delete", "--force", "--", spare]);
-    discard(checkoutMarker(repo, scratch));
-  },
+  clear: ({ repo, from, to }, { token }) => cleanUpRename(repo, from, to, token),
   reverse: reverseRenameBranch,
 };

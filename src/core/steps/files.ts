@@ -103,6 +103,7 @@ export function requireAbsent(path: string): void {
 }
 
 export const putKind: StepKind<PutStep> = {
+  paths: ({ path }) => [path],
   run({ path, before, after, mode, payload = "" }, context) {
     requireDirectPath(path);
     const actual = readEntry(path);
@@ -123,6 +124,7 @@ export const putKind: StepKind<PutStep> = {
 };
 
 export const moveKind: StepKind<MoveStep> = {
+  paths: ({ from, to }) => [from, to],
   run({ from, to }, context) {
     if (!exists(from)) throw changedSincePlan(from);
     requireAbsent(to);
@@ -133,6 +135,7 @@ export const moveKind: StepKind<MoveStep> = {
 };
 
 export const setAsideKind: StepKind<SetAsideStep> = {
+  paths: ({ path }) => [path],
   run({ path }, context) {
     requireDirectPath(path);
     if (exists(path)) context.setAside(path);

@@ -3,9 +3,7 @@ import { hasCode, messageOf } from "../../common/errors.js";
 import type { JobStep } from "../../generated/plan.js";
 import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.js";
 
-// Steps that reach beyond the home and its spaces: the scheduler, the manifest's repository, other people's repositories.
-
-export const reverseJob: Reversal<JobStep> = async (step) => {
+const reverseJob: Reversal<JobStep> = async (step) => {
   const { scheduler, id, before, after } = step;
   const { readJob } = await import("../../host/scheduler/index.js");
   try {
@@ -21,6 +19,7 @@ export const reverseJob: Reversal<JobStep> = async (step) => {
 };
 
 export const jobKind: StepKind<JobStep> = {
+  paths: () => [],
   async run({ scheduler, id, before, after }, { inTurn }) {
     const { installJob, readJob, removeJob } = await import("../../host/scheduler/index.js");
     // Two jobs may share one crontab.

@@ -1,23 +1,30 @@
-import { basename, dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
 import type { CloneStep, InitStep, InstallStep, RetireStep, TrackStep } from "../../generated/plan.js";
-import { backdateFiles } from "../../git/racy.js";
 import { MAIN } from "../../git/refs.js";
-import { git, gitInEach } from "../../git/run.js";
+import { setTracking } from "../../git/remotes.js";
+import {
+  checkOutFirstCommit,
+  cloneRepository,
+  copyObjects,
+  gitLayout,
+  initClone,
+  initRepository,
+  isGitFolder,
+} from "../../git/repositories.js";
 import { hasLinkedWorktrees, hasUnpushedCommits, looseIn, ownRefs } from "../../git/work.js";
+import { worktreesOf } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
 import { discard, makeFolders, removeEntry, rename } from "../../host/disk.js";
-import { ABSENT, exists, isVacant, writeNewFile } from "../../host/files.js";
+import { ABSENT, exists, isVacant } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { SimulatedFs } from "../simulated-fs.js";
-import { copyObjects } from "./checkout.js";
 import { changedSince, REMOVED, requireAbsent, requireDirectPath, reverseSetAside } from "./files.js";
-import { setTracking } from "./remotes.js";
 import { changedSincePlan, NOTHING, type Reversal, type ReversalResult, type StepKind } from "./step.js";
-import { worktreesOf } from "./worktrees.js";
+
+// A repository is built in a staging folder and renamed into place, so that it is either complete or absent.
 
 /** Removes a repository, or only its `.git`, if it has no more than `expected` refs and nobody works in it. */
 export async function retired(
@@ -26,9 +33,9 @@ export async function retired(
   fs: SimulatedFs,
 ): Promise<ReversalResult> {
   if (!fs.has(path)) return NOTHING;
-  const repo = basename(path) === ".git" ? dirname(path) : path;
+  const repo = isGitFolder(path) ? dirname(path) : path;
   const now = fs.locate(repo);
-  if (!now || !fs.has(join(repo, ".git", "HEAD"))) return changedSince(path);
+  if (!now || !fs.has(gitLayout.head(repo))) return changedSince(path);
 
   const users = worktreesOf(repo, fs).slice(1);
   if (users.length > 0)
@@ -44,50 +51,39 @@ export async function retired(
 }
 
 export const reverseInit: Reversal<InitStep> = ({ path }, { fs }) =>
-  fs.has(join(path, ".git", "index"))
+  fs.has(gitLayout.index(path))
     ? { left: "you have added files to its git repository" }
-    : retired(join(path, ".git"), {}, fs);
+    : retired(gitLayout.folder(path), {}, fs);
 
-export const reverseClone: Reversal<CloneStep> = async ({ path }, { fs }) => {
-  const now = fs.has(join(path, ".git", "HEAD")) && fs.locate(path);
+export const initKind: StepKind<InitStep> = {
+  paths: ({ path }) => [path],
+  async run({ path }, { stagingFor }) {
+    const target = gitLayout.folder(path);
+    const staging = stagingFor(target);
+    makeFolders(staging);
+    await initRepository(staging);
+    requireAbsent(target);
+    rename(gitLayout.folder(staging), target);
+    discard(staging);
+  },
+  clear: ({ path }, { stagingFor }) => discard(stagingFor(gitLayout.folder(path))),
+  reverse: reverseInit,
+};
+
+const reverseClone: Reversal<CloneStep> = async ({ path }, { fs }) => {
+  const now = fs.has(gitLayout.head(path)) && fs.locate(path);
   if (now && (await hasUnpushedCommits(now))) return { left: "it has commits or a stash that you have not pushed" };
   return retired(path, await fs.refs(path), fs);
 };
 
-export const reverseInstall: Reversal<InstallStep> = ({ path, main }, { fs }) =>
-  retired(path, { [`refs/heads/${MAIN}`]: main }, fs);
-
-// A repository is built aside and renamed into place, so that it is either whole or not there.
-
-const initIn = coalesced(async (folders: string[]) => {
-  await gitInEach(folders, ["init", `--initial-branch=${MAIN}`]);
-});
-
-export const initKind: StepKind<InitStep> = {
-  async run({ path }, { stagingFor }) {
-    const target = join(path, ".git");
-    const staging = stagingFor(target);
-    makeFolders(staging);
-    await initIn(staging);
-    requireAbsent(target);
-    rename(join(staging, ".git"), target);
-    discard(staging);
-  },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(join(path, ".git"))),
-  reverse: reverseInit,
-};
-
 export const cloneKind: StepKind<CloneStep> = {
+  paths: ({ path }) => [path],
   async run({ path, url, branch, payload = url }, context) {
     requireAbsent(path);
     context.makeParents(path);
     const staging = context.stagingFor(path);
     try {
-      await git(
-        dirname(path),
-        ["clone", "--progress", ...(branch ? [`--branch=${branch}`] : []), "--", payload, staging],
-        { remote: true },
-      );
+      await cloneRepository(payload, staging, branch);
     } catch (error) {
       if (!hasCode(error, "GIT_FAILED")) throw error;
       const cause = `cannot clone ${url}: ${(error as WopalError).problems[0]?.cause}`;
@@ -103,28 +99,20 @@ export const cloneKind: StepKind<CloneStep> = {
   reverse: reverseClone,
 };
 
+const reverseInstall: Reversal<InstallStep> = ({ path, main }, { fs }) =>
+  retired(path, { [`refs/heads/${MAIN}`]: main }, fs);
+
 export const installKind: StepKind<InstallStep> = {
+  paths: ({ path }) => [path],
   async run({ path, cache, main, remotes }, context) {
     context.makeParents(path);
     const staging = context.stagingFor(path);
-    // Scripts in an ontology need their line ends as published, whatever the user's `core.autocrlf`.
-    await git(dirname(path), [
-      "init",
-      "--template=",
-      "--object-format=sha1",
-      `--initial-branch=${MAIN}`,
-      "--",
-      staging,
-    ]);
-    await git(staging, ["config", "core.autocrlf", "false"]);
-    for (const [name, url] of Object.entries(remotes)) await git(staging, ["remote", "add", "--", name, url]);
-    writeNewFile(join(staging, ".git", "info", "exclude"), LOCAL_FILES.map((file) => `/${file}\n`).join(""));
+    await initClone(staging, remotes, LOCAL_FILES);
     // The clone appears with its remote-tracking branches, since no later plan would see that they are missing.
     const tracking = context.steps.filter((step): step is TrackStep => step.kind === "track" && step.repo === path);
     await copyObjects(staging, cache, [main, ...tracking.flatMap(({ branches }) => Object.values(branches))]);
-    for (const step of tracking) await setTracking({ ...step, repo: staging });
-    await git(staging, ["reset", "--hard", main]);
-    await backdateFiles(staging);
+    for (const { remote, branches } of tracking) await setTracking(staging, remote, branches);
+    await checkOutFirstCommit(staging, main);
     if (!isVacant(path)) throw changedSincePlan(path);
     if (exists(path)) removeEntry(path);
     rename(staging, path);
@@ -134,9 +122,10 @@ export const installKind: StepKind<InstallStep> = {
 };
 
 export const retireKind: StepKind<RetireStep> = {
+  paths: ({ path }) => [path],
   async run({ path, refs }, context) {
     requireDirectPath(path);
-    const keepsFiles = basename(path) === ".git";
+    const keepsFiles = isGitFolder(path);
     const repo = keepsFiles ? dirname(path) : path;
     const hasWork = hasLinkedWorktrees(repo) || (!keepsFiles && (await looseIn(repo)).length > 0);
     if (hasWork || !isDeepStrictEqual(await ownRefs(repo), refs)) throw changedSincePlan(path);

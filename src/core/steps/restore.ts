@@ -1,13 +1,15 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import type { RestoreStep } from "../../generated/plan.js";
+import { gitLayout, isGitFolder } from "../../git/repositories.js";
 import { ownRefs } from "../../git/work.js";
+import { linkedRepository, worktreesOf } from "../../git/worktrees.js";
 import { copyTree, discard, rename } from "../../host/disk.js";
 import { ABSENT, exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import { changedSince, put, REMOVED, requireAbsent } from "./files.js";
 import { retired, reverseInit } from "./repositories.js";
 import { NOTHING, type Reversal, type StepKind } from "./step.js";
-import { detached, worktreesOf } from "./worktrees.js";
+import { detached } from "./worktrees.js";
 
 function equalsCopy(path: string, copy: string, fs: SimulatedFs): boolean {
   const entry = fs.entry(path);
@@ -16,22 +18,15 @@ function equalsCopy(path: string, copy: string, fs: SimulatedFs): boolean {
   return [...names].every((name) => equalsCopy(join(path, name), join(copy, name), fs));
 }
 
-/** The repository of a linked worktree, whose `.git` names `<repository>/.git/worktrees/<id>`. */
-function repositoryOf(worktree: string, fs: SimulatedFs): string | undefined {
-  const pointer = join(worktree, ".git");
-  const admin = fs.entry(pointer).kind === "file" && /^gitdir: (.+)/.exec(fs.text(pointer) ?? "")?.[1];
-  return admin ? resolve(worktree, admin, "../../..") : undefined;
-}
-
 /** Git rewrites its own files all the time, so what it keeps is judged by its commits and not by its bytes. */
-export const reverseRestore: Reversal<RestoreStep> = async ({ from, path }, context) => {
+const reverseRestore: Reversal<RestoreStep> = async ({ from, path }, context) => {
   const { fs } = context;
   const entry = fs.entry(path);
   if (entry.kind === "absent") return NOTHING;
   if (entry.kind === "folder") {
-    if (basename(path) === ".git") return reverseInit({ kind: "init", path: dirname(path) }, context);
-    if (exists(join(from, ".git", "HEAD"))) return retired(path, await ownRefs(from), fs);
-    const repo = repositoryOf(path, fs);
+    if (isGitFolder(path)) return reverseInit({ kind: "init", path: dirname(path) }, context);
+    if (exists(gitLayout.head(from))) return retired(path, await ownRefs(from), fs);
+    const repo = linkedRepository(path, fs);
     const checkout = repo && worktreesOf(repo, fs).find((found) => found.path === path);
     if (checkout) return detached(repo, checkout, fs, from);
   }
@@ -45,6 +40,7 @@ export const reverseRestore: Reversal<RestoreStep> = async ({ from, path }, cont
 
 /** A copy, since a backup is never emptied. */
 export const restoreKind: StepKind<RestoreStep> = {
+  paths: ({ path }) => [path],
   run({ from, path }, context) {
     requireAbsent(path);
     context.makeParents(path);

@@ -44,43 +44,6 @@ function holds(entry: JsonObject | undefined, values: Values | null): boolean {
   return Object.entries(values).every(([key, value]) => (actual[key] ?? null) === value);
 }
 
-function planned(step: SettingStep, text: string, { fs, firstBackupOf }: ReversalContext): ReversalResult {
-  const { file, value } = step;
-  const result = edited(text, step);
-  const summary = value ? "listed as before in settings.jsonc" : "no longer listed in settings.jsonc";
-  const isSpent = firstBackupOf(file) === undefined && EMPTY_REGISTRY.test(result.replace(/[ \r\n]/g, ""));
-  if (isSpent) fs.set(file, ABSENT);
-  else fs.write(file, result);
-  return { steps: isSpent ? [step, put(file, fileEntry(result), ABSENT)] : [step], summary };
-}
-
-/** Only the fields that the run set go back: the engine and people write this file too. */
-export const reverseSetting: Reversal<SettingStep> = (step, context) => {
-  const { file, section, name, formerName, value } = step;
-  const oldName = formerName ?? name;
-  const text = context.fs.text(file)?.replace(/^\uFEFF/, "") || "{}\n";
-  const copy = context.firstBackupOf(file);
-  const old = entryIn((copy && readText(copy)) ?? "", step, oldName);
-  if (!old && step.before !== "") return backupIsGone(file);
-
-  const touched = (entry: JsonObject, keys: Values): JsonObject =>
-    Object.fromEntries(Object.keys(keys).map((key) => [key, entry[key] ?? null]));
-  const wanted = old ? (value ? touched(old, value) : old) : null;
-  const values = wanted && shownValues(wanted);
-  const underOldName = entryIn(text, step, oldName);
-  if (holds(underOldName, values)) return NOTHING;
-  if (!holds(entryIn(text, step, name), value) || (formerName !== undefined && underOldName))
-    return { left: `${section}.${name} in settings.jsonc has changed since` };
-
-  const back: SettingStep = {
-    ...{ kind: "setting", file, section, name: oldName, formerName: formerName && name },
-    before: digestOfEntry(parseRegistry(file, text)[section].get(name)),
-    value: values,
-    payload: wanted ? JSON.stringify(wanted) : undefined,
-  };
-  return planned(back, text, context);
-};
-
 const LOCK_ATTEMPTS = 100;
 const LOCK_POLL_MILLISECONDS = 50;
 
@@ -159,7 +122,45 @@ const editorOf = memoized((file: string) =>
   ),
 );
 
+function planned(step: SettingStep, text: string, { fs, firstBackupOf }: ReversalContext): ReversalResult {
+  const { file, value } = step;
+  const result = edited(text, step);
+  const summary = value ? "listed as before in settings.jsonc" : "no longer listed in settings.jsonc";
+  const isSpent = firstBackupOf(file) === undefined && EMPTY_REGISTRY.test(result.replace(/[ \r\n]/g, ""));
+  if (isSpent) fs.set(file, ABSENT);
+  else fs.write(file, result);
+  return { steps: isSpent ? [step, put(file, fileEntry(result), ABSENT)] : [step], summary };
+}
+
+/** Only the fields that the run set go back: the engine and people write this file too. */
+const reverseSetting: Reversal<SettingStep> = (step, context) => {
+  const { file, section, name, formerName, value } = step;
+  const oldName = formerName ?? name;
+  const text = context.fs.text(file)?.replace(/^\uFEFF/, "") || "{}\n";
+  const copy = context.firstBackupOf(file);
+  const old = entryIn((copy && readText(copy)) ?? "", step, oldName);
+  if (!old && step.before !== "") return backupIsGone(file);
+
+  const touched = (entry: JsonObject, keys: Values): JsonObject =>
+    Object.fromEntries(Object.keys(keys).map((key) => [key, entry[key] ?? null]));
+  const wanted = old ? (value ? touched(old, value) : old) : null;
+  const values = wanted && shownValues(wanted);
+  const underOldName = entryIn(text, step, oldName);
+  if (holds(underOldName, values)) return NOTHING;
+  if (!holds(entryIn(text, step, name), value) || (formerName !== undefined && underOldName))
+    return { left: `${section}.${name} in settings.jsonc has changed since` };
+
+  const back: SettingStep = {
+    ...{ kind: "setting", file, section, name: oldName, formerName: formerName && name },
+    before: digestOfEntry(parseRegistry(file, text)[section].get(name)),
+    value: values,
+    payload: wanted ? JSON.stringify(wanted) : undefined,
+  };
+  return planned(back, text, context);
+};
+
 export const settingKind: StepKind<SettingStep> = {
+  paths: ({ file }) => [file],
   run: (step, context) => editorOf(step.file)({ step, context }),
   clear({ file }, { token, stagingFor }) {
     discard(stagingFor(file));

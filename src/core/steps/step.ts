@@ -29,6 +29,8 @@ export interface StepContext extends Scratch {
 }
 
 export interface StepKind<S extends Step> {
+  /** The paths that the step writes at or below. Undo orders the steps whose paths overlap, and removes emptied folders above them. */
+  paths(step: S): string[];
   /** Checks the state that the step expects, then makes the state that it leaves. */
   run(step: S, context: StepContext): void | Promise<void>;
   /** Removes what an interrupted or failed `run` left half made. It is safe whether or not `run` got anywhere. */

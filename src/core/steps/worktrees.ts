@@ -1,13 +1,24 @@
-import { dirname, join, resolve } from "node:path";
+import { join } from "node:path";
 import { listed } from "../../common/text.js";
 import type { AttachStep, DetachStep, Step } from "../../generated/plan.js";
 import { unsettled } from "../../git/collision.js";
-import { backdateFiles, postdateIndex } from "../../git/racy.js";
-import { git } from "../../git/run.js";
+import { removeLocks } from "../../git/locks.js";
+import { gitLayout } from "../../git/repositories.js";
 import { setPatterns } from "../../git/sparse.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import { uncommittedIn } from "../../git/work.js";
-import { adminFolder, adminOf, pointerFiles, worktreeOf } from "../../git/worktrees.js";
+import type { Worktree } from "../../git/worktrees.js";
+import {
+  addWorktree,
+  adminFolder,
+  adminOf,
+  backdateFiles,
+  pointerFiles,
+  populateWorktree,
+  postdateIndex,
+  worktreeOf,
+  worktreesOf,
+} from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
 import { discard, placeFile, rename } from "../../host/disk.js";
 import { ABSENT, exists, readEntry, sameEntry } from "../../host/files.js";
@@ -16,27 +27,6 @@ import { isUnreadableName } from "../../host/walk.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import { backupIsGone, inTheWay, putBackFile, REMOVED, requireAbsent, requireDirectPath, restored } from "./files.js";
 import { changedSincePlan, NOTHING, type Reversal, type ReversalResult, type StepKind } from "./step.js";
-
-export interface Worktree {
-  path: string;
-  /** Git's folder for it. */
-  admin: string;
-  branch?: string;
-}
-
-/** A repository's own worktree, then its linked ones. */
-export function worktreesOf(repo: string, fs: SimulatedFs): Worktree[] {
-  const at = (path: string, admin: string): Worktree => {
-    const branch = /^ref: refs\/heads\/(.+)/.exec(fs.text(join(admin, "HEAD")) ?? "")?.[1];
-    return { path, admin, branch };
-  };
-  const linked = fs.list(adminFolder(repo, "")).flatMap((id) => {
-    const admin = adminFolder(repo, id);
-    const pointer = fs.text(join(admin, "gitdir"))?.trim();
-    return pointer ? at(dirname(resolve(admin, pointer)), admin) : [];
-  });
-  return [at(repo, join(repo, ".git")), ...linked];
-}
 
 /** Nothing for a worktree that is gone, or that is still in a backup, where nobody works. */
 export async function statusOf({ path, admin }: Worktree, fs: SimulatedFs): Promise<WorktreeStatus | undefined> {
@@ -69,54 +59,38 @@ export async function detached(
   return { steps: [{ kind: "detach", repo, path, admin, branch, commit, spared: uncommitted }], summary: REMOVED };
 }
 
-export const reverseAttach: Reversal<AttachStep> = async ({ repo, path, keepFiles }, context) => {
+const reverseAttach: Reversal<AttachStep> = async ({ repo, path, keepFiles }, context) => {
   const { fs } = context;
   const checkout = worktreesOf(repo, fs).find((found) => found.path === path);
   if (!checkout) return NOTHING;
   const { admin } = checkout;
   if (fs.has(path) && !keepFiles) return detached(repo, checkout, fs);
 
-  const pointer = join(path, ".git");
+  const pointer = gitLayout.folder(path);
   const untied = fs.has(path) ? putBackFile(pointer, fs.entry(pointer), context) : NOTHING;
   if (!("steps" in untied)) return untied;
   fs.set(admin, ABSENT);
   return { steps: [...untied.steps, { kind: "set-aside", path: admin }], summary: "untied from its clone" };
 };
 
-export const reverseDetach: Reversal<DetachStep> = async (step, { fs, backupOf }) => {
-  const { repo, path, admin, branch, commit } = step;
-  const others = worktreesOf(repo, fs).filter((found) => found.branch === branch);
-  if (fs.has(path)) return others.some((found) => found.path === path) ? NOTHING : inTheWay(path);
-  const elsewhere = others.find((found) => found.path !== path);
-  if (elsewhere) return { left: `${branch} is checked out in ${displayPath(elsewhere.path)} now` };
-  if ((await fs.tip(repo, branch)) !== commit)
-    return { left: `${branch} has changed since`, next: "Declare the space again, and apply makes its worktree." };
-
-  const missing = [admin, path].filter((place) => !fs.has(place));
-  const steps = missing.flatMap((place) => {
-    const copy = backupOf(place);
-    return copy && readEntry(copy).kind === "folder" ? restored(copy, place, fs).steps : [];
-  });
-  return steps.length < missing.length ? backupIsGone(path) : { steps, summary: "comes back with all its files" };
-};
-
 /** Among this many, one worktree's wait is spent on the others. */
 const MANY_WORKTREES = 16;
 
 async function checkOut(staging: string, steps: Step[]): Promise<void> {
-  await git(staging, ["read-tree", "--reset", "-u", "HEAD"]);
+  await populateWorktree(staging, true);
   const isAmongMany = steps.filter(({ kind }) => kind === "attach").length >= MANY_WORKTREES;
   await (isAmongMany ? postdateIndex(staging) : backdateFiles(staging));
 }
 
 /** The worktree is built aside and renamed into place. Git names its record after the folder, so that is the token too. */
 export const attachKind: StepKind<AttachStep> = {
+  paths: ({ repo, path, branch }) => [path, gitLayout.branch(repo, branch)],
   async run({ repo, path, branch, keepFiles, patterns }, context) {
     context.makeParents(path);
     const staging = context.stagingFor(path);
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
-    await context.inTurn(repo, () => git(repo, ["worktree", "add", "--no-checkout", "--", staging, branch]));
-    if (keepFiles) await git(staging, ["read-tree", "--reset", "HEAD"]);
+    await context.inTurn(repo, () => addWorktree(repo, staging, branch));
+    if (keepFiles) await populateWorktree(staging, false);
     if (patterns) await context.inTurn(repo, () => setPatterns(staging, patterns));
     if (!keepFiles) await checkOut(staging, context.steps);
 
@@ -133,15 +107,33 @@ export const attachKind: StepKind<AttachStep> = {
     discard(staging);
   },
   clear({ repo, path, patterns }, { token, stagingFor }) {
-    if (patterns) discard(join(repo, ".git", "config.lock"));
+    if (patterns) removeLocks(repo, "config");
     discard(stagingFor(path));
     if (adminOf(path) !== adminFolder(repo, token)) discard(adminFolder(repo, token));
   },
   reverse: reverseAttach,
 };
 
+const reverseDetach: Reversal<DetachStep> = async (step, { fs, backupOf }) => {
+  const { repo, path, admin, branch, commit } = step;
+  const others = worktreesOf(repo, fs).filter((found) => found.branch === branch);
+  if (fs.has(path)) return others.some((found) => found.path === path) ? NOTHING : inTheWay(path);
+  const elsewhere = others.find((found) => found.path !== path);
+  if (elsewhere) return { left: `${branch} is checked out in ${displayPath(elsewhere.path)} now` };
+  if ((await fs.tip(repo, branch)) !== commit)
+    return { left: `${branch} has changed since`, next: "Declare the space again, and apply makes its worktree." };
+
+  const missing = [admin, path].filter((place) => !fs.has(place));
+  const steps = missing.flatMap((place) => {
+    const copy = backupOf(place);
+    return copy && readEntry(copy).kind === "folder" ? restored(copy, place, fs).steps : [];
+  });
+  return steps.length < missing.length ? backupIsGone(path) : { steps, summary: "comes back with all its files" };
+};
+
 /** `git worktree remove` would delete the ignored files. */
 export const detachKind: StepKind<DetachStep> = {
+  paths: ({ repo, path, admin, branch }) => [path, admin, gitLayout.branch(repo, branch)],
   async run({ repo, path, admin, branch, commit, spared }, context) {
     requireDirectPath(path);
     if (worktreeOf(admin) !== path) throw changedSincePlan(path);

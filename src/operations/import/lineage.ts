@@ -1,7 +1,7 @@
 import type { TypeConfig } from "../../generated/manifest.js";
 import type { Clone } from "../../git/clone.js";
+import { revList } from "../../git/commits.js";
 import { MAIN } from "../../git/refs.js";
-import { git } from "../../git/run.js";
 import { installedArchetypes } from "../../layers/archetypes.js";
 import { typeBranch, typesAmong } from "../../layers/branches.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
@@ -38,10 +38,8 @@ export async function readLineage(clone: Clone, remote: string | undefined): Pro
   );
   const tipsOf = (branch: string): string[] =>
     [clone.branches.get(branch), clone.tracking.get(prefix + branch)].filter((tip) => tip !== undefined);
-  const beyondMain = async (branch: string): Promise<Set<string>> => {
-    const listing = await git(clone.path, ["rev-list", ...tipsOf(branch), "--not", ...tipsOf(MAIN), "--"]);
-    return new Set(listing.split("\n").filter(Boolean));
-  };
+  const beyondMain = async (branch: string): Promise<Set<string>> =>
+    new Set(await revList(clone.path, tipsOf(branch), tipsOf(MAIN)));
 
   const archetypes = installedArchetypes(clone.path);
   const published = typesAmong(tracked);

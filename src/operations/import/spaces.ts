@@ -3,8 +3,8 @@ import { hasCode } from "../../common/errors.js";
 import { ancestorsOf } from "../../common/paths.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { readRemotes } from "../../git/remotes.js";
-import { git, nulSeparated } from "../../git/run.js";
-import { type Patterns, readPatterns } from "../../git/sparse.js";
+import { gitLayout } from "../../git/repositories.js";
+import { indexedFiles, type Patterns, readPatterns } from "../../git/sparse.js";
 import { STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
 import type { Registry } from "../../home/registry.js";
 import { readSpaceMeta, type SpaceMeta } from "../../home/space-meta.js";
@@ -30,7 +30,7 @@ function listedIn(root: string): string[] {
 /** The clones that a space's STRUCTURE.md lists, with their addresses. One with no `origin` cannot be cloned again. */
 export async function findRepos(root: string, folder: string): Promise<[path: string, url: string][]> {
   const clones = listedIn(root).filter(
-    (path) => !path.startsWith(`${WORKTREE}/`) && readEntry(join(root, path, ".git")).kind === "folder",
+    (path) => !path.startsWith(`${WORKTREE}/`) && readEntry(gitLayout.folder(join(root, path))).kind === "folder",
   );
   const found = clones.map(async (path): Promise<[string, string][]> => {
     // A damaged repository is its owner's business.
@@ -67,13 +67,12 @@ function recordedLists(
 
 /** Lists that select just what a worktree has checked out, whatever its type would. */
 async function listsOnDisk({ root, admin, ontology }: FoundWorktree): Promise<Lists> {
-  const entries = nulSeparated(await git(join(root, WORKTREE), ["ls-files", "-t", "-z"], { env: { GIT_DIR: admin } }));
-  const pathsOf = (isSkipped: boolean): string[][] =>
-    entries
-      .filter((entry) => entry.startsWith("S ") === isSkipped)
-      .map((entry) => [...ancestorsOf(entry.slice(2)), entry.slice(2)]);
-  const present = new Set(pathsOf(false).flat());
-  const missing = new Set(pathsOf(true).flatMap((steps) => steps.find((step) => !present.has(step)) ?? []));
+  const files = await indexedFiles(join(root, WORKTREE), admin);
+  const withAncestors = (path: string): string[] => [...ancestorsOf(path), path];
+  const present = new Set(files.present.flatMap(withAncestors));
+  const missing = new Set(
+    files.skipped.flatMap((file) => withAncestors(file).find((path) => !present.has(path)) ?? []),
+  );
   const tops = ontology.lineage.archetypes ? [...present].filter((path) => !path.includes("/")) : [];
   const references = (paths: Iterable<string>): string[] => [...paths].map((path) => `path:${path}`);
   return { include: references(tops), exclude: references(missing) };

@@ -1,8 +1,8 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../common/errors.js";
 import { shellWord } from "../../common/text.js";
 import { worktreeStatus } from "../../git/status.js";
-import { adminFolder, adminFolders, adminNaming, adminOf, worktreeOf } from "../../git/worktrees.js";
+import { adminFolder, adminFolders, adminNaming, adminOf, repositoryOfAdmin, worktreeOf } from "../../git/worktrees.js";
 import { WORKTREE } from "../../home/layout.js";
 import type { Registry } from "../../home/registry.js";
 import { exists } from "../../host/files.js";
@@ -38,7 +38,7 @@ function recordedRoots(registry: Registry, ontologies: FoundOntology[]): Map<str
 
 /** After a move of the home or the clone, a worktree still names its clone at the old place. */
 function ontologyOf(worktree: string, named: string, ontologies: FoundOntology[]): FoundOntology | undefined {
-  const repository = resolve(named, "../../..");
+  const repository = repositoryOfAdmin(named);
   if (exists(repository)) return ontologies.find(({ clone }) => clone.path === repository);
   return (
     ontologies.find(({ clone }) => adminNaming(clone.path, worktree)) ??

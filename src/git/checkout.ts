@@ -1,0 +1,132 @@
+import { dirname, join } from "node:path";
+import { ancestorsOf } from "../common/paths.js";
+import { discard, removeEntry } from "../host/disk.js";
+import { exists, isVacant, readBytes, readEntry } from "../host/files.js";
+import { realPath } from "../host/paths.js";
+import { ifInterrupted, removeLocks, requireIndexUnlocked, withMarker } from "./locks.js";
+import { git } from "./run.js";
+import type { TreeChange } from "./trees.js";
+import { changesBetween, checkedOutContent } from "./trees.js";
+
+/** What cleaning up after an interrupted call needs. */
+export interface Recovery {
+  /** The name of the call's marker file. */
+  token: string;
+  backUp(path: string): void;
+}
+
+/** A move of a branch that is checked out. */
+export interface CheckoutMove {
+  worktree: string;
+  branch: string;
+  before: string;
+  after: string;
+  /** `after` need not contain `before`. */
+  rewinds?: boolean;
+}
+
+/** Without this, `read-tree` and `sparse-checkout` take a file that was only touched for an edited one. */
+export async function refreshIndex(worktree: string): Promise<void> {
+  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
+}
+
+async function fastForward({ worktree, after }: CheckoutMove): Promise<void> {
+  const flags = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat"];
+  await git(worktree, ["merge", ...flags, after], { env: { GIT_REFLOG_ACTION: "wopal apply" } });
+}
+
+/** Files first and the branch last, as in a fast-forward, so that one way of backing out serves both. */
+async function rewind({ worktree, branch, before, after }: CheckoutMove): Promise<void> {
+  await refreshIndex(worktree);
+  await git(worktree, ["read-tree", "-m", "-u", before, after]);
+  await git(worktree, ["update-ref", "-m", "wopal undo", `refs/heads/${branch}`, after, before]);
+}
+
+/** Moves the branch, the index and the files. The caller has checked that this overwrites no uncommitted work. */
+export function moveCheckout(move: CheckoutMove, token: string): Promise<void> {
+  requireIndexUnlocked(move.worktree);
+  return withMarker(move.worktree, token, () => (move.rewinds ? rewind(move) : fastForward(move)));
+}
+
+/** Whether a path is absent, or has all or the first part of what a checkout of `after` writes there. */
+async function holdsOnlyIncoming(
+  worktree: string,
+  { path, after }: TreeChange,
+  { backUp }: Recovery,
+): Promise<boolean> {
+  const absolute = join(worktree, path);
+  const entry = readEntry(absolute);
+  if (entry.kind === "absent" || entry.kind === "folder" || realPath(dirname(absolute)) !== dirname(absolute))
+    return true;
+  if (!after) return false;
+  const incoming = await checkedOutContent(worktree, path, after);
+  const present = entry.kind === "link" ? Buffer.from(entry.target) : (readBytes(absolute) ?? Buffer.alloc(0));
+  const isStart = incoming.subarray(0, present.length).equals(present);
+  // A file that git did not finish looks like one whose end a person has cut off since.
+  if (isStart && entry.kind === "file" && present.length > 0 && present.length < incoming.length) backUp(absolute);
+  return isStart;
+}
+
+/** Deletes what a checkout of these changes may have written, and gives the changes that nobody has edited since. */
+export async function removeIncoming(
+  worktree: string,
+  changes: TreeChange[],
+  recovery: Recovery,
+): Promise<TreeChange[]> {
+  const isUnedited = await Promise.all(changes.map((change) => holdsOnlyIncoming(worktree, change, recovery)));
+  const ours = changes.filter((_, index) => isUnedited[index]);
+  for (const { path } of ours.filter((change) => change.after)) {
+    const absolute = join(worktree, path);
+    if (realPath(dirname(absolute)) !== dirname(absolute)) continue;
+    if (readEntry(absolute).kind !== "folder") discard(absolute);
+    for (const folder of ancestorsOf(path)
+      .reverse()
+      .map((name) => join(worktree, name))) {
+      if (exists(folder) && isVacant(folder)) removeEntry(folder);
+    }
+  }
+  return ours;
+}
+
+function pathList(changes: TreeChange[]): string {
+  return changes.map(({ path }) => `${path}\0`).join("");
+}
+
+export async function restoreMissing(worktree: string, changes: TreeChange[]): Promise<void> {
+  if (changes.length === 0) return;
+  // Without --force, this writes only where nothing is; it exits with 1 for a file that is there or is not checked out.
+  await git(worktree, ["checkout-index", "--index", "--quiet", "-z", "--stdin"], {
+    input: pathList(changes),
+    answers: [1],
+  });
+}
+
+/** Takes a half-made checkout of `after` back to `before`. A file that someone has edited since stays. */
+async function backOut(move: CheckoutMove, recovery: Recovery): Promise<void> {
+  const { worktree, before, after } = move;
+  const changes = await changesBetween(worktree, before, after);
+  const ours = await removeIncoming(worktree, changes, recovery);
+  if (changes.length > 0)
+    await git(worktree, ["reset", "--quiet", before, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      input: pathList(changes),
+    });
+  await restoreMissing(
+    worktree,
+    ours.filter((change) => change.before),
+  );
+}
+
+/** Cleans up after an interrupted `moveCheckout`. */
+export function cleanUpCheckout(repo: string, move: CheckoutMove, recovery: Recovery): Promise<void> {
+  const { worktree, branch, before } = move;
+  return ifInterrupted(worktree, recovery.token, async () => {
+    removeLocks(repo, `refs/heads/${branch}`);
+    removeLocks(worktree, "index", "HEAD", "ORIG_HEAD", "AUTO_MERGE");
+    if ((await git(worktree, ["rev-parse", "HEAD"])) === before) await backOut(move, recovery);
+  });
+}
+
+/** With `start`, the branch is created there. */
+export async function switchBranch(worktree: string, branch: string, start?: string): Promise<void> {
+  await git(worktree, ["switch", ...(start ? ["--create", branch, start] : [branch])]);
+}
