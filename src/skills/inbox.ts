@@ -8,8 +8,7 @@ import { exists, readText, writeNewFile } from "../host/files.js";
 import { parseSettings } from "../host/jsonc.js";
 import { displayPath } from "../host/paths.js";
 import { ENGINE_NAMES, ORIGIN_FILE, travels } from "./contents.js";
-import { readSkillFolder } from "./scan/folder.js";
-import type { SkillFile } from "./scan/scan.js";
+import { readSkillFolder, type SkillFile } from "./scan/folder.js";
 
 /** Where downloads wait for review, from a space's root. No engine loads anything from it. */
 export const INBOX = `${RUNTIME}/INBOX`;

@@ -6,12 +6,10 @@ import { repositoryIdentity, type Source } from "../common/source.js";
 import { didYouMean, listed, shortId } from "../common/text.js";
 import { resolveRef } from "../git/refs.js";
 import type { Store } from "../git/store.js";
-import type { TreeFile } from "../git/trees.js";
-import { EXECUTABLE_MODE, LINK_MODE, type Version } from "../git/trees.js";
+import { EXECUTABLE_MODE, LINK_MODE, type TreeFile, type Version } from "../git/trees.js";
 import { folded } from "../manifest/names.js";
 import { isUnsafePath, travels } from "./contents.js";
-import { checkSkillSize } from "./scan/folder.js";
-import type { SkillFile } from "./scan/scan.js";
+import { checkSkillSize, type SkillFile } from "./scan/folder.js";
 
 const SUBMODULE_MODE = "160000";
 /** A larger SKILL.md is listed without being read. */

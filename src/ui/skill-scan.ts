@@ -1,5 +1,6 @@
 import { printable } from "../common/text.js";
-import { blocks, type Finding, type ScanResult, scanSummary } from "../skills/scan/scan.js";
+import type { Finding } from "../skills/scan/inspect.js";
+import { blocks, type ScanResult, scanSummary } from "../skills/scan/scan.js";
 import { paint } from "./style.js";
 
 function label(finding: Finding): string {

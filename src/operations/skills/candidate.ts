@@ -8,8 +8,8 @@ import type { Space } from "../../manifest/model.js";
 import { splitSkillReference } from "../../manifest/source.js";
 import { INBOX, isUnedited, type Origin, readOrigin, readSkill } from "../../skills/inbox.js";
 import { SkillRepository } from "../../skills/repository.js";
+import type { SkillFile } from "../../skills/scan/folder.js";
 import { isSkillPath, skillAt } from "../../skills/scan/locate.js";
-import type { SkillFile } from "../../skills/scan/scan.js";
 import {
   cacheStore,
   fetchSkill,

@@ -7,7 +7,7 @@ import { containedPath } from "../../host/paths.js";
 import { isRefName, nameFault } from "../../manifest/names.js";
 import { parseSource, splitSkillReference } from "../../manifest/source.js";
 import { SkillRepository } from "../../skills/repository.js";
-import type { SkillFile } from "../../skills/scan/scan.js";
+import type { SkillFile } from "../../skills/scan/folder.js";
 
 /** What `ref` and `path` are to a declared skill. */
 export interface ReferenceFlags {

@@ -2,7 +2,13 @@ import { join } from "node:path";
 import { messageOf, WopalError } from "../../common/errors.js";
 import { compareText } from "../../common/text.js";
 import { readWalkedFile, type WalkedEntry, walkFolder } from "../../host/untrusted-folder.js";
-import type { SkillFile } from "./scan.js";
+
+/** `path` starts at the skill's folder and has forward slashes. */
+export type SkillFile = { path: string } & (
+  | { kind: "file"; content: Buffer; executable: boolean }
+  | { kind: "link"; target: string }
+  | { kind: "unreadable"; reason: string }
+);
 
 const MAX_FILES = 5000;
 const MAX_MEGABYTES = 50;

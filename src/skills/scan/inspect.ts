@@ -2,13 +2,26 @@ import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js"
 import { messageOf } from "../../common/errors.js";
 import { isText } from "../../common/text.js";
 import { excerptAt, maskSecrets, safeExcerpt } from "./excerpt.js";
+import type { SkillFile } from "./folder.js";
 import { describeHidden, hiddenCharacters } from "./hidden.js";
 import { linkResolver } from "./links.js";
 import { matchesOf, occurrences } from "./match.js";
-import { RULES, type Rule, type RuleId } from "./rules.js";
-import type { Finding, SkillFile } from "./scan.js";
+import { RULES, type Rule, type RuleId, type Severity } from "./rules.js";
 import { findSecrets } from "./secrets.js";
 import { lineCounter, statementsOf } from "./statements.js";
+
+export interface Finding {
+  rule: RuleId;
+  severity: Severity;
+  file: string;
+  /** 1 for a finding about a whole file. */
+  line: number;
+  /** One short line, with secrets masked and control characters escaped. */
+  excerpt: string;
+  reason: string;
+  /** Whether `accept` waives the rule. */
+  accepted: boolean;
+}
 
 type Hit = Pick<Finding, "rule" | "file" | "line" | "excerpt">;
 

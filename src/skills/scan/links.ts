@@ -1,4 +1,4 @@
-import type { SkillFile } from "./scan.js";
+import type { SkillFile } from "./folder.js";
 
 /** Enough for any honest chain of links; it also ends a loop. */
 const MAX_STEPS = 256;

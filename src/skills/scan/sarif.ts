@@ -2,8 +2,9 @@ import { isAbsolute, join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Log, Result } from "sarif";
 import { version } from "../../../package.json";
+import type { Finding } from "./inspect.js";
 import { RULES } from "./rules.js";
-import type { Finding, ScanResult } from "./scan.js";
+import type { ScanResult } from "./scan.js";
 
 const LEVELS = { block: "error", warn: "warning" } as const;
 

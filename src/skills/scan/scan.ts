@@ -1,26 +1,9 @@
 import { type Problem, WopalError } from "../../common/errors.js";
 import { compareText, didYouMean, plural } from "../../common/text.js";
-import type { RuleId, Severity } from "./rules.js";
-
-/** `path` starts at the skill's folder and has forward slashes. */
-export type SkillFile = { path: string } & (
-  | { kind: "file"; content: Buffer; executable: boolean }
-  | { kind: "link"; target: string }
-  | { kind: "unreadable"; reason: string }
-);
-
-export interface Finding {
-  rule: RuleId;
-  severity: Severity;
-  file: string;
-  /** 1 for a finding about a whole file. */
-  line: number;
-  /** One short line, with secrets masked and control characters escaped. */
-  excerpt: string;
-  reason: string;
-  /** Whether `accept` waives the rule. */
-  accepted: boolean;
-}
+import { isUnsafePath } from "../contents.js";
+import type { SkillFile } from "./folder.js";
+import type { Finding } from "./inspect.js";
+import type { RuleId } from "./rules.js";
 
 export interface ScanResult {
   name: string;
@@ -78,4 +61,16 @@ export function scanSummary({ findings, files, unscanned }: ScanResult): string 
   const counts = [plural(blocking, "blocking finding"), plural(findings.length - blocking - accepted, "warning")];
   if (accepted > 0) counts.push(`${accepted} accepted`);
   return `${counts.join(", ")} in ${plural(files, "file")}${unscanned.length > 0 ? ` (${unscanned.length} unscanned)` : ""}`;
+}
+
+/** Refuses to write a skill as plain files where one could lead out of its folder. No waiver applies. */
+export function checkContained(place: string, files: { path: string }[], { findings }: ScanResult): void {
+  const unsafe =
+    findings.find(({ rule }) => rule === "escaping-link")?.file ?? files.find(({ path }) => isUnsafePath(path))?.path;
+  if (unsafe === undefined) return;
+  throw new WopalError("SKILL_UNSAFE_PATH", {
+    place,
+    cause: `"${unsafe}" could lead out of the skill's folder or into a .git, so nothing was written`,
+    next: "Take it out of the skill, or ask its author to.",
+  });
 }
