@@ -1,6 +1,6 @@
 import { printable } from "../common/text.js";
 import { type Launch, prepareLaunch } from "../engine/launch.js";
-import { comesUp, prepareServer, type WebInterface } from "../engine/web.js";
+import { prepareServer, type WebInterface, waitForServer } from "../engine/web.js";
 import { runInForeground } from "../host/foreground.js";
 import { openInBrowser } from "../host/loopback.js";
 import { findHome } from "../manifest/find.js";
@@ -29,7 +29,7 @@ async function serve(launch: Launch, { port, json }: Flags): Promise<Report> {
   const { engine, space, cwd } = launch;
   const { args, env, web } = await prepareServer(launch, port);
   const ended = runInForeground(engine.path, args, { cwd, env, outputAside: true });
-  if (!(await comesUp(web, ended))) return endReport(launch, await ended);
+  if (!(await waitForServer(web, ended))) return endReport(launch, await ended);
   // ellamaka opens the browser itself.
   if (engine.name === "opencode" && !json) await openInBrowser(web.url);
   // Printing the report sets an exit code too, so the engine's is set last.

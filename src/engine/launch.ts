@@ -21,8 +21,8 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-interface Dialogue {
-  /** Absent when nobody is there to answer. */
+interface Prompts {
+  /** Absent when the run is not interactive. */
   ask?: (question: string) => Promise<boolean>;
   tell: (text: string) => void;
 }
@@ -53,15 +53,15 @@ function hasStarterMemory({ plugin }: Capabilities): boolean {
   return entry !== undefined && exists(join(dirname(entry), "lancedb.ts"));
 }
 
-/** An engine obeys the AGENTS.md, and runs the `.opencode` plugins, of the folder that it starts in. */
+/** An engine loads the AGENTS.md and `.opencode` plugins of its starting folder, so it never starts in a downloaded skill. */
 function startingFolder(root: string): string {
   const here = realPath(".");
-  const mayBeAStrangers = [RUNTIME, `${WORKTREE}/skills`].some((folder) => isWithin(join(root, folder), here));
-  return isWithin(root, here) && !mayBeAStrangers ? here : root;
+  const isUntrusted = [RUNTIME, `${WORKTREE}/skills`].some((folder) => isWithin(join(root, folder), here));
+  return isWithin(root, here) && !isUntrusted ? here : root;
 }
 
-/** Readies the named space; else the one that holds the working directory; else the only one. */
-export async function prepareLaunch(home: string, name: string | undefined, { ask, tell }: Dialogue): Promise<Launch> {
+/** Prepares the named space, else the one that contains the working directory, else the only one. */
+export async function prepareLaunch(home: string, name: string | undefined, { ask, tell }: Prompts): Promise<Launch> {
   const { name: space, path: root } = chooseSpace(home, name);
   const engine = chooseEngine(home);
   const capabilities = readCapabilities(home, root);
@@ -73,7 +73,7 @@ export async function prepareLaunch(home: string, name: string | undefined, { as
     WOPAL_HOME: home,
     WOPAL_SPACE_ROOT: root,
   };
-  const aboutMemory = hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
-  if (aboutMemory) tell(aboutMemory);
+  const memoryNotice = hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
+  if (memoryNotice) tell(memoryNotice);
   return { engine, home, space, root, cwd, env };
 }

@@ -25,7 +25,7 @@ function nativeBuild(): string | undefined {
   return `linux-${arch}-${header.glibcVersionRuntime ? "gnu" : "musl"}`;
 }
 
-/** With only this machine's build: the optional dependencies would add a model runtime and more than double the size. */
+/** Only this machine's native build: the optional dependencies would add a model runtime and more than double the size. */
 function pinnedPackages(): Record<string, string> {
   return {
     "@lancedb/lancedb": LANCEDB_VERSION,

@@ -15,7 +15,7 @@ import { mirrorFiles } from "../host/mirror.js";
 import { configHome } from "../host/paths.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
-/** What every agent of a space has in front of it, beside the rules. */
+/** The files that every agent of a space gets as instructions, besides the rules. */
 const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
 
 const BUILT_IN_AGENTS = ["build", "plan"];
@@ -55,14 +55,14 @@ function fromRoot(root: string, path: string): string {
 function instructions(root: string, capabilities: Capabilities, settings: Settings): string[] {
   // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
   const personal = join(configHome(), "opencode", "AGENTS.md");
-  // It takes the name of a file for a pattern.
+  // OpenCode treats a file name as a glob, so `?` replaces the special characters.
   const rules = rulesFor(capabilities).map(({ file }) =>
     join(dirname(file), basename(file).replace(/[[\]{}()]/g, "?")),
   );
   return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));
 }
 
-/** Skills are read where they lie, so that their scripts and an agent's edits find the real folder. */
+/** Skills are loaded in place, not copied, so that their scripts and an agent's edits use the real folder. */
 function skills(
   root: string,
   capabilities: Capabilities,
@@ -80,7 +80,7 @@ function skills(
   return { ...declared, paths: [...folders, ...paths] };
 }
 
-/** A plugin that the settings list is loaded as they say, and not a second time; an excluded one not at all. */
+/** Each plugin once: from the settings if they list it, else from its entry file. Excluded plugins are dropped. */
 function plugins(root: string, { plugin }: Capabilities, settings: Settings): PluginEntry[] {
   const listed = [...settings.plugins, ...settings.terminalPlugins].map(pluginSource).filter(isAbsolute);
   const isListed = (name: string, file: string): boolean =>
@@ -123,7 +123,7 @@ export function prepareOpenCode(
   };
   const folder = join(engineFolder(home, root), "config");
   writeOwnFile(join(folder, "opencode.json"), `${JSON.stringify(config, null, 2)}\n`);
-  // OpenCode would wait to download its plugin kit into this folder, where no plugin lies that could import it.
+  // OpenCode would wait for npm to install its plugin package here, although this folder has no plugins.
   writeOwnFile(join(folder, ".npmrc"), "offline=true\n");
   mirrorFiles(join(folder, "agents"), agentFiles(capabilities));
   mirrorFiles(join(folder, "commands"), commandFiles(capabilities));

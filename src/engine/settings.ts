@@ -17,7 +17,7 @@ export function engineFolder(home: string, root: string): string {
 export type PluginEntry = string | [string, unknown];
 
 export interface Settings {
-  /** The `ellamaka` blocks, merged, less the two lists below. */
+  /** The `ellamaka` blocks, merged, without `instructions` and `plugin`. */
   engine: JsonObject;
   instructions: string[];
   plugins: PluginEntry[];
@@ -37,18 +37,22 @@ function isPluginEntry(value: unknown): value is PluginEntry {
   return isText(Array.isArray(value) ? value[0] : value);
 }
 
-function misshapen(path: string, key: string, shape: string): WopalError {
-  return new WopalError("SETTINGS_INVALID", { place: path, cause: `${key} is not ${shape}`, next: "Mend it by hand." });
+function invalidSetting(path: string, key: string, shape: string): WopalError {
+  return new WopalError("SETTINGS_INVALID", {
+    place: path,
+    cause: `${key} is not ${shape}`,
+    next: "Correct it in that file.",
+  });
 }
 
 function blockOf(path: string, key: string, value: unknown = {}): JsonObject {
   if (isJsonObject(value)) return value;
-  throw misshapen(path, key, "an object");
+  throw invalidSetting(path, key, "an object");
 }
 
 function listOf<Item>(path: string, key: string, isItem: (item: unknown) => item is Item, value: unknown = []): Item[] {
   if (Array.isArray(value) && value.every(isItem)) return value;
-  throw misshapen(path, key, "a list of names or paths");
+  throw invalidSetting(path, key, "a list of names or paths");
 }
 
 /** OpenCode will read the settings from another folder, where a relative `{file:…}` would name another file. */
@@ -61,7 +65,7 @@ function withAbsoluteFiles(block: JsonObject, folder: string): JsonObject {
 function readLayer(path: string): Settings {
   const folder = dirname(path);
   const { ellamaka, tui } = parseSettings(path, readText(path) ?? "");
-  // ellamaka's wish to update itself says nothing about OpenCode.
+  // `autoupdate` is about ellamaka, and must not make OpenCode update itself.
   const { autoupdate: _, instructions, plugin, ...engine } = blockOf(path, "ellamaka", ellamaka);
   const absolute = (source: string): string => (source.startsWith(".") ? resolve(folder, source) : source);
   const pluginsOf = (key: string, value: unknown): PluginEntry[] =>
@@ -96,7 +100,7 @@ export function readSettings(home: string, root: string): Settings {
   };
 }
 
-/** The home's `.env`, then the space's, then the environment. A blank that was never filled in sets nothing. */
+/** The home's `.env`, then the space's, then the environment. An empty value in a file is ignored. */
 export function readEnvironment(home: string, root: string): NodeJS.ProcessEnv {
   const fromFiles = [home, join(root, WORKTREE)]
     .flatMap((folder) => Object.entries(parseEnv(readText(join(folder, ".env")) ?? "")))

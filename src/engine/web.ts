@@ -21,12 +21,12 @@ interface Server {
 }
 
 /** A browser keeps its list of projects for each port, so each space prefers a port of its own. */
-function usualPort(root: string): number {
+function defaultPort(root: string): number {
   return 20_000 + (Number.parseInt(digestOf(root).slice(0, 8), 16) % 10_000);
 }
 
 async function choosePort(root: string, asked?: number): Promise<number> {
-  const port = await freePort(asked ?? usualPort(root));
+  const port = await freePort(asked ?? defaultPort(root));
   if (asked === undefined || port === asked) return port;
   throw new WopalError("PORT_UNAVAILABLE", {
     place: `--port ${asked}`,
@@ -36,10 +36,10 @@ async function choosePort(root: string, asked?: number): Promise<number> {
 }
 
 /** Made once, so that the browser can remember it. */
-function keptPassword(home: string, root: string): string {
+function storedPassword(home: string, root: string): string {
   const file = join(engineFolder(home, root), "password");
-  const kept = readText(file)?.trim();
-  if (kept) return kept;
+  const stored = readText(file)?.trim();
+  if (stored) return stored;
   const password = randomBytes(18).toString("base64url");
   writeOwnFile(file, `${password}\n`);
   return password;
@@ -49,7 +49,7 @@ function keptPassword(home: string, root: string): string {
 export async function prepareServer({ engine, home, root, cwd, env }: Launch, askedPort?: number): Promise<Server> {
   const port = await choosePort(root, askedPort);
   const username = env.OPENCODE_SERVER_USERNAME || engine.name;
-  const password = env.OPENCODE_SERVER_PASSWORD || keptPassword(home, root);
+  const password = env.OPENCODE_SERVER_PASSWORD || storedPassword(home, root);
   // Early releases of ellamaka read OpenCode's variables, and later ones their own.
   const login = ["OPENCODE", "ELLAMAKA"].flatMap((prefix) => [
     [`${prefix}_SERVER_USERNAME`, username],
@@ -66,7 +66,7 @@ export async function prepareServer({ engine, home, root, cwd, env }: Launch, as
 }
 
 /** Waits until the server answers. False if it ended first. */
-export async function comesUp({ port }: WebInterface, ended: Promise<unknown>): Promise<boolean> {
+export async function waitForServer({ port }: WebInterface, ended: Promise<unknown>): Promise<boolean> {
   const gone = ended.then(() => true);
   while (!(await Promise.race([gone, pause(100, false)]))) {
     if (await isAnswering(port)) return true;

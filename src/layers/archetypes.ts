@@ -9,24 +9,24 @@ import validate from "../generated/validators/archetype.cjs";
 import type { Store } from "../git/store.js";
 import { exists, listFolder } from "../host/files.js";
 import type { OntologyContext } from "./context.js";
-import { type SkeletonLocation, STARTER_SKELETON, WAY_OUT } from "./skeleton.js";
+import { FIX_ONTOLOGY_ADVICE, type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
 
 const ARCHETYPES = "assembly/archetypes";
 const SCHEMAS = "assembly/schemas";
 const TEMPLATES = "assembly/templates";
 
-/** Every archetype takes these, where the ontology has them. */
+/** Checked out for every archetype, if the ontology has them. */
 const SHARED_PATHS = [
   ...[".gitignore", "AGENTS.md", "AGENTS.zh-CN.md", "README.md", "README.en.md", "LICENSE"],
   ...["docs", "config", TEMPLATES],
 ];
 
-/** What a space of one type takes from its layer. */
-export interface Blueprint {
+/** An archetype with its references resolved against one tree. */
+export interface ResolvedArchetype {
   skeleton: SkeletonLocation;
   /** The files and folders to check out. Absent for all of them. */
   paths?: string[];
-  /** The section of the settings that lists each plugin. Absent where the ontology's own settings do the listing. */
+  /** Each plugin, with the settings section to list it in. Absent for an ontology without archetypes, whose own settings list them. */
   plugins?: [section: string, name: string][];
 }
 
@@ -34,13 +34,13 @@ function typesNamedBy(files: Iterable<string>): string[] {
   return [...files].flatMap((file) => /^([^/\n]+)\.yaml$/.exec(file)?.[1] ?? []);
 }
 
-/** The same as {@link archetypesIn}, read from a clone's own files: it needs no cache, and no git. */
+/** Like {@link archetypesIn}, but reads the clone's working tree, so it starts no git process. */
 export function installedArchetypes(clone: string): string[] | undefined {
   const folder = join(clone, ARCHETYPES);
   return exists(folder) ? typesNamedBy(listFolder(folder)) : undefined;
 }
 
-/** The types that a tree publishes as files. Nothing for one that publishes them as branches. */
+/** The types that a tree publishes as archetype files. Undefined if it publishes them as branches. */
 export async function archetypesIn(store: Store, tree: string): Promise<string[] | undefined> {
   const folder = await store.read(`${tree}:${ARCHETYPES}`);
   if (folder.type !== "tree") return undefined;
@@ -50,7 +50,7 @@ export async function archetypesIn(store: Store, tree: string): Promise<string[]
 const parseArchetype = memoized((text: string): Archetype | string => {
   try {
     const archetype: unknown = parse(text, { logLevel: "error" });
-    // Read as a type with no capabilities, a file that was cut off would strip its spaces.
+    // An empty file may be truncated. Treating it as valid would remove every capability from its spaces.
     if (archetype === null) return "the file is empty";
     if (validate(archetype)) return archetype;
     return `${validate.errors?.[0]?.instancePath || "the file"} ${validate.errors?.[0]?.message}`;
@@ -88,17 +88,17 @@ function requireAll(references: Reference[], inventory: Inventory, place: string
     .map(({ kind, name }) => ({
       place,
       cause: `the ${kind} "${name}" matches nothing`,
-      next: `${didYouMean(name, inventory.names(kind), "The ontology has")} ${WAY_OUT}`,
+      next: `${didYouMean(name, inventory.names(kind), "The ontology has")} ${FIX_ONTOLOGY_ADVICE}`,
     }));
   if (problems.length > 0) throw new WopalError("ARCHETYPE_INVALID", problems);
 }
 
-/** Reads from the space's own baseline, so an overlay can change an archetype, and a space that is behind keeps its own. */
-export async function readBlueprint(
+/** `tree` is the space's baseline, so an overlay can change an archetype, and a space that is behind keeps the older one. */
+export async function resolveArchetype(
   { ontology, store }: OntologyContext,
   tree: string,
   name?: string,
-): Promise<Blueprint> {
+): Promise<ResolvedArchetype> {
   const inventory = name === undefined ? undefined : await inventoryOf(store, tree);
   if (name === undefined || !inventory?.has(ARCHETYPES)) return { skeleton: STARTER_SKELETON };
 
@@ -106,7 +106,7 @@ export async function readBlueprint(
   const text = await store.readFile(tree, fileOf(name));
   const archetype = parseArchetype(String(text ?? "{}"));
   if (typeof archetype === "string")
-    throw new WopalError("ARCHETYPE_INVALID", { place, cause: archetype, next: WAY_OUT });
+    throw new WopalError("ARCHETYPE_INVALID", { place, cause: archetype, next: FIX_ONTOLOGY_ADVICE });
   const references = referencesOf(archetype);
   requireAll(references, inventory, place);
 
@@ -115,15 +115,15 @@ export async function readBlueprint(
   return { skeleton: { schema, templates: TEMPLATES }, paths: text && paths, plugins: pluginsOf(archetype) };
 }
 
-/** One that cannot be read is an error only for the spaces of its own type. */
+/** Skips invalid archetypes, which are an error only for spaces of that type. */
 async function readableArchetypes(store: Store, tree: string): Promise<Archetype[]> {
   const names = (await archetypesIn(store, tree)) ?? [];
   const texts = await Promise.all(names.map((name) => store.readFile(tree, fileOf(name))));
   return texts.map((text) => parseArchetype(String(text ?? ""))).filter((parsed) => typeof parsed !== "string");
 }
 
-/** The section under which any archetype of a tree lists a plugin. */
-export async function usualSection(store: Store, tree: string, plugin: string): Promise<string> {
+/** The settings section in which some archetype lists a plugin, else `ellamaka`. */
+export async function pluginSection(store: Store, tree: string, plugin: string): Promise<string> {
   const listed = (await readableArchetypes(store, tree)).flatMap(pluginsOf);
   return listed.find(([, name]) => name === plugin)?.[0] ?? "ellamaka";
 }

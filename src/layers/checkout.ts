@@ -18,14 +18,14 @@ export interface Checkout {
   patterns: Patterns;
   /** Absent for every file of the layer. */
   files?: string[];
-  /** The patterns have to change, or be applied again. `present` is what is checked out now. */
-  change?: { before: Patterns; present: string[]; shiftsFiles: boolean };
-  /** Why they cannot. */
+  /** Set when the patterns must change or be reapplied. `present` is what is checked out now. */
+  change?: { before: Patterns; present: string[]; changesFiles: boolean };
+  /** Why that change cannot be made. */
   blocker?: Blocker;
 }
 
-/** What git does not track in the folders that go. A capability folder itself may hold the user's own. */
-function looseIn(worktree: string, tracked: Inventory, lost: string[], remaining: string[]): string[] {
+/** Untracked files in the folders that would be removed. Top-level capability folders are never removed. */
+function untrackedIn(worktree: string, tracked: Inventory, lost: string[], remaining: string[]): string[] {
   const staying = new Set<string>([...CAPABILITY_FOLDERS, ...remaining.flatMap(ancestorsOf)]);
   return [...new Set(lost.flatMap(ancestorsOf))]
     .filter((folder) => !staying.has(folder))
@@ -33,22 +33,22 @@ function looseIn(worktree: string, tracked: Inventory, lost: string[], remaining
     .filter((path) => !tracked.has(path));
 }
 
-/** The disk is the judge, not the patterns: another tool spells them otherwise, and an own commit outruns them. */
+/** The tracked files on disk. The patterns cannot tell: other tools write them differently, and the user may commit outside them. */
 function presentFiles(status: WorktreeStatus, tracked: Inventory, before: Patterns, kept: string[]): string[] {
   const [wasCovered, isKept, edited] = [coveredBy(before), liesIn(kept), new Set(status.edited)];
-  // Git calls a file edited that the user made where one of the branch is not checked out.
+  // Git also reports a file as modified when the user created it at a tracked path that is not checked out.
   return [...tracked.files].filter((file) =>
     edited.has(file) ? wasCovered(file) || isKept(file) : exists(join(status.path, file)),
   );
 }
 
-/** Git puts such files on the disk in a merge or on request, and then keeps quiet about them. */
-function hasStrays({ path, operation }: WorktreeStatus, unwanted: string[]): boolean {
+/** Whether a file outside the patterns is on disk. A merge or an explicit checkout leaves those, and `git status` omits them. */
+function hasFilesOutsidePatterns({ path, operation }: WorktreeStatus, unwanted: string[]): boolean {
   const isOnDisk = memoized((name: string) => exists(join(path, name)));
   return !operation && unwanted.some((file) => [...ancestorsOf(file), file].every((name) => isOnDisk(name)));
 }
 
-/** `admin` is git's record of the worktree, if there is one. With no `selection`, its patterns stay. */
+/** `admin` is the worktree's administrative folder, if it exists. Without a `selection`, the patterns do not change. */
 export async function planCheckout(
   { store, history }: OntologyContext,
   layer: Layer,
@@ -60,31 +60,31 @@ export async function planCheckout(
   if (!patterns && !before) return { patterns };
 
   const isWanted = coveredBy(patterns);
-  const future = await inventoryOf(store, layer.tree);
-  const files = [...future.files].filter(isWanted);
+  const planned = await inventoryOf(store, layer.tree);
+  const files = [...planned.files].filter(isWanted);
   const status = layer.checkout;
   if (!selection || !status || !layer.before) return { patterns, files };
-  const settled = new Set([...files, ...status.edited]);
-  const unwanted = [...future.files].filter((file) => !settled.has(file));
-  if (samePatterns(before, patterns) && !hasStrays(status, unwanted)) return { patterns, files };
+  const expected = new Set([...files, ...status.edited]);
+  const unwanted = [...planned.files].filter((file) => !expected.has(file));
+  if (samePatterns(before, patterns) && !hasFilesOutsidePatterns(status, unwanted)) return { patterns, files };
 
   const tracked = await inventoryOf(store, history.get(layer.before).tree);
   const present = presentFiles(status, tracked, before, selection.kept);
   const isPresent = liesIn(present);
-  const gains = [...tracked.files].filter((file) => isWanted(file) && !isPresent(file));
-  const loses = present.filter((file) => !isWanted(file));
-  const shiftsFiles = gains.length + loses.length > 0;
-  if (!shiftsFiles && layer.tip === layer.before) return { patterns, files };
+  const added = [...tracked.files].filter((file) => isWanted(file) && !isPresent(file));
+  const removed = present.filter((file) => !isWanted(file));
+  const changesFiles = added.length + removed.length > 0;
+  if (!changesFiles && layer.tip === layer.before) return { patterns, files };
 
-  const deselected = loses.filter((file) => future.has(file));
-  const work = [...status.edited.filter(liesIn(loses)), ...looseIn(status.path, tracked, deselected, files)];
-  const additions = gains.map((path) => ({ path }));
+  const deselected = removed.filter((file) => planned.has(file));
+  const work = [...status.edited.filter(liesIn(removed)), ...untrackedIn(status.path, tracked, deselected, files)];
+  const additions = added.map((path) => ({ path }));
   const blocker: Blocker | undefined =
     work.length > 0 ? { kind: "deselected", files: work } : await collision({ ...status, edited: [] }, additions);
-  return { patterns, files, change: { before, present, shiftsFiles }, blocker };
+  return { patterns, files, change: { before, present, changesFiles }, blocker };
 }
 
-/** A layer that was to move, left where it is. */
+/** The layer as it is before the plan, with the blocker that keeps it from being updated. */
 export function leftInPlace({ history }: OntologyContext, layer: Layer, blocker: Blocker): Layer {
   const { before: tip = layer.tip, formerBaseline: baseline = layer.baseline, tip: wanted } = layer;
   const { tree } = history.get(tip);
@@ -111,7 +111,7 @@ export async function visibleTrees(
     return store.editTree(tree, new Map(hidden.map((file) => [file, undefined])));
   };
   const isWanted = coveredBy(patterns);
-  // A new space is compared with its type, unless the plan shows that type nowhere else.
+  // A new space that only excludes is compared with its type. For any other, the plan lists all that it gets.
   const start = patterns?.[0] === EVERYTHING ? layer.parent?.tree : undefined;
   const from = layer.before
     ? narrowed(history.get(layer.before).tree, change ? liesIn(change.present) : isWanted)

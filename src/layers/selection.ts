@@ -12,13 +12,13 @@ import { coveredBy, EVERYTHING, type Patterns, patternFor } from "../git/sparse.
 import type { Store } from "../git/store.js";
 import { sameVersion } from "../git/trees.js";
 import type { Space } from "../manifest/model.js";
-import { type Blueprint, referredPaths, usualSection } from "./archetypes.js";
+import { pluginSection, type ResolvedArchetype, referredPaths } from "./archetypes.js";
 import { typeBranch, typesAmong } from "./branches.js";
 import { chainOf, type Layer } from "./layer.js";
 import type { PlannedOntology } from "./ontology.js";
 import { skillFolder } from "./skills/vendored.js";
 
-/** The types that have what a reference names: those of this plan, and all that the source was last seen to publish. */
+/** The types that have a match for a reference, among those of this plan and those that the source published at the last fetch. */
 async function typesWith(planned: PlannedOntology, reference: Reference): Promise<string[]> {
   const { ontology, store, layers } = planned;
   const { branches } = await store.cache.knownRefs(ontology.source);
@@ -26,18 +26,18 @@ async function typesWith(planned: PlannedOntology, reference: Reference): Promis
     ...typesAmong(branches.keys()).map((type) => [type, branches.get(typeBranch(type)) as string] as const),
     ...[...layers].map(([type, { tree }]) => [type, tree] as const),
   ]);
-  const having: string[] = [];
+  const types: string[] = [];
   for (const [type, tree] of trees)
-    if ((await inventoryOf(store, tree)).resolve(reference).length > 0) having.push(type);
-  return having;
+    if ((await inventoryOf(store, tree)).resolve(reference).length > 0) types.push(type);
+  return types;
 }
 
-async function unmatched(planned: PlannedOntology, space: Space, layer: Layer, item: string): Promise<Problem> {
+async function unmatchedProblem(planned: PlannedOntology, space: Space, layer: Layer, item: string): Promise<Problem> {
   const reference = parseReference(item);
-  const owners = await typesWith(planned, reference);
-  if (owners.length > 0) {
+  const otherTypes = await typesWith(planned, reference);
+  if (otherTypes.length > 0) {
     return {
-      cause: `type ${space.type} has no ${item}; it is in type ${listed(owners, 20)}`,
+      cause: `type ${space.type} has no ${item}; it is in type ${listed(otherTypes, 20)}`,
       next: "Take it out of this list; to get it, use or extend that type, or copy it into an `overlay`.",
     };
   }
@@ -48,11 +48,11 @@ async function unmatched(planned: PlannedOntology, space: Space, layer: Layer, i
   };
 }
 
-/** Refuses an `include` or `exclude` that names nothing. */
-export async function checkChoices(planned: PlannedOntology, space: Space, layer: Layer): Promise<void> {
-  // What the user has deleted, or a space that is behind has yet to take, is no mistake in the manifest.
+/** Throws if an item of `include` or `exclude` matches nothing. */
+export async function validateReferences(planned: PlannedOntology, space: Space, layer: Layer): Promise<void> {
+  // A file that the user deleted, or that the space has not merged yet, is not an error in the manifest.
   const own = [layer.tree, layer.baseline.tree, (layer.parent ?? layer).tree];
-  // The base has main's copy of what the type lacks, and `exclude` hides that too.
+  // `exclude` also hides the base's copy, which comes from main even if the type lacks the file.
   const trees = { include: own, exclude: [...own, ...chainOf(layer).map(({ tree }) => tree)] };
   const isIn = async (candidates: string[], item: string): Promise<boolean> => {
     for (const tree of candidates)
@@ -65,7 +65,7 @@ export async function checkChoices(planned: PlannedOntology, space: Space, layer
     for (const item of space[key]) {
       if (await isIn(trees[key], item)) continue;
       const place = planned.manifest.placeOf("spaces", space.name, key);
-      problems.push({ place, ...(await unmatched(planned, space, layer, item)) });
+      problems.push({ place, ...(await unmatchedProblem(planned, space, layer, item)) });
     }
   }
   if (problems.length > 0) throw new WopalError("UNKNOWN_CAPABILITY", problems);
@@ -78,14 +78,14 @@ export interface Selection {
   include: string[];
   exclude: string[];
   /** The plugins to list in the space's settings. */
-  plugins: Blueprint["plugins"];
-  /** The user's and the manifest's own paths, which are checked out whatever the lists say. */
+  plugins: ResolvedArchetype["plugins"];
+  /** Paths from overlays, external skills and the user's commits. They are checked out even if excluded. */
   kept: string[];
-  /** The files that stay for that reason, although `exclude` names them. */
-  spared: string[];
+  /** The files in `kept` that `exclude` matches. */
+  keptButExcluded: string[];
 }
 
-/** The files that a layer adds to its baseline or changes. A capability that is new is one path, with room to grow. */
+/** The files that a layer adds or changes since its baseline. A new capability is given as its folder, to cover files added later. */
 async function ownPaths(store: Store, { tree, baseline }: Layer): Promise<string[]> {
   if (tree === baseline.tree) return [];
   const [files, before, known, inventory] = await Promise.all([
@@ -98,8 +98,8 @@ async function ownPaths(store: Store, { tree, baseline }: Layer): Promise<string
   return changed.map(([path]) => (known.has(inventory.rootOf(path)) ? path : inventory.rootOf(path)));
 }
 
-/** What a layer below a space gives it of the user's own: all of a type's, and what is new to main and no type's yet. */
-async function handedDown(store: Store, layer: Layer): Promise<string[]> {
+/** The user's changes in a lower layer that a space checks out: all of a type's, and main's new files that no archetype lists. */
+async function inheritedPaths(store: Store, layer: Layer): Promise<string[]> {
   const own = await ownPaths(store, layer);
   if (layer.parent || own.length === 0) return own;
   const [published, inventory, referred] = await Promise.all([
@@ -130,7 +130,7 @@ function patternsOf(inventory: Inventory, chosen: string[] | undefined, excluded
 async function pluginsOf(
   store: Store,
   { tree }: Layer,
-  { plugins }: Blueprint,
+  { plugins }: ResolvedArchetype,
   include: string[],
 ): Promise<Selection["plugins"]> {
   if (!plugins) return undefined;
@@ -139,7 +139,7 @@ async function pluginsOf(
     .filter(({ kind }) => kind === "plugin")
     .map(({ name }) => name.replace(/\/\*?$/, ""))
     .filter((name) => !plugins.some(([, listed]) => listed === name));
-  const added = names.map(async (name): Promise<[string, string]> => [await usualSection(store, tree, name), name]);
+  const added = names.map(async (name): Promise<[string, string]> => [await pluginSection(store, tree, name), name]);
   return [...plugins, ...(await Promise.all(added))];
 }
 
@@ -147,38 +147,40 @@ export async function select(
   planned: PlannedOntology,
   space: Space,
   layer: Layer,
-  blueprint: Blueprint,
+  archetype: ResolvedArchetype,
 ): Promise<Selection> {
   const { store } = planned;
   const { include, exclude } = space;
-  if (!blueprint.paths && include.length + exclude.length === 0)
-    return { patterns: null, include, exclude, plugins: blueprint.plugins, kept: [], spared: [] };
+  if (!archetype.paths && include.length + exclude.length === 0)
+    return { patterns: null, include, exclude, plugins: archetype.plugins, kept: [], keptButExcluded: [] };
 
-  await checkChoices(planned, space, layer);
+  await validateReferences(planned, space, layer);
   const inventory = await inventoryOf(store, layer.tree);
   const pathsOf = (items: string[]): string[] => items.flatMap((item) => inventory.resolve(parseReference(item)));
 
-  const below = blueprint.paths
-    ? await Promise.all(chainOf(layer.parent).map((lower) => handedDown(store, lower)))
+  const below = archetype.paths
+    ? await Promise.all(chainOf(layer.parent).map((lower) => inheritedPaths(store, lower)))
     : [];
-  const chosen = blueprint.paths && [...blueprint.paths, ...below.flat(), ...pathsOf(include)];
+  const chosen = archetype.paths && [...archetype.paths, ...below.flat(), ...pathsOf(include)];
   const excluded = pathsOf(exclude);
-  // A type's external skill is someone else's work, which a space may do without.
-  const declined = chainOf(layer.parent)
+  // A space may exclude a type's external skill, unlike the type's overlay.
+  const excludedSkills = chainOf(layer.parent)
     .flatMap(({ additions }) => additions.skills.map(({ skill }) => skillFolder(skill.name)))
     .filter(liesIn(excluded));
   const kept = [
     ...layer.additions.paths,
-    ...chainOf(layer.parent).flatMap(({ additions }) => additions.paths.filter((path) => !declined.includes(path))),
+    ...chainOf(layer.parent).flatMap(({ additions }) =>
+      additions.paths.filter((path) => !excludedSkills.includes(path)),
+    ),
     ...(await ownPaths(store, layer)),
-    // Git would take a new file that is staged off the disk.
+    // Without a pattern for it, git would delete a newly staged file from the disk.
     ...(layer.checkout?.edited.filter((path) => !inventory.has(path)) ?? []),
   ];
   const patterns = patternsOf(inventory, chosen, excluded, kept);
   const checkedOut = [...inventory.files].filter(coveredBy(patterns));
-  const plugins = (await pluginsOf(store, layer, blueprint, include))?.filter(([, name]) =>
+  const plugins = (await pluginsOf(store, layer, archetype, include))?.filter(([, name]) =>
     checkedOut.some(liesIn(inventory.resolve({ kind: "plugin", name }))),
   );
-  const spared = checkedOut.filter(liesIn(excluded));
-  return { patterns, ...canonicalLists(inventory, space), plugins, kept, spared };
+  const keptButExcluded = checkedOut.filter(liesIn(excluded));
+  return { patterns, ...canonicalLists(inventory, space), plugins, kept, keptButExcluded };
 }

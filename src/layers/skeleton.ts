@@ -22,21 +22,22 @@ export const STARTER_SKELETON: SkeletonLocation = {
   templates: "templates",
 };
 
-/** What a space starts with. Paths start at its root; templates are not rendered yet. */
+/** The files and folders of a new space. Paths start at its root; templates are not rendered yet. */
 export interface Skeleton {
   /** The name of the file that describes it. */
   schema: string;
   files: { path: string; template: Buffer }[];
   folders: { path: string; keep: string[] }[];
   structure: Buffer;
-  /** Another template of the layer. `place` is what asks for it. */
+  /** Reads another template of the layer. `place` is used in errors. */
   template(name: string, place: string): Promise<Buffer>;
 }
 
-export const WAY_OUT = "Correct that, override the file with an `overlay`, or pin another version of the ontology.";
+export const FIX_ONTOLOGY_ADVICE =
+  "Correct that, override the file with an `overlay`, or pin another version of the ontology.";
 
-function refusal(place: string, cause: string): WopalError {
-  return new WopalError("SKELETON_INVALID", { place, cause, next: WAY_OUT });
+function invalidSkeleton(place: string, cause: string): WopalError {
+  return new WopalError("SKELETON_INVALID", { place, cause, next: FIX_ONTOLOGY_ADVICE });
 }
 
 const parseSchema = memoized((text: string): SkeletonSchema | string => {
@@ -51,14 +52,14 @@ const parseSchema = memoized((text: string): SkeletonSchema | string => {
 /** An ontology is not trusted: it may write neither outside the space, nor where git or the engine would run the result. */
 function safeTarget(place: string, prefix: string, written: string): string {
   const path = containedPath(written);
-  if (path === undefined) throw refusal(place, `"${written}" leaves the space`);
+  if (path === undefined) throw invalidSkeleton(place, `"${written}" leaves the space`);
   // Some file systems ignore case, final dots and spaces, and zero-width characters.
   const segments = `${prefix}${path}`
     .toLowerCase()
     .replace(/\p{Cf}|[. ]+(?=\/|$)/gu, "")
     .split("/");
   if (segments[0] === WORKTREE || segments.some((segment) => /^(\.git|git~1)(:|$)/.test(segment))) {
-    throw refusal(place, `"${written}" lies in .git or ${WORKTREE}`);
+    throw invalidSkeleton(place, `"${written}" lies in .git or ${WORKTREE}`);
   }
   return `${prefix}${path}`;
 }
@@ -76,20 +77,20 @@ export async function loadSkeleton(
   const schemaPlace = `ontology ${ontology.name}, ${layer.parent?.branch}, ${location.schema}`;
   const read = async (path: string, place: string): Promise<Buffer | undefined> => {
     const found = await store.read(`${layer.tree}:${path}`);
-    if (found.type === "outside") throw refusal(place, `${path} is a link that leaves the ontology`);
+    if (found.type === "outside") throw invalidSkeleton(place, `${path} is a link that leaves the ontology`);
     return found.type === "blob" ? found.content : undefined;
   };
 
   const ownSchema = await read(location.schema, schemaPlace);
   const schema = parseSchema(String(ownSchema ?? (await starterFile(STARTER_SKELETON.schema))));
-  if (typeof schema === "string") throw refusal(schemaPlace, schema);
+  if (typeof schema === "string") throw invalidSkeleton(schemaPlace, schema);
 
   const template = async (name: string, place: string, orStarter = !ownSchema): Promise<Buffer> => {
     const path = containedPath(name);
-    if (path === undefined) throw refusal(place, `the template "${name}" leaves ${location.templates}/`);
+    if (path === undefined) throw invalidSkeleton(place, `the template "${name}" leaves ${location.templates}/`);
     const own = await read(`${location.templates}/${path}`, place);
     const content = own ?? (orStarter ? await starterFile(`${STARTER_SKELETON.templates}/${path}`) : undefined);
-    if (!content) throw refusal(place, `the template ${location.templates}/${path} does not exist`);
+    if (!content) throw invalidSkeleton(place, `the template ${location.templates}/${path} does not exist`);
     return content;
   };
 

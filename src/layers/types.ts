@@ -7,7 +7,7 @@ import { typeBranch, typesAmong } from "./branches.js";
 import type { OntologyContext } from "./context.js";
 import { type MainPin, obtainPins, pinType } from "./pins.js";
 
-/** A type, whoever defines it: the source, the manifest or both. */
+/** A type that the source, the manifest or both define. */
 export interface SpaceType {
   name: string;
   /** Absent for `common`. */
@@ -15,7 +15,7 @@ export interface SpaceType {
   /** The commit of its published branch. */
   pin?: string;
   declared?: DeclaredType;
-  /** Without a branch of its own, its spaces stand on its parent's layer. */
+  /** If false, its spaces are built on its parent's layer. */
   hasBranch: boolean;
   /** The archetype that selects its files and names its skeleton: its own, else its nearest ancestor's. */
   archetype?: string;
@@ -26,15 +26,16 @@ interface ResolvedTypes {
   types: Map<string, SpaceType>;
   /** For the lock. */
   pins: Record<string, string | null>;
-  /** Main holds only what every type shares, and so makes a good base. */
+  /** Whether main has only what all types share, so that it can be the default base. */
   mainIsShared: boolean;
 }
 
 /** Whether the clone's branch of a type differs from its baseline, or is about to. */
-function holdsOwnChanges({ ontology, clone, history, options }: OntologyContext, type: string): boolean {
+function hasOwnChanges({ ontology, clone, history, options }: OntologyContext, type: string): boolean {
   const branch = typeBranch(type);
   if (options.receivingType === type) return true;
-  if (options.extensions?.some((wish) => wish.ontology === ontology.name && wish.branch === branch)) return true;
+  if (options.extensions?.some((extension) => extension.ontology === ontology.name && extension.branch === branch))
+    return true;
   const tip = clone.branches.get(branch);
   return !!tip && previousBaselines(history, branch, tip).some(({ tree }) => tree !== history.get(tip).tree);
 }
@@ -59,7 +60,7 @@ export async function resolveTypes(context: OntologyContext, main: MainPin): Pro
     ]),
   ].filter(({ type }) => type !== COMMON_TYPE);
 
-  // Archetypes are files of main, so its pin is theirs; type branches that such a source still has are left over.
+  // Archetypes are files on main, so main's pin covers them. Any type branches of such a source are obsolete.
   const archetypes = await archetypesIn(store, history.get(main.pin.commit).tree);
   const used = new Set(uses.map(({ type }) => type));
   const pins = new Map<string, string | null>();
@@ -91,7 +92,7 @@ export async function resolveTypes(context: OntologyContext, main: MainPin): Pro
     const declared = declaredTypes.get(name);
     const parent = define(declared?.extends ?? COMMON_TYPE);
     const pin = pins.get(name) ?? undefined;
-    const hasBranch = pin !== undefined || declared !== undefined || holdsOwnChanges(context, name);
+    const hasBranch = pin !== undefined || declared !== undefined || hasOwnChanges(context, name);
     const type = {
       name,
       parent,

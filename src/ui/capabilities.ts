@@ -6,7 +6,7 @@ import { symbol } from "./marks.js";
 import { paint } from "./style.js";
 
 const ACTIONS = ["create", "update", "remove"] as const;
-const MOST_NAMED = 3;
+const MAX_NAMES = 3;
 
 function names(capabilities: CapabilityChange[]): string {
   const kind = `${capabilities[0]?.kind}${capabilities.length > 1 ? "s" : ""}`;
@@ -14,22 +14,22 @@ function names(capabilities: CapabilityChange[]): string {
 }
 
 /** For capabilities of one kind and action. */
-function phrases(alike: CapabilityChange[], kind: string, nameAll: boolean): string[] {
-  const code = alike.filter(({ runsCode }) => runsCode);
-  const rest = alike.filter(({ runsCode }) => !runsCode);
+function phrases(group: CapabilityChange[], kind: string, nameAll: boolean): string[] {
+  const code = group.filter(({ runsCode }) => runsCode);
+  const rest = group.filter(({ runsCode }) => !runsCode);
   const found: string[] = [];
   if (code.length > 0) found.push(`${names(code)} ${paint("yellow", code.length > 1 ? "(run code)" : "(runs code)")}`);
-  if (rest.length > MOST_NAMED && !nameAll) found.push(plural(rest.length, code.length > 0 ? `other ${kind}` : kind));
+  if (rest.length > MAX_NAMES && !nameAll) found.push(plural(rest.length, code.length > 0 ? `other ${kind}` : kind));
   else if (rest.length > 0) found.push(names(rest));
   return found;
 }
 
-/** `+ skill pdf`, `~ 12 commands`: few are named and many counted, but what runs code is always named. */
+/** `+ skill pdf`, `~ 12 commands`. A long list becomes a count, but capabilities that run code are always named. */
 export function capabilityPhrases(capabilities: CapabilityChange[], nameAll: boolean): string[] {
   return ACTIONS.flatMap((action) =>
     [...KIND_NAMES, "file"].flatMap((kind) => {
-      const alike = capabilities.filter((capability) => capability.action === action && capability.kind === kind);
-      return phrases(alike, kind, nameAll).map((phrase) => `${symbol(action)} ${phrase}`);
+      const group = capabilities.filter((capability) => capability.action === action && capability.kind === kind);
+      return phrases(group, kind, nameAll).map((phrase) => `${symbol(action)} ${phrase}`);
     }),
   );
 }

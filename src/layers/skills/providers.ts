@@ -15,38 +15,38 @@ export interface Provider {
   commit?: string;
 }
 
-/** A layer's branch, at the commit that the space has taken of it. */
-interface Taken {
+/** A layer's branch, at the last commit that the space has merged. */
+interface MergedLayer {
   branch: string;
   commit: string;
 }
 
-/** The layer below: the type that one of the baseline's inputs belongs to, else main. Without inputs, `presumed`. */
-function parentOf(history: History, { branch, commit }: Taken, presumed = MAIN): string {
+/** The parent layer: the type that one of the baseline's inputs belongs to, else main. Without inputs, `fallback`. */
+function parentOf(history: History, { branch, commit }: MergedLayer, fallback = MAIN): string {
   const [baseline] = previousBaselines(history, branch, commit);
-  if (!baseline || baseline.held) return presumed;
+  if (!baseline || baseline.held) return fallback;
   const inputs = history.get(baseline.commit).parents;
   const branches = inputs.flatMap((input) => previousBaselines(history, "", input)).map((below) => below.branch);
   const [type = COMMON_TYPE] = typesAmong(branches.filter((below) => below !== branch));
   return typeBranch(type);
 }
 
-async function takenChain(
+async function mergedChain(
   store: Store,
   history: History,
   clone: Clone,
-  chain: Taken[],
+  chain: MergedLayer[],
   branch: string,
-): Promise<Taken[]> {
-  const above = chain.at(-1) as Taken;
-  const tip = chain.every((taken) => taken.branch !== branch) && clone.branches.get(branch);
+): Promise<MergedLayer[]> {
+  const above = chain.at(-1) as MergedLayer;
+  const tip = chain.every((merged) => merged.branch !== branch) && clone.branches.get(branch);
   const commit = tip && (await store.mergeBase(above.commit, tip));
   if (!commit) return chain;
   const longer = [...chain, { branch, commit }];
-  return branch === MAIN ? longer : takenChain(store, history, clone, longer, parentOf(history, { branch, commit }));
+  return branch === MAIN ? longer : mergedChain(store, history, clone, longer, parentOf(history, { branch, commit }));
 }
 
-/** Gives a function that names the layers, from a space's branch down to main, that add or change a skill. */
+/** Returns a function that lists the layers, from a space's branch down to main, that add or change a skill. */
 export async function providersIn(
   store: Store,
   clone: Clone,
@@ -57,18 +57,18 @@ export async function providersIn(
   const commit = clone.branches.get(branch) as string;
   await history.load([commit]);
   // An archetype has no branch, unless the manifest adds to it.
-  const presumed = clone.branches.has(typeBranch(type)) ? typeBranch(type) : MAIN;
+  const fallback = clone.branches.has(typeBranch(type)) ? typeBranch(type) : MAIN;
   const top = { branch, commit };
-  const chain = await takenChain(store, history, clone, [top], parentOf(history, top, presumed));
-  const shelves = chain.map((taken) => readVendored(history, taken.branch, taken.commit));
+  const chain = await mergedChain(store, history, clone, [top], parentOf(history, top, fallback));
+  const vendored = chain.map((merged) => readVendored(history, merged.branch, merged.commit));
 
   return async ({ name, path }) => {
-    // Git looks objects up by line.
+    // `git cat-file --batch` takes one name per line.
     if (path.includes("\n")) return [];
-    const folders = await Promise.all(chain.map((taken) => store.read(`${taken.commit}:${path}`)));
+    const folders = await Promise.all(chain.map((merged) => store.read(`${merged.commit}:${path}`)));
     const trees = folders.map((folder) => (folder.type === "tree" ? folder.id : undefined));
     return chain.flatMap(({ branch: layer }, index) => {
-      const external = shelves[index]?.skills.get(name);
+      const external = vendored[index]?.skills.get(name);
       const isOwn = trees[index] !== undefined && (external !== undefined || trees[index] !== trees[index + 1]);
       return isOwn ? { layer, source: external?.source, commit: external?.commit } : [];
     });

@@ -34,7 +34,7 @@ export function baseSkills(home: string): PresentSkill[] {
 }
 
 /** One damaged record must not hide the other skills. `install` says what is wrong with it. */
-function legibleOrigin(folder: string): ReturnType<typeof readOrigin> {
+function readableOrigin(folder: string): ReturnType<typeof readOrigin> {
   try {
     return readOrigin(folder);
   } catch {
@@ -48,13 +48,13 @@ function downloads(root: string): PresentSkill[] {
     .filter((name) => statOf(join(inbox, name, SKILL_FILE))?.isFile())
     .map((name) => {
       const path = join(inbox, name);
-      const { source, commit } = legibleOrigin(path) ?? {};
+      const { source, commit } = readableOrigin(path) ?? {};
       const { description } = readFrontMatter(readText(join(path, SKILL_FILE)) ?? "", name);
       return { name, description, path, layer: "INBOX", source, commit, loaded: false, shadows: [] };
     });
 }
 
-/** What an agent in a space gets, then what waits in its INBOX. It needs no manifest. */
+/** The skills that a space's agents load, then the downloads in its INBOX. Needs no manifest. */
 export async function spaceSkills(home: string, space: { name: string; path: string }): Promise<PresentSkill[]> {
   const registry = readRegistry(home);
   const { ontology = "", type } = registry.spaces.get(space.name) ?? {};
@@ -71,7 +71,7 @@ export async function spaceSkills(home: string, space: { name: string; path: str
   const skills = present.map(async ([name, capability]): Promise<PresentSkill> => {
     const skill = { ...listing(capability, dirname(capability.file)), loaded: !clashes.has(name) };
     if (!isWithin(worktree, capability.file)) return skill;
-    // A skill that no commit has yet is the space's own.
+    // An uncommitted skill belongs to the space's own layer.
     const [top = { layer: branch ?? WORKTREE }, ...hidden] = await providersOf(capability);
     const shadows = hidden.map(({ layer }) => layer);
     const hidesBase = base.has(name) && base.get(name) !== capability.text;

@@ -8,7 +8,7 @@ import { predictMerge } from "../../git/merge.js";
 import { RUNTIME } from "../../home/layout.js";
 import { exists } from "../../host/files.js";
 import { prepareAdditions } from "../../layers/additions.js";
-import { readBlueprint } from "../../layers/archetypes.js";
+import { resolveArchetype } from "../../layers/archetypes.js";
 import { typeBranch } from "../../layers/branches.js";
 import { type Checkout, leftInPlace, planCheckout } from "../../layers/checkout.js";
 import { type Layer, planLayer } from "../../layers/layer.js";
@@ -54,13 +54,13 @@ async function planContents(
   worktree: WorktreeState,
   layer: Layer,
 ): Promise<Pick<SpaceSubject, "layer" | "selection" | "checkout" | "skeleton">> {
-  const blueprint = await readBlueprint(ontology, layer.baseline.tree, ontology.types.get(space.type)?.archetype);
+  const archetype = await resolveArchetype(ontology, layer.baseline.tree, ontology.types.get(space.type)?.archetype);
   const isLeftAlone = layer.blocker !== undefined && worktree.kind === "attached";
-  const selection = isLeftAlone ? undefined : await select(ontology, space, layer, blueprint);
+  const selection = isLeftAlone ? undefined : await select(ontology, space, layer, archetype);
   const admin = worktree.kind === "attached" ? worktree.admin : undefined;
   const checkout = await planCheckout(ontology, layer, selection, admin);
   if (checkout.blocker) return planContents(ontology, space, worktree, leftInPlace(ontology, layer, checkout.blocker));
-  return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, blueprint.skeleton) };
+  return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, archetype.skeleton) };
 }
 
 /** What resources will look up. Asked for beside the skeleton, it needs no git process of its own. */

@@ -91,7 +91,7 @@ export function sparseSteps({ space, ontology, checkout: { change, patterns } }:
 
 function reselection(subject: SpaceSubject): Part | undefined {
   const { change } = subject.checkout;
-  return change && [change.shiftsFiles ? "follows its selection" : "", sparseSteps(subject)];
+  return change && [change.changesFiles ? "follows its selection" : "", sparseSteps(subject)];
 }
 
 function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): Finding[] {
@@ -114,8 +114,8 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
   const summaries = parts.flatMap(([summary]) => summary || []);
 
   const findings = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
-  if (selection?.spared.length) {
-    const summary = `\`exclude\` leaves ${listed(selection.spared)}: overlays, skills and your own commits stay`;
+  if (selection?.keptButExcluded.length) {
+    const summary = `\`exclude\` leaves ${listed(selection.keptButExcluded)}: overlays, skills and your own commits stay`;
     findings.push(notice(`${WORKTREE}:exclude`, summary));
   }
   if (layer.blocker) {
