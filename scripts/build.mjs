@@ -1,5 +1,5 @@
 // Builds dist/. Start-up is most of a plan's time, so the program is one script with its compiled code beside it,
-// and the large libraries that few runs need lie apart.
+// and the large libraries that few runs need are separate files.
 import { execSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -38,8 +38,8 @@ const common = {
   logLevel: "warning",
 };
 
-const apart = {
-  name: "apart",
+const separateFiles = {
+  name: "separate-files",
   setup({ onResolve, onLoad }) {
     onLoad({ filter: new RegExp(`validators.(${LATE_VALIDATORS.join("|")})\\.cjs$`) }, ({ path }) => ({
       contents: `module.exports = function validate(document) {
@@ -60,20 +60,20 @@ const apart = {
   },
 };
 
-const script = { ...common, format: "cjs", outExtension: { ".js": ".cjs" }, plugins: [apart] };
+const script = { ...common, format: "cjs", outExtension: { ".js": ".cjs" }, plugins: [separateFiles] };
 
 async function buildProgram() {
   const { outputFiles } = await build({
     ...script,
     entryPoints: { cli: "src/cli/main.ts" },
-    // Only cosmiconfig's own loaders import these, and wopal has others.
+    // Only cosmiconfig's own loaders import these, and wopal replaces all of those.
     external: ["typescript", "js-yaml", "parse-json", "import-fresh"],
     define: { ...common.define, "import.meta.url": "bundleUrl" },
     minifyWhitespace: true,
     minifySyntax: true,
     write: false,
   });
-  // A script that comes from the code cache cannot use `import()` itself; src/bin.ts lends it one.
+  // A script that comes from the code cache cannot use `import()` itself; src/bin.ts passes one in.
   const body = outputFiles[0].text.replace(/\bimport\((?="\.\/)/g, "importModule(");
   const source = `(function (require, importModule, bundleUrl, __filename) {${body}\n})`;
   writeFileSync("dist/cli.cjs", source);

@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { asWriter } from "../src/core/recover.js";
 import { lockHolder, withLock } from "../src/host/lock.js";
-import { lifeOf } from "../src/host/processes.js";
+import { processStatus } from "../src/host/processes.js";
 import { beforeFirstApply } from "./support/crashes.js";
 import { Folder, scratch, World } from "./support/world.js";
 
@@ -35,7 +35,7 @@ test("a lock frees itself at once if its holder has ended, is a zombie, or lost 
   const ended = shell("exit");
   await once(ended, "close");
   const zombie = Number(String(await once(shell("sleep 0.1 & echo $!; exec sleep 60").stdout, "data")));
-  await vi.waitFor(async () => expect((await lifeOf(zombie)).isOver).toBe(true), { timeout: 10_000 });
+  await vi.waitFor(async () => expect((await processStatus(zombie)).hasExited).toBe(true), { timeout: 10_000 });
   const folder = new Folder(scratch()).write({
     [`${ended.pid}@${hostname()}`]: "",
     [`${zombie}@${hostname()}`]: "",
@@ -69,6 +69,9 @@ test("a git that hangs after its wopal died is ended, and no other process is", 
   const folder = new Folder(scratch()).write({ [`${ended.pid}@${hostname()}`]: `v1 ${mark} 1\n` });
 
   await withLock(folder.root, async () => {
-    expect([(await lifeOf(orphan.pid)).isOver, (await lifeOf(other.pid)).isOver]).toEqual([true, false]);
+    expect([(await processStatus(orphan.pid)).hasExited, (await processStatus(other.pid)).hasExited]).toEqual([
+      true,
+      false,
+    ]);
   });
 });

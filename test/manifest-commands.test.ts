@@ -105,6 +105,39 @@ test("the manifest is the flag's, the variable's, the nearest, or the home's onl
   expect(await Promise.all([found(world), found(world, { cwd: "a" })])).toEqual(Array(2).fill("MANIFEST_AMBIGUOUS"));
 });
 
+test.each([
+  [".config/config.js", TRAP],
+  [".config/config.json", "{ not JSON"],
+  ["package.json", "{ not JSON"],
+  ["package.json", '{ "cosmiconfig": { "searchPlaces": ["trap.js"], "mergeSearchPlaces": false } }'],
+  ["package.json", '{ "cosmiconfig": { "loaders": {} } }'],
+  ["package.json", '{ "$import": "trap.js" }'],
+])("cosmiconfig's own settings in %s are ignored: %s", async (name, text) => {
+  const world = new World();
+  world.write({ "team/wopal.config.yaml": "version: 1", "team/trap.js": TRAP, [`team/${name}`]: text });
+  expect(await found(world, { cwd: "team" })).toBe(world.path("team/wopal.config.yaml"));
+  expect(world.exists("ran")).toBe(false);
+});
+
+test("a manifest that is not a readable file is reported, and the one above it does not apply", async () => {
+  const world = new World();
+  world.write({
+    "team/wopal.config.yaml": "version: 1",
+    "team/dangling/wopal.config.yaml": { link: "gone" },
+    "team/device/wopal.config.yaml": { link: "/dev/null" },
+  });
+  for (const cwd of ["team/dangling", "team/device"]) expect(await found(world, { cwd })).toBe("MANIFEST_NOT_FOUND");
+});
+
+test("--config takes any name of a known format, and runs no other file", async () => {
+  const world = new World();
+  world.write({ "team/package.json": '{ "unknown": 1 }', "team/trap.cjs": TRAP });
+  for (const name of ["package.json", "trap.cjs"]) {
+    expect(await found(world, { cwd: "team" }, `validate --config ${name}`)).toBe("MANIFEST_INVALID");
+  }
+  expect(world.exists("ran")).toBe(false);
+});
+
 test("a project cloned inside a space never has its code run", async () => {
   const world = new World();
   const project = "spaces/work/projects/api";

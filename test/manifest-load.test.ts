@@ -103,6 +103,25 @@ test("old line ends and a capital extension are read, and a look-alike space is 
   });
 });
 
+test.each([
+  ["home:\u00A0/srv/h", "Line 1, column 6 holds a no-break space (U+00A0)"],
+  ["spaces:\u00A0\n\n  work:\n    path: /w", "Line 1, column 8 holds a no-break space (U+00A0)"],
+  ["spaces:\n  work:\n    path:\u202F/w", "Line 3, column 10 holds a no-break space (U+202F)"],
+  ["version: 1\nhome\u200B: /h", "Line 2, column 5 holds an invisible character (U+200B)"],
+  ["spaces:\n\u00A0\u00A0work: {}", "Line 2, column 1 holds a no-break space (U+00A0)"],
+  ["version: 1\nhome\uFF1A/h", "Line 2, column 5 holds a character that looks like a colon (U+FF1A)"],
+  ["h\u043Eme: /h", "Line 1, column 2 holds a Cyrillic or Greek letter (U+043E)"],
+])("the look-alike character in %j is named", async (text, hint) => {
+  await expect(machine().load(text)).rejects.toMatchObject({ suggestion: expect.stringContaining(hint) });
+});
+
+test("a look-alike character is allowed in a path, and is not blamed for another error", async () => {
+  const { load } = machine();
+  expect((await load("home: /srv/a\u00A0b")).home).toBe("/srv/a\u00A0b");
+  const error = await load("hom: /h # a\u00A0b").catch((thrown) => thrown);
+  expect(error.suggestion).toMatch(/^Did you mean/);
+});
+
 test("keys and values keep their spelling", async () => {
   const { root, load } = machine();
   const manifest = await load(`

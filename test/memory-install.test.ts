@@ -32,7 +32,7 @@ describe.skipIf(process.platform === "win32")("the offer to install LanceDB", ()
     expect(await prepare()).toBeUndefined();
 
     expect(ask).toHaveBeenCalledOnce();
-    expect(home.list()).toEqual(["lancedb"]);
+    expect(home.list()).toEqual(["lancedb", "lancedb.lock"]);
     expect(home.list("lancedb/node_modules/@lancedb")).toEqual(["lancedb", expect.stringContaining(process.arch)]);
     expect(home.read("lancedb/arguments")).toContain("--omit=optional --ignore-scripts");
   });
@@ -63,7 +63,7 @@ describe.skipIf(process.platform === "win32")("the offer to install LanceDB", ()
     const { home, useNpm, prepare } = machine();
     useNpm(ending);
     expect(await prepare()).toContain(cause);
-    expect(home.list()).toEqual([]);
+    expect([home.list(), home.list("lancedb.lock")]).toEqual([["lancedb.lock"], []]);
 
     useNpm("");
     expect(await prepare()).toContain("Installed LanceDB");
@@ -78,7 +78,7 @@ describe.skipIf(process.platform === "win32")("the offer to install LanceDB", ()
 
     expect(await prepare()).toContain("Installed LanceDB");
 
-    expect([home.list(), home.exists("lancedb/x")]).toEqual([["lancedb"], false]);
+    expect([home.list(), home.exists("lancedb/x")]).toEqual([["lancedb", "lancedb.lock"], false]);
     expect(await prepare()).toBeUndefined();
   });
 });

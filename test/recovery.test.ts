@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lifeOf } from "../src/host/processes.js";
+import { processStatus } from "../src/host/processes.js";
 import { beforeFirstApply, beforeUpdate, Crashes, checkpoint, outcomeOf } from "./support/crashes.js";
 import { World } from "./support/world.js";
 
@@ -93,7 +93,7 @@ test("Ctrl-C backs a checkout out and says what is left; a git that outlives wop
 
   const crashes = new Crashes(world, IN_THE_CHECKOUT, "alone");
   expect((await crashes.run("apply --yes", { CRASH_LINGER: "20" })).signal).toBe("SIGKILL");
-  const gitIsOver = async () => (await lifeOf(Number(crashes.folder.read("git")))).isOver;
+  const gitIsOver = async () => (await processStatus(Number(crashes.folder.read("git")))).hasExited;
   expect(await gitIsOver()).toBe(false);
   await world.wopal("apply --yes");
   expect([await gitIsOver(), worktree.git("status", "--short"), worktree.read("rules/tone.md")]).toEqual([

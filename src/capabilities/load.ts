@@ -4,7 +4,7 @@ import { coveredBy, EVERYTHING, type Patterns } from "../git/sparse.js";
 import type { Store } from "../git/store.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Version } from "../git/trees.js";
 import { readText, statOf } from "../host/files.js";
-import { findFiles } from "../host/search.js";
+import { findFiles } from "../host/walk.js";
 import { type Markdown, parseMarkdown } from "./front-matter.js";
 import { type CapabilityFiles, findCapabilities, KIND_NAMES, KINDS, kindAt, runsCode } from "./kinds.js";
 

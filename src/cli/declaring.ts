@@ -1,6 +1,6 @@
 import { WopalError } from "../common/errors.js";
+import { reviseManifest } from "../manifest/edit.js";
 import type { Manifest } from "../manifest/model.js";
-import { reviseManifest } from "../manifest/revise.js";
 import { type Declared, type Draft, openDraft } from "../operations/declare/draft.js";
 import type { PlanRequest } from "../resources/context.js";
 import type { Report } from "../ui/report.js";

@@ -1,6 +1,6 @@
 import { asWopalError, hasCode, WopalError } from "../common/errors.js";
 import { allowGitPrompts } from "../git/run.js";
-import { askWopal } from "../host/self.js";
+import { askWopal } from "../host/programs.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
 import { requireManifest } from "../manifest/load.js";
 import { findPull, pullPlan } from "../operations/pull.js";

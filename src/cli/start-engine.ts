@@ -1,8 +1,8 @@
 import { printable } from "../common/text.js";
 import { type Launch, prepareLaunch } from "../engine/launch.js";
 import { prepareServer, type WebInterface, waitForServer } from "../engine/web.js";
-import { runInForeground } from "../host/foreground.js";
 import { openInBrowser } from "../host/loopback.js";
+import { runInForeground } from "../host/programs.js";
 import { findHome } from "../manifest/find.js";
 import type { Report } from "../ui/report.js";
 import { paint } from "../ui/style.js";

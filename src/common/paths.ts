@@ -4,7 +4,7 @@ export function ancestorsOf(path: string): string[] {
   return segments.slice(1).map((_, index) => segments.slice(0, index + 1).join("/"));
 }
 
-/** For paths in one spelling, where it gives what `isWithin` does at a fraction of the cost. */
+/** A faster `isWithin`, for paths that are already normalised. */
 export function isAtOrBelow(folder: string, path: string, separator = "/"): boolean {
   return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === separator);
 }

@@ -77,7 +77,7 @@ export function clipped(text: string, limit: number): string {
   return characters.length > limit ? `${characters.slice(0, limit - 1).join("")}…` : text;
 }
 
-/** Parts a text from its byte order mark, which an edit has to put back. */
+/** Splits off a text's byte order mark, which an edit has to put back. */
 export function splitBom(text: string): [bom: string, body: string] {
   return text.startsWith("\uFEFF") ? ["\uFEFF", text.slice(1)] : ["", text];
 }

@@ -9,9 +9,9 @@ import {
 } from "../capabilities/installed.js";
 import { didYouMean } from "../common/text.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
+import { mirrorFiles } from "../host/disk.js";
 import { writeOwnFile } from "../host/files.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
-import { mirrorFiles } from "../host/mirror.js";
 import { configHome } from "../host/paths.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 

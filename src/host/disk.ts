@@ -1,7 +1,9 @@
 import * as fs from "node:fs";
+import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hasCode } from "../common/errors.js";
-import { exists, fileMode, statOf, unlessAbsent } from "./files.js";
+import { exists, fileMode, readText, statOf, unlessAbsent, writeOwnFile } from "./files.js";
+import { findFiles } from "./walk.js";
 
 /** Makes a folder with its parents, and gives those that were new, outermost first. */
 export function makeFolders(path: string, mode?: number): string[] {
@@ -19,7 +21,7 @@ export function placeFile(path: string, content: Uint8Array | string, staging: s
   fs.renameSync(staging, path);
 }
 
-/** Adds a file that is whole from its first moment, and fails with EEXIST rather than overwrite one. */
+/** Creates a file atomically, and fails with EEXIST rather than overwrite one. */
 export function placeNewFile(path: string, content: string, staging: string): void {
   try {
     fs.writeFileSync(staging, content, { flag: "wx" });
@@ -97,5 +99,15 @@ export function appendLine(path: string, line: string): void {
   } catch (error) {
     unlessAbsent(() => fs.truncateSync(path, size));
     throw error;
+  }
+}
+
+/** Makes one of wopal's own folders hold exactly these texts. A program that reads it meanwhile misses none. */
+export function mirrorFiles(folder: string, texts: Map<string, string>): void {
+  for (const path of findFiles(folder, "**")) {
+    if (!texts.has(path)) rmSync(join(folder, path), { force: true });
+  }
+  for (const [path, text] of texts) {
+    if (readText(join(folder, path)) !== text) writeOwnFile(join(folder, path), text);
   }
 }

@@ -8,7 +8,7 @@ export function freePort(preferred: number): Promise<number> {
   return getPort({ host: LOOPBACK, port: preferred });
 }
 
-/** Whether a web server gives any answer. An open port is not enough: OpenCode never answers what comes too early. */
+/** Whether a web server gives any answer. An open port is not enough: OpenCode never answers a request that arrives while it starts. */
 export function isAnswering(port: number): Promise<boolean> {
   return fetch(`http://${LOOPBACK}:${port}/`, {
     method: "HEAD",

@@ -1,9 +1,9 @@
-import { mkdirSync, renameSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { lock } from "proper-lockfile";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { hasCode, WopalError } from "../common/errors.js";
 import { serializeStored } from "../common/stored.js";
 import { readText, writeNewFile } from "./files.js";
+import { withLock } from "./lock.js";
 import { runProgram } from "./programs.js";
 
 const INSTALL =
@@ -27,24 +27,21 @@ export function hasPackages(folder: string, versions: Record<string, string>): b
   );
 }
 
-async function lockFolder(folder: string): Promise<() => Promise<void>> {
-  mkdirSync(dirname(folder), { recursive: true });
-  try {
-    // The lock of a killed process lapses after ten seconds, which the retries outlast.
-    return await lock(folder, { realpath: false, retries: { retries: 12, factor: 1 }, onCompromised: () => {} });
-  } catch (error) {
-    if (!hasCode(error, "ELOCKED")) throw error;
-    throw new WopalError("INSTALL_FAILED", { place: folder, cause: "another wopal is installing here" });
-  }
-}
-
 /**
  * Makes the folder hold these npm packages, without their optional dependencies.
  * They are installed beside it and then moved, so an install that is cut short leaves no folder.
  */
 export async function installPackages(folder: string, versions: Record<string, string>): Promise<void> {
+  try {
+    await withLock(`${folder}.lock`, () => install(folder, versions));
+  } catch (error) {
+    if (!hasCode(error, "BUSY")) throw error;
+    throw new WopalError("INSTALL_FAILED", { place: folder, cause: "another wopal is installing here" });
+  }
+}
+
+async function install(folder: string, versions: Record<string, string>): Promise<void> {
   const partial = `${folder}.partial`;
-  const release = await lockFolder(folder);
   try {
     if (hasPackages(folder, versions)) return;
     rmSync(partial, { recursive: true, force: true });
@@ -57,6 +54,5 @@ export async function installPackages(folder: string, versions: Record<string, s
     renameSync(partial, folder);
   } finally {
     rmSync(partial, { recursive: true, force: true });
-    await release();
   }
 }

@@ -48,7 +48,7 @@ export function packagePath(...segments: string[]): string {
 }
 
 /** A path and the folders above it, nearest first. */
-export function lineage(path: string): string[] {
+export function pathAndParents(path: string): string[] {
   const paths = [path];
   for (let parent = dirname(path); parent !== paths.at(-1); parent = dirname(parent)) paths.push(parent);
   return paths;
@@ -66,5 +66,5 @@ export function configHome(): string {
 
 /** The root of the git repository in which a file or folder lies. */
 export function repositoryOf(path: string): string | undefined {
-  return lineage(dirname(path)).find((folder) => exists(join(folder, ".git")));
+  return pathAndParents(dirname(path)).find((folder) => exists(join(folder, ".git")));
 }

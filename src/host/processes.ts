@@ -34,25 +34,25 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-interface Life {
-  isOver: boolean;
+interface ProcessStatus {
+  hasExited: boolean;
   /** Tells the process from a later one with the same id. Empty where the system does not say. */
-  birth: string;
+  startTime: string;
 }
 
 /** A process that was killed keeps its id until its parent has asked for the exit code, in state Z. */
-export async function lifeOf(pid: number): Promise<Life> {
-  if (!send(pid, 0)) return { isOver: true, birth: "" };
-  if (process.platform === "win32") return { isOver: false, birth: "" };
+export async function processStatus(pid: number): Promise<ProcessStatus> {
+  if (!send(pid, 0)) return { hasExited: true, startTime: "" };
+  if (process.platform === "win32") return { hasExited: false, startTime: "" };
   if (process.platform === "linux") {
     // proc_pid_stat(5): the state is the third field, after the name in brackets, and the start time the 22nd.
     const fields = readProc(pid, "stat")
       .replace(/^.*\) /s, "")
       .split(" ");
-    return { isOver: fields[0] === "Z", birth: fields[19] ?? "" };
+    return { hasExited: fields[0] === "Z", startTime: fields[19] ?? "" };
   }
   const [state = "", ...start] = (await ps("-o", "state=", "-o", "lstart=", "-p", String(pid))).split(/\s+/);
-  return { isOver: state.startsWith("Z"), birth: start.join("-") };
+  return { hasExited: state.startsWith("Z"), startTime: start.join("-") };
 }
 
 async function processesWith(mark: string): Promise<number[]> {
@@ -66,7 +66,7 @@ async function processesWith(mark: string): Promise<number[]> {
   return lines.filter((line) => line.includes(` -c ${mark} `)).map((line) => Number.parseInt(line, 10));
 }
 
-/** Lets the gits of a wopal that has died finish, and ends those that take long. */
+/** Waits for the git processes of a wopal that has died, and kills those that take too long. */
 export async function endOrphans(mark: string): Promise<void> {
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     const deadline = performance.now() + GRACE_MILLISECONDS;

@@ -1,15 +1,17 @@
-import type { Dirent } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { type Dirent, opendirSync } from "node:fs";
+import { basename, join } from "node:path";
+import glob from "fast-glob";
 import { hasCode } from "../common/errors.js";
 import { compareText } from "../common/text.js";
-import { exists } from "./files.js";
+import { exists, unlessAbsent } from "./files.js";
 
-export interface Found {
-  /** From the walked folder, in the spelling `a/b`. */
+export interface WalkEntry {
+  /** Relative to the walked folder, with forward slashes. */
   path: string;
-  /** `unreadable`: its name is not UTF-8, so `path` does not lead to it. */
+  /** `unreadable`: its name is not UTF-8, so `path` does not lead to it; or there is an `error`. */
   kind: "file" | "link" | "folder" | "special" | "unreadable";
+  /** Why a folder, which the walk has already yielded, could not be listed. */
+  error?: unknown;
 }
 
 /** Node puts U+FFFD for the bytes of a name that are not UTF-8, and then finds nothing under that name. */
@@ -17,7 +19,7 @@ export function isUnreadableName(path: string): boolean {
   return path.includes("\ufffd") && !exists(path);
 }
 
-function kindOf(entry: Dirent, folder: string): Found["kind"] {
+function kindOf(entry: Dirent, folder: string): WalkEntry["kind"] {
   if (isUnreadableName(`${folder}/${entry.name}`)) return "unreadable";
   if (entry.isSymbolicLink()) return "link";
   if (entry.isDirectory()) return "folder";
@@ -25,20 +27,43 @@ function kindOf(entry: Dirent, folder: string): Found["kind"] {
 }
 
 /**
- * Everything below a folder, sorted, so that a folder comes before what it holds. Links are not followed. A glob would
- * pass over names with a line break, and this listing decides what counts as someone's work.
+ * Yields what is below a folder as it is read, so that the caller can stop early. Links are not followed, and a
+ * subfolder is entered only if `enters` says so. A glob would miss names with a line break, and this listing decides
+ * what counts as someone's work.
  */
-export async function walk(root: string, skippedNames: string[] = []): Promise<Found[]> {
-  const below = async (prefix: string): Promise<Found[]> => {
-    const folder = join(root, prefix);
-    const entries = await readdir(folder, { withFileTypes: true }).catch((error) =>
-      hasCode(error, "ENOENT") ? [] : Promise.reject(error),
-    );
-    const found = entries
-      .filter(({ name }) => !skippedNames.includes(name))
-      .map((entry): Found => ({ path: prefix + entry.name, kind: kindOf(entry, folder) }));
-    const deeper = found.filter(({ kind }) => kind === "folder").map(({ path }) => below(`${path}/`));
-    return found.concat(...(await Promise.all(deeper)));
-  };
-  return (await below("")).sort((a, b) => compareText(a.path, b.path));
+export function* walkEntries(root: string, enters: (path: string) => boolean, prefix = ""): Generator<WalkEntry> {
+  const folder = opendirSync(join(root, prefix));
+  try {
+    for (let entry = folder.readSync(); entry; entry = folder.readSync()) {
+      const [path, kind] = [prefix + entry.name, kindOf(entry, folder.path)];
+      yield { path, kind };
+      try {
+        if (kind === "folder" && enters(path)) yield* walkEntries(root, enters, `${path}/`);
+      } catch (error) {
+        yield { path, kind: "unreadable", error };
+      }
+    }
+  } finally {
+    folder.closeSync();
+  }
+}
+
+/** Everything below a folder, sorted, so that a folder comes before its contents. A missing folder counts as empty. */
+export async function walk(root: string, skippedNames: string[] = []): Promise<WalkEntry[]> {
+  const isListed = (path: string): boolean => !skippedNames.includes(basename(path));
+  const entries: WalkEntry[] = [];
+  try {
+    for (const entry of walkEntries(root, isListed)) {
+      if (entry.error && !hasCode(entry.error, "ENOENT")) throw entry.error;
+      if (!entry.error && isListed(entry.path)) entries.push(entry);
+    }
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) throw error;
+  }
+  return entries.sort((a, b) => compareText(a.path, b.path));
+}
+
+/** The files below a folder that match a pattern, sorted. Links are followed, and hidden files need `dot`. */
+export function findFiles(folder: string, pattern: string | string[], { dot = false } = {}): string[] {
+  return unlessAbsent(() => glob.sync(pattern, { cwd: folder, dot, ignore: ["**/node_modules"] }))?.sort() ?? [];
 }

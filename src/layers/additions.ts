@@ -1,5 +1,4 @@
-import type { Additions } from "../manifest/model.js";
-import { skillsOfLayer } from "../manifest/skills.js";
+import { type Additions, skillsOfLayer } from "../manifest/model.js";
 import type { OntologyContext } from "./context.js";
 import { digestOfFiles, type LooseFile, readEditedOverlay, readOverlay, storeFiles } from "./overlay.js";
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";

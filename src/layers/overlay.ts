@@ -6,7 +6,7 @@ import type { Store, TreeEdits } from "../git/store.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../git/trees.js";
 import { digestOf, exists, fileMode, readBytes, readEntry } from "../host/files.js";
 import { isWithin, realPath } from "../host/paths.js";
-import { type Found, walk } from "../host/walk.js";
+import { type WalkEntry, walk } from "../host/walk.js";
 
 /** A file on disk, as git would store it. */
 export interface LooseFile {
@@ -31,7 +31,7 @@ export function isLitter(path: string): boolean {
   return path.split("/").some((name) => LITTER.includes(name));
 }
 
-function readLooseFile(root: string, { path, kind }: Found, place: string): LooseFile {
+function readLooseFile(root: string, { path, kind }: WalkEntry, place: string): LooseFile {
   const absolute = join(root, path);
   const entry = kind === "link" ? readEntry(absolute) : undefined;
   if (entry?.kind !== "link") {

@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { WopalError } from "../common/errors.js";
 import {
@@ -11,8 +12,14 @@ import {
 } from "../common/splice.js";
 import { splitBom } from "../common/text.js";
 import { outlineYaml } from "../common/yaml.js";
-import { fileLabel } from "../host/paths.js";
-import { type Format, formatOf } from "./format.js";
+import type { Entry } from "../generated/plan.js";
+import { ABSENT, fileEntry, isVacant, readBytes, readText, statOf } from "../host/files.js";
+import { displayPath, fileLabel, realPath } from "../host/paths.js";
+import { BLANK_YAML } from "./create.js";
+import type { ManifestFlags } from "./flags.js";
+import { loadManifestText } from "./load.js";
+import type { Manifest, Space } from "./model.js";
+import { type Format, formatOf } from "./read/index.js";
 
 export interface ManifestEdit {
   keyPath: string[];
@@ -20,8 +27,8 @@ export interface ManifestEdit {
   value: unknown;
 }
 
-/** What reads the keys of a manifest's text, without running it. */
-export async function outlinerFor(format: Format): Promise<(text: string) => Outline | undefined> {
+/** The parser that finds the keys in a manifest's text without running it. */
+export async function outlineParser(format: Format): Promise<(text: string) => Outline | undefined> {
   if (format === "ts") return (await import("./read/script-outline.js")).outlineScript;
   return format === "yaml" ? outlineYaml : outlineJson;
 }
@@ -29,7 +36,7 @@ export async function outlinerFor(format: Format): Promise<(text: string) => Out
 /** Gives a manifest's text with keys set or removed. Every byte outside those keys stays. */
 export async function editManifest(path: string, text: string, edits: ManifestEdit[]): Promise<string> {
   const format = formatOf(path);
-  const outlineOf = await outlinerFor(format);
+  const outlineOf = await outlineParser(format);
   const [bom, body] = splitBom(text);
   let edited: string | undefined = body;
   if (format === "json" && edited.trim() === "") edited = "{}\n";
@@ -81,4 +88,82 @@ function member({ offset, children }: Node): Member {
   const [key, valueNode] = children as [Node, Node];
   const value = outline(valueNode);
   return { key: key.value, start: offset, end: value.end, valueStart: value.start, value };
+}
+
+/** A new text for the manifest, to be written as the first change of a plan. */
+export interface PendingEdit {
+  summary: string;
+  text: string;
+  /** The file as it was read. The edit is refused once the file differs from that. */
+  before: Entry;
+}
+
+export interface Revision {
+  /** As it will be after the edit. */
+  manifest: Manifest;
+  /** For the plan's request. Absent when the file already says the same. */
+  manifestEdit?: PendingEdit;
+}
+
+/** Edits a manifest in memory and checks the result. Nothing is written. Only a YAML one may not exist yet. */
+export async function reviseManifest(
+  path: string,
+  summary: string,
+  edits: ManifestEdit[],
+  flags: ManifestFlags,
+): Promise<Revision> {
+  const saved = readBytes(path);
+  const former = saved?.toString();
+  const text =
+    edits.length === 0 && former !== undefined ? former : await editManifest(path, former ?? BLANK_YAML, edits);
+  const manifest = await loadManifestText(path, text, flags);
+  if (text === former) return { manifest };
+  return { manifest, manifestEdit: { summary, text, before: saved ? fileEntry(saved) : ABSENT } };
+}
+
+function defaultOverlay({ name }: Space): string {
+  return `./layers/${name}`;
+}
+
+/** A space's overlay folder, else the one that it would get beside the manifest. */
+export function overlayFolder(manifest: Manifest, space: Space): string {
+  return space.overlay ?? realPath(join(dirname(manifest.path), defaultOverlay(space)));
+}
+
+/** The edit that gives a space an overlay, unless it has one. `purpose` goes into the error if the folder is taken. */
+export function overlayDeclaration(manifest: Manifest, space: Space, purpose = ""): ManifestEdit[] {
+  if (space.overlay) return [];
+  const folder = overlayFolder(manifest, space);
+  if (isVacant(folder)) return [{ keyPath: ["spaces", space.name, "overlay"], value: defaultOverlay(space) }];
+  throw new WopalError("OVERLAY_INVALID", {
+    place: manifest.placeOf("spaces", space.name),
+    cause: `the space has no overlay${purpose && ` ${purpose}`}, and ${displayPath(folder)} is taken`,
+    next: "Declare that folder or another as its `overlay`, then run the command again.",
+  });
+}
+
+/** Shell completion must be quick, so it does not parse a larger manifest. */
+const MAX_BYTES = 1024 * 1024;
+
+/** The keys and literal values in a manifest's text. Values that a script computes are missing. */
+export interface ManifestLiterals {
+  keys(...keyPath: string[]): string[];
+  text(...keyPath: string[]): string | undefined;
+}
+
+export const NO_LITERALS: ManifestLiterals = { keys: () => [], text: () => undefined };
+
+/** Reads a manifest without running or checking it, so it is safe on anybody's. */
+export async function readLiterals(path: string): Promise<ManifestLiterals> {
+  const text = (statOf(path)?.size ?? 0) > MAX_BYTES ? "" : (readText(path) ?? "");
+  const root = (await outlineParser(formatOf(path)))(text);
+  const at = (keyPath: string[]): Outline | undefined =>
+    keyPath.reduce((map, key) => map?.members.findLast((member) => member.key === key)?.value, root);
+  return {
+    keys: (...keyPath) => at(keyPath)?.members.flatMap(({ key }) => key ?? []) ?? [],
+    text: (...keyPath) => {
+      const value = at(keyPath);
+      return value?.kind === "literal" ? text.slice(value.start, value.end).replace(/^["']|["']$/g, "") : undefined;
+    },
+  };
 }

@@ -4,10 +4,9 @@ import { homeLayout, WORKTREE } from "../home/layout.js";
 import { readRegistry, spaceHolding } from "../home/registry.js";
 import { readState } from "../home/state.js";
 import { exists, readText, statOf } from "../host/files.js";
-import { displayPath, isWithin, lineage, realPath } from "../host/paths.js";
+import { displayPath, isWithin, pathAndParents, realPath } from "../host/paths.js";
 import { defaultHome, givenHome, givenManifest, type ManifestFlags, presumedHome } from "./flags.js";
-import { MANIFEST_NAMES } from "./format.js";
-import { readManifestFile } from "./read/index.js";
+import { MANIFEST_NAMES, MAX_BYTES, readManifestFile, searchFolder } from "./read/index.js";
 import { resolveHome } from "./resolve/index.js";
 
 /** The real path of the manifest that a command works on. Nothing is run to find it. */
@@ -24,7 +23,7 @@ export async function findManifest(flags: ManifestFlags): Promise<string | undef
   const inClones = [homeLayout.ontologies(home), homeLayout.reconcile(home)].some((clones) =>
     isWithin(clones, process.cwd()),
   );
-  for (const folder of lineage(space ?? (inClones ? home : process.cwd()))) {
+  for (const folder of pathAndParents(space ?? (inClones ? home : process.cwd()))) {
     const found = manifestIn(folder);
     if (found) return found;
   }
@@ -44,9 +43,18 @@ export function knownManifests(home: string): string[] {
   return [...new Set([...applied, manifestIn(home) ?? []].flat())];
 }
 
+/**
+ * cosmiconfig takes the first name that it can read, and reads it whole. So several names are refused first, a pipe,
+ * device or huge file is kept from it, and a name that it skips is still reported: a manifest higher up must not apply.
+ */
 function manifestIn(folder: string): string | undefined {
   const [name, ...others] = MANIFEST_NAMES.filter((name) => exists(join(folder, name)));
-  if (others.length === 0) return name && manifestAt(realPath(join(folder, name)));
+  if (!name) return undefined;
+  if (others.length === 0) {
+    const stats = statOf(join(folder, name));
+    const found = stats?.isFile() && stats.size <= MAX_BYTES ? searchFolder(folder) : undefined;
+    return manifestAt(realPath(found ?? join(folder, name)));
+  }
   throw new WopalError("MANIFEST_AMBIGUOUS", {
     place: displayPath(folder),
     cause: `it holds several manifests: ${[name, ...others].join(", ")}`,
@@ -65,7 +73,7 @@ function manifestAt(path: string): string {
   });
 }
 
-/** The root of the space around the working directory. The outermost counts, since a project can pose as a space. */
+/** The root of the space around the working directory. The outermost counts, since a project can contain a `.wopal/.git` too. */
 function enclosingSpace(home: string): string | undefined {
   const declared = spaceOwners(home);
   const registered = registeredRoot(home);
@@ -74,11 +82,11 @@ function enclosingSpace(home: string): string | undefined {
   );
 }
 
-/** The folders around the working directory, also by the way the shell came: a project may be a link out of a space. */
+/** The folders around the working directory, by its real path and by $PWD: a project may be a link out of a space. */
 function enclosingFolders(): string[] {
   const { PWD } = process.env;
   const cameByLink = PWD && PWD !== process.cwd() && realPath(PWD) === process.cwd();
-  return [...lineage(process.cwd()), ...(cameByLink ? lineage(PWD).map(realPath) : [])];
+  return [...pathAndParents(process.cwd()), ...(cameByLink ? pathAndParents(PWD).map(realPath) : [])];
 }
 
 function registeredRoot(home: string): string | undefined {

@@ -1,10 +1,12 @@
-import { WopalError } from "../common/errors.js";
+import { dirname } from "node:path";
+import { asWopalError, type Problem, WopalError } from "../common/errors.js";
 import { listed } from "../common/text.js";
 import { homeLayout } from "../home/layout.js";
-import { listFolder } from "../host/files.js";
-import { displayPath, realPath } from "../host/paths.js";
+import { listFolder, statOf } from "../host/files.js";
+import { displayPath, isWithin, realPath } from "../host/paths.js";
 import { findManifest, knownManifests } from "./find.js";
 import { type ManifestFlags, presumedHome } from "./flags.js";
+import { readLock } from "./lock.js";
 import type { Manifest } from "./model.js";
 import { readManifestFile, readManifestText } from "./read/index.js";
 import { resolveManifest } from "./resolve/index.js";
@@ -43,4 +45,41 @@ export function notFound(home: string): WopalError {
         cause: "there is no manifest in this folder or above it",
         next: `Write one ${writer}, or name one with --config.`,
       });
+}
+
+/** Checks the files that go with a manifest: its overlays, the sources of its `files`, and its lock. */
+export function checkLocalFiles(manifest: Manifest): void {
+  const problems = missingFiles(manifest);
+  try {
+    readLock(manifest.lockPath);
+  } catch (error) {
+    if (problems.length === 0) throw error;
+    problems.push(...asWopalError(error).problems);
+  }
+  if (problems.length > 0) throw new WopalError("MANIFEST_INVALID", problems);
+}
+
+/** A skipped space's or ontology's file is required only if it is in the manifest's folder, which every machine has. */
+function missingFiles(manifest: Manifest): Problem[] {
+  const problems: Problem[] = [];
+  const expect = (kind: "file" | "folder", path: string | undefined, skipped: boolean, ...keyPath: string[]): void => {
+    if (!path || (skipped && !isWithin(dirname(manifest.path), path))) return;
+    const stats = statOf(path);
+    if (kind === "file" ? stats?.isFile() : stats?.isDirectory()) return;
+    problems.push({
+      place: manifest.placeOf(...keyPath),
+      cause: `${displayPath(path)} ${stats ? `is not a ${kind}` : "does not exist"}`,
+      next: `Create the ${kind}, or correct the path. A relative one starts at the manifest's folder.`,
+    });
+  };
+  for (const { name, types, skipped } of manifest.ontologies) {
+    for (const type of types)
+      expect("folder", type.overlay, skipped, "ontologies", name, "types", type.name, "overlay");
+  }
+  for (const { name, overlay, files, skipped } of manifest.spaces) {
+    expect("folder", overlay, skipped, "spaces", name, "overlay");
+    for (const file of files)
+      if ("from" in file) expect("file", file.from, skipped, "spaces", name, "files", file.path);
+  }
+  return problems;
 }

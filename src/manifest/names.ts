@@ -10,7 +10,7 @@ export function nameFault(name: string): string | undefined {
   return undefined;
 }
 
-/** The nearest thing to a text that can be a name, and is not one of `taken`. */
+/** Turns a text into a valid name that is not one of `taken`. */
 export function nameLike(text: string, fallback: string, taken: string[] = []): string {
   const cleaned = text.replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "-").replace(/^-+|-+$/g, "");
   const name = [text, cleaned].find((candidate) => !nameFault(candidate)) ?? fallback;
@@ -25,7 +25,7 @@ export function isRefName(ref: string): boolean {
   return !/^[-+/]|^@$|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/u.test(ref);
 }
 
-/** One spelling for the names that macOS and Windows take for the same file. */
+/** Folds case and Unicode form, as macOS and Windows do when they compare file names. */
 export function folded(text: string): string {
   return text.normalize("NFC").toLowerCase();
 }

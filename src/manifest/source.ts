@@ -5,8 +5,8 @@ import { repositoryIdentity, type Source } from "../common/source.js";
 import { withoutCredentials } from "../common/text.js";
 import { digestOf } from "../host/files.js";
 import { realPath } from "../host/paths.js";
-import { expandPath, startsAtHome } from "./expand.js";
 import { nameLike } from "./names.js";
+import { expandPath, startsAtHome } from "./paths.js";
 
 export const STARTER = "builtin:starter";
 
@@ -15,7 +15,7 @@ const URL_ADDRESS = /^(https?|ssh|git|git\+ssh):\/\/(?!-)([^/]*@)?(\w[\w.-]*|\[[
 const SCP_ADDRESS = /^(\w[\w.+-]*@)?\w[\w.-]+:(?![-:]|\/\/)[^@]+$/;
 
 /** The address is never quoted: where it is malformed, a token in it cannot be told from the rest. */
-function refusal(
+function invalidSource(
   cause: string,
   next = `Write owner/repo, a git URL, a path that starts with ./ or ~/, or ${STARTER}.`,
 ): WopalError {
@@ -25,9 +25,11 @@ function refusal(
 /** Reads `owner/repo`, a git URL, a path (a relative one starts at `baseFolder`) or `builtin:starter`. */
 export function parseSource(spec: string, baseFolder: string): Source {
   if (spec === STARTER) return { kind: "builtin", secretUrl: spec, url: spec, label: spec, lockName: spec };
-  if (spec.startsWith("builtin:")) throw refusal("there is no such built-in source", `Did you mean "${STARTER}"?`);
-  if (spec.startsWith("-")) throw refusal("a source cannot start with `-`");
-  if (/^[\w+.-]*::/.test(spec)) throw refusal("git's `transport::address` form can run a program, and is refused");
+  if (spec.startsWith("builtin:"))
+    throw invalidSource("there is no such built-in source", `Did you mean "${STARTER}"?`);
+  if (spec.startsWith("-")) throw invalidSource("a source cannot start with `-`");
+  if (/^[\w+.-]*::/.test(spec))
+    throw invalidSource("git's `transport::address` form can run a program, and is refused");
   if (/^file:\/\//i.test(spec)) return localSource(withoutCredentials(spec), pathOfUrl(spec), false);
   if (isAbsolute(spec)) return localSource(spec, expandPath(spec, baseFolder), false);
   if (/^[.~$]/.test(spec) || startsAtHome(spec)) return localSource(spec, expandPath(spec, baseFolder), true);
@@ -38,7 +40,10 @@ function pathOfUrl(url: string): string {
   try {
     return fileURLToPath(url);
   } catch (error) {
-    throw refusal(`this is not a usable file: URL (${messageOf(error)})`, "Write file:///path, or just the path.");
+    throw invalidSource(
+      `this is not a usable file: URL (${messageOf(error)})`,
+      "Write file:///path, or just the path.",
+    );
   }
 }
 
@@ -55,20 +60,20 @@ function localSource(label: string, path: string, portable: boolean): Source {
 
 function remoteSource(spec: string): Source {
   const secretUrl = GITHUB_SHORTHAND.test(spec) ? `https://github.com/${spec.replace(/(\.git)?\/?$/, "")}.git` : spec;
-  if (/[\s\p{Cc}]/u.test(spec)) throw refusal("an address cannot hold a space or a control character");
+  if (/[\s\p{Cc}]/u.test(spec)) throw invalidSource("an address cannot hold a space or a control character");
   if (/[?#]/.test(spec))
-    throw refusal(
+    throw invalidSource(
       "an address cannot hold `?` or `#`",
       "Give a branch or tag by its own key, and percent-encode a password.",
     );
   if (!URL_ADDRESS.test(secretUrl) && !SCP_ADDRESS.test(secretUrl))
-    throw refusal("this is not the address of a repository");
+    throw invalidSource("this is not the address of a repository");
   const url = withoutCredentials(secretUrl);
   return { kind: "remote", secretUrl, url, label: withoutCredentials(spec), lockName: repositoryIdentity(url) };
 }
 
-/** What an ontology is called unless someone names it: its repository's name. */
-export function usualName(spec: string): string {
+/** An ontology's default name is its repository's name. */
+export function defaultOntologyName(spec: string): string {
   return nameLike(basename(spec.replaceAll(":", "/"), ".git"), "ontology");
 }
 

@@ -12,7 +12,7 @@ import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
 import { changesBetween, checkedOutContent } from "../git/trees.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { displayPath, repositoryOf } from "../host/paths.js";
-import type { ManifestPlace } from "../manifest/id.js";
+import type { ManifestPlace } from "../manifest/model.js";
 import { assemble } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 

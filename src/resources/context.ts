@@ -5,9 +5,9 @@ import { type Registry, readRegistry } from "../home/registry.js";
 import { readState } from "../home/state.js";
 import { exists } from "../host/files.js";
 import type { PlanOptions } from "../layers/context.js";
+import type { PendingEdit } from "../manifest/edit.js";
 import { readLock } from "../manifest/lock.js";
 import type { Manifest } from "../manifest/model.js";
-import type { PendingEdit } from "../manifest/revise.js";
 import { groupIds } from "./ids.js";
 
 /** What a command asks of a plan, beyond making the machine equal to the manifest. */

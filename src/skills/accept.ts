@@ -1,6 +1,5 @@
 import { WopalError } from "../common/errors.js";
-import type { Manifest } from "../manifest/model.js";
-import type { DeclaredSkill } from "../manifest/skills.js";
+import type { DeclaredSkill, Manifest } from "../manifest/model.js";
 import { unknownRules } from "./scan/scan.js";
 
 /** Refuses every `accept` entry of these skills that names no rule, each at its place in the manifest. */

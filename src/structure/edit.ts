@@ -1,8 +1,8 @@
+import { listed } from "../common/text.js";
 import { containedPath } from "../host/paths.js";
-import { type Block, type BlockName, findBlocks } from "./blocks.js";
 import { type DeclaredKeys, reconcileFrontMatter } from "./front-matter.js";
 import { barePath, isTableLine, type Line, newLine, type Row, readLines, TABLE_HEAD, updatedLine } from "./table.js";
-import { invalid, lineBreakOf, lineNumberAt, splice } from "./text.js";
+import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, replaceRange, startOfNextLine } from "./text.js";
 
 export type { Row };
 
@@ -67,12 +67,12 @@ function editTable(text: string, rows: Row[], revise: (line: Line, userPaths: Se
     if (!lines.some(isTableLine)) lines.push(...TABLE_HEAD.map((head) => ({ text: head + lineBreak })));
     lines.splice(placeFor(lines, path), 0, newLine(row, lineBreak));
   }
-  return splice(text, managed.start, managed.end, lines.map((line) => line.text).join(""));
+  return replaceRange(text, managed.start, managed.end, lines.map((line) => line.text).join(""));
 }
 
 /**
  * Makes STRUCTURE.md describe the declaration, and keeps every byte that wopal does not own, a BOM included.
- * Gives the same text when nothing is due, and throws STRUCTURE_INVALID when the file cannot be edited safely.
+ * Gives the same text when nothing has to change, and throws STRUCTURE_INVALID when the file cannot be edited safely.
  */
 export function reconcileStructure(
   text: string,
@@ -106,4 +106,67 @@ export function addRows(text: string, rows: Row[]): string {
 export function listedPaths(text: string): string[] {
   const { managed, user } = checkedBlocks(text);
   return [...new Set(pathsOf([...linesOf(text, managed), ...linesOf(text, user)]))];
+}
+
+export type BlockName = "MANAGED" | "USER";
+
+/** The lines between a pair of markers, as offsets into the file. */
+export interface Block {
+  start: number;
+  end: number;
+}
+
+interface Marker {
+  name: string;
+  edge: string;
+  offset: number;
+}
+
+const MARKER_OR_FENCE = /^[ \t]*(?:<!--[ \t]*(MANAGED|USER):(START|END)\b[^>\n]*-->[ \t]*$|(`{3,}(?!.*`)|~{3,}))/gm;
+
+/** A marker stands alone on its line. One in a closed code fence is an example. */
+function markersOf(text: string): Marker[] {
+  const body = findFrontMatter(text)?.end ?? 0;
+  const markers: Marker[] = [];
+  let open: { fence: string; markersBefore: number } | undefined;
+  // A space takes the place of the BOM, which would hide a marker on the first line.
+  for (const { 1: name, 2: edge, 3: fence, index } of text.replace(/^\uFEFF/, " ").matchAll(MARKER_OR_FENCE)) {
+    if (index < body) continue;
+    if (name && edge) markers.push({ name, edge, offset: index });
+    else if (fence && !open) open = { fence, markersBefore: markers.length };
+    else if (open && fence?.startsWith(open.fence)) {
+      markers.length = open.markersBefore;
+      open = undefined;
+    }
+  }
+  return markers;
+}
+
+function blockOf(text: string, markers: Marker[], name: BlockName): Block | undefined {
+  const own = markers.filter((marker) => marker.name === name);
+  if (own.length === 0) return undefined;
+  const refuse = (at: Marker[], fault: string): Error =>
+    invalid(
+      `${at.length > 1 ? "lines" : "line"} ${listed(
+        at.map(({ offset }) => String(lineNumberAt(text, offset))),
+        10,
+      )}: ${fault}`,
+      `In STRUCTURE.md, put one <!-- ${name}:START --> line above that block's table and one <!-- ${name}:END --> line below it.`,
+    );
+  const [start, end] = ["START", "END"].map((edge) => {
+    const found = own.filter((marker) => marker.edge === edge);
+    if (found.length > 1) throw refuse(found, `the marker ${name}:${edge} is there more than once`);
+    return found[0];
+  });
+  if (!start) throw refuse(own, `the marker ${name}:END has no ${name}:START`);
+  if (!end) throw refuse(own, `the marker ${name}:START has no ${name}:END`);
+  if (end.offset < start.offset) throw refuse(own, `the marker ${name}:END comes before ${name}:START`);
+  const inside = markers.filter(({ offset }) => start.offset < offset && offset < end.offset);
+  if (inside.length > 0) throw refuse([start, ...inside, end], "the MANAGED and USER blocks overlap");
+  return { start: startOfNextLine(text, start.offset), end: end.offset };
+}
+
+export function findBlocks(text: string): { managed?: Block; user?: Block } {
+  const markers = markersOf(text);
+  return { managed: blockOf(text, markers, "MANAGED"), user: blockOf(text, markers, "USER") };
 }

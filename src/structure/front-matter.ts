@@ -4,7 +4,7 @@ import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
 import { isPlain, setYaml } from "../common/yaml.js";
 import { WORKTREE } from "../home/layout.js";
-import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, splice } from "./text.js";
+import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, replaceRange } from "./text.js";
 
 export interface DeclaredKeys {
   space: string;
@@ -27,7 +27,7 @@ interface FrontMatter {
 type Setting = [keys: string[], value?: string];
 
 const FORMAT_VERSION = 1;
-const STAND_IN = "wopalStandIn";
+const PLACEHOLDER = "wopalPlaceholder";
 const REPAIR = "Correct the front matter of STRUCTURE.md, or move the file away to have a new one written.";
 
 function parse(source: string): FrontMatter | { fault: string } {
@@ -92,7 +92,7 @@ function split(text: string): [head: string, rest: string] {
   const found = findFrontMatter(text);
   if (!found) {
     const start = text.startsWith("\uFEFF") ? 1 : 0;
-    return split(splice(text, start, start, `---${lineBreak}${version}---${lineBreak}${lineBreak}`));
+    return split(replaceRange(text, start, start, `---${lineBreak}${version}---${lineBreak}${lineBreak}`));
   }
   const { start, end } = found;
   if (end === undefined) {
@@ -110,16 +110,16 @@ const parseOnce = memoized(parse);
 
 /**
  * Parsing is most of the cost of a plan over many spaces, whose front matters mostly differ in two values alone.
- * One plain word reads like another, so with stand-ins for those two they share a parse.
+ * Plain scalars all parse alike, so with placeholders for those two values the spaces share one cached parse.
  */
 function isKnownCurrent(head: string, declared: DeclaredKeys): boolean {
   const { space, worktreeRepo } = declared;
-  if (!isPlain(space) || !isPlain(worktreeRepo) || head.includes(STAND_IN)) return false;
+  if (!isPlain(space) || !isPlain(worktreeRepo) || head.includes(PLACEHOLDER)) return false;
   const shared = parseOnce(
-    head.replace(worktreeRepo, `${STAND_IN}Repo`).replace(`space: ${space}`, `space: ${STAND_IN}`),
+    head.replace(worktreeRepo, `${PLACEHOLDER}Repo`).replace(`space: ${space}`, `space: ${PLACEHOLDER}`),
   );
   if ("fault" in shared || isLaterFormat(shared.data)) return false;
-  const settings = settingsFor({ ...declared, space: STAND_IN, worktreeRepo: `${STAND_IN}Repo` }, shared.data);
+  const settings = settingsFor({ ...declared, space: PLACEHOLDER, worktreeRepo: `${PLACEHOLDER}Repo` }, shared.data);
   return settings.every(([keys, value]) => valueAt(shared.data, keys) === value);
 }
 

@@ -8,7 +8,7 @@ interface DeclaredPaths {
   repos: readonly { path: string; description?: string }[];
 }
 
-const USUAL_DESCRIPTIONS = new Map([
+const DEFAULT_DESCRIPTIONS = new Map([
   [`${WORKTREE}/agents`, "who the agents are and what each may do"],
   [`${WORKTREE}/skills`, "skills that agents load when a task needs them"],
   [`${WORKTREE}/commands`, "slash commands"],
@@ -39,7 +39,7 @@ function folderRow(path: string, level: string, description?: string): Row {
     type: componentOf(path),
     level,
     description,
-    defaultDescription: USUAL_DESCRIPTIONS.get(path),
+    defaultDescription: DEFAULT_DESCRIPTIONS.get(path),
   };
 }
 

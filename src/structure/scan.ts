@@ -1,13 +1,14 @@
 import { join, posix } from "node:path";
+import { parseDocument } from "yaml";
 import { WopalError } from "../common/errors.js";
-import { compareText } from "../common/text.js";
+import { clipped, compareText, withoutCredentials } from "../common/text.js";
 import { describeHead, primaryRemoteUrl } from "../git/repositories.js";
 import { isWorktreePointer } from "../git/worktrees.js";
-import { exists } from "../host/files.js";
-import { findNamed } from "../host/search.js";
-import { AGENTS_FILE, type Description, describeFolder } from "./description.js";
+import { exists, listFolder, readEntry, readText } from "../host/files.js";
+import { walkEntries } from "../host/walk.js";
 import { componentOf, getsRow } from "./rows.js";
 import type { Row } from "./table.js";
+import { findFrontMatter, startOfNextLine } from "./text.js";
 
 /** Paths start at the space's root. */
 interface ScannedRepository {
@@ -39,6 +40,16 @@ export interface SpaceScan {
 const SKIPPED = [".git", "node_modules", "__pycache__", ".next", "dist", "build"];
 const ROOT = ".";
 
+/** Each `.git` and AGENTS.md below the root, except links and what lies in a skipped or unreadable folder. */
+function findMarkers(root: string): { path: string; isFolder: boolean }[] {
+  const markers = [];
+  for (const { path, kind } of walkEntries(root, (folder) => !SKIPPED.includes(posix.basename(folder)))) {
+    const isMarker = [".git", AGENTS_FILE].includes(posix.basename(path));
+    if (isMarker && (kind === "file" || kind === "folder")) markers.push({ path, isFolder: kind === "folder" });
+  }
+  return markers;
+}
+
 /** Lists the repositories in a space and the folders with agent rules of their own, outside the runtime folder. It only reads. */
 export async function scanSpace(name: string, root: string): Promise<SpaceScan> {
   if (!exists(root)) {
@@ -48,7 +59,7 @@ export async function scanSpace(name: string, root: string): Promise<SpaceScan> 
       next: "Run wopal apply to make it.",
     });
   }
-  const found = (await findNamed(root, [".git", AGENTS_FILE], SKIPPED))
+  const found = findMarkers(root)
     .map((entry) => ({ ...entry, folder: posix.dirname(entry.path) }))
     .filter(({ folder }) => folder !== ROOT && getsRow(folder))
     .sort((a, b) => compareText(a.folder, b.folder));
@@ -93,4 +104,67 @@ export function rowsOf({ repositories, agentRules }: SpaceScan): Row[] {
       level,
       defaultDescription: description?.text,
     }));
+}
+
+export interface Description {
+  text: string;
+  /** The file that it came from, such as `README.md`. */
+  source: string;
+}
+
+export const AGENTS_FILE = "AGENTS.md";
+const LONGEST_CHARACTERS = 200;
+/** A first paragraph is near the top, and the patterns below are slow on a huge file. */
+const SEARCHED_CHARACTERS = 20_000;
+
+/** JSON is YAML, so this reads a package.json too. A file that does not parse describes nothing. */
+function descriptionKey(yaml: string): string | undefined {
+  const document = parseDocument(yaml, { uniqueKeys: false });
+  const value = document.errors.length === 0 ? document.get("description") : undefined;
+  return typeof value === "string" ? value : undefined;
+}
+
+function frontMatterDescription(markdown: string): string | undefined {
+  const found = findFrontMatter(markdown);
+  return found?.end === undefined ? undefined : descriptionKey(markdown.slice(0, found.end));
+}
+
+/** The first block of prose, as plain words: headings, badges, markup, code, lists and tables are passed over. */
+function firstParagraph(markdown: string): string | undefined {
+  const end = findFrontMatter(markdown)?.end;
+  return markdown
+    .slice(end === undefined ? 0 : startOfNextLine(markdown, end))
+    .slice(0, SEARCHED_CHARACTERS)
+    .replaceAll("\r\n", "\n")
+    .replace(/<!--.*?-->|^(```|~~~).*?^\1[^\n]*|<h(\d)\b.*?<\/h\2>/gms, "")
+    .replace(/^ {0,3}#{1,6}(?: .*)?$|^.+\n(?:=+|-+)[ \t]*$/gm, "")
+    .split(/\n\s*\n/)
+    .filter((block) => !/^\s*([-*+] |\d+\. |\||\[[^\]]+\]:)/.test(block))
+    .map((block) =>
+      block
+        .replace(/!\[[^\][]*\][([][^)\]]*[)\]]|<\/?[a-z][a-z\d]*(?:\s[^<>]*)?\/?>|^> ?|\*\*/gim, "")
+        .replace(/\[([^\][]*)\](?:\([^()]*\)|\[[^\][]*\])/g, "$1"),
+    )
+    .find((block) => /[\p{L}\p{N}]/u.test(block));
+}
+
+function shortened(text: string): string {
+  return clipped(withoutCredentials(text).replace(/\s+/g, " ").trim(), LONGEST_CHARACTERS);
+}
+
+/** A folder's description, taken from its own files. */
+export function describeFolder(folder: string): Description | null {
+  const readme = listFolder(folder).filter((name) => /^readme(\.md|\.markdown|\.txt)?$/i.test(name));
+  const readers: [source: string, read: (content: string) => string | undefined][] = [
+    [AGENTS_FILE, frontMatterDescription],
+    [AGENTS_FILE, firstParagraph],
+    ...readme.map((name): [string, typeof firstParagraph] => [name, firstParagraph]),
+    ["package.json", descriptionKey],
+  ];
+  for (const [source, read] of readers) {
+    const path = join(folder, source);
+    const text = readEntry(path).kind === "file" ? shortened(read(readText(path) ?? "") ?? "") : "";
+    if (text !== "") return { text, source };
+  }
+  return null;
 }

@@ -1,6 +1,6 @@
 import { parseDocument, Scalar, visit } from "yaml";
 import { inlineYaml, isPlain } from "../common/yaml.js";
-import { findFrontMatter, splice } from "./text.js";
+import { findFrontMatter, replaceRange } from "./text.js";
 
 export interface TemplateValues {
   spaceName: string;
@@ -29,7 +29,7 @@ function renderYaml(template: string, values: TemplateValues): string {
   for (const { value, range, type } of scalars) {
     const isBlock = type === Scalar.BLOCK_LITERAL || type === Scalar.BLOCK_FOLDED;
     if (typeof value !== "string" || !range || isBlock || fill(value) === value) continue;
-    yaml = splice(yaml, range[0], range[1], inlineYaml(fill(value)));
+    yaml = replaceRange(yaml, range[0], range[1], inlineYaml(fill(value)));
   }
   return fill(yaml);
 }

@@ -5,7 +5,7 @@ export function invalid(cause: string, next: string): WopalError {
   return new WopalError("STRUCTURE_INVALID", { cause, next });
 }
 
-export function splice(text: string, start: number, end: number, replacement = ""): string {
+export function replaceRange(text: string, start: number, end: number, replacement = ""): string {
   return text.slice(0, start) + replacement + text.slice(end);
 }
 

@@ -1,6 +1,5 @@
 import { inspect } from "node:util";
-import { API_VERSION } from "../common/envelope.js";
-import { asWopalError, type WopalError } from "../common/errors.js";
+import { API_VERSION, asWopalError, type WopalError } from "../common/errors.js";
 import { printable, withoutCredentials } from "../common/text.js";
 import { paint } from "./style.js";
 

@@ -2,13 +2,12 @@ import { Option } from "commander";
 import { listed, plural, printable, shellWord } from "../../common/text.js";
 import type { Config } from "../../generated/manifest.js";
 import { fileLabel, realPath } from "../../host/paths.js";
+import type { InitOptions } from "../../manifest/create.js";
 import { findManifest } from "../../manifest/find.js";
-import type { FirstChoices } from "../../manifest/first.js";
 import { givenManifest, presumedHome } from "../../manifest/flags.js";
-import type { Format } from "../../manifest/format.js";
-import { loadManifest } from "../../manifest/load.js";
-import { checkLocalFiles } from "../../manifest/local-files.js";
-import { declaredSkills } from "../../manifest/skills.js";
+import { checkLocalFiles, loadManifest } from "../../manifest/load.js";
+import { declaredSkills } from "../../manifest/model.js";
+import type { Format } from "../../manifest/read/index.js";
 import { STARTER } from "../../manifest/source.js";
 import type { Remark } from "../../operations/import/ontologies.js";
 import { checkAccepted } from "../../skills/accept.js";
@@ -45,7 +44,7 @@ interface Written {
 }
 
 export async function writeManifest(path: string, config: Config, flags: GlobalFlags): Promise<Written> {
-  const files = (await import("../../manifest/render.js")).createManifest(path, config);
+  const files = (await import("../../manifest/create.js")).createManifest(path, config);
   const next = await nextCommand(path, flags);
   const [manifest, editorFile] = files.map((file) => printable(fileLabel(file)));
   return {
@@ -65,10 +64,10 @@ export const initCommand = command(
   .option("--source <source>", "the ontology: owner/repo, a git URL or a path", STARTER)
   .option("--path <folder>", "the folder of the space `work`", "~/spaces/work")
   .action(
-    reporting<FirstChoices & FormatFlag>(async (flags) => {
-      const { firstConfig } = await import("../../manifest/first.js");
+    reporting<InitOptions & FormatFlag>(async (flags) => {
+      const { initialConfig } = await import("../../manifest/create.js");
       const path = newManifestPath(flags);
-      const { data, wrote, next } = await writeManifest(path, await firstConfig(path, flags), flags);
+      const { data, wrote, next } = await writeManifest(path, await initialConfig(path, flags), flags);
       return { data, text: `${wrote}\n${next}` };
     }),
   );

@@ -6,9 +6,8 @@ import { readRegistry, selectSpace, spaceHolding } from "../../home/registry.js"
 import { displayPath, isWithin } from "../../host/paths.js";
 import { findHome } from "../../manifest/find.js";
 import { loadManifest } from "../../manifest/load.js";
-import type { Manifest, Space } from "../../manifest/model.js";
+import { declaredSkills, type Manifest, type Space, skillsReaching } from "../../manifest/model.js";
 import { chosenSpace } from "../../manifest/select.js";
-import { declaredSkills, skillsReaching } from "../../manifest/skills.js";
 import { commitAdvice } from "../../operations/commit-advice.js";
 import type { ReferenceFlags } from "../../operations/skills/reference.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";

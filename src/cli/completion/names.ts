@@ -8,17 +8,17 @@ import { listFolder } from "../../host/files.js";
 import { installedArchetypes } from "../../layers/archetypes.js";
 import { typesAmong } from "../../layers/branches.js";
 import { starterTypeBranches } from "../../layers/starter.js";
-import { expandPath } from "../../manifest/expand.js";
+import { type ManifestLiterals, NO_LITERALS, readLiterals } from "../../manifest/edit.js";
 import { findManifest } from "../../manifest/find.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../../manifest/flags.js";
-import { type Glance, glanceAt, NOTHING } from "../../manifest/glance.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { nameFault } from "../../manifest/names.js";
+import { expandPath } from "../../manifest/paths.js";
 import { STARTER } from "../../manifest/source.js";
 
 interface Surroundings {
   home: string;
-  manifest: Glance;
+  manifest: ManifestLiterals;
   /** The one that the command line names. */
   ontology?: string;
 }
@@ -74,7 +74,7 @@ export function isNameKind(label: string): label is keyof typeof KINDS {
 
 async function lookAround(flags: ManifestFlags & { ontology?: string }): Promise<Surroundings> {
   const path = await orElse(undefined, () => findManifest(flags));
-  const manifest = path ? await orElse(NOTHING, () => glanceAt(path)) : NOTHING;
+  const manifest = path ? await orElse(NO_LITERALS, () => readLiterals(path)) : NO_LITERALS;
   const declared = manifest.text("home");
   const home = givenHome(flags) ?? (path && declared ? expandPath(declared, dirname(path)) : defaultHome());
   return { home, manifest, ontology: flags.ontology };

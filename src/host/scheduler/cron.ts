@@ -1,10 +1,9 @@
 import { WopalError } from "../../common/errors.js";
-import type { Installed, Job, Scheduler } from "./job.js";
-import { control } from "./support.js";
+import { type Installed, type Job, runScheduler, type Scheduler } from "./job.js";
 
 const HOUR = 60;
 const DAY = 24 * HOUR;
-/** Vixie cron and its heirs refuse or cut a longer command. */
+/** Vixie cron and its derivatives refuse or cut a longer command. */
 const LONGEST_COMMAND_BYTES = 998;
 
 /** A step starts again each hour or day, so only one that divides it keeps an even pace. Shortest first. */
@@ -48,7 +47,7 @@ function render(name: string, { command, environment, everyMinutes }: Job): Reco
 
 /** The crontab's lines, read as Latin-1 so that other people's bytes go back unchanged, whatever their encoding. */
 async function readLines(): Promise<string[]> {
-  const { exitCode, stdout } = await control("crontab", ["-l"], {
+  const { exitCode, stdout } = await runScheduler("crontab", ["-l"], {
     encoding: "latin1",
     // Vixie's words for a user with no crontab yet, then BusyBox's.
     isAnswer: ({ stderr }) => /no crontab for |can't open '[^'/]+': No such file/.test(stderr),
@@ -74,7 +73,7 @@ async function replaceEntry(name: string, entry: string): Promise<void> {
   if (place < 0 && entry === "") return;
   const others = lines.filter((line) => !isMarked(line, name)).map((line) => line.replace(/\n?$/, "\n"));
   others.splice(place < 0 ? others.length : place, 0, Buffer.from(entry).toString("latin1"));
-  await control("crontab", ["-"], { input: Buffer.from(others.join(""), "latin1") });
+  await runScheduler("crontab", ["-"], { input: Buffer.from(others.join(""), "latin1") });
 }
 
 export const cron: Scheduler = {

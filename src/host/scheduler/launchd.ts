@@ -2,8 +2,15 @@ import { spawn } from "node:child_process";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Installed, Job, Scheduler } from "./job.js";
-import { control, DEADLINE_MILLISECONDS, readParts, writeParts } from "./support.js";
+import {
+  DEADLINE_MILLISECONDS,
+  type Installed,
+  type Job,
+  readParts,
+  runScheduler,
+  type Scheduler,
+  writeParts,
+} from "./job.js";
 
 const NO_SUCH_SERVICE = 113;
 const POLL_MILLISECONDS = 100;
@@ -55,7 +62,7 @@ ${variables.join("")}  </dict>
 
 /** The agent as launchd holds it, with its process while it runs; nothing when it is not loaded. */
 async function loaded(name: string): Promise<{ pid?: number } | undefined> {
-  const { exitCode, stdout } = await control("launchctl", ["print", `${domain()}/${name}`], {
+  const { exitCode, stdout } = await runScheduler("launchctl", ["print", `${domain()}/${name}`], {
     isAnswer: (result) => result.exitCode === NO_SUCH_SERVICE,
   });
   return exitCode === 0 ? { pid: Number(/^\s*pid = (\d+)$/m.exec(stdout)?.[1]) || undefined } : undefined;
@@ -70,10 +77,10 @@ async function read(name: string): Promise<Installed | undefined> {
 async function unload(name: string): Promise<void> {
   const deadline = Date.now() + DEADLINE_MILLISECONDS;
   const bootout = ["bootout", `${domain()}/${name}`];
-  await control("launchctl", bootout, { isAnswer: () => true });
+  await runScheduler("launchctl", bootout, { isAnswer: () => true });
   while (await loaded(name)) {
     // One more try, whose failure says why the agent stays.
-    if (Date.now() > deadline) return void (await control("launchctl", bootout));
+    if (Date.now() > deadline) return void (await runScheduler("launchctl", bootout));
     await sleep(POLL_MILLISECONDS);
   }
 }
@@ -87,12 +94,12 @@ async function install(name: string, { parts, enabled }: Installed): Promise<voi
   if (current && !ownPid) await unload(name);
   writeParts({ plist }, parts);
   // `launchctl disable` outlasts the plist, and makes `bootstrap` fail.
-  if (enabled) await control("launchctl", ["enable", service]);
+  if (enabled) await runScheduler("launchctl", ["enable", service]);
   if (ownPid) {
     const args = [String(ownPid), service, ...(enabled ? [domain(), plist] : [])];
     spawn("/bin/sh", ["-c", RELOAD_LATER, "sh", ...args], { detached: true, stdio: "ignore" }).unref();
   } else if (enabled) {
-    await control("launchctl", ["bootstrap", domain(), plist]);
+    await runScheduler("launchctl", ["bootstrap", domain(), plist]);
   }
 }
 

@@ -2,8 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Installed, Job, Scheduler } from "./job.js";
-import { control, readParts, writeParts } from "./support.js";
+import { type Installed, type Job, readParts, runScheduler, type Scheduler, writeParts } from "./job.js";
 
 // A task cannot set variables, expands any `%NAME%` in its command, and is printed in the console's code page.
 // So it holds only ASCII, and starts a batch file, the launcher, that holds the job.
@@ -56,7 +55,7 @@ function render(name: string, job: Job): Record<string, string> {
   return { task: task(job.everyMinutes, action), launcher: launcher(job) };
 }
 
-/** Windows rewrites a task's XML, so its interval and action are put back into wopal's wording. */
+/** Windows rewrites a task's XML, so its interval and action are extracted and rendered again for comparison. */
 function asRendered(xml: string): string {
   const [, days = 0, hours = 0, minutes = 0] = /<Interval>P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?/.exec(xml) ?? [];
   const action = /<Exec\b[^>]*>(.*?)<\/Exec>/s.exec(xml)?.[1] ?? "";
@@ -66,13 +65,13 @@ function asRendered(xml: string): string {
 
 /** Every failure has the same exit code and is told in the user's language, so absence is read from the list of tasks. */
 async function isRegistered(name: string): Promise<boolean> {
-  const { stdout } = await control("schtasks", ["/Query", "/FO", "CSV", "/NH"]);
+  const { stdout } = await runScheduler("schtasks", ["/Query", "/FO", "CSV", "/NH"]);
   return stdout.includes(`"\\${name}"`);
 }
 
 async function read(name: string): Promise<Installed | undefined> {
   if (!(await isRegistered(name))) return undefined;
-  const { stdout } = await control("schtasks", ["/Query", "/TN", name, "/XML"]);
+  const { stdout } = await runScheduler("schtasks", ["/Query", "/TN", name, "/XML"]);
   const parts = { task: asRendered(stdout), ...readParts(launcherPath(name)) };
   return { parts, enabled: !stdout.includes("<Enabled>false</Enabled>") };
 }
@@ -83,15 +82,15 @@ async function install(name: string, { parts, enabled }: Installed): Promise<voi
   try {
     const file = join(folder, "task.xml");
     writeFileSync(file, `\uFEFF${parts.task}`, "utf16le");
-    await control("schtasks", ["/Create", "/TN", name, "/XML", file, "/F"]);
+    await runScheduler("schtasks", ["/Create", "/TN", name, "/XML", file, "/F"]);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
-  if (!enabled) await control("schtasks", ["/Change", "/TN", name, "/DISABLE"]);
+  if (!enabled) await runScheduler("schtasks", ["/Change", "/TN", name, "/DISABLE"]);
 }
 
 async function remove(name: string): Promise<void> {
-  if (await isRegistered(name)) await control("schtasks", ["/Delete", "/TN", name, "/F"]);
+  if (await isRegistered(name)) await runScheduler("schtasks", ["/Delete", "/TN", name, "/F"]);
   writeParts(launcherPath(name), {});
 }
 

@@ -2,8 +2,7 @@ import { join } from "node:path";
 import { exists } from "../files.js";
 import { configHome } from "../paths.js";
 import { findProgram } from "../programs.js";
-import type { Installed, Job, Scheduler } from "./job.js";
-import { control, readParts, writeParts } from "./support.js";
+import { type Installed, type Job, readParts, runScheduler, type Scheduler, writeParts } from "./job.js";
 
 /** The first run comes soon after login, or a machine that restarts within each interval would never have one. */
 const FIRST_RUN_MINUTES = 5;
@@ -14,7 +13,7 @@ function unitPaths(name: string): { service: string; timer: string } {
 }
 
 async function systemctl(...args: string[]): Promise<string> {
-  return (await control("systemctl", ["--user", ...args])).stdout;
+  return (await runScheduler("systemctl", ["--user", ...args])).stdout;
 }
 
 export function hasUnits(name: string): boolean {
@@ -24,7 +23,7 @@ export function hasUnits(name: string): boolean {
 export async function userManagerRuns(): Promise<boolean> {
   if (!findProgram("systemctl")) return false;
   // One failed unit of any kind makes it "degraded", with a failing exit code.
-  const { stdout } = await control("systemctl", ["--user", "is-system-running"], { isAnswer: () => true });
+  const { stdout } = await runScheduler("systemctl", ["--user", "is-system-running"], { isAnswer: () => true });
   return ["initializing", "starting", "running", "degraded"].includes(stdout.trim());
 }
 

@@ -1,6 +1,6 @@
 import { hasCode, type Problem, type WopalError } from "../../common/errors.js";
 import type { SkillPin } from "../../generated/lock.js";
-import type { DeclaredSkill } from "../../manifest/skills.js";
+import type { DeclaredSkill } from "../../manifest/model.js";
 import type { ScanResult } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
 import { readVendored, type VendoredSkill, type VendorItem, writeVendored } from "./vendored.js";

@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { addEntry, MAX_DEPTH, NOTHING, type Tree, tooDeep, Unreadable } from "./tree.js";
+import { addEntry, MAX_DEPTH, NULL_TREE, ParseError, type Tree, tooDeep } from "./tree.js";
 
 /** Reads JSON, in which comments and trailing commas are allowed. */
 export function readJson(text: string): Tree {
@@ -33,10 +33,10 @@ export function readJson(text: string): Tree {
         const cause = printParseErrorCode(code)
           .replace(/\B[A-Z]/g, " $&")
           .toLowerCase();
-        throw new Unreadable(`it is not valid JSON: ${cause}`, "Check the quotes, commas and brackets there.", row + 1);
+        throw new ParseError(`it is not valid JSON: ${cause}`, "Check the quotes, commas and brackets there.", row + 1);
       },
     },
     { allowTrailingComma: true, allowEmptyContent: true },
   );
-  return top[0] ?? NOTHING;
+  return top[0] ?? NULL_TREE;
 }

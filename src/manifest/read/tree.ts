@@ -1,17 +1,17 @@
 /** A manifest as it was written, in any format. A value in a map has the line of its key. */
-export type Tree = { line?: number } & (
+export type Tree = { line?: number /** Only on the root of a YAML file. */; text?: string } & (
   | { kind: "map"; entries: Map<string, Tree> }
   | { kind: "list"; items: Tree[] }
   | { kind: "scalar"; value: unknown; spelling?: string }
 );
 
-export const NOTHING: Tree = { kind: "scalar", value: null };
+export const NULL_TREE: Tree = { kind: "scalar", value: null };
 
 /** Deeper than any manifest, and far from the end of the call stack. */
 export const MAX_DEPTH = 32;
 
-/** A fault that keeps a manifest from being read at all. */
-export class Unreadable extends Error {
+/** An error that keeps a manifest from being read at all. */
+export class ParseError extends Error {
   constructor(
     cause: string,
     readonly next: string,
@@ -21,14 +21,14 @@ export class Unreadable extends Error {
   }
 }
 
-export function tooDeep(line?: number): Unreadable {
-  return new Unreadable("its values are nested too deeply, or hold themselves", "Write each value out once.", line);
+export function tooDeep(line?: number): ParseError {
+  return new ParseError("its values are nested too deeply, or hold themselves", "Write each value out once.", line);
 }
 
 export function addEntry(entries: Map<string, Tree>, key: string, value: Tree): void {
   const earlier = entries.get(key);
   if (earlier) {
-    throw new Unreadable(`the key "${key}" is already on line ${earlier.line}`, "Keep one of the two.", value.line);
+    throw new ParseError(`the key "${key}" is already on line ${earlier.line}`, "Keep one of the two.", value.line);
   }
   entries.set(key, value);
 }
@@ -38,4 +38,12 @@ export function lineOf(tree: Tree, [key, ...rest]: readonly string[]): number | 
   if (key === undefined || tree.kind === "scalar") return tree.line;
   const child = tree.kind === "map" ? tree.entries.get(key) : tree.items[Number(key)];
   return (child && lineOf(child, rest)) ?? tree.line;
+}
+
+export function treeAt(tree: Tree | undefined, [key, ...rest]: readonly string[]): Tree | undefined {
+  if (key === undefined || !tree) return tree;
+  return treeAt(
+    tree.kind === "map" ? tree.entries.get(key) : tree.kind === "list" ? tree.items[Number(key)] : undefined,
+    rest,
+  );
 }

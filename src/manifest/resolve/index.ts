@@ -1,28 +1,27 @@
 import { dirname, join } from "node:path";
-import type { Config } from "../../generated/manifest.js";
+import type { Config, DriftConfig } from "../../generated/manifest.js";
 import { readState } from "../../home/state.js";
-import { Findings } from "../findings.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../flags.js";
-import type { Manifest, Space } from "../model.js";
+import type { Drift, Manifest, Space } from "../model.js";
+import { startsAtHome } from "../paths.js";
 import type { Tree } from "../read/tree.js";
-import { checkShape } from "../shape.js";
-import { resolveDrift } from "./drift.js";
-import { Key } from "./key.js";
+import { Key, ProblemList } from "./key.js";
 import { resolveOntology } from "./ontology.js";
 import { checkPlacement } from "./placement.js";
-import { chooseOntology, resolveSpace } from "./space.js";
+import { checkSchema } from "./schema.js";
+import { chooseOntology, isSkipped, resolveSpace } from "./space.js";
 
 const MAX_ENTRIES = 5000;
 
 /** Checks a manifest and fills in its defaults. Every fault is thrown in one error. */
 export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags): Manifest {
-  const findings = new Findings(path, tree);
-  const root = new Key(findings, dirname(path));
-  const config = checkShape(tree, findings);
+  const problems = new ProblemList(path, tree);
+  const root = new Key(problems, dirname(path));
+  const config = checkSchema(tree, problems);
   for (const section of ["spaces", "ontologies"] as const) {
     if (Object.keys(config[section] ?? {}).length <= MAX_ENTRIES) continue;
     root.at(section).refuse(`there are over 5,000 ${section}`, "Split them between several manifests.");
-    findings.throwIfAny();
+    problems.throwIfAny();
   }
 
   const home = givenHome(flags) ?? declaredHome(config, root);
@@ -51,10 +50,10 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
     base,
     spaces,
     drift: config.drift && resolveDrift(config.drift, root.at("drift"), profile),
-    placeOf: (...keyPath) => findings.placeOf(keyPath),
+    placeOf: (...keyPath) => problems.placeOf(keyPath),
   };
   checkPlacement(manifest, root);
-  findings.throwIfAny();
+  problems.throwIfAny();
   return manifest;
 }
 
@@ -62,9 +61,9 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
 export function resolveHome(path: string, tree: Tree): string {
   const home = tree.kind === "map" ? tree.entries.get("home") : undefined;
   const alone: Tree = { kind: "map", entries: new Map(home && [["home", home]]) };
-  const findings = new Findings(path, alone);
-  const resolved = declaredHome(checkShape(alone, findings), new Key(findings, dirname(path)));
-  findings.throwIfAny();
+  const problems = new ProblemList(path, alone);
+  const resolved = declaredHome(checkSchema(alone, problems), new Key(problems, dirname(path)));
+  problems.throwIfAny();
   return resolved;
 }
 
@@ -88,4 +87,31 @@ function resolveBase(config: Config["base"], key: Key, names: Set<string>, skipp
       ? [...names].find((name) => !skipped.has(name))
       : chooseOntology(named, names, key.at("ontology"));
   return ontology === undefined ? undefined : { ontology, mode, declared: config !== undefined };
+}
+
+const DAY = 24 * 60;
+const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: DAY };
+
+export function resolveDrift(config: DriftConfig, key: Key, profile: string | undefined): Drift {
+  return {
+    everyMinutes: minutesOf(config.every ?? "1h", key.at("every")),
+    heal: config.heal ?? false,
+    notify: config.notify && resolveCommand(config.notify, key.at("notify", 0)),
+    skipped: isSkipped(config.when, profile),
+  };
+}
+
+function minutesOf(every: string, key: Key): number {
+  const [, count, unit = ""] = /^(\d+) ?([mhd])$/.exec(every) ?? [];
+  const minutes = Number(count) * (UNIT_MINUTES[unit] ?? 0);
+  if (!(minutes >= 1 && minutes <= 28 * DAY)) {
+    key.refuse(`"${every}" is not a time from 1m to 28d`, "Write whole minutes, hours or days: 30m, 1h or 1d.");
+  }
+  return minutes;
+}
+
+/** A bare program name is looked up when it runs. A link is kept, since a program may act on the name it is called by. */
+function resolveCommand([program = "", ...args]: string[], key: Key): string[] {
+  if (program === "") key.refuse("the program's name is empty", "Name a program, such as ./alert.sh.");
+  return [/[/\\]/.test(program) || startsAtHome(program) ? key.absolutePath(program) : program, ...args];
 }

@@ -1,21 +1,96 @@
-import { messageOf } from "../../common/errors.js";
+import { messageOf, type Problem, WopalError } from "../../common/errors.js";
 import type { Source } from "../../common/source.js";
-import { containedPath, realPath } from "../../host/paths.js";
-import { expandPath } from "../expand.js";
-import type { Findings, KeyPath } from "../findings.js";
+import { plural } from "../../common/text.js";
+import { containedPath, fileLabel, realPath } from "../../host/paths.js";
 import { folded, isRefName, nameFault } from "../names.js";
+import { expandPath } from "../paths.js";
+import { lineOf, type Tree, treeAt } from "../read/tree.js";
+import { confusableHint } from "../read/yaml.js";
 import { parseSource, STARTER } from "../source.js";
 
-/** A place in the manifest. It reads the kinds of value that many keys share, and notes a fault instead of throwing. */
+export type KeyPath = readonly string[];
+
+const MAX_SHOWN = 100;
+
+/** Collects what is wrong with a manifest, so that all of it is reported at once. */
+export class ProblemList {
+  private readonly found: (Problem & { keyPath: KeyPath })[] = [];
+  private readonly faulty = new Set<string>();
+
+  constructor(
+    private readonly path: string,
+    private readonly tree: Tree,
+  ) {}
+
+  placeOf(keyPath: KeyPath): string {
+    const line = lineOf(this.tree, keyPath);
+    return `${fileLabel(this.path)}${line ? `:${line}` : ""}  ${keyPath.join(".")}`.trimEnd();
+  }
+
+  /** Keeps only the first problem of a value, since later ones inside it would follow from that one. */
+  add(keyPath: KeyPath, cause: string, next?: string): void {
+    if (this.isFaulty(keyPath)) return;
+    this.faulty.add(JSON.stringify(keyPath));
+    this.found.push({ keyPath, cause, next });
+  }
+
+  /** A fault in a key itself, which says nothing about the value under it. */
+  addForKey(keyPath: KeyPath, cause: string, next?: string): void {
+    if (!this.isFaulty(keyPath)) this.found.push({ keyPath, cause, next });
+  }
+
+  isFaulty(keyPath: KeyPath): boolean {
+    if (this.faulty.size === 0) return false;
+    return this.faulty.has(JSON.stringify(keyPath)) || (keyPath.length > 0 && this.isFaulty(keyPath.slice(0, -1)));
+  }
+
+  /** Returns the result of `read`, or records the WopalError that it throws as a problem at the key. */
+  attempt<T>(keyPath: KeyPath, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof WopalError)) throw error;
+      this.add(keyPath, error.message, error.suggestion);
+      return undefined;
+    }
+  }
+
+  /** To YAML, a key whose colon is followed by a no-break space is just text, so the value is searched too. */
+  private withHint(keyPath: KeyPath, next: string | undefined): string | undefined {
+    const value = treeAt(this.tree, keyPath);
+    const suspect = `${keyPath.at(-1) ?? ""} ${(value?.kind === "scalar" && value.spelling) || ""}`;
+    const hint = this.tree.text && confusableHint(this.tree.text, suspect, lineOf(this.tree, keyPath));
+    return hint ? `${hint} ${next ?? ""}`.trimEnd() : next;
+  }
+
+  throwIfAny(): void {
+    if (this.found.length === 0) return;
+    const problems: Problem[] = this.found
+      .map((problem) => ({ ...problem, line: lineOf(this.tree, problem.keyPath) ?? 0 }))
+      .sort((a, b) => a.line - b.line)
+      .slice(0, MAX_SHOWN)
+      .map(({ keyPath, cause, next }) => ({
+        place: this.placeOf(keyPath),
+        keyPath,
+        cause,
+        next: this.withHint(keyPath, next),
+      }));
+    const rest = this.found.length - problems.length;
+    if (rest > 0) problems.push({ cause: `and ${plural(rest, "more error")}` });
+    throw new WopalError("MANIFEST_INVALID", problems);
+  }
+}
+
+/** A key path in the manifest, with parsers for common kinds of value. They record a problem instead of throwing. */
 export class Key {
   constructor(
-    private readonly findings: Findings,
+    private readonly problems: ProblemList,
     private readonly folder: string,
     private readonly keyPath: KeyPath = [],
   ) {}
 
   at(...keys: (string | number)[]): Key {
-    return new Key(this.findings, this.folder, [...this.keyPath, ...keys.map(String)]);
+    return new Key(this.problems, this.folder, [...this.keyPath, ...keys.map(String)]);
   }
 
   toString(): string {
@@ -23,20 +98,21 @@ export class Key {
   }
 
   get isFaulty(): boolean {
-    return this.findings.isFaulty(this.keyPath);
+    return this.problems.isFaulty(this.keyPath);
   }
 
   refuse(cause: string, next?: string): void {
-    this.findings.add(this.keyPath, cause, next);
+    this.problems.add(this.keyPath, cause, next);
   }
 
   /** The entries of a map whose keys are names. */
   named<T>(map: Record<string, T> = {}): [name: string, value: T, key: Key][] {
     const seen = new Map<string, string>();
     return Object.entries(map).map(([name, value]) => {
-      const twin = seen.get(folded(name));
-      const fault = nameFault(name) ?? (twin && `it differs from "${twin}" only by case, which some disks ignore`);
-      if (fault) this.findings.addForKey([...this.keyPath, name], fault, "Choose another name.");
+      const sameName = seen.get(folded(name));
+      const fault =
+        nameFault(name) ?? (sameName && `it differs from "${sameName}" only by case, which some disks ignore`);
+      if (fault) this.problems.addForKey([...this.keyPath, name], fault, "Choose another name.");
       seen.set(folded(name), name);
       return [name, value, this.at(name)];
     });
@@ -49,10 +125,10 @@ export class Key {
   }
 
   absolutePath(path: string): string {
-    return this.findings.attempt(this.keyPath, () => expandPath(path, this.folder)) ?? this.folder;
+    return this.problems.attempt(this.keyPath, () => expandPath(path, this.folder)) ?? this.folder;
   }
 
-  /** A path with its links resolved. What is skipped may lie where this machine's user cannot look. */
+  /** A path with its links resolved. The path of a skipped space may be unreadable on this machine, which is no error. */
   path(path: string, skipped = false): string {
     const absolute = this.absolutePath(path);
     try {
@@ -76,7 +152,7 @@ export class Key {
 
   source(spec: string): Source {
     return (
-      this.findings.attempt(this.keyPath, () => parseSource(spec, this.folder)) ?? parseSource(STARTER, this.folder)
+      this.problems.attempt(this.keyPath, () => parseSource(spec, this.folder)) ?? parseSource(STARTER, this.folder)
     );
   }
 

@@ -3,8 +3,8 @@ import { listed } from "../../common/text.js";
 import type { OntologyConfig } from "../../generated/manifest.js";
 import { COMMON_TYPE, type DeclaredType, type Ontology } from "../model.js";
 import { folded } from "../names.js";
-import { resolveAdditions } from "./additions.js";
 import type { Key } from "./key.js";
+import { resolveAdditions } from "./space.js";
 
 export function resolveOntology(name: string, config: OntologyConfig, key: Key, skipped: boolean): Ontology {
   const source = key.at("source").source(config.source);

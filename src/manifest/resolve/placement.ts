@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { homeLayout, RUNTIME, WORKTREE } from "../../home/layout.js";
-import { displayPath } from "../../host/paths.js";
-import { Folders } from "../folders.js";
+import { displayPath, pathAndParents } from "../../host/paths.js";
 import type { Manifest } from "../model.js";
+import { folded } from "../names.js";
 import type { Key } from "./key.js";
 
-/** Refuses folders that would be written into each other. What is skipped is not on this machine, and does not count. */
+/** Refuses overlapping folders. Skipped spaces and ontologies are not on this machine, and do not count. */
 export function checkPlacement({ path, home, ontologies, spaces }: Manifest, root: Key): void {
   const refuse = (key: Key, subject: string, overlap: string | undefined, next: string): void => {
     if (overlap) key.refuse(`${displayPath(subject)} ${overlap}`, next);
@@ -14,8 +14,8 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
     .map((space) => ({ ...space, key: root.at("spaces", space.name) }))
     .filter(({ skipped, key }) => !skipped && !key.at("path").isFaulty);
 
-  const roots = root.at("home").isFaulty ? new Folders() : new Folders().add(home, "the home");
-  const managed = new Folders()
+  const roots = root.at("home").isFaulty ? new FolderIndex() : new FolderIndex().add(home, "the home");
+  const managed = new FolderIndex()
     .add(homeLayout.ontologies(home), "the home's ontologies")
     .add(homeLayout.reconcile(home), "wopal's state")
     .add(path, "the manifest");
@@ -32,7 +32,7 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
       types.map((type) => ({ ...type, key: root.at("ontologies", name, "types", type.name) })),
     );
   const ownFolder = "Give it a folder of its own, such as one beside the manifest.";
-  const inUse = new Folders();
+  const inUse = new FolderIndex();
   for (const { overlay, key } of [...types, ...active]) {
     if (!overlay) continue;
     refuse(key.at("overlay"), overlay, managed.overlap(overlay), ownFolder);
@@ -49,5 +49,36 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
         key.at("files", file.path).refuse("the file would be a copy of itself", "Keep its source outside the space.");
       }
     }
+  }
+}
+
+/** Labelled folders. Finds the one that a path overlaps with one lookup per path segment. */
+export class FolderIndex {
+  private readonly exactly = new Map<string, string>();
+  private readonly above = new Map<string, string>();
+
+  add(path: string, label: string): this {
+    this.exactly.set(folded(path), label);
+    for (const parent of pathAndParents(folded(path)).slice(1)) this.above.set(parent, label);
+    return this;
+  }
+
+  /** 'lies inside the home' */
+  private around(path: string): string | undefined {
+    for (const [distance, folder] of pathAndParents(folded(path)).entries()) {
+      const label = this.exactly.get(folder);
+      if (label) return `${distance === 0 ? "is also" : "lies inside"} ${label}`;
+    }
+    return undefined;
+  }
+
+  /** 'contains the home' */
+  private below(path: string): string | undefined {
+    const label = this.above.get(folded(path));
+    return label && `contains ${label}`;
+  }
+
+  overlap(path: string): string | undefined {
+    return this.around(path) ?? this.below(path);
   }
 }

@@ -1,11 +1,21 @@
+import { hostname } from "node:os";
+import picomatch from "picomatch";
 import { REFERENCE_KINDS } from "../../capabilities/kinds.js";
+import { isAtOrBelow } from "../../common/paths.js";
 import { didYouMean, listed } from "../../common/text.js";
-import type { SpaceConfig } from "../../generated/manifest.js";
-import { COMMON_TYPE, type Space } from "../model.js";
-import { resolveAdditions } from "./additions.js";
-import { resolveContents } from "./contents.js";
+import type {
+  FileConfig,
+  RepoConfig,
+  SkillConfig,
+  SpaceConfig,
+  TypeConfig,
+  WhenConfig,
+} from "../../generated/manifest.js";
+import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
+import { type Additions, COMMON_TYPE, type ExternalSkill, type ManagedFile, type Repo, type Space } from "../model.js";
+import { folded } from "../names.js";
+import { splitSkillReference } from "../source.js";
 import type { Key } from "./key.js";
-import { isSkipped } from "./when.js";
 
 export function resolveSpace(
   name: string,
@@ -56,4 +66,122 @@ function resolveSelection(items: string[] = [], key: Key, included: Set<string>)
     if (included.has(item)) at.refuse(`"${item}" is also in \`include\``, "Keep one of the two.");
   });
   return [...new Set(items)];
+}
+
+/** Whether `when` leaves something out on this machine. */
+export function isSkipped(when: WhenConfig | undefined, profile: string | undefined): boolean {
+  const matches = [
+    when?.os?.some((os) => os === process.platform),
+    when?.host?.some(matchesHost),
+    when?.profile?.some((name) => name === profile),
+  ];
+  return matches.includes(false);
+}
+
+/** macOS adds `.local` or the network's domain to the name, so the short name counts too. */
+function matchesHost(pattern: string): boolean {
+  const host = hostname();
+  return (
+    pattern !== "" &&
+    [host, host.replace(/\..*/, "")].some((name) => picomatch.isMatch(name, pattern, { nocase: true }))
+  );
+}
+
+export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key, skipped: boolean): Additions {
+  return {
+    skills: key
+      .at("skills")
+      .named(skills)
+      .map((entry) => resolveSkill(...entry)),
+    overlay: overlay && key.at("overlay").path(overlay, skipped),
+  };
+}
+
+function resolveSkill(name: string, config: SkillConfig, key: Key): ExternalSkill {
+  const { source, path, ref, accept = [] } = typeof config === "string" ? { source: config } : config;
+  const sourceKey = typeof config === "string" ? key : key.at("source");
+  const reference = splitSkillReference(source);
+  return {
+    name,
+    source: sourceKey.repository(reference.spec),
+    path: path && (/^\.\/?$/.test(path) ? "" : key.at("path").innerPath(path, "the skill's repository")),
+    nameInSource: reference.name ? sourceKey.name(reference.name) : name,
+    ref: key.at("ref").ref(ref),
+    accept,
+  };
+}
+
+/** Something that the manifest puts at a path in a space. */
+interface DeclaredPath {
+  kind: "folder" | "repository" | "file";
+  path: string;
+  key: Key;
+}
+
+/** A space's `dirs`, `repos` and `files`. */
+export function resolveContents(
+  config: SpaceConfig,
+  key: Key,
+  skipped: boolean,
+): Pick<Space, "dirs" | "repos" | "files"> {
+  const declared: DeclaredPath[] = [];
+  const declare = (kind: DeclaredPath["kind"], written: string, at: Key): string => {
+    const path = at.innerPath(written, "the space");
+    const fault = reservedFault(kind, folded(path), config.memory !== undefined);
+    if (fault) at.refuse(fault, "Choose another path. To change a space's capabilities, use `overlay`.");
+    if (!at.isFaulty) declared.push({ kind, path, key: at });
+    return path;
+  };
+  const dirs = (config.dirs ?? []).map((dir, index) => declare("folder", dir, key.at("dirs", index)));
+  const repos = Object.entries(config.repos ?? {}).map(([path, repo]) => {
+    const at = key.at("repos", path);
+    return resolveRepo(declare("repository", path, at), repo, at);
+  });
+  const files = Object.entries(config.files ?? {}).map(([path, file]) => {
+    const at = key.at("files", path);
+    return resolveFile(declare("file", path, at), file, at, skipped);
+  });
+  refuseCollisions(declared);
+  return { dirs: [...new Set(dirs)], repos, files };
+}
+
+function resolveRepo(path: string, config: RepoConfig, key: Key): Repo {
+  if (typeof config === "string") return { path, source: key.repository(config) };
+  const branch = key.at("branch").ref(config.branch);
+  return { path, source: key.at("url").repository(config.url), branch, description: config.description };
+}
+
+function resolveFile(path: string, config: FileConfig, key: Key, skipped: boolean): ManagedFile {
+  if (config === "") key.refuse("must not be empty", "Name a local file, or a template.");
+  if (typeof config === "string") return { path, from: key.path(config, skipped) };
+  return { path, template: key.at("template").innerPath(config.template, "the templates folder") };
+}
+
+function reservedFault(kind: DeclaredPath["kind"], path: string, linksMemory: boolean): string | undefined {
+  const isIn = (root: string): boolean => isAtOrBelow(folded(root), path);
+  if (isIn(WORKTREE)) return `${WORKTREE} is the worktree of the space's layer`;
+  if (isIn(STRUCTURE_FILE)) return "wopal writes STRUCTURE.md itself";
+  if (linksMemory && isIn(MEMORY_FOLDER)) return `${MEMORY_FOLDER} is a link to the space's \`memory\` folder`;
+  if (kind === "repository" && isIn(RUNTIME)) return `a repository cannot lie in ${RUNTIME}`;
+  if (kind === "file" && (path === RUNTIME || path === MEMORY_FOLDER)) return `${path} is a folder of every space`;
+  return undefined;
+}
+
+/** Only a plain folder may contain another declared path, and no two may share a path. */
+function refuseCollisions(declared: DeclaredPath[]): void {
+  const byPath = new Map<string, DeclaredPath>();
+  for (const entry of declared) {
+    const other = byPath.get(folded(entry.path));
+    const repeatsFolder = entry.kind === "folder" && other?.path === entry.path;
+    if (!other) byPath.set(folded(entry.path), entry);
+    else if (!repeatsFolder)
+      entry.key.refuse(`the ${other.kind} "${other.path}" has the same path`, "Keep one of the two.");
+  }
+  for (const [path, entry] of byPath) {
+    for (const { index } of path.matchAll(/\//g)) {
+      const outer = byPath.get(path.slice(0, index));
+      if (outer && outer.kind !== "folder")
+        entry.key.refuse(`it lies inside the ${outer.kind} "${outer.path}"`, "Choose a path outside it.");
+    }
+  }
 }

@@ -9,10 +9,9 @@ import { containedPath, isWithin, realPath } from "../../host/paths.js";
 import { defaultMessage } from "../../layers/author.js";
 import { isLitter, type LooseFile } from "../../layers/overlay.js";
 import { type Objection, ownChanges } from "../../layers/own-changes.js";
-import { overlayDeclaration, overlayFolder } from "../../manifest/first-overlay.js";
+import { overlayDeclaration, overlayFolder, type Revision, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
-import { type Revision, reviseManifest } from "../../manifest/revise.js";
 import { makePlan } from "../../planner/plan.js";
 import { commitAdvice } from "../commit-advice.js";
 import {

@@ -3,12 +3,12 @@ import type { Config } from "../../generated/manifest.js";
 import { type Registry, readRegistry } from "../../home/registry.js";
 import type { ManifestEdit } from "../../manifest/edit.js";
 import { findManifest, knownManifests } from "../../manifest/find.js";
-import { Findings } from "../../manifest/findings.js";
 import { defaultHome, givenHome, type ManifestFlags, presumedHome } from "../../manifest/flags.js";
 import { notFound } from "../../manifest/load.js";
 import { readManifestFile } from "../../manifest/read/index.js";
 import { resolveHome } from "../../manifest/resolve/index.js";
-import { checkShape } from "../../manifest/shape.js";
+import { ProblemList } from "../../manifest/resolve/key.js";
+import { checkSchema } from "../../manifest/resolve/schema.js";
 import { type FoundOntology, findOntologies } from "../import/ontologies.js";
 
 /** A manifest that a command adds to. It may not exist yet, or lack just what is being added. */
@@ -34,8 +34,8 @@ async function readDraft(flags: ManifestFlags): Promise<Pick<Draft, "path" | "ho
     return { path: join(home, "wopal.config.yaml"), home, config: {}, edits };
   }
   const tree = await readManifestFile(path, home);
-  const findings = new Findings(path, tree);
-  const config = checkShape(tree, findings);
+  const findings = new ProblemList(path, tree);
+  const config = checkSchema(tree, findings);
   findings.throwIfAny();
   return { path, home: givenHome(flags) ?? resolveHome(path, tree), config, edits: [] };
 }

@@ -3,8 +3,8 @@ import { type Source, sameRepository } from "../../common/source.js";
 import { listed, withoutCredentials } from "../../common/text.js";
 import type { OntologyConfig } from "../../generated/manifest.js";
 import { isAddressOf, remoteFor } from "../../git/clone.js";
-import { typedSource } from "../../manifest/portable.js";
-import { parseSource, usualName } from "../../manifest/source.js";
+import { typedSource } from "../../manifest/paths.js";
+import { defaultOntologyName, parseSource } from "../../manifest/source.js";
 import { baseFolders, findBase } from "../import/base.js";
 import type { Declared, Draft } from "./draft.js";
 
@@ -56,7 +56,7 @@ export async function declareOntology(draft: Draft, typed: string, givenName?: s
     givenName ??
     [...declared].find(([, other]) => isSame(other))?.[0] ??
     clones.find((found) => !declared.has(found.name))?.name ??
-    usualName(source.url);
+    defaultOntologyName(source.url);
 
   const present = declared.get(name);
   const clone = installed.find((found) => found.name === name);

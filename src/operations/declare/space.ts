@@ -3,10 +3,9 @@ import { listed } from "../../common/text.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { fileLabel, realPath } from "../../host/paths.js";
 import { spaceBranch } from "../../layers/branches.js";
-import { expandPath } from "../../manifest/expand.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
-import { typedPath } from "../../manifest/portable.js";
-import { STARTER, usualName } from "../../manifest/source.js";
+import { expandPath, typedPath } from "../../manifest/paths.js";
+import { defaultOntologyName, STARTER } from "../../manifest/source.js";
 import { describeSpaces } from "../import/spaces.js";
 import { findWorktrees } from "../import/worktrees.js";
 import type { Declared, Draft } from "./draft.js";
@@ -55,7 +54,7 @@ async function settleOntology(draft: Draft, wanted?: string): Promise<{ name?: s
     const next = `Name one of: ${listed(names, 20)}.`;
     throw new WopalError("USAGE", { place: "--ontology", cause: "the home has several ontologies", next });
   }
-  const starter = usualName(STARTER);
+  const starter = defaultOntologyName(STARTER);
   const name = wanted ?? names[0] ?? starter;
   const installed = draft.installed.find((ontology) => ontology.name === name)?.config;
   const declaration = installed ?? (name === starter ? { source: STARTER } : undefined);

@@ -2,7 +2,7 @@ import { listed, printable, withoutCredentials } from "../../common/text.js";
 import { readText, writeOwnFile } from "../../host/files.js";
 import { withLock } from "../../host/lock.js";
 import { repositoryOf } from "../../host/paths.js";
-import type { ManifestPlace } from "../../manifest/id.js";
+import type { ManifestPlace } from "../../manifest/model.js";
 import { failureSummary } from "./check.js";
 import { type Answer, ask, type Found, notifyOnce } from "./notify.js";
 import { checksPath, writeRecord } from "./records.js";

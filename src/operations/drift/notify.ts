@@ -1,13 +1,11 @@
 import { dirname } from "node:path";
-import { API_VERSION, type Envelope } from "../../common/envelope.js";
-import { asWopalError, messageOf } from "../../common/errors.js";
+import { API_VERSION, asWopalError, type Envelope, messageOf } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
 import type { CheckRecord } from "../../generated/check.js";
 import { digestOf, exists } from "../../host/files.js";
-import { runProgram } from "../../host/programs.js";
-import { askWopal } from "../../host/self.js";
-import type { ManifestPlace } from "../../manifest/id.js";
+import { askWopal, runProgram } from "../../host/programs.js";
 import { loadManifest } from "../../manifest/load.js";
+import type { ManifestPlace } from "../../manifest/model.js";
 import { readRecord, recordedJob } from "./records.js";
 
 const DEADLINE_SECONDS = { apply: 30 * 60, check: 10 * 60, notify: 60 };

@@ -7,7 +7,7 @@ import validate from "../../generated/validators/check.cjs";
 import { homeLayout } from "../../home/layout.js";
 import { readState } from "../../home/state.js";
 import { readText, writeOwnFile } from "../../host/files.js";
-import { type ManifestPlace, manifestId } from "../../manifest/id.js";
+import { type ManifestPlace, manifestId } from "../../manifest/model.js";
 import { groupIds } from "../../resources/ids.js";
 
 const RECORD: StoredFormat<CheckRecord> = {

@@ -7,7 +7,7 @@ import { displayPath } from "../../host/paths.js";
 import { knownManifests } from "../../manifest/find.js";
 import { defaultHome } from "../../manifest/flags.js";
 import { loadManifestText } from "../../manifest/load.js";
-import { portablePath } from "../../manifest/portable.js";
+import { portablePath } from "../../manifest/paths.js";
 import { BASE } from "../../resources/home/base.js";
 import { groupIds } from "../../resources/ids.js";
 import { baseFolders, findBase } from "./base.js";

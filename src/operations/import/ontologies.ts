@@ -8,7 +8,7 @@ import { homeLayout } from "../../home/layout.js";
 import type { Registry } from "../../home/registry.js";
 import { listFolder } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { portablePath } from "../../manifest/portable.js";
+import { portablePath } from "../../manifest/paths.js";
 import { STARTER } from "../../manifest/source.js";
 import { groupIds } from "../../resources/ids.js";
 import { type Lineage, readLineage } from "./lineage.js";

@@ -11,7 +11,7 @@ import { readSpaceMeta, type SpaceMeta } from "../../home/space-meta.js";
 import { readEntry, readText } from "../../host/files.js";
 import { containedPath, displayPath } from "../../host/paths.js";
 import { nameLike } from "../../manifest/names.js";
-import { portablePath } from "../../manifest/portable.js";
+import { portablePath } from "../../manifest/paths.js";
 import { groupIds } from "../../resources/ids.js";
 import { listedPaths } from "../../structure/edit.js";
 import { declaredAddress, type Remark } from "./ontologies.js";

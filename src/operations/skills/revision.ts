@@ -4,11 +4,9 @@ import { compareText } from "../../common/text.js";
 import { exists, listFolder } from "../../host/files.js";
 import { digestOfFiles, type LooseFile, type OverlayEdit, readOverlay } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
-import type { ManifestEdit } from "../../manifest/edit.js";
-import { overlayDeclaration, overlayFolder } from "../../manifest/first-overlay.js";
+import { type ManifestEdit, overlayDeclaration, overlayFolder, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
-import { reviseManifest } from "../../manifest/revise.js";
 import type { PlanRequest } from "../../resources/context.js";
 
 /** A space has a skill of its own in one of two ways: as an entry of the manifest, or as a copy in its overlay. */

@@ -8,12 +8,10 @@ import type { InstalledJob, JobStep, SchedulerName } from "../../generated/plan.
 import type { JobRecord } from "../../generated/state.js";
 import { statOf } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { findProgram } from "../../host/programs.js";
+import { findProgram, ownCommand } from "../../host/programs.js";
 import { actualMinutes, chooseScheduler, type Job, programOf, readJob, renderJob } from "../../host/scheduler/index.js";
-import { searchPathFor } from "../../host/scheduler/search-path.js";
-import { ownCommand } from "../../host/self.js";
-import { manifestId } from "../../manifest/id.js";
-import type { Drift, Manifest } from "../../manifest/model.js";
+import { searchPathFor } from "../../host/scheduler/job.js";
+import { type Drift, type Manifest, manifestId } from "../../manifest/model.js";
 import type { PlanContext } from "../context.js";
 import { groupIds, UNREADABLE_JOB } from "../ids.js";
 

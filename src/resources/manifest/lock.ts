@@ -6,7 +6,7 @@ import { putFile } from "../../core/steps/files.js";
 import type { Lock } from "../../generated/lock.js";
 import { typeBranch } from "../../layers/branches.js";
 import { serializeLock } from "../../manifest/lock.js";
-import { declaredSkills } from "../../manifest/skills.js";
+import { declaredSkills } from "../../manifest/model.js";
 import { resource } from "../resource.js";
 import { type ManifestSubject, type ObservedFile, observeFile } from "./files.js";
 

@@ -5,8 +5,12 @@ import { blockText, literalText, memberText } from "../common/splice.js";
 import type { Config } from "../generated/manifest.js";
 import { exists, readText, writeNewFile } from "../host/files.js";
 import { fileLabel, packagePath } from "../host/paths.js";
-import { type Format, formatOf, MANIFEST_NAMES } from "./format.js";
-import { STARTER } from "./source.js";
+import type { ManifestFlags } from "./flags.js";
+import { loadManifestText } from "./load.js";
+import { COMMON_TYPE } from "./model.js";
+import { typedPath, typedSource } from "./paths.js";
+import { type Format, formatOf, MANIFEST_NAMES } from "./read/index.js";
+import { defaultOntologyName, STARTER } from "./source.js";
 
 const TYPES_FILE = "wopal-env.d.ts";
 const SCHEMA_FILE = "wopal.schema.json";
@@ -87,4 +91,26 @@ export function createManifest(path: string, config: Config): string[] {
   if (exists(join(folder, name))) return [path];
   writeNewFile(join(folder, name), text);
   return [path, join(folder, name)];
+}
+
+export interface InitOptions {
+  source: string;
+  path: string;
+}
+
+/** The checked content of a first manifest: one ontology and the space `work`. An error names the flag that caused it. */
+export async function initialConfig(manifestPath: string, flags: InitOptions & ManifestFlags): Promise<Config> {
+  const folder = dirname(manifestPath);
+  const config: Config = {
+    ontologies: { [defaultOntologyName(flags.source)]: { source: typedSource(flags.source, folder) } },
+    spaces: { work: { path: typedPath(flags.path, folder), type: COMMON_TYPE } },
+  };
+  try {
+    await loadManifestText(join(folder, "first.json"), JSON.stringify(config), flags);
+    return config;
+  } catch (error) {
+    if (!(error instanceof WopalError && error.code === "MANIFEST_INVALID")) throw error;
+    const problems = error.problems.map((problem) => ({ ...problem, place: `--${problem.place?.split(".").at(-1)}` }));
+    throw new WopalError("USAGE", problems);
+  }
 }
