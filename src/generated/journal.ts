@@ -48,7 +48,7 @@ export interface ChangeBegan {
   action: "create" | "update" | "remove";
   summary: string;
   /**
-   * The plan had the changed text to show, so it holds no secret.
+   * The plan showed a diff, and did not have to hide every value. Only then does undo show one.
    */
   diffed?: boolean;
 }
@@ -106,7 +106,7 @@ export interface PutStep {
       }
     | {
         /**
-         * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+         * In the state: it was copied from a file such as .env, so a diff hides every value.
          */
         secret?: boolean;
         kind: "file";
@@ -131,7 +131,7 @@ export interface PutStep {
       }
     | {
         /**
-         * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+         * In the state: it was copied from a file such as .env, so a diff hides every value.
          */
         secret?: boolean;
         kind: "file";
@@ -552,7 +552,7 @@ export interface GroupUpdate {
         }
       | {
           /**
-           * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+           * In the state: it was copied from a file such as .env, so a diff hides every value.
            */
           secret?: boolean;
           kind: "file";
@@ -603,7 +603,7 @@ export interface ResourceState {
         }
       | {
           /**
-           * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+           * In the state: it was copied from a file such as .env, so a diff hides every value.
            */
           secret?: boolean;
           kind: "file";

@@ -40,7 +40,7 @@ export type Entry =
     }
   | {
       /**
-       * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+       * In the state: it was copied from a file such as .env, so a diff hides every value.
        */
       secret?: boolean;
       kind: "file";

@@ -52,7 +52,7 @@ export interface ResourceState {
         }
       | {
           /**
-           * In the state: it was copied from a file that can hold secrets, so no diff shows it.
+           * In the state: it was copied from a file such as .env, so a diff hides every value.
            */
           secret?: boolean;
           kind: "file";

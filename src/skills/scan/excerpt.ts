@@ -1,6 +1,6 @@
+import { findCredentials, type Secret } from "../../common/secrets.js";
 import { printable } from "../../common/text.js";
 import { INVISIBLES } from "./hidden.js";
-import { findSecrets, type Secret } from "./secrets.js";
 import { lineAround } from "./statements.js";
 
 const WIDTH = 160;
@@ -11,7 +11,7 @@ const MASK = "•";
 const PERHAPS_SECRET = [
   // The user part of a URL.
   /(?<=:\/\/)[^\s/]+(?=@)/g,
-  // A value after a telling name, unless it is a variable or a file.
+  // A value after a secret's name, unless it is a variable or a file.
   /(?<=(?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)["']? ?[=:] ?)(?:"[^"\n$]{1,200}"|'[^'\n]{1,200}'|(?![\w.]{1,40}[([])[^\s"'`$@&;(){<][^\s"'`&;]*)/gi,
   /(?<=(?:\bBearer|\bBasic|: token|\s--?(?:u|user|password|token|api-key)) ["']?)[^\s"'`$<{]{4}[^\s"'`]*/gi,
   // An AWS key without its name: unlike most keys, it holds slashes.
@@ -43,8 +43,8 @@ export function excerptAt(masked: string, offset: number): string {
   return `${start > line.start ? "…" : ""}${printable(shown.trim())}${end < line.end ? "…" : ""}`;
 }
 
-/** An excerpt of a remark that quotes the skill, such as a link's target. */
-export async function safeExcerpt(remark: string): Promise<string> {
-  const text = remark.replace(INVISIBLES, "").replaceAll("\n", " ");
-  return excerptAt(maskSecrets(text, await findSecrets("remark", text)), 0);
+/** An excerpt of a message that quotes the skill, such as a link's target. */
+export function safeExcerpt(message: string): string {
+  const text = message.replace(INVISIBLES, "").replaceAll("\n", " ");
+  return excerptAt(maskSecrets(text, findCredentials("message", text)), 0);
 }

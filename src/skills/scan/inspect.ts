@@ -1,5 +1,6 @@
 import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js";
 import { messageOf } from "../../common/errors.js";
+import { findCredentials } from "../../common/secrets.js";
 import { isText } from "../../common/text.js";
 import { excerptAt, maskSecrets, safeExcerpt } from "./excerpt.js";
 import type { SkillFile } from "./folder.js";
@@ -7,7 +8,6 @@ import { describeHidden, hiddenCharacters } from "./hidden.js";
 import { linkResolver } from "./links.js";
 import { matchesOf, occurrences } from "./match.js";
 import { RULES, type Rule, type RuleId, type Severity } from "./rules.js";
-import { findSecrets } from "./secrets.js";
 import { lineCounter, statementsOf } from "./statements.js";
 
 export interface Finding {
@@ -36,49 +36,49 @@ const TEXT_NAME =
 const PYTHON_CODING = /^(?:.*\r?\n)?[ \t\f]*#.*?coding[:=][ \t]*(?!utf[-_]?8|(?:us-)?ascii|latin|iso-8859)([\w.-]+)/i;
 
 /** Applies every rule to a skill. */
-export async function inspectSkill(name: string, files: SkillFile[]): Promise<Hit[]> {
+export function inspectSkill(name: string, files: SkillFile[]): Hit[] {
   const resolve = linkResolver(files);
-  const manual = files.find(({ path }) => path === resolve(SKILL_FILE));
-  const hits = await inspectFrontMatter(name, manual);
+  const skillFile = files.find(({ path }) => path === resolve(SKILL_FILE));
+  const hits = inspectFrontMatter(name, skillFile);
   for (const file of files) {
-    hits.push(...(await inspectName(file.path)));
-    if (file.kind === "unreadable") hits.push(await about("unscanned", file.path, file.reason));
+    hits.push(...inspectName(file.path));
+    if (file.kind === "unreadable") hits.push(hitFor("unscanned", file.path, file.reason));
     if (file.kind === "link" && resolve(file.path) === undefined) {
-      hits.push(await about("escaping-link", file.path, `links to ${file.target}`));
+      hits.push(hitFor("escaping-link", file.path, `links to ${file.target}`));
     }
     if (file.kind === "file") {
-      const failed = async (error: unknown): Promise<Hit[]> => [await about("unscanned", file.path, messageOf(error))];
-      hits.push(...(await inspectContent(file, file === manual || TEXT_NAME.test(file.path)).catch(failed)));
+      try {
+        hits.push(...inspectContent(file, file === skillFile || TEXT_NAME.test(file.path)));
+      } catch (error) {
+        hits.push(hitFor("unscanned", file.path, messageOf(error)));
+      }
     }
   }
   return hits;
 }
 
-async function about(rule: RuleId, file: string, remark: string, line = 1): Promise<Hit> {
-  return { rule, file, line, excerpt: await safeExcerpt(remark) };
+function hitFor(rule: RuleId, file: string, message: string, line = 1): Hit {
+  return { rule, file, line, excerpt: safeExcerpt(message) };
 }
 
-async function inspectFrontMatter(name: string, manual: SkillFile | undefined): Promise<Hit[]> {
+function inspectFrontMatter(name: string, skillFile: SkillFile | undefined): Hit[] {
   const problems =
-    manual?.kind === "file"
-      ? readFrontMatter(new TextDecoder().decode(manual.content), name).problems
+    skillFile?.kind === "file"
+      ? readFrontMatter(new TextDecoder().decode(skillFile.content), name).problems
       : [`there is no readable ${SKILL_FILE}`];
-  return Promise.all(problems.map((problem) => about("front-matter", SKILL_FILE, problem)));
+  return problems.map((problem) => hitFor("front-matter", SKILL_FILE, problem));
 }
 
-async function inspectName(path: string): Promise<Hit[]> {
-  const hits = await inspectCharacters(path, path, "characters");
+function inspectName(path: string): Hit[] {
+  const hits = inspectCharacters(path, path, "characters");
   const byPath = EVERY_RULE.filter(([, { paths }]) => paths?.test(path)).map(([rule]) =>
-    about(rule, path, "by its name"),
+    hitFor(rule, path, "by its name"),
   );
-  return [
-    ...hits.map((hit) => ({ ...hit, line: 1, excerpt: `in the file's name: ${hit.excerpt}` })),
-    ...(await Promise.all(byPath)),
-  ];
+  return [...hits.map((hit) => ({ ...hit, line: 1, excerpt: `in the file's name: ${hit.excerpt}` })), ...byPath];
 }
 
 /** A file that is not UTF-8 still goes through the rules, for whatever text is legible in it. */
-async function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: boolean): Promise<Hit[]> {
+function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: boolean): Hit[] {
   const { path, content, executable } = file;
   const text = new TextDecoder().decode(content);
   const isLegible = isText(content);
@@ -86,34 +86,29 @@ async function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: b
   const coding = (isScript || /\.pyw?$/i.test(path)) && PYTHON_CODING.exec(text)?.[1];
 
   const hits = [
-    ...(await inspectCharacters(path, text, isLegible ? "characters" : "charactersInBinaries")),
-    ...(await inspectStatements(path, text)),
+    ...inspectCharacters(path, text, isLegible ? "characters" : "charactersInBinaries"),
+    ...inspectStatements(path, text),
   ];
-  if (!isLegible && (namedAsText || isScript)) hits.push(await about("unscanned", path, "it is not UTF-8 text"));
-  else if (!isLegible)
-    hits.push(await about("binary", path, `${content.length} bytes${executable ? ", executable" : ""}`));
-  else if (coding) hits.push(await about("unscanned", path, `it declares the encoding ${coding}`));
+  if (!isLegible && (namedAsText || isScript)) hits.push(hitFor("unscanned", path, "it is not UTF-8 text"));
+  else if (!isLegible) hits.push(hitFor("binary", path, `${content.length} bytes${executable ? ", executable" : ""}`));
+  else if (coding) hits.push(hitFor("unscanned", path, `it declares the encoding ${coding}`));
   return hits;
 }
 
-async function inspectCharacters(
-  file: string,
-  text: string,
-  key: "characters" | "charactersInBinaries",
-): Promise<Hit[]> {
+function inspectCharacters(file: string, text: string, key: "characters" | "charactersInBinaries"): Hit[] {
   const hidden = hiddenCharacters(text);
   const hits = EVERY_RULE.flatMap(([rule, { [key]: pattern }]) => {
     const lineAt = lineCounter({ text: hidden, joins: [] });
     const found = pattern ? firstOf(occurrences(hidden, pattern)) : [];
-    return found.map((match) => about(rule, file, describeHidden(match[0]), lineAt(match.index)));
+    return found.map((match) => hitFor(rule, file, describeHidden(match[0]), lineAt(match.index)));
   });
-  return Promise.all(hits);
+  return hits;
 }
 
-async function inspectStatements(file: string, source: string): Promise<Hit[]> {
+function inspectStatements(file: string, source: string): Hit[] {
   const statements = statementsOf(source);
   const { text } = statements;
-  const secrets = await findSecrets(file, text);
+  const secrets = findCredentials(file, text);
   let masked: string | undefined;
 
   const hitsAt = (rule: RuleId, offsets: number[]): Hit[] => {
@@ -124,7 +119,7 @@ async function inspectStatements(file: string, source: string): Promise<Hit[]> {
       return { rule, file, line, excerpt: excerptAt(masked, offset) };
     });
   };
-  const credentials = secrets.flatMap(({ start, placeholder }) => (placeholder ? [] : start));
+  const credentials = secrets.flatMap(({ start, isPlaceholder }) => (isPlaceholder ? [] : start));
   return [
     ...hitsAt("credential", credentials),
     ...EVERY_RULE.flatMap(([rule, { patterns = [] }]) => {

@@ -30,7 +30,7 @@ export async function scanSkill(name: string, files: SkillFile[], accept: string
   const unknown = await unknownRules(accept, () => `skill ${name}`);
   if (unknown.length > 0) throw new WopalError("UNKNOWN_SCAN_RULE", unknown);
 
-  const findings = (await inspectSkill(name, files)).map(({ rule, file, line, excerpt }): Finding => {
+  const findings = inspectSkill(name, files).map(({ rule, file, line, excerpt }): Finding => {
     const { severity, reason } = RULES[rule];
     return { rule, severity, file, line, excerpt, reason, accepted: accept.includes(rule) };
   });
