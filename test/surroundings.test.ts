@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { applied, BIN, onEitherKind, World } from "./support/world.js";
 
 function script(world, path, body) {
@@ -101,16 +101,32 @@ onEitherKind("a remote that wants a password, or never answers, fails in time an
   expect(world.snapshot(/^\.wopal\/reconcile|^dotfiles/)).toEqual(before);
 });
 
-onEitherKind("a plan piped to a reader that leaves early ends without a stack trace", async () => {
-  const world = new World().declare({ spaces: { work: {} } });
-  const { child, done } = world.start("apply --yes --diff");
-  done.catch(() => {});
-  child.stdout.destroy();
-  const stderr = [];
-  child.stderr.on("data", (chunk) => stderr.push(chunk));
-  expect([await once(child, "close"), stderr.join("")]).toEqual([[0, null], ""]);
-  expect(world.worktree("work").exists("rules/tone.md")).toBe(true);
-});
+onEitherKind(
+  "an apply piped to a reader that leaves early finishes, says so in one line and exits with 1",
+  async () => {
+    const world = new World().declare({ spaces: { work: {} } });
+    const { child, done } = world.start("apply --yes --diff");
+    done.catch(() => {});
+    child.stdout.destroy();
+    const stderr = [];
+    child.stderr.on("data", (chunk) => stderr.push(chunk));
+    expect([await once(child, "close"), stderr.join("")]).toEqual([
+      [1, null],
+      "wopal: could not write its output: write EPIPE\n",
+    ]);
+    expect(world.worktree("work").exists("rules/tone.md")).toBe(true);
+  },
+);
+
+test.runIf(existsSync("/dev/full")).each(["plan --json", "plan", "--help", "completion bash"])(
+  "`%s` to a full disk says so in one line and exits with 1",
+  (words) => {
+    const world = new World().declare({ spaces: { work: {} } });
+    const options = { cwd: world.dotfiles.root, env: world.env, encoding: "utf8" } as const;
+    const { status, stderr } = spawnSync("sh", ["-c", `"$0" "$1" ${words} >/dev/full`, process.execPath, BIN], options);
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/^wopal: could not write its output: ENOSPC.*\n$/)]);
+  },
+);
 
 onEitherKind("a missing or old git is said in one line", async () => {
   const world = await applied();

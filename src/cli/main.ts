@@ -1,13 +1,19 @@
 import { type Command, CommanderError } from "commander";
-import { hasCode, WopalError } from "../common/errors.js";
+import { WopalError } from "../common/errors.js";
 import { printFailure } from "../ui/report.js";
 import { capabilityOf } from "./command.js";
 import { createProgram } from "./program.js";
 
-// A reader such as `head` may leave early; the work goes on without it.
+// Output can fail, on a full disk or a closed pipe. The command still finishes, so that no change is left half made.
+let hasOutputFailed = false;
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
-    if (!hasCode(error, "EPIPE")) throw error;
+    if (hasOutputFailed) return;
+    hasOutputFailed = true;
+    process.stderr.write(`wopal: could not write its output: ${error.message}\n`);
+    process.once("exit", () => {
+      process.exitCode = 1;
+    });
   });
 }
 
