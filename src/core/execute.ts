@@ -7,7 +7,7 @@ import type { Change, Plan, Step } from "../generated/plan.js";
 import { makeFolders } from "../host/disk.js";
 import { exists } from "../host/files.js";
 import { isShown } from "./diff.js";
-import { Journal, scratchOf } from "./journal.js";
+import { Journal, stagingNames } from "./journal.js";
 import { updateState } from "./state-update.js";
 import { kindOf, withoutPayload } from "./steps/index.js";
 import type { StepContext } from "./steps/step.js";
@@ -41,7 +41,7 @@ export class Run {
   private readonly token: string;
   private readonly steps: Step[];
   private readonly queueFor = memoized((_key: string) => new PQueue({ concurrency: 1 }));
-  private readonly begun = new Map<string, Promise<void>>();
+  private readonly onceResults = new Map<string, Promise<void>>();
   private readonly backedUp = new Set<string>();
   private count = 0;
   private hasLeftovers = false;
@@ -87,7 +87,7 @@ export class Run {
         await kindOf(step).clear?.(step, context);
         this.journal.add({ event: "ended", n, result: "failed" });
       } catch {
-        // Perhaps for the same reason, such as a full disk. The step stays open, and the next run clears it.
+        // Perhaps for the same reason, such as a full disk. The step stays open, and the next run cleans it up.
         this.hasLeftovers = true;
       }
       throw error;
@@ -96,24 +96,24 @@ export class Run {
   }
 
   private contextFor(n: number): StepContext {
-    const scratch = scratchOf(this.token, n);
+    const names = stagingNames(this.token, n);
     return {
-      ...scratch,
+      ...names,
       steps: this.steps,
       backUp: (path, options) => {
         if (options?.once && this.backedUp.has(path)) return;
         if (exists(path)) this.journal.backUp(n, path);
         this.backedUp.add(path);
       },
-      setAside: (path) => this.journal.setAside(n, path, scratch.stagingFor(path)),
+      setAside: (path) => this.journal.setAside(n, path, names.stagingFor(path)),
       makeParents: (path) => {
         const paths = makeFolders(dirname(path));
         if (paths.length > 0) this.journal.add({ event: "folders", n, paths });
       },
       inTurn: (key, work) => this.queueFor(key).add(work),
       once: (key, work) => {
-        const done = this.begun.get(key) ?? work();
-        this.begun.set(key, done);
+        const done = this.onceResults.get(key) ?? work();
+        this.onceResults.set(key, done);
         return done;
       },
     };
@@ -162,7 +162,7 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunO
     }
   };
 
-  const settle = async (change: Change): Promise<ChangeOutcome> => {
+  const runWhenReady = async (change: Change): Promise<ChangeOutcome> => {
     const { id, summary, next } = change;
     if (!canRun(change)) return { id, status: "blocked", reason: summary, next };
     const earlier = await Promise.all(change.dependsOn.flatMap((needed) => changes.get(needed) ?? []).map(outcomeOf));
@@ -172,18 +172,18 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunO
   };
 
   const outcomeOf = (change: Change): Promise<ChangeOutcome> => {
-    const announced = (outcome: ChangeOutcome): ChangeOutcome => {
+    const report = (outcome: ChangeOutcome): ChangeOutcome => {
       onProgress({ event: "finished", outcome });
       return outcome;
     };
-    const outcome = outcomes.get(change.id) ?? settle(change).then(announced);
+    const outcome = outcomes.get(change.id) ?? runWhenReady(change).then(report);
     outcomes.set(change.id, outcome);
     return outcome;
   };
 
   const results = await Promise.all(plan.changes.map(outcomeOf));
   const undone = new Set(results.filter(({ status }) => status !== "done").map(({ id }) => id));
-  // Before the run ends, so that a kill in between leaves this to the next one.
+  // Before the run ends, so that after a kill in between, recovery writes the state.
   if (ledger) updateState(plan.home, ledger, { run: run?.id, undone });
   run?.end();
   const milliseconds = Math.round(performance.now() - started);

@@ -13,28 +13,28 @@ export interface Backup {
   copy: string;
 }
 
-interface PastStep {
+interface RecordedStep {
   step: Step;
   /** Absent when the run was killed during the step, which may then have happened or not. */
   result?: StepEnded["result"];
   backups: Backup[];
-  /** Those that it made on the way to its path. */
+  /** Parent folders that it created. */
   folders: string[];
 }
 
 export interface PastChange extends ChangeBegan {
-  steps: PastStep[];
+  steps: RecordedStep[];
   isDone: boolean;
 }
 
-/** A run as its journal tells it. */
+/** A run as its journal records it. */
 export interface PastRun extends Pick<RunBegan, "command" | "manifest" | "undoes" | "time"> {
   id: string;
   journal: Journal;
   /** Those that touched something, in the order in which they began. */
   changes: PastChange[];
   /** It was not killed, and every change that it began was made. */
-  isWhole: boolean;
+  isComplete: boolean;
   /** Each time that it was reversed: by which run, unless nothing was left to reverse. */
   reversals: RunUndone[];
 }
@@ -43,14 +43,14 @@ function readRun(journal: Journal): PastRun | undefined {
   const [first, ...lines] = journal.read();
   if (first?.event !== "run") return undefined;
   const changes = new Map<string, PastChange>();
-  const steps = new Map<number, PastStep>();
+  const steps = new Map<number, RecordedStep>();
   for (const line of lines) {
     if (line.event === "change") {
       changes.set(line.id, { ...line, steps: [], isDone: false });
     } else if (line.event === "intent") {
-      const past: PastStep = { step: line.step, backups: [], folders: [] };
-      steps.set(line.n, past);
-      changes.get(line.change)?.steps.push(past);
+      const recorded: RecordedStep = { step: line.step, backups: [], folders: [] };
+      steps.set(line.n, recorded);
+      changes.get(line.change)?.steps.push(recorded);
     } else if (line.event === "backup") {
       steps.get(line.n)?.backups.push({ n: line.n, path: line.path, copy: join(journal.backupFolder, line.name) });
     } else if (line.event === "folders") steps.get(line.n)?.folders.push(...line.paths);
@@ -62,7 +62,7 @@ function readRun(journal: Journal): PastRun | undefined {
   return {
     ...{ id: journal.id, journal, command, manifest, undoes, time },
     changes: begun.filter((change) => change.steps.some(({ result }) => result !== "failed")),
-    isWhole: lines.some(({ event }) => event === "end") && begun.every(({ isDone }) => isDone),
+    isComplete: lines.some(({ event }) => event === "end") && begun.every(({ isDone }) => isDone),
     reversals: lines.filter((line) => line.event === "undone"),
   };
 }
@@ -74,7 +74,7 @@ export function readHistory(home: string): PastRun[] {
     .filter(({ changes }) => changes.length > 0);
 }
 
-/** The reversal of a run that still stands, since an undo can be undone. */
+/** The latest undo of a run that has not itself been undone. */
 export function standingReversal(run: PastRun, history: PastRun[]): RunUndone | undefined {
   return run.reversals.findLast(({ by }) => {
     const undo = history.find(({ id }) => id === by);
@@ -96,9 +96,9 @@ export interface RunSummary extends Pick<PastRun, "id" | "time" | "command" | "m
   backups: Omit<Backup, "n">[];
 }
 
-function statusOf({ isWhole }: PastRun, reversal?: RunUndone): RunSummary["status"] {
+function statusOf({ isComplete }: PastRun, reversal?: RunUndone): RunSummary["status"] {
   if (reversal) return reversal.partly ? "partly-undone" : "undone";
-  return isWhole ? "done" : "incomplete";
+  return isComplete ? "done" : "incomplete";
 }
 
 /** Newest first. */

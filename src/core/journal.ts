@@ -8,7 +8,7 @@ import { appendLine, copyFile, discard, makeFolders, moveAcross, placeFile } fro
 import { exists, listFolder, readText, writeNewFile } from "../host/files.js";
 import type { Scratch } from "./steps/step.js";
 
-/** Backups can hold `.env`. */
+/** Backups can contain `.env`. */
 const PRIVATE = 0o700;
 
 const LINE: StoredFormat<JournalLine> = {
@@ -56,7 +56,7 @@ export class Journal {
     return { journal, token };
   }
 
-  /** It is under way, or it was killed, or it left something that could not be cleared. */
+  /** It is under way, or it was killed, or it left something that could not be cleaned up. */
   get isUnfinished(): boolean {
     return exists(this.marker);
   }
@@ -65,7 +65,7 @@ export class Journal {
     appendLine(this.file, JSON.stringify(line));
   }
 
-  /** A last line without its line break was cut short, and what it announces never began. */
+  /** A last line without its line break was cut short, and the action that it records never began. */
   read(): JournalLine[] {
     const lines = (readText(this.file) ?? "").split("\n").slice(0, -1);
     return lines.map((line, index) => parseStored(LINE, `${this.file}:${index + 1}`, line));
@@ -109,8 +109,8 @@ export class Journal {
   }
 }
 
-/** The scratch names of one step, which a later run can work out from the journal. */
-export function scratchOf(runToken: string, n: number): Pick<Scratch, "token" | "stagingFor"> {
+/** The marker and staging names of one step, which a later run can work out from the journal. */
+export function stagingNames(runToken: string, n: number): Pick<Scratch, "token" | "stagingFor"> {
   const token = `wopal-${runToken}-${n}`;
   return { token, stagingFor: (path) => join(dirname(path), token) };
 }

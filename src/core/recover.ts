@@ -3,7 +3,7 @@ import type { JournalLine, StepIntended } from "../generated/journal.js";
 import type { Entry, Step } from "../generated/plan.js";
 import { homeLayout } from "../home/layout.js";
 import { lockHolder, withLock } from "../host/lock.js";
-import { Journal, runIds, scratchOf } from "./journal.js";
+import { Journal, runIds, stagingNames } from "./journal.js";
 import { updateState } from "./state-update.js";
 import { kindOf } from "./steps/index.js";
 import type { Scratch } from "./steps/step.js";
@@ -17,18 +17,18 @@ export function activeWriter(home: string): Promise<string | undefined> {
   return lockHolder(writerLock(home));
 }
 
-/** The last run, if it did not finish. Every writer clears that first, so no earlier one can be unfinished. */
+/** The last run, if it did not finish. Every writer recovers that first, so no earlier one can be unfinished. */
 export function unfinishedRun(home: string): Journal | undefined {
   const id = runIds(home).at(-1);
   const journal = id === undefined ? undefined : new Journal(home, id);
   return journal?.isUnfinished ? journal : undefined;
 }
 
-/** Puts on record what a killed run made, as that run would have. Else wopal would take it for the user's. */
-function recordOwnership(home: string, run: string, lines: JournalLine[]): void {
-  const ledger = lines.find((line) => line.event === "ledger");
-  if (!ledger || lines.some(({ event }) => event === "end")) return;
-  const undone = new Set(ledger.changes);
+/** Writes the state update that a killed run did not reach. Without it, the run's files would count as the user's. */
+function recordState(home: string, run: string, lines: JournalLine[]): void {
+  const update = lines.find((line) => line.event === "ledger");
+  if (!update || lines.some(({ event }) => event === "end")) return;
+  const undone = new Set(update.changes);
   const steps = new Map<number, Step>();
   const placed = new Map<string, Entry>();
   for (const line of lines) {
@@ -37,11 +37,11 @@ function recordOwnership(home: string, run: string, lines: JournalLine[]): void 
     const step = line.event === "ended" && line.result === "done" ? steps.get(line.n) : undefined;
     if (step?.kind === "put") placed.set(step.path, step.after);
   }
-  updateState(home, ledger, { run, undone, placed });
+  updateState(home, update, { run, undone, placed });
 }
 
-function scratchIn(journal: Journal, token: string, n: number): Scratch {
-  const names = scratchOf(token, n);
+function cleanupContext(journal: Journal, token: string, n: number): Scratch {
+  const names = stagingNames(token, n);
   return {
     ...names,
     backUp: (path) => journal.backUp(n, path),
@@ -49,7 +49,7 @@ function scratchIn(journal: Journal, token: string, n: number): Scratch {
   };
 }
 
-/** Recovery is planning again, never replay: the journal only says which leftovers are wopal's own to clear. */
+/** Cleans up after the steps that did not end. Nothing is replayed: the next plan finds what is left to do. */
 async function recover(home: string, journal: Journal): Promise<void> {
   journal.reopen();
   const lines = journal.read();
@@ -57,14 +57,14 @@ async function recover(home: string, journal: Journal): Promise<void> {
   const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
   const open = lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
   for (const { n, step } of open) {
-    if (first?.event === "run") await kindOf(step).clear?.(step, scratchIn(journal, first.token, n));
+    if (first?.event === "run") await kindOf(step).clear?.(step, cleanupContext(journal, first.token, n));
     journal.add({ event: "ended", n, result: "interrupted" });
   }
-  recordOwnership(home, journal.id, lines);
+  recordState(home, journal.id, lines);
   journal.finish();
 }
 
-/** Runs `work` as the one writer of a home, after clearing what an interrupted run left half made. */
+/** Runs `work` as the one writer of a home, after cleaning up what an interrupted run left half made. */
 export function asWriter<T>(home: string, work: () => Promise<T>, onWait?: (holder: string) => void): Promise<T> {
   const recoverThenWork = async (): Promise<T> => {
     const interrupted = unfinishedRun(home);

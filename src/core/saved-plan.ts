@@ -15,7 +15,7 @@ function readPlanFile(path: string): string | undefined {
   throw new WopalError("USAGE", { place: path, cause: "this is a folder", next: "Name the file of a plan." });
 }
 
-/** A saved plan holds digests, never a file's content or a credential: applying it plans again. */
+/** A saved plan contains digests, never a file's content or a credential: applying it plans again. */
 export function savePlan(path: string, plan: Plan): void {
   const present = readPlanFile(path);
   if (present && !/^\{\s*"version": \d+,\s*"manifest":/.test(present)) {

@@ -9,14 +9,14 @@ import { put } from "./steps/files.js";
 import { kindOf } from "./steps/index.js";
 import type { Lasting, Left, Reversed } from "./steps/step.js";
 
-/** A change is taken back whole or not at all. */
+/** A change is undone completely or not at all. */
 export type ChangeReversal = Left | { parts: Reversed[]; lasting: Lasting[] };
 
-/** Reverses the changes of one run, which must come last first. */
+/** Reverses the changes of one run, which must be passed in reverse order. */
 export class Reverser {
   private readonly fs = new SimulatedFs();
   private readonly backups: Backup[];
-  /** Those that the run made on the way to something, innermost first. */
+  /** Parent folders that the run created, innermost first. */
   private readonly folders: string[];
 
   constructor(
@@ -30,31 +30,31 @@ export class Reverser {
 
   async reverse(change: PastChange): Promise<ChangeReversal> {
     const { fs, cache } = this;
-    const forget = fs.mark();
+    const rollBack = fs.mark();
     const parts: Reversed[] = [];
     const lasting: Lasting[] = [];
     for (const { step, result, backups } of change.steps.toReversed()) {
       if (result === "failed") continue;
-      const forgetStep = fs.mark();
-      const verdict = await kindOf(step).reverse(step, {
-        ...{ fs, cache, isCertain: result === "done" },
+      const rollBackStep = fs.mark();
+      const reversal = await kindOf(step).reverse(step, {
+        ...{ fs, cache, isFinished: result === "done" },
         backupOf: (path) => copyOf(path, backups),
         firstBackupOf: (path) => copyOf(path, this.backups),
       });
-      if ("steps" in verdict) parts.push(verdict, this.clearFolders(step));
-      else if ("lasting" in verdict) lasting.push(verdict);
-      // A step that was killed and did not leave what it meant to has not happened.
-      else if (result !== "done") forgetStep();
+      if ("steps" in reversal) parts.push(reversal, this.removeEmptyFolders(step));
+      else if ("lasting" in reversal) lasting.push(reversal);
+      // A killed step whose result is not there never took effect, so there is nothing to undo.
+      else if (result !== "done") rollBackStep();
       else {
-        forget();
-        return verdict;
+        rollBack();
+        return reversal;
       }
     }
     return { parts: parts.filter(({ steps }) => steps.length > 0), lasting };
   }
 
   /** Removes the folders that the run made above a step's paths, once they are empty. */
-  private clearFolders(step: Step): Reversed {
+  private removeEmptyFolders(step: Step): Reversed {
     const { fs } = this;
     const paths = kindOf(step).paths(step);
     const steps: Step[] = [];

@@ -63,7 +63,7 @@ export class Cache {
     await withLock(join(this.path, "..", "locks", digestOf(namespace).slice(0, 16)), async () => {
       // Nobody else writes these refs now, so a lock file among them is left from a killed fetch.
       await removeLocksBelow(join(this.path, namespace));
-      // The cache never packs its refs, so this lock guards nothing, even if another source's fetch holds it.
+      // The cache never packs its refs, so this lock guards nothing, even if the fetch of another source took it.
       removePackedRefsLock(this.path);
       try {
         // As a pattern, HEAD may be missing: it is in a bare repository whose default branch was never pushed.
@@ -75,7 +75,7 @@ export class Cache {
     return this.knownRefs(source);
   }
 
-  private async runFetch(source: Source, refspecs: string[], answers?: number[]): Promise<void> {
+  private async runFetch(source: Source, refspecs: string[], okExitCodes?: number[]): Promise<void> {
     const flags = ["--progress", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
     // A pack arrives whole or not at all; loose objects could leave a commit without its files.
     const config = ["fetch.unpackLimit=1", "fetch.pruneTags=false"];
@@ -83,7 +83,7 @@ export class Cache {
       ...this.options,
       remote: true,
       config,
-      answers,
+      okExitCodes,
     });
   }
 }

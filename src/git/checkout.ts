@@ -27,7 +27,7 @@ export interface CheckoutMove {
 
 /** Without this, `read-tree` and `sparse-checkout` take a file that was only touched for an edited one. */
 export async function refreshIndex(worktree: string): Promise<void> {
-  await git(worktree, ["update-index", "-q", "--refresh"], { answers: [1] });
+  await git(worktree, ["update-index", "-q", "--refresh"], { okExitCodes: [1] });
 }
 
 async function fastForward({ worktree, after }: CheckoutMove): Promise<void> {
@@ -97,7 +97,7 @@ export async function restoreMissing(worktree: string, changes: TreeChange[]): P
   // Without --force, this writes only where nothing is; it exits with 1 for a file that is there or is not checked out.
   await git(worktree, ["checkout-index", "--index", "--quiet", "-z", "--stdin"], {
     input: pathList(changes),
-    answers: [1],
+    okExitCodes: [1],
   });
 }
 

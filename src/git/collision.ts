@@ -11,7 +11,7 @@ export type WorktreeBlocker =
   | { kind: "other-branch"; branch?: string }
   | { kind: "uncommitted" | "in-the-way"; files: string[] };
 
-/** A worktree that is not simply on its branch. */
+/** The blocker for a worktree that is on another branch, or in the middle of a merge or the like. */
 export function unsettled(status: WorktreeStatus, branch: string): WorktreeBlocker | undefined {
   if (status.operation) return { kind: "operation", operation: status.operation };
   return status.branch === branch ? undefined : { kind: "other-branch", branch: status.branch };
@@ -22,19 +22,19 @@ async function inTheWay(worktree: string, changes: TreeChange[]): Promise<string
   const tracked = new Set(changes.filter(({ before }) => before).map(({ path }) => path));
   const added = changes.filter(({ before }) => !before).map(({ path }) => path);
   const isFolder = (path: string): boolean => readEntry(join(worktree, path)).kind === "folder";
-  const isLoose = (path: string): boolean =>
+  const isUntracked = (path: string): boolean =>
     !tracked.has(path) && !["absent", "folder"].includes(readEntry(join(worktree, path)).kind);
 
   const found = new Set<string>();
   for (const path of added) {
     const first = [...ancestorsOf(path), path].find((step) => !isFolder(step));
     const inside = first ? [first] : (await walk(join(worktree, path))).map((entry) => `${path}/${entry.path}`);
-    for (const loose of inside.filter(isLoose)) found.add(loose);
+    for (const file of inside.filter(isUntracked)) found.add(file);
   }
   return [...found];
 }
 
-/** The user's work that these changes to a worktree would touch. */
+/** The uncommitted files that these changes to a worktree would overwrite. */
 export async function collision(status: WorktreeStatus, changes: TreeChange[]): Promise<WorktreeBlocker | undefined> {
   const changed = new Set(changes.map(({ path }) => path));
   const edited = status.edited.filter((path) => changed.has(path));

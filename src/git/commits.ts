@@ -1,11 +1,9 @@
 import { git, runGit, WOPAL_IDENTITY } from "./run.js";
 import type { Store } from "./store.js";
 
-// Questions about commits and their authors. `History` answers those about an ontology's graph, from memory.
-
 /** A commit that the repository lacks is no ancestor. */
 export async function isAncestor(repo: string, older: string, newer: string): Promise<boolean> {
-  return (await runGit(repo, ["merge-base", "--is-ancestor", older, newer], { answers: [1, 128] })).exitCode === 0;
+  return (await runGit(repo, ["merge-base", "--is-ancestor", older, newer], { okExitCodes: [1, 128] })).exitCode === 0;
 }
 
 /** The commits that `tips` reach and `excluded` do not. */
@@ -27,7 +25,8 @@ export async function subjectsOf(store: Store, commits: string[]): Promise<{ com
 
 /** False when `merge.verifySignatures` is on and the commit has no trusted signature. */
 export async function passesSignatureCheck(repo: string, commit: string): Promise<boolean> {
-  if ((await git(repo, ["config", "--type=bool", "merge.verifySignatures"], { answers: [1] })) !== "true") return true;
+  if ((await git(repo, ["config", "--type=bool", "merge.verifySignatures"], { okExitCodes: [1] })) !== "true")
+    return true;
   return (await git(repo, ["log", "-1", "--no-show-signature", "--format=%G?", commit, "--"])) === "G";
 }
 
@@ -42,7 +41,7 @@ export interface Author {
 export async function configuredAuthor(folder: string): Promise<Author | undefined> {
   const [author, committer] = await Promise.all(
     ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].map((variable) =>
-      git(folder, ["var", variable], { config: ["user.useConfigOnly=true"], answers: [128] }),
+      git(folder, ["var", variable], { config: ["user.useConfigOnly=true"], okExitCodes: [128] }),
     ),
   );
   return author && committer ? { name: author.replace(/ <.*/, ""), author, committer } : undefined;
@@ -60,7 +59,7 @@ export function withTrailer(store: Store, message: string, trailer: string): Pro
 
 /** Commits every file of a worktree, as the user if git knows them, else as wopal. */
 export async function commitAll(repo: string, message: string): Promise<void> {
-  const hasIdentity = (await git(repo, ["var", "GIT_AUTHOR_IDENT"], { answers: [128] })) !== "";
+  const hasIdentity = (await git(repo, ["var", "GIT_AUTHOR_IDENT"], { okExitCodes: [128] })) !== "";
   await git(repo, ["add", "--all", "--force"]);
   await git(repo, ["commit", "--no-gpg-sign", "--message", message], { env: hasIdentity ? {} : WOPAL_IDENTITY });
 }

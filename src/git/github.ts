@@ -31,8 +31,8 @@ async function gh(args: string[], input?: string): Promise<string> {
   const env = { ...environmentWithoutCaller(), GH_PROMPT_DISABLED: "1", GH_FORCE_TTY: "", CLICOLOR_FORCE: "0" };
   const { exitCode, stdout, stderr } = await runProgram(program, args, { env, input, timeout: DEADLINE_MILLISECONDS });
   if (exitCode === 0) return stdout;
-  const complaint = withoutCredentials(stderr.trim().replace(/\s*\n\s*/g, " ")) || `it exited with ${exitCode}`;
-  throw new WopalError("GH_FAILED", { cause: `gh failed: ${complaint}` });
+  const message = withoutCredentials(stderr.trim().replace(/\s*\n\s*/g, " ")) || `it exited with ${exitCode}`;
+  throw new WopalError("GH_FAILED", { cause: `gh failed: ${message}` });
 }
 
 function headOf({ repository, owner, branch }: PullRequestRoute): string {

@@ -20,7 +20,7 @@ export async function ignoredIn(store: Store, tree: string, paths: string[]): Pr
       env: { GIT_DIR: store.cache.path, GIT_WORK_TREE: scratch, GIT_LITERAL_PATHSPECS: "0" },
       input: paths.map((path) => `./${path}\0`).join(""),
       config: [`core.excludesFile=${devNull}`, "core.ignoreCase=false"],
-      answers: [1],
+      okExitCodes: [1],
     });
     return nulSeparated(ignored).map((path) => path.slice("./".length));
   });
@@ -31,7 +31,7 @@ export async function canAdd(folder: string, paths: string[]): Promise<boolean> 
   const [notIgnored, noRepository] = [1, 128];
   const { exitCode } = await runGit(folder, ["check-ignore", "--", ...paths], {
     env: { GIT_LITERAL_PATHSPECS: "0" },
-    answers: [notIgnored, noRepository],
+    okExitCodes: [notIgnored, noRepository],
   });
   return exitCode === notIgnored;
 }

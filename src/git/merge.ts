@@ -21,7 +21,7 @@ export interface Merge {
 /** Predicts the merge of `incoming` into `tip`, without a worktree. */
 export async function predictMerge(store: Store, history: History, tip: string, incoming: string): Promise<Merge> {
   const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
-  const { stdout, exitCode } = await store.run([...args, tip, incoming], { answers: [1] });
+  const { stdout, exitCode } = await store.run([...args, tip, incoming], { okExitCodes: [1] });
   const [tree = "", ...unmerged] = nulSeparated(stdout.toString());
   if (exitCode === 0) return { tree, conflicts: [], settled: [] };
 
@@ -30,13 +30,13 @@ export async function predictMerge(store: Store, history: History, tip: string, 
     store.files(history.get(incoming).tree),
     store.changesIn(`${tip}..${incoming}`),
   ]);
-  // A local version that the incoming history has held is a contribution coming back with later edits.
-  const incomingHeld = versionsIn(incomingChanges);
-  const cameBack = (path: string): boolean => local.has(path) && incomingHeld(path, local.get(path));
-  const settled = unmerged.filter(cameBack);
+  // A local version that the incoming history once had is a contribution coming back with later edits.
+  const incomingHad = versionsIn(incomingChanges);
+  const wasContributed = (path: string): boolean => local.has(path) && incomingHad(path, local.get(path));
+  const settled = unmerged.filter(wasContributed);
   const edits: TreeEdits = new Map(settled.map((path) => [path, theirs.get(path)]));
   // In a clash of file and folder, git moves the file to `<path>~<commit>`.
-  const conflicts = unmerged.filter((path) => !cameBack(path)).map((path) => path.replace(/~[0-9a-f]{40}$/, ""));
+  const conflicts = unmerged.filter((path) => !wasContributed(path)).map((path) => path.replace(/~[0-9a-f]{40}$/, ""));
   return { tree: await store.editTree(tree, edits), conflicts: [...new Set(conflicts)], settled };
 }
 
@@ -65,7 +65,7 @@ export async function cherryPick(
 /** A merge that `resolve` starts names its other side by a whole commit id, which a text about merges would not. */
 const CLOSING_MARK = /^>{7,} [0-9a-f]{40}\b/m;
 
-/** The paths to which these changes bring the marks of an unresolved conflict. */
+/** The paths to which these changes bring the markers of an unresolved conflict. */
 export async function markedFiles(store: Store, changes: TreeChange[]): Promise<string[]> {
   const isMarked = async (id?: string): Promise<boolean> => {
     const found = id === undefined ? undefined : await store.read(id);
@@ -87,7 +87,7 @@ export function startMerge(worktree: string, incoming: string, settled: string[]
   const flags = ["--no-ff", "--no-commit", "--allow-unrelated-histories", "--no-autostash", "--no-verify-signatures"];
   const args = ["merge", ...flags, "--message", "Resolve the conflict with the new baseline", incoming];
   // Git wants an identity even for a merge that it does not commit. The commit is the user's.
-  const options = { env: WOPAL_IDENTITY, config: [...NEUTRAL_SETTINGS, "rerere.enabled=false"], answers: [1] };
+  const options = { env: WOPAL_IDENTITY, config: [...NEUTRAL_SETTINGS, "rerere.enabled=false"], okExitCodes: [1] };
   return withMarker(worktree, token, async () => {
     const { stderr } = await runGit(worktree, args, options);
     if (!exists(mergeHeadOf(worktree))) throw new WopalError("GIT_FAILED", { place: worktree, cause: stderr.trim() });

@@ -42,7 +42,7 @@ export async function resolveRef(
 }
 
 export async function branchTip(repo: string, branch: string): Promise<string | null> {
-  return (await git(repo, ["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { answers: [1] })) || null;
+  return (await git(repo, ["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { okExitCodes: [1] })) || null;
 }
 
 /** A null commit means that the branch does not exist. */

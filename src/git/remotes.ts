@@ -6,7 +6,7 @@ import { git, nulSeparated, objectsFrom } from "./run.js";
 
 export async function readRemotes(repo: string): Promise<Map<string, string>> {
   const settings = await git(repo, ["config", "--local", "--null", "--get-regexp", "^remote\\..*\\.url$"], {
-    answers: [1],
+    okExitCodes: [1],
   });
   return new Map(
     nulSeparated(settings).map((setting) => {
@@ -16,7 +16,7 @@ export async function readRemotes(repo: string): Promise<Map<string, string>> {
   );
 }
 
-/** A remote's address as a step holds it: without credentials, and null where there is no such remote. */
+/** A remote's address as a step records it: without credentials, and null where there is no such remote. */
 export function plannedAddress(remotes: Map<string, string>, name: string): string | null {
   const url = remotes.get(name);
   return url === undefined ? null : withoutCredentials(url);

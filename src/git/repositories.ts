@@ -65,7 +65,7 @@ export async function copyObjects(repo: string, cache: string, commits: string[]
 
 /** Git's answer, if any: a damaged repository is still listed. Naming `.git` keeps an outer one from answering for it. */
 async function tryGit(folder: string, args: string[]): Promise<string | undefined> {
-  return (await git(folder, args, { env: { GIT_DIR: ".git" }, answers: [1, 128] })) || undefined;
+  return (await git(folder, args, { env: { GIT_DIR: ".git" }, okExitCodes: [1, 128] })) || undefined;
 }
 
 /** The address of `origin`, else of the first remote, without credentials. */

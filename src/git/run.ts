@@ -12,9 +12,9 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** `key=value` settings for this call. */
   config?: string[];
-  /** Exit codes that are answers, not failures. */
-  answers?: number[];
-  /** The call talks to a remote, so it gets a deadline. Pass `--progress`: output is the sign of life. */
+  /** Exit codes besides 0 that are not failures. */
+  okExitCodes?: number[];
+  /** The call talks to a remote, so it gets a deadline. Pass `--progress`: any output resets it. */
   remote?: boolean;
 }
 
@@ -55,7 +55,7 @@ const PROMPT_DEADLINE_SECONDS = 300;
 const localCalls = new PQueue({ concurrency: availableParallelism() + 2 });
 const remoteCalls = new PQueue({ concurrency: 8 });
 let mayPrompt = false;
-let usable: Promise<void> | undefined;
+let versionCheck: Promise<void> | undefined;
 
 /** Lets git ask for passwords. Off by default, so that an unattended run never waits for one. */
 export function allowGitPrompts(): void {
@@ -132,18 +132,18 @@ async function spawnGit(cwd: string, args: string[], options: GitOptions): Promi
   return result;
 }
 
-/** Git's own words for a failure, without progress lines, hints or credentials. */
-function complaint({ stderr, exitCode }: GitResult): string {
+/** Git's error message, without progress lines, hints or credentials. */
+function failureMessage({ stderr, exitCode }: GitResult): string {
   const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim() !== "");
-  const complaints = lines.filter((line) => /^(fatal|error|ssh|remote: error| ! )|denied|^\t/.test(line));
-  const words = (complaints.length > 0 ? complaints : lines.slice(-1)).map((line) =>
+  const errors = lines.filter((line) => /^(fatal|error|ssh|remote: error| ! )|denied|^\t/.test(line));
+  const words = (errors.length > 0 ? errors : lines.slice(-1)).map((line) =>
     line.replace(/^(fatal|error): /, "").trim(),
   );
   const fallback = exitCode === null ? "git was interrupted" : `git exited with ${exitCode}`;
   return withoutCredentials(words.join("; ") || fallback);
 }
 
-/** Says in one line that git is missing or too old. */
+/** Throws if git is missing or too old. */
 async function requireGit(): Promise<void> {
   const { stdout } = await spawnGit(dirname(process.execPath), ["version"], {});
   const [, major, minor] = (/(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
@@ -156,14 +156,14 @@ async function requireGit(): Promise<void> {
   }
 }
 
-/** Runs git in a folder. Any exit code but 0 and `answers` throws GIT_FAILED. */
+/** Runs git in a folder. Any exit code but 0 and `okExitCodes` throws GIT_FAILED. */
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  usable ??= requireGit();
-  // The first call of any command only reads, or fills the cache, so it need not wait for the verdict.
+  versionCheck ??= requireGit();
+  // The first call of any command only reads, or fills the cache, so it need not wait for the version check.
   const running = (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, options));
-  const [result] = await Promise.all([running, usable]);
-  if (result.exitCode === 0 || options.answers?.includes(result.exitCode)) return result;
-  throw new WopalError("GIT_FAILED", { place: `git ${args[0]} in ${cwd}`, cause: complaint(result) });
+  const [result] = await Promise.all([running, versionCheck]);
+  if (result.exitCode === 0 || options.okExitCodes?.includes(result.exitCode)) return result;
+  throw new WopalError("GIT_FAILED", { place: `git ${args[0]} in ${cwd}`, cause: failureMessage(result) });
 }
 
 /** Runs git, and gives its output without the last line break. */

@@ -46,17 +46,17 @@ const STATUS = [
   "-z",
 ];
 
-/** Spaces are looked at side by side, so threads within one call only add cost. */
+/** Worktrees are read in parallel, so threads within one call only add cost. */
 const NO_THREADS = "core.preloadIndex=false";
 
-/** Small enough to keep a command line short, and for wopal to work on one share while git looks at the next. */
-const LARGEST_SHARE = 25;
+/** Small enough to keep a command line short, and for wopal to work on one batch while git reads the next. */
+const MAX_BATCH_SIZE = 25;
 
 function listingOf(path: string, gitFolder: string): Promise<string> {
   return git(path, STATUS, { env: { GIT_DIR: gitFolder, GIT_WORK_TREE: path }, config: [NO_THREADS] });
 }
 
-/** Empty if one fails: each is then asked alone, and gives its own error. */
+/** Empty if one fails. Each is then run alone, so that the error names the right worktree. */
 async function listingsOf(paths: string[]): Promise<string[]> {
   if (paths.length === 1) return [];
   try {
@@ -69,17 +69,17 @@ async function listingsOf(paths: string[]): Promise<string[]> {
   }
 }
 
-/** Leaves room in git's own queue, for what wopal asks about the spaces that have had their turn. */
-const sharesAtWork = new PQueue({ concurrency: availableParallelism() });
+/** Leaves room in git's own queue, for other calls about the worktrees whose status is already known. */
+const runningBatches = new PQueue({ concurrency: availableParallelism() });
 
-const listingAmongOthers = batched(async (paths: string[]): Promise<Promise<string | undefined>[]> => {
-  const size = Math.min(LARGEST_SHARE, Math.ceil(paths.length / availableParallelism()));
-  const shares = Array.from({ length: Math.ceil(paths.length / size) }, (_, n) =>
+const batchedListing = batched(async (paths: string[]): Promise<Promise<string | undefined>[]> => {
+  const size = Math.min(MAX_BATCH_SIZE, Math.ceil(paths.length / availableParallelism()));
+  const batches = Array.from({ length: Math.ceil(paths.length / size) }, (_, n) =>
     paths.slice(n * size, (n + 1) * size),
   );
-  return shares.flatMap((share) => {
-    const listings = sharesAtWork.add(() => listingsOf(share));
-    return share.map(async (_, index) => (await listings)[index]);
+  return batches.flatMap((batch) => {
+    const listings = runningBatches.add(() => listingsOf(batch));
+    return batch.map(async (_, index) => (await listings)[index]);
   });
 });
 
@@ -87,7 +87,7 @@ const listingAmongOthers = batched(async (paths: string[]): Promise<Promise<stri
 export async function worktreeStatus(path: string, gitFolder?: string): Promise<WorktreeStatus> {
   const named = gitFolderOf(path);
   const folder = gitFolder ?? named;
-  const shared = folder === named ? await listingAmongOthers(path) : undefined;
+  const shared = folder === named ? await batchedListing(path) : undefined;
   const listing = shared ?? (await listingOf(path, folder));
   const operation = Object.entries(OPERATION_FILES).find(([file]) => exists(join(folder, file)))?.[1];
   const status: WorktreeStatus = { path, operation, edited: [], unmerged: [], untracked: [] };

@@ -53,7 +53,7 @@ export class Store {
 
   /** The id of the object that a revision names, if it is on disk. */
   async idOf(revision: string): Promise<string | undefined> {
-    return (await this.git(["rev-parse", "--verify", "--quiet", revision], { answers: [1] })) || undefined;
+    return (await this.git(["rev-parse", "--verify", "--quiet", revision], { okExitCodes: [1] })) || undefined;
   }
 
   /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. */
@@ -123,7 +123,7 @@ export class Store {
 
   /** The best common ancestor of the first commit and a merge of the others. */
   async mergeBase(...commits: string[]): Promise<string | undefined> {
-    return (await this.git(["merge-base", ...commits], { answers: [1] })) || undefined;
+    return (await this.git(["merge-base", ...commits], { okExitCodes: [1] })) || undefined;
   }
 
   private writeObjects(type: string, contents: (Uint8Array | string)[]): Promise<string[]> {

@@ -56,6 +56,6 @@ export async function checkedOutContent(worktree: string, path: string, { id }: 
 /** Tells whether any of these changes gave a path a certain version. */
 export function versionsIn(changes: TreeChange[]): (path: string, version: Version | undefined) => boolean {
   const key = (path: string, version?: Version): string => `${version?.mode} ${version?.id} ${path}`;
-  const held = new Set(changes.map(({ path, after }) => key(path, after)));
-  return (path, version) => held.has(key(path, version));
+  const versions = new Set(changes.map(({ path, after }) => key(path, after)));
+  return (path, version) => versions.has(key(path, version));
 }

@@ -5,8 +5,6 @@ import { git, nulSeparated } from "./run.js";
 import type { WorktreeStatus } from "./status.js";
 import { adminFolders, gitFolderOf } from "./worktrees.js";
 
-// What a person may have put into a repository or a worktree, asked before either is removed.
-
 /** The edited and untracked files of a worktree, one by one. */
 export async function uncommittedIn({ path, edited, untracked }: WorktreeStatus): Promise<string[]> {
   const expanded = untracked.map(async (name) => {

@@ -4,19 +4,19 @@ import { digestOfFiles, type LooseFile, readEditedOverlay, readOverlay, storeFil
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";
 import { skillFolder, vendoredEdits } from "./skills/vendored.js";
 
-/** What the manifest lays over a layer, ready to be laid over any tree. */
+/** A layer's overlay and external skills, ready to be applied to any tree. */
 export interface PreparedAdditions {
-  /** Changes whenever `layOver` would give another tree. */
+  /** Changes whenever `applyTo` would give another tree. */
   digest: string;
-  /** The files and folders that it lays. */
+  /** The files and folders that it writes. */
   paths: string[];
-  layOver(tree: string): Promise<string>;
+  applyTo(tree: string): Promise<string>;
   skills: SkillResolution[];
-  /** The commit that holds the external skills. */
+  /** The commit that contains the external skills. */
   vendored?: string;
 }
 
-export const NO_ADDITIONS: PreparedAdditions = { digest: "", paths: [], layOver: async (tree) => tree, skills: [] };
+export const NO_ADDITIONS: PreparedAdditions = { digest: "", paths: [], applyTo: async (tree) => tree, skills: [] };
 
 async function overlayOf(
   { manifest, options }: OntologyContext,
@@ -44,7 +44,7 @@ export async function prepareAdditions(
       ...resolutions.flatMap(({ item }) => (item ? skillFolder(item.name) : [])),
       ...files.map(({ path }) => path),
     ],
-    layOver: async (tree) => {
+    applyTo: async (tree) => {
       const withSkills = vendored ? await store.editTree(tree, await vendoredEdits(context, vendored, tree)) : tree;
       return store.editTree(withSkills, await storeFiles(store, files));
     },

@@ -14,9 +14,9 @@ export interface Baseline {
   pin?: string;
   /** A digest of all that decides the tree, which spares a plan from building the tree again. */
   recipe?: string;
-  /** The commit, among its parents, that holds its external skills. */
+  /** The commit, among its parents, that contains its external skills. */
   vendored?: string;
-  /** It records an adopted branch as it was, behind what its recipe would give. */
+  /** It records an adopted branch as it was, although its inputs are newer. */
   held: boolean;
 }
 

@@ -4,7 +4,7 @@ import { type Baseline, belongsTo, previousBaselines, writeBaseline } from "./ba
 import type { OntologyContext } from "./context.js";
 
 /** What a layer's baseline should be. */
-export interface Target {
+export interface BaselineSpec {
   branch: string;
   /** The commits that it is made from: the parent layer's tip, and the pin. */
   inputs: string[];
@@ -13,22 +13,22 @@ export interface Target {
   recipe: string;
   vendored?: string;
   /** The tree before the manifest's additions. */
-  foundation(): Promise<string>;
-  withAdditions(tree: string): Promise<string>;
+  inheritedTree(): Promise<string>;
+  applyAdditions(tree: string): Promise<string>;
   /** Commits of the source or the parent from which a branch without a baseline may have been cut. */
   origins: string[];
-  /** Such a branch is adopted where it stands, and takes its inputs only when they next change. */
-  mayHold: boolean;
-  /** A branch that is held takes its inputs now. */
+  /** Such a branch may be held back: adopted at its present files, and updated only when its inputs next change. */
+  mayHoldBack: boolean;
+  /** Update a branch that is held back. */
   release: boolean;
 }
 
-interface Carried {
+interface CarryResult {
   tip: string;
-  /** The one that `tip` stands on. */
+  /** The baseline of `tip`. */
   baseline: Baseline;
   adopted?: boolean;
-  /** The branch could not take `incoming`, and stays. */
+  /** The branch conflicts with `incoming`, and does not move. */
   conflict?: { files: string[]; incoming: string };
 }
 
@@ -36,13 +36,13 @@ type Wanted = Pick<Baseline, "tree" | "held">;
 
 async function mergeBaseline(
   context: OntologyContext,
-  target: Target,
+  spec: BaselineSpec,
   tip: string,
   previous: Baseline[],
   wanted: Wanted,
-): Promise<Carried> {
+): Promise<CarryResult> {
   const { store, history } = context;
-  const { branch, pin, recipe, vendored, inputs } = target;
+  const { branch, pin, recipe, vendored, inputs } = spec;
   const baseline = await writeBaseline(
     history,
     { ...wanted, branch, pin, recipe, vendored },
@@ -58,18 +58,23 @@ async function mergeBaseline(
 }
 
 /** Gives a branch that wopal did not make a baseline: what it was cut from. No file changes by that. */
-async function adopt(context: OntologyContext, target: Target, tip: string, wantedTree: string): Promise<Carried> {
+async function adopt(
+  context: OntologyContext,
+  spec: BaselineSpec,
+  tip: string,
+  wantedTree: string,
+): Promise<CarryResult> {
   const { store, history } = context;
-  const { branch, pin, recipe, vendored, inputs } = target;
-  const origin = await store.mergeBase(tip, ...target.origins);
+  const { branch, pin, recipe, vendored, inputs } = spec;
+  const origin = await store.mergeBase(tip, ...spec.origins);
   // A branch that shares no history with its inputs is all the user's own.
   const [origins, originTree] = origin ? [[origin], history.get(origin).tree] : [[], EMPTY_TREE];
 
   // A pin that differs from what the branch has is a request to move.
-  const holds = target.mayHold && (pin === undefined || pin === origin);
-  const tree = holds ? await target.withAdditions(originTree) : wantedTree;
+  const keepsOrigin = spec.mayHoldBack && (pin === undefined || pin === origin);
+  const tree = keepsOrigin ? await spec.applyAdditions(originTree) : wantedTree;
   const held = tree !== wantedTree;
-  const isFinal = holds && tree === originTree;
+  const isFinal = keepsOrigin && tree === originTree;
   const first = isFinal
     ? await writeBaseline(
         history,
@@ -80,30 +85,34 @@ async function adopt(context: OntologyContext, target: Target, tip: string, want
     : await writeBaseline(history, { branch, tree: originTree, held: false }, [], origins);
   const adopted = await history.commit(history.get(tip).tree, [tip, first.commit], `Adopt ${branch}`);
   if (isFinal) return { tip: adopted, baseline: first };
-  const carried = await mergeBaseline(context, target, adopted, [first], { tree, held });
+  const carried = await mergeBaseline(context, spec, adopted, [first], { tree, held });
   return carried.conflict ? { ...carried, tip } : carried;
 }
 
 /** A branch that someone cut from a layer of wopal's has that layer's baselines, and none of its own. */
-function lacksBaseline({ branch, mayHold }: Target, previous: Baseline[]): boolean {
-  return mayHold ? !previous.some((baseline) => belongsTo(baseline, branch)) : previous.length === 0;
+function lacksBaseline({ branch, mayHoldBack }: BaselineSpec, previous: Baseline[]): boolean {
+  return mayHoldBack ? !previous.some((baseline) => belongsTo(baseline, branch)) : previous.length === 0;
 }
 
 /** Works out the commit that puts a branch on its wanted baseline with its own changes kept. No ref moves. */
-export async function carry(context: OntologyContext, target: Target, tip: string | undefined): Promise<Carried> {
+export async function carry(
+  context: OntologyContext,
+  spec: BaselineSpec,
+  tip: string | undefined,
+): Promise<CarryResult> {
   const { history } = context;
-  const { branch, pin, recipe, vendored, inputs } = target;
+  const { branch, pin, recipe, vendored, inputs } = spec;
   const previous = tip ? previousBaselines(history, branch, tip) : [];
   const sole = previous.length === 1 && previous[0]?.branch === branch ? previous[0] : undefined;
   const hasInputs = sole !== undefined && inputs.every((input) => history.contains(sole.commit, input));
-  if (tip && sole?.recipe === recipe && (sole.held ? !target.release : hasInputs)) return { tip, baseline: sole };
+  if (tip && sole?.recipe === recipe && (sole.held ? !spec.release : hasInputs)) return { tip, baseline: sole };
 
-  const tree = await target.withAdditions(await target.foundation());
+  const tree = await spec.applyAdditions(await spec.inheritedTree());
   if (!tip) {
     const baseline = await writeBaseline(history, { branch, tree, pin, recipe, vendored, held: false }, [], inputs);
     return { tip: baseline.commit, baseline };
   }
   if (hasInputs && sole.tree === tree && sole.vendored === vendored && !sole.held) return { tip, baseline: sole };
-  if (lacksBaseline(target, previous)) return { ...(await adopt(context, target, tip, tree)), adopted: true };
-  return mergeBaseline(context, target, tip, previous, { tree, held: false });
+  if (lacksBaseline(spec, previous)) return { ...(await adopt(context, spec, tip, tree)), adopted: true };
+  return mergeBaseline(context, spec, tip, previous, { tree, held: false });
 }

@@ -6,15 +6,15 @@ type Files = Map<string, Version>;
 
 /** What a published type takes from its parent. It never conflicts, and never deletes. */
 function inherited(type: Files, parent: Files, base: Files, mainChanges: TreeChange[]): TreeEdits {
-  const mainHeld = versionsIn(mainChanges);
+  const mainHad = versionsIn(mainChanges);
   const typeFolders = new Set([...type.keys()].flatMap(ancestorsOf));
   const clashes = (path: string): boolean =>
     typeFolders.has(path) || ancestorsOf(path).some((folder) => type.has(folder));
   const takes = (path: string, version: Version): boolean => {
     const own = type.get(path);
     if (!own) return !base.has(path) && !clashes(path);
-    // Publishers squash one change into both branches, so a version that main has held was left alone too.
-    return !sameVersion(own, version) && (sameVersion(own, base.get(path)) || mainHeld(path, own));
+    // Publishers squash one change into both branches, so a version that main once had also counts as unchanged by the type.
+    return !sameVersion(own, version) && (sameVersion(own, base.get(path)) || mainHad(path, own));
   };
   return new Map([...parent].filter(([path, version]) => takes(path, version)));
 }

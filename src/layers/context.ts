@@ -8,11 +8,11 @@ import type { Manifest, Ontology } from "../manifest/model.js";
 import type { OverlayEdit } from "./overlay.js";
 import { starterRefs } from "./starter.js";
 
-/** What a command asks of the layers, beyond following the manifest and the lock. */
+/** Per-command planning options. */
 export interface PlanOptions {
   /** Ontologies whose pins move to the newest that their declaration allows. */
   update?: string[];
-  /** Spaces that were adopted behind their type take it now. */
+  /** Update the spaces that were held back when they were adopted. */
   release?: boolean;
   /** A type that is about to take changes, and so needs a branch even where it had none. */
   receivingType?: string;
@@ -34,20 +34,20 @@ export interface OntologyContext {
   ontology: Ontology;
   clone: Clone;
   store: Store;
-  /** Holds the clone's branches from the start. */
+  /** Already has the clone's branches loaded. */
   history: History;
-  /** Where the manifest says something of this ontology. */
+  /** The file and line of one of this ontology's keys in the manifest. */
   placeOf(...keyPath: string[]): string;
   /** The source's refs now. This uses the network, once. */
   fetchSource(): Promise<SourceRefs>;
 }
 
 export async function openOntology(
-  setting: Pick<OntologyContext, "manifest" | "lock" | "options">,
+  inputs: Pick<OntologyContext, "manifest" | "lock" | "options">,
   ontology: Ontology,
   cache: Cache,
 ): Promise<OntologyContext> {
-  const { manifest, options } = setting;
+  const { manifest, options } = inputs;
   const clone = await observeClone(homeLayout.ontology(manifest.home, ontology.name));
   const store = new Store(cache, clone.state === "present" ? clone.path : undefined);
   const history = new History(store);
@@ -60,7 +60,7 @@ export async function openOntology(
     refs ??= source.kind === "builtin" ? starterRefs(store, history) : cache.fetch(source, placeOf("source"));
     return refs;
   };
-  return { ...setting, ontology, clone, store, history, placeOf, fetchSource };
+  return { ...inputs, ontology, clone, store, history, placeOf, fetchSource };
 }
 
 export function isUpdating({ ontology, options }: OntologyContext): boolean {

@@ -9,7 +9,7 @@ import { displayPath } from "../host/paths.js";
 import type { PreparedAdditions } from "./additions.js";
 import { type Baseline, ownCommits, previousBaselines } from "./baseline.js";
 import { isSpaceBranch } from "./branches.js";
-import { carry, type Target } from "./carry.js";
+import { type BaselineSpec, carry } from "./carry.js";
 import { compose } from "./compose.js";
 import { isUpdating, type OntologyContext } from "./context.js";
 
@@ -17,25 +17,25 @@ import { isUpdating, type OntologyContext } from "./context.js";
 export type Blocker =
   /** `rival` is what changes the same files. */
   | { kind: "conflict"; files: string[]; incoming: string; rival: string }
-  /** The merge on its side branch, at `place`, was committed with conflicts in it. */
+  /** The merge on its resolution branch, at `place`, was committed with conflicts in it. */
   | { kind: "marked"; files: string[]; place: string }
   | { kind: "below"; branch: string }
   | { kind: "unclean" | "deselected"; files: string[] }
   | WorktreeBlocker;
 
-// The base links are live, so a conflict on main or a type is resolved on a side branch, in a worktree of its own.
+// The base links are live, so a conflict on main or a type is resolved on a separate branch, in a worktree of its own.
 
 export function resolutionBranch(branch: string): string {
   return `resolve/${branch}`;
 }
 
-/** What a person has committed on a layer's side branch, and the layer has yet to take. */
+/** What a person has committed on a layer's resolution branch, and the layer has yet to take. */
 export function resolvedTip({ clone, history }: OntologyContext, branch: string): string | undefined {
   const [tip, side] = [clone.branches.get(branch), clone.branches.get(resolutionBranch(branch))];
   return tip && side && side !== tip && history.contains(side, tip) ? side : undefined;
 }
 
-/** Keeps a merge that was committed unedited from the live base, and from every layer above. */
+/** Blocks a resolution that was committed with conflict markers, so that they reach neither the base nor a child layer. */
 export async function unresolvedMarks(
   { clone, store, history }: OntologyContext,
   branch: string,
@@ -66,33 +66,33 @@ interface LayerRequest {
   redeclared?: boolean;
 }
 
-/** A layer's branch as it will be after the plan. One that is hindered stays as it is. */
+/** A layer's branch as it will be after the plan. A blocked one stays as it is. */
 export interface Layer
   extends Pick<LayerRequest, "branch" | "parent" | "pin" | "additions" | "before" | "start" | "checkout"> {
   tip: string;
   tree: string;
   baseline: Baseline;
-  /** The one that it stands on now. */
+  /** Its baseline before the plan. */
   formerBaseline?: Baseline;
   ownCommits: Commit[];
   /** It gets its first baseline. */
   adopted: boolean;
   blocker?: Blocker;
-  /** It has to move and cannot, so the layers above it wait. */
+  /** It has to move and cannot, so every layer built on it is blocked too. */
   stuck: boolean;
 }
 
-/** A layer and those below it, down to main. */
+/** A layer and its ancestors, ending with main. */
 export function chainOf(layer: Layer | undefined): Layer[] {
   return layer ? [layer, ...chainOf(layer.parent)] : [];
 }
 
-function targetOf(context: OntologyContext, request: LayerRequest): Target {
+function baselineSpec(context: OntologyContext, request: LayerRequest): BaselineSpec {
   const { ontology, clone, store, history, options } = context;
   const { branch, parent, pin, additions } = request;
   const release = isUpdating(context) || (options.release === true && isSpaceBranch(branch));
-  const below = chainOf(parent);
-  const pinsBelow = below.flatMap((layer) => layer.pin ?? []).reverse();
+  const ancestors = chainOf(parent);
+  const inheritedPins = ancestors.flatMap((layer) => layer.pin ?? []).reverse();
   const inputs = [parent?.tip, pin].filter((commit) => commit !== undefined);
   const tracked = pin && trackedBranches(clone, ontology.source).get(branch);
   const changesFiles = ({ before, tree }: Layer): boolean => before !== undefined && history.get(before).tree !== tree;
@@ -100,9 +100,9 @@ function targetOf(context: OntologyContext, request: LayerRequest): Target {
     branch,
     inputs,
     pin,
-    recipe: digestOf([parent?.tree, pin, pin && pinsBelow, additions.digest].join(" ")).slice(0, 32),
-    foundation: async () => {
-      const [mainPin, ...ancestorPins] = pinsBelow;
+    recipe: digestOf([parent?.tree, pin, pin && inheritedPins, additions.digest].join(" ")).slice(0, 32),
+    inheritedTree: async () => {
+      const [mainPin, ...ancestorPins] = inheritedPins;
       if (!pin || !parent || !mainPin) return history.get(inputs[0] as string).tree;
       return compose(store, {
         typePin: pin,
@@ -113,15 +113,15 @@ function targetOf(context: OntologyContext, request: LayerRequest): Target {
       });
     },
     vendored: additions.vendored,
-    withAdditions: additions.layOver,
+    applyAdditions: additions.applyTo,
     origins: pin ? [pin, ...(tracked ? [tracked] : [])] : inputs,
-    mayHold: !request.redeclared && !release && !request.start && !below.some(changesFiles),
+    mayHoldBack: !request.redeclared && !release && !request.start && !ancestors.some(changesFiles),
     release,
   };
 }
 
-/** Names what brings the other side of a conflict in these files. */
-async function rivalIn(
+/** Names the origin of the incoming side of a conflict in these files. */
+async function conflictOrigin(
   { store, history }: OntologyContext,
   { parent, pin, additions }: LayerRequest,
   former: Baseline,
@@ -130,31 +130,33 @@ async function rivalIn(
   if (!parent) return "the source";
   if (former.vendored !== additions.vendored && files.every((path) => path.startsWith("skills/")))
     return "the declared skills";
-  const laid = await store.files(await additions.layOver(EMPTY_TREE));
-  if (files.every((path) => laid.has(path))) return "the overlay";
+  const added = await store.files(await additions.applyTo(EMPTY_TREE));
+  if (files.every((path) => added.has(path))) return "the overlay";
   if (pin && pin !== former.pin) return "the source";
   return history.contains(former.commit, parent.tip) ? "the manifest" : parent.branch;
 }
 
-/** Predicts where a layer's branch goes, and what stands in its way. */
+/** Predicts where a layer's branch goes, and what blocks it. */
 export async function planLayer(context: OntologyContext, request: LayerRequest): Promise<Layer> {
   const { ontology, options, store, history } = context;
   const { branch, parent, pin, additions, before, checkout } = request;
-  const extension = options.extensions?.find((wish) => wish.ontology === ontology.name && wish.branch === branch);
+  const extension = options.extensions?.find(
+    (candidate) => candidate.ontology === ontology.name && candidate.branch === branch,
+  );
   const resolved = extension ? undefined : resolvedTip(context, branch);
   const start = extension ? undefined : (resolved ?? request.start);
-  const carried = await carry(context, targetOf(context, request), extension?.commit ?? start ?? before);
+  const carried = await carry(context, baselineSpec(context, request), extension?.commit ?? start ?? before);
   const moves = carried.tip !== before;
   const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;
 
-  const waitsFor = chainOf(parent).findLast(({ stuck }) => stuck);
-  let blocker: Blocker | undefined = waitsFor && { kind: "below", branch: waitsFor.branch };
+  const blockedAncestor = chainOf(parent).findLast(({ stuck }) => stuck);
+  let blocker: Blocker | undefined = blockedAncestor && { kind: "below", branch: blockedAncestor.branch };
   blocker ??= checkout && unsettled(checkout, branch);
   if (resolved) blocker ??= await unresolvedMarks(context, branch, resolved);
   blocker ??= carried.conflict && {
     kind: "conflict",
     ...carried.conflict,
-    rival: await rivalIn(context, request, carried.baseline, carried.conflict.files),
+    rival: await conflictOrigin(context, request, carried.baseline, carried.conflict.files),
   };
   if (!blocker && moves && checkout && before) {
     blocker = await collision(checkout, await store.changes(history.get(before).tree, history.get(carried.tip).tree));
@@ -166,9 +168,9 @@ export async function planLayer(context: OntologyContext, request: LayerRequest)
     ...{ branch, parent, pin, additions, before, start, checkout, tip, baseline, blocker },
     tree: history.get(tip).tree,
     formerBaseline: before ? formerBaseline : undefined,
-    // What was merged by hand from further down, before the layers between took it, is not this layer's own.
+    // A commit that was merged by hand from an ancestor layer is not this layer's own.
     ownCommits: ownCommits(history, baseline, tip).filter(
-      ({ id }) => !chainOf(parent).some((lower) => history.contains(lower.tip, id)),
+      ({ id }) => !chainOf(parent).some((ancestor) => history.contains(ancestor.tip, id)),
     ),
     adopted: carried.adopted ?? false,
     stuck: blocker !== undefined && (moves || carried.conflict !== undefined),

@@ -17,7 +17,7 @@ export interface PlannedOntology extends OntologyContext {
   /** By type, parents first; `common` is main. Types without a branch share their parent's. */
   layers: Map<string, Layer>;
   main: Layer;
-  /** Main holds only what every type shares, and so makes a good base. */
+  /** Main has only what every type shares, and so makes a good base. */
   mainIsShared: boolean;
 }
 

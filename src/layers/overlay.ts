@@ -19,19 +19,19 @@ export interface LooseFile {
 export interface OverlayEdit {
   folder: string;
   summary: string;
-  /** Files or whole folders, which go before `files` are written. */
+  /** Files or whole folders, which are removed before `files` are written. */
   removed: string[];
   files: LooseFile[];
 }
 
-const LITTER = [".git", ".DS_Store", "node_modules"];
+const SKIPPED_NAMES = [".git", ".DS_Store", "node_modules"];
 
-/** Whether an overlay passes over this path. */
+/** Whether an overlay skips this path. */
 export function isLitter(path: string): boolean {
-  return path.split("/").some((name) => LITTER.includes(name));
+  return path.split("/").some((name) => SKIPPED_NAMES.includes(name));
 }
 
-function readLooseFile(root: string, { path, kind }: WalkEntry, place: string): LooseFile {
+function readOverlayFile(root: string, { path, kind }: WalkEntry, place: string): LooseFile {
   const absolute = join(root, path);
   const entry = kind === "link" ? readEntry(absolute) : undefined;
   if (entry?.kind !== "link") {
@@ -58,17 +58,22 @@ export async function readOverlay(root: string, place: string): Promise<LooseFil
       next: "Create it, or correct the path.",
     });
   }
-  const found = await walk(root, LITTER);
+  const found = await walk(root, SKIPPED_NAMES);
   const unreadable = found.find(({ kind }) => kind === "unreadable");
   if (unreadable) {
     const cause = `the name of ${join(root, unreadable.path)} is not UTF-8`;
     throw new WopalError("OVERLAY_INVALID", { place, cause, next: "Rename it, or take it out of the overlay." });
   }
-  return found.filter(({ kind }) => kind === "file" || kind === "link").map((file) => readLooseFile(root, file, place));
+  return found
+    .filter(({ kind }) => kind === "file" || kind === "link")
+    .map((file) => readOverlayFile(root, file, place));
 }
 
 /** What `readOverlay` will give once an edit has been made. */
-export async function readEditedOverlay({ folder, removed, files }: OverlayEdit, place: string): Promise<LooseFile[]> {
+export async function readEditedOverlay(
+  { folder, removed, files }: OverlayEdit,
+  place: string,
+): Promise<LooseFile[]> {
   const replaced = [...removed, ...files.map(({ path }) => path)];
   const present = exists(folder) ? await readOverlay(folder, place) : [];
   return [

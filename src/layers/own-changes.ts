@@ -13,12 +13,12 @@ export interface FileFilter {
   exclude?: string[];
 }
 
-/** Gives the reason why a change cannot travel, if there is one. */
+/** Gives the reason why a change is left out of a contribution, if there is one. */
 export type Objection = (change: TreeChange) => string | false | undefined;
 
 export interface OwnChanges {
   chosen: TreeChange[];
-  /** Selected paths that stay behind, by the reason. */
+  /** Selected paths that are left out, by the reason. */
   leftOut: Map<string, string[]>;
   /** `include` globs that match no own change. */
   unmatched: string[];
@@ -28,7 +28,7 @@ const ENV_FILE = /(^|\/)(\.env(rc|\.[^/]*)?|[^/]+\.env)$/i;
 const ENV_TEMPLATE = /\.(example|sample|template)$/i;
 const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 
-/** A glob that matches a folder matches all that it holds. */
+/** A glob that matches a folder matches everything in it. */
 function matches(path: string, globs: string[]): boolean {
   return [path, ...ancestorsOf(path)].some((candidate) => picomatch.isMatch(candidate, globs, { dot: true }));
 }
@@ -48,20 +48,20 @@ async function isIgnored(store: Store, layer: Layer, changes: TreeChange[]): Pro
   return ({ path }) => paths.has(path) && "ignored by the ontology's .gitignore";
 }
 
-/** Objects to what the manifest laid over this layer or one below: edited, moved, or added to as a skill. */
+/** Leaves out the overlay and external skills of this layer and its ancestors, even if edited, moved or extended. */
 export async function isAddition(store: Store, layer: Layer): Promise<Objection> {
   const sets = chainOf(layer).map(async ({ additions }) => [
-    ...(await store.files(await additions.layOver(EMPTY_TREE))),
+    ...(await store.files(await additions.applyTo(EMPTY_TREE))),
   ]);
-  const laid = new Map((await Promise.all(sets)).flat());
-  const contents = new Set([...laid.values()].map(({ id }) => id).filter((id) => id !== EMPTY_BLOB));
-  const isInLaidSkill = (path: string): boolean => ancestorsOf(path).some((folder) => laid.has(`${folder}/SKILL.md`));
+  const added = new Map((await Promise.all(sets)).flat());
+  const contents = new Set([...added.values()].map(({ id }) => id).filter((id) => id !== EMPTY_BLOB));
+  const isInAddedSkill = (path: string): boolean => ancestorsOf(path).some((folder) => added.has(`${folder}/SKILL.md`));
   return ({ path, before, after }) =>
-    (laid.has(path) || (!before && (isInLaidSkill(path) || contents.has(after?.id ?? "")))) &&
+    (added.has(path) || (!before && (isInAddedSkill(path) || contents.has(after?.id ?? "")))) &&
     "part of an overlay or an external skill";
 }
 
-/** Objects to a change to a file that the receiver never had: the whole file would have to go with it. */
+/** Leaves out a change to a file that the receiver never had: the whole file would have to go with it. */
 export async function isUnknownTo(store: Store, tree: string, receiver: string): Promise<Objection> {
   const files = await store.files(tree);
   return ({ path, before }) => before && !files.has(path) && `not a file of ${receiver}`;
@@ -72,29 +72,29 @@ async function isMarked(store: Store, changes: TreeChange[]): Promise<Objection>
   return ({ path }) => paths.has(path) && "still has the <<<<<<< marks of a conflict";
 }
 
-/** Objects to the deletion in a move whose new path does not travel: the receiver would just lose the file. */
-async function isHalfAMove(store: Store, layer: Layer, travelling: TreeChange[]): Promise<Objection> {
-  if (travelling.every(({ after }) => after)) return () => false;
+/** Leaves out the deletion in a move whose new path is left out: the receiver would just lose the file. */
+async function isHalfAMove(store: Store, layer: Layer, included: TreeChange[]): Promise<Objection> {
+  if (included.every(({ after }) => after)) return () => false;
   const moves = await store.renames(layer.baseline.tree, layer.tree);
-  const paths = new Set(travelling.map(({ path }) => path));
+  const paths = new Set(included.map(({ path }) => path));
   return ({ path }) => {
     const destination = moves.get(path);
     return destination !== undefined && !paths.has(destination) && "moved to a path that is left out";
   };
 }
 
-/** What a layer has beyond its baseline, sorted into what travels and what stays. Local files never travel. */
+/** What a layer has beyond its baseline, split into what is contributed and what is left out. Local files always are. */
 export async function ownChanges(
   store: Store,
   layer: Layer,
   filter: FileFilter,
-  objections: Objection[],
+  rules: Objection[],
 ): Promise<OwnChanges> {
   const all = await store.changes(layer.baseline.tree, layer.tree);
   const selected = all.filter(({ path }) => passes(filter, path));
-  const checks = [isLocal, await isIgnored(store, layer, selected), await isMarked(store, selected), ...objections];
-  const unopposed = selected.filter((change) => !checks.some((check) => check(change)));
-  checks.push(await isHalfAMove(store, layer, unopposed));
+  const checks = [isLocal, await isIgnored(store, layer, selected), await isMarked(store, selected), ...rules];
+  const remaining = selected.filter((change) => !checks.some((check) => check(change)));
+  checks.push(await isHalfAMove(store, layer, remaining));
   const unmatched = filter.include?.filter((glob) => !all.some(({ path }) => matches(path, [glob]))) ?? [];
   const own: OwnChanges = { chosen: [], leftOut: new Map(), unmatched };
   for (const change of selected) {

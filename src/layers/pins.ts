@@ -8,7 +8,7 @@ import { type Baseline, previousBaselines } from "./baseline.js";
 import { typeBranch } from "./branches.js";
 import { isUpdating, type OntologyContext } from "./context.js";
 
-/** A pin, and how it came about. The types of an `adopted` one stay at what the clone has too. */
+/** A pin, and where it came from. The types of an `adopted` one stay at what the clone has too. */
 export interface MainPin {
   pin: OntologyPin;
   origin: "locked" | "adopted" | "resolved";
@@ -37,8 +37,8 @@ function isOwnSource({ ontology, clone }: OntologyContext): boolean {
   return ontology.source.url === clone.path;
 }
 
-/** A branch of the source as the clone last saw it. Only for a clone that never fetched from there is the source asked. */
-async function lastSeen(context: OntologyContext, branch: string): Promise<string | undefined> {
+/** A branch of the source as the clone last saw it. If the clone never fetched from it, this fetches. */
+async function lastFetchedTip(context: OntologyContext, branch: string): Promise<string | undefined> {
   const { clone, ontology } = context;
   if (isOwnSource(context)) return branch === MAIN ? clone.branches.get(MAIN) : undefined;
   const tracked = trackedBranches(clone, ontology.source);
@@ -52,11 +52,11 @@ async function installedCommit(context: OntologyContext, branch: string): Promis
   const tip = context.clone.branches.get(branch);
   const baseline = baselineOf(context, branch);
   if (!tip || baseline) return baseline?.pin;
-  const upstream = await lastSeen(context, branch);
+  const upstream = await lastFetchedTip(context, branch);
   return upstream && context.store.mergeBase(tip, upstream);
 }
 
-/** Keeps the locked pin while its declaration stands, unless an update asks for the newest. */
+/** Keeps the locked pin while its declaration is unchanged, unless an update asks for the newest. */
 export async function pinMain(context: OntologyContext): Promise<MainPin> {
   const { ontology, lock, clone, store, placeOf } = context;
   const locked = Object.hasOwn(lock.ontologies, ontology.name) ? lock.ontologies[ontology.name] : undefined;
@@ -94,8 +94,9 @@ export async function pinType(context: OntologyContext, main: MainPin, type: str
 
   if (main.origin === "adopted" && clone.branches.has(branch)) return (await installedCommit(context, branch)) ?? null;
   // A type that someone else installed is adopted also when it is declared later than its ontology.
-  const isForeign = main.origin === "locked" && clone.branches.has(branch) && !baselineOf(context, branch);
-  if (isForeign && !ontology.ref && !ontology.version) return (await installedCommit(context, branch)) ?? null;
+  const isInstalledElsewhere = main.origin === "locked" && clone.branches.has(branch) && !baselineOf(context, branch);
+  if (isInstalledElsewhere && !ontology.ref && !ontology.version)
+    return (await installedCommit(context, branch)) ?? null;
 
   const tracked = main.origin === "resolved" ? undefined : trackedBranches(clone, ontology.source).get(branch);
   const tip = tracked ?? (await context.fetchSource()).branches.get(branch);

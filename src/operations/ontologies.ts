@@ -25,7 +25,7 @@ export interface InstalledOntology {
   path: string;
   source?: string;
   fork?: string;
-  /** The source's commit that main stands on, if wopal has applied it. */
+  /** The source's commit that main is based on, if wopal has applied it. */
   pin?: string;
   types: string[];
   /** Published, and not in use here. */

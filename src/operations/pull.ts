@@ -21,26 +21,26 @@ const MOST_COMMITS_SHOWN = 10;
 interface Pull {
   step: PullStep;
   /** Removals of untracked files that the pull brings back as they are. */
-  clearing: PutStep[];
+  removals: PutStep[];
 }
 
 /** A git command in `next` is made to name this repository. */
-function refusal(code: string, root: string, cause: string, next: string): WopalError {
+function pullError(code: string, root: string, cause: string, next: string): WopalError {
   const inRepository = next.replaceAll("`git ", () => `\`git -C ${shellWord(root)} `);
   return new WopalError(code, { place: displayPath(root), cause: `cannot pull: ${cause}`, next: inRepository });
 }
 
-function dirty(root: string, cause: string): WopalError {
-  return refusal("PULL_DIRTY", root, cause, "Commit that work or take it back: see `git status`.");
+function dirtyError(root: string, cause: string): WopalError {
+  return pullError("PULL_DIRTY", root, cause, "Commit that work or take it back: see `git status`.");
 }
 
 /** Edits to other files stay as they are: a memory folder in the repository nearly always has some. */
-function requireSettled({ path: root, operation, edited }: WorktreeStatus, manifest: string): void {
-  if (operation) throw dirty(root, `a ${operation} is under way`);
+function requireCleanManifest({ path: root, operation, edited }: WorktreeStatus, manifest: string): void {
+  if (operation) throw dirtyError(root, `a ${operation} is under way`);
   const declaration = [manifest, join(dirname(manifest), "wopal.lock")]
     .map((path) => relative(root, path).replaceAll(sep, "/"))
     .filter((path) => edited.includes(path));
-  if (declaration.length > 0) throw dirty(root, `there are uncommitted edits to ${listed(declaration)}`);
+  if (declaration.length > 0) throw dirtyError(root, `there are uncommitted edits to ${listed(declaration)}`);
 }
 
 async function fetchTip(root: string, upstream: Upstream): Promise<string> {
@@ -48,11 +48,11 @@ async function fetchTip(root: string, upstream: Upstream): Promise<string> {
     const tip = await fetchUpstream(root, upstream);
     if (tip) return tip;
     const cause = `${upstream.remote} has no ${upstream.ref}`;
-    throw refusal("PULL_FAILED", root, cause, "Push it, or switch to another branch.");
+    throw pullError("PULL_FAILED", root, cause, "Push it, or switch to another branch.");
   } catch (error) {
     if (!hasCode(error, "GIT_FAILED")) throw error;
     const next = "Check your network and your access: `git fetch` must work, for a job without a question.";
-    throw refusal("SOURCE_UNREACHABLE", root, (error as WopalError).problems[0]?.cause ?? "", next);
+    throw pullError("SOURCE_UNREACHABLE", root, (error as WopalError).problems[0]?.cause ?? "", next);
   }
 }
 
@@ -60,11 +60,14 @@ async function fetchTip(root: string, upstream: Upstream): Promise<string> {
 async function requireSignature(root: string, commit: string): Promise<void> {
   if (await passesSignatureCheck(root, commit)) return;
   const cause = `merge.verifySignatures is on, and ${shortId(commit)} has no trusted signature`;
-  throw refusal("PULL_FAILED", root, cause, `See \`git show --show-signature ${commit}\`.`);
+  throw pullError("PULL_FAILED", root, cause, `See \`git show --show-signature ${commit}\`.`);
 }
 
-/** Two machines write the same lock and the same memory seeds, and the first to commit them must not stop the other. */
-async function clearTheWay(status: WorktreeStatus, { worktree: root, before, after }: PullStep): Promise<PutStep[]> {
+/** Removes untracked files that equal the incoming ones, as when two machines wrote the same lock. Any other collision throws. */
+async function removalsBeforePull(
+  status: WorktreeStatus,
+  { worktree: root, before, after }: PullStep,
+): Promise<PutStep[]> {
   const changes = await changesBetween(root, before, after);
   const blocker = await collision(status, changes);
   if (!blocker || !("files" in blocker)) return [];
@@ -80,13 +83,13 @@ async function clearTheWay(status: WorktreeStatus, { worktree: root, before, aft
   const cause = `it would overwrite your ${listed(own)}`;
   // `git status` does not show an ignored file, and git would refuse to commit it.
   if (own.length > 0 && blocker.kind === "in-the-way")
-    throw refusal(
+    throw pullError(
       "PULL_DIRTY",
       root,
       cause,
       "Git does not track that here: move it away, pull, and then merge it back.",
     );
-  if (own.length > 0) throw dirty(root, cause);
+  if (own.length > 0) throw dirtyError(root, cause);
   return removals.flatMap((removal) => removal ?? []);
 }
 
@@ -95,30 +98,30 @@ export async function findPull(manifest: string): Promise<Pull | undefined> {
   const root = repositoryOf(manifest);
   if (!root) {
     const next = "Keep the manifest in a git repository, or leave out --pull.";
-    throw refusal("PULL_FAILED", dirname(manifest), "this folder is in no git repository", next);
+    throw pullError("PULL_FAILED", dirname(manifest), "this folder is in no git repository", next);
   }
   const status = await worktreeStatus(root);
-  requireSettled(status, manifest);
+  requireCleanManifest(status, manifest);
   const { branch, commit: before } = status;
-  if (!branch || !before) throw refusal("PULL_FAILED", root, "it is on no branch with a commit", "See `git status`.");
+  if (!branch || !before) throw pullError("PULL_FAILED", root, "it is on no branch with a commit", "See `git status`.");
 
   const upstream = await upstreamOf(root, branch);
   if (!upstream) {
     const next = `Give it one with \`git push --set-upstream origin ${shellWord(branch)}\`.`;
-    throw refusal("PULL_FAILED", root, `${branch} follows no remote branch`, next);
+    throw pullError("PULL_FAILED", root, `${branch} follows no remote branch`, next);
   }
   const after = await fetchTip(root, upstream);
   if (await isAncestor(root, after, before)) return undefined;
   if (!(await isAncestor(root, before, after))) {
     const next = "Join them with `git pull --rebase --autostash`, and push.";
-    throw refusal("PULL_DIVERGED", root, `${branch} and its remote branch have diverged`, next);
+    throw pullError("PULL_DIVERGED", root, `${branch} and its remote branch have diverged`, next);
   }
   await requireSignature(root, after);
   const step: PullStep = { kind: "pull", worktree: root, branch, before, after, upstream: upstream.tracking };
-  return { step, clearing: await clearTheWay(status, step) };
+  return { step, removals: await removalsBeforePull(status, step) };
 }
 
-export async function pullPlan({ path, home }: ManifestPlace, { step, clearing }: Pull): Promise<Plan> {
+export async function pullPlan({ path, home }: ManifestPlace, { step, removals }: Pull): Promise<Plan> {
   const { worktree, branch, before, after } = step;
   const commits = await oneLineLog(worktree, before, after);
   const group: Group = {
@@ -133,7 +136,7 @@ export async function pullPlan({ path, home }: ManifestPlace, { step, clearing }
     action: "update",
     summary: `${shortId(before)} → ${shortId(after)}   pull ${plural(commits.length, "commit")}, then plan again`,
     details: commits.slice(0, MOST_COMMITS_SHOWN),
-    steps: [...clearing, step],
+    steps: [...removals, step],
   });
   return assemble({ manifest: path, home, scope: {} }, [{ group, findings: [pulled] }]).plan;
 }

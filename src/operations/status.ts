@@ -14,7 +14,7 @@ import type { Planned } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 import { uncommittedFiles } from "../resources/layer.js";
 
-/** One space at a glance. */
+/** One row of `wopal status`. */
 export interface SpaceStatus {
   name: string;
   path: string;
@@ -48,7 +48,7 @@ export function spaceStatuses({ spaces }: Manifest, { sections }: Planned): Spac
 }
 
 /** What the source has that the pin lacks. */
-interface Waiting {
+interface PendingUpdate {
   commit: string;
   commits: number;
   capabilities: CapabilityChange[];
@@ -61,8 +61,9 @@ export interface LayerStatus {
   space?: string;
   pin?: string;
   state: "in-sync" | "due" | "missing" | "blocked";
+  /** The kind of its blocker. The key is part of the JSON output. */
   hindrance?: Blocker["kind"];
-  waiting?: Waiting;
+  waiting?: PendingUpdate;
   /** The source no longer has the branch that the pin came from. */
   withdrawn?: boolean;
   ownCommits: { commit: string; subject: string }[];
@@ -99,11 +100,11 @@ async function newestPins(planned: PlannedOntology): Promise<Map<string, string>
   return pins;
 }
 
-async function waitingFor(
+async function pendingUpdate(
   { store, history }: PlannedOntology,
   pin?: string,
   newest?: string,
-): Promise<Waiting | undefined> {
+): Promise<PendingUpdate | undefined> {
   if (!pin || !newest || pin === newest) return undefined;
   const capabilities = await capabilityChanges(store, history.get(pin).tree, history.get(newest).tree);
   return { commit: newest, commits: history.since(pin, newest).length, capabilities };
@@ -126,7 +127,7 @@ async function layerStatus(
     pin: planned.ontology.source.kind === "builtin" ? undefined : pin,
     state: blocker ? "blocked" : tip === before ? "in-sync" : due,
     hindrance: blocker?.kind,
-    waiting: await waitingFor(planned, pin, newest?.get(branch)),
+    waiting: await pendingUpdate(planned, pin, newest?.get(branch)),
     withdrawn: pin && newest && !newest.has(branch) ? true : undefined,
     ownCommits: await subjectsOf(
       store,

@@ -27,7 +27,7 @@ import {
 } from "./step.js";
 import { statusOf } from "./worktrees.js";
 
-/** Gives a clone the commits of every step of the plan at once, in place of a pack for each space. */
+/** Copies the commits of every step of the plan into a repository in one pack, not one pack for each branch. */
 export function receiveObjects(repo: string, cache: string, { steps, once }: StepContext): Promise<void> {
   return once(`objects of ${repo}`, () => {
     const commits = steps.flatMap((step) => {
@@ -63,7 +63,7 @@ export async function moveWorktree(move: CheckoutMove, token: string): Promise<v
 }
 
 /** Why a worktree cannot take these changes, if it cannot. */
-export async function refusedRewind(status: WorktreeStatus, changes: TreeChange[]): Promise<Left | undefined> {
+export async function rewindRefusal(status: WorktreeStatus, changes: TreeChange[]): Promise<Left | undefined> {
   if (status.operation) return { left: `${displayPath(status.path)} is in the middle of a ${status.operation}` };
   const touched = await collision(status, changes);
   if (!touched || !("files" in touched)) return undefined;
@@ -71,7 +71,7 @@ export async function refusedRewind(status: WorktreeStatus, changes: TreeChange[
 }
 
 /** Takes a branch from one commit to another, and with it the worktree that has it checked out. */
-async function rewound(
+async function planRewind(
   step: BranchStep & { before: string; after: string },
   checkout: Worktree | undefined,
   { fs, cache }: ReversalContext,
@@ -79,7 +79,7 @@ async function rewound(
   const { repo, before, after } = step;
   const store = new Store(cache, fs.locate(repo));
   const status = checkout && (await statusOf(checkout, fs));
-  const refused = status && (await refusedRewind(status, await store.changes(before, after)));
+  const refused = status && (await rewindRefusal(status, await store.changes(before, after)));
   if (refused) return refused;
   return {
     steps: [{ ...step, rewinds: true, worktree: checkout && fs.has(checkout.path) ? checkout.path : undefined }],
@@ -88,24 +88,24 @@ async function rewound(
   };
 }
 
-function movedOn(branch: string, tip: string | null): Left {
+function branchHasMoved(branch: string, tip: string | null): Left {
   if (tip === null) return { left: `the branch ${branch} is gone` };
   return { left: `${branch} has newer commits`, next: "Put the manifest as you want it: `wopal apply` keeps them." };
 }
 
 export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
   const { fs, cache } = context;
-  const { repo, branch, before: wanted, after: left } = step;
+  const { repo, branch, before: wanted, after: expected } = step;
   const tip = await fs.tip(repo, branch);
   if (tip === wanted) return NOTHING;
-  if (tip !== left) return movedOn(branch, tip);
+  if (tip !== expected) return branchHasMoved(branch, tip);
   if (!fs.has(repo)) return { left: `${displayPath(repo)} is gone` };
 
   const checkout = worktreesOf(repo, fs).find((found) => found.branch === branch);
   if (checkout && wanted === null) return { left: `it is checked out in ${displayPath(checkout.path)}` };
   fs.setTip(repo, branch, wanted);
   const back: BranchStep = { kind: "branch", repo, cache: cache.path, branch, before: tip, after: wanted };
-  if (tip !== null && wanted !== null) return rewound({ ...back, before: tip, after: wanted }, checkout, context);
+  if (tip !== null && wanted !== null) return planRewind({ ...back, before: tip, after: wanted }, checkout, context);
   return { steps: [back], summary: wanted ? `${branch} is at ${shortId(wanted)} again` : `drops the branch ${branch}` };
 };
 
@@ -126,7 +126,7 @@ export const branchKind: StepKind<BranchStep> = {
 
 export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, from, to }, { fs }) => {
   const [former, tip] = [await fs.tip(repo, from), await fs.tip(repo, to)];
-  if (tip === null) return former === null ? movedOn(to, tip) : NOTHING;
+  if (tip === null) return former === null ? branchHasMoved(to, tip) : NOTHING;
   if (former !== null) return { left: `there is another branch ${from} now` };
   fs.setTip(repo, from, tip);
   fs.setTip(repo, to, null);

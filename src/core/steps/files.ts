@@ -37,7 +37,7 @@ export function backupIsGone(path: string): Left {
   return { left: `the backup of ${displayPath(path)} is gone` };
 }
 
-export function restored(copy: string, path: string, fs: SimulatedFs): Reversed {
+export function planRestore(copy: string, path: string, fs: SimulatedFs): Reversed {
   fs.copy(copy, path);
   return { steps: [{ kind: "restore", from: copy, path }], summary: "comes back from the backup" };
 }
@@ -48,7 +48,7 @@ export function putBackFile(path: string, actual: Entry, { fs, backupOf }: Rever
   const content = copy && readBytes(copy);
   if (!copy || !content) return backupIsGone(path);
   if (actual.kind !== "file") {
-    const { steps, summary } = restored(copy, path, fs);
+    const { steps, summary } = planRestore(copy, path, fs);
     return { steps: [...(actual.kind === "absent" ? [] : [put(path, actual, ABSENT)]), ...steps], summary };
   }
   const now = fs.locate(path);
@@ -58,12 +58,12 @@ export function putBackFile(path: string, actual: Entry, { fs, backupOf }: Rever
 }
 
 export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) => {
-  const { fs, backupOf, isCertain } = context;
+  const { fs, backupOf, isFinished } = context;
   const actual = fs.entry(path);
   if (sameEntry(actual, before)) return NOTHING;
   // A step that replaces one kind of thing with another can be killed between the two.
-  const isAsLeft = sameEntry(actual, after) || (!isCertain && actual.kind === "absent");
-  if (!isAsLeft || fs.isDiverted(path)) return changedSince(path, backupOf(path));
+  const isUnchanged = sameEntry(actual, after) || (!isFinished && actual.kind === "absent");
+  if (!isUnchanged || fs.isDiverted(path)) return changedSince(path, backupOf(path));
   const inside = actual.kind === "folder" ? fs.list(path) : [];
   if (inside.length > 0) return { left: `it holds ${listed(inside)}`, isNeeded: true };
   if (before.kind === "file") return putBackFile(path, actual, context);
@@ -89,10 +89,10 @@ export function reverseSetAside({ path }: { path: string }, { fs, backupOf }: Re
   const copy = backupOf(path);
   if (copy === undefined) return NOTHING;
   if (fs.has(path) || fs.isDiverted(path)) return inTheWay(path);
-  return readEntry(copy).kind === "absent" ? backupIsGone(path) : restored(copy, path, fs);
+  return readEntry(copy).kind === "absent" ? backupIsGone(path) : planRestore(copy, path, fs);
 }
 
-/** A plan's paths hold no links, so one that does now would take the write somewhere that nobody agreed to. */
+/** A plan's paths are real paths. A link that has appeared in one since would redirect the write. */
 export function requireDirectPath(path: string): void {
   if (realPath(dirname(path)) !== dirname(path)) throw changedSincePlan(path, "the way to it");
 }

@@ -19,7 +19,7 @@ import { worktreeStatus } from "../../git/status.js";
 import { changesBetween } from "../../git/trees.js";
 import { ABSENT } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { moveWorktree, receiveObjects, refusedRewind } from "./branches.js";
+import { moveWorktree, receiveObjects, rewindRefusal } from "./branches.js";
 import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.js";
 
 const reverseRemote: Reversal<RemoteStep> = async ({ repo, name, before, after }, { fs }) => {
@@ -65,9 +65,9 @@ const reversePull: Reversal<PullStep> = async (step, { fs }) => {
   if (status.commit === before) return NOTHING;
   if (status.commit !== after) return { left: `${branch} has newer commits` };
   const changes = await changesBetween(worktree, after, before);
-  const refused = await refusedRewind(status, changes);
+  const refused = await rewindRefusal(status, changes);
   if (refused) return refused;
-  // The pull may have cleared an untracked copy of one of these, which then comes back.
+  // The pull may have removed an untracked copy of one of these files, which the undo restores next.
   for (const { path } of changes.filter((change) => !change.after)) fs.set(join(worktree, path), ABSENT);
   return { steps: [{ ...step, before: after, after: before, rewinds: true }], summary: `back to ${shortId(before)}` };
 };

@@ -27,7 +27,7 @@ import { changedSincePlan, NOTHING, type Reversal, type ReversalResult, type Ste
 // A repository is built in a staging folder and renamed into place, so that it is either complete or absent.
 
 /** Removes a repository, or only its `.git`, if it has no more than `expected` refs and nobody works in it. */
-export async function retired(
+export async function planRetire(
   path: string,
   expected: Record<string, string>,
   fs: SimulatedFs,
@@ -44,8 +44,8 @@ export async function retired(
   const newer = Object.keys(refs).filter((ref) => refs[ref] !== expected[ref]);
   if (newer.length > 0)
     return { left: `it has newer commits on ${listed(newer.map((ref) => ref.replace(/^refs\/(heads\/)?/, "")))}` };
-  const loose = repo === path ? await looseIn(now) : [];
-  if (loose.length > 0) return { left: `it holds your ${listed(loose)}` };
+  const uncommitted = repo === path ? await looseIn(now) : [];
+  if (uncommitted.length > 0) return { left: `it holds your ${listed(uncommitted)}` };
   fs.set(path, ABSENT);
   return { steps: [{ kind: "retire", path, refs }], summary: REMOVED };
 }
@@ -53,7 +53,7 @@ export async function retired(
 export const reverseInit: Reversal<InitStep> = ({ path }, { fs }) =>
   fs.has(gitLayout.index(path))
     ? { left: "you have added files to its git repository" }
-    : retired(gitLayout.folder(path), {}, fs);
+    : planRetire(gitLayout.folder(path), {}, fs);
 
 export const initKind: StepKind<InitStep> = {
   paths: ({ path }) => [path],
@@ -73,7 +73,7 @@ export const initKind: StepKind<InitStep> = {
 const reverseClone: Reversal<CloneStep> = async ({ path }, { fs }) => {
   const now = fs.has(gitLayout.head(path)) && fs.locate(path);
   if (now && (await hasUnpushedCommits(now))) return { left: "it has commits or a stash that you have not pushed" };
-  return retired(path, await fs.refs(path), fs);
+  return planRetire(path, await fs.refs(path), fs);
 };
 
 export const cloneKind: StepKind<CloneStep> = {
@@ -100,7 +100,7 @@ export const cloneKind: StepKind<CloneStep> = {
 };
 
 const reverseInstall: Reversal<InstallStep> = ({ path, main }, { fs }) =>
-  retired(path, { [`refs/heads/${MAIN}`]: main }, fs);
+  planRetire(path, { [`refs/heads/${MAIN}`]: main }, fs);
 
 export const installKind: StepKind<InstallStep> = {
   paths: ({ path }) => [path],

@@ -7,9 +7,9 @@ import { copyTree, discard, rename } from "../../host/disk.js";
 import { ABSENT, exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import { changedSince, put, REMOVED, requireAbsent } from "./files.js";
-import { retired, reverseInit } from "./repositories.js";
+import { planRetire, reverseInit } from "./repositories.js";
 import { NOTHING, type Reversal, type StepKind } from "./step.js";
-import { detached } from "./worktrees.js";
+import { planDetach } from "./worktrees.js";
 
 function equalsCopy(path: string, copy: string, fs: SimulatedFs): boolean {
   const entry = fs.entry(path);
@@ -18,17 +18,17 @@ function equalsCopy(path: string, copy: string, fs: SimulatedFs): boolean {
   return [...names].every((name) => equalsCopy(join(path, name), join(copy, name), fs));
 }
 
-/** Git rewrites its own files all the time, so what it keeps is judged by its commits and not by its bytes. */
+/** Git rewrites its own files all the time, so a repository or worktree is compared by its commits, not its bytes. */
 const reverseRestore: Reversal<RestoreStep> = async ({ from, path }, context) => {
   const { fs } = context;
   const entry = fs.entry(path);
   if (entry.kind === "absent") return NOTHING;
   if (entry.kind === "folder") {
     if (isGitFolder(path)) return reverseInit({ kind: "init", path: dirname(path) }, context);
-    if (exists(gitLayout.head(from))) return retired(path, await ownRefs(from), fs);
+    if (exists(gitLayout.head(from))) return planRetire(path, await ownRefs(from), fs);
     const repo = linkedRepository(path, fs);
     const checkout = repo && worktreesOf(repo, fs).find((found) => found.path === path);
-    if (checkout) return detached(repo, checkout, fs, from);
+    if (checkout) return planDetach(repo, checkout, fs, from);
   }
   if (!equalsCopy(path, from, fs) || fs.isDiverted(path)) return changedSince(path);
   fs.set(path, ABSENT);
@@ -38,7 +38,7 @@ const reverseRestore: Reversal<RestoreStep> = async ({ from, path }, context) =>
   };
 };
 
-/** A copy, since a backup is never emptied. */
+/** Copies out of the backup, which stays complete. */
 export const restoreKind: StepKind<RestoreStep> = {
   paths: ({ path }) => [path],
   run({ from, path }, context) {

@@ -29,8 +29,8 @@ function entryIn(text: string, { file, section }: SettingStep, name: string): Js
   return isJsonObject(entry) ? entry : undefined;
 }
 
-/** The fields that a plan and a journal may hold. */
-function shownValues(fields: JsonObject): Values {
+/** The fields that a plan or journal may record: plain values, without credentials. */
+function publicValues(fields: JsonObject): Values {
   const shown = Object.entries(fields).flatMap(([key, value]): [string, Values[string]][] => {
     if (typeof value === "string") return [[key, withoutCredentials(value)]];
     return typeof value === "boolean" || value === null ? [[key, value]] : [];
@@ -38,9 +38,9 @@ function shownValues(fields: JsonObject): Values {
   return Object.fromEntries(shown);
 }
 
-function holds(entry: JsonObject | undefined, values: Values | null): boolean {
+function matches(entry: JsonObject | undefined, values: Values | null): boolean {
   if (!entry || !values) return !entry && !values;
-  const actual = shownValues(entry);
+  const actual = publicValues(entry);
   return Object.entries(values).every(([key, value]) => (actual[key] ?? null) === value);
 }
 
@@ -58,10 +58,10 @@ export function edited(text: string, { file, section, name, formerName, value, p
   if (isJsonObject(present) && formerName === undefined) {
     return fields.reduce((result, [key, field]) => withSetting(result, [section, name, key], field), text);
   }
-  const born = section === "spaces" && payload === undefined ? { createdAt: new Date().toISOString() } : {};
+  const created = section === "spaces" && payload === undefined ? { createdAt: new Date().toISOString() } : {};
   const entry = isJsonObject(present)
     ? { ...present, ...Object.fromEntries(fields) }
-    : { ...Object.fromEntries(fields), ...born };
+    : { ...Object.fromEntries(fields), ...created };
   if (!isJsonObject(entries)) return withSetting(text, [section], { [name]: entry });
   return withSetting(
     formerName === undefined ? text : withSetting(text, [section, formerName], undefined),
@@ -111,7 +111,7 @@ async function rewriteLocked(file: string, steps: SettingStep[], context: StepCo
 
 type Edit = { step: SettingStep; context: StepContext };
 
-/** Each rewrite waits for the disk, so the edits of many spaces share one, in the name of the first. */
+/** Each rewrite waits for the disk, so concurrent edits share one, journaled under the first step. */
 const editorOf = memoized((file: string) =>
   coalesced((edits: Edit[]) =>
     rewriteLocked(
@@ -122,14 +122,14 @@ const editorOf = memoized((file: string) =>
   ),
 );
 
-function planned(step: SettingStep, text: string, { fs, firstBackupOf }: ReversalContext): ReversalResult {
+function planSettingEdit(step: SettingStep, text: string, { fs, firstBackupOf }: ReversalContext): ReversalResult {
   const { file, value } = step;
   const result = edited(text, step);
   const summary = value ? "listed as before in settings.jsonc" : "no longer listed in settings.jsonc";
-  const isSpent = firstBackupOf(file) === undefined && EMPTY_REGISTRY.test(result.replace(/[ \r\n]/g, ""));
-  if (isSpent) fs.set(file, ABSENT);
+  const isEmpty = firstBackupOf(file) === undefined && EMPTY_REGISTRY.test(result.replace(/[ \r\n]/g, ""));
+  if (isEmpty) fs.set(file, ABSENT);
   else fs.write(file, result);
-  return { steps: isSpent ? [step, put(file, fileEntry(result), ABSENT)] : [step], summary };
+  return { steps: isEmpty ? [step, put(file, fileEntry(result), ABSENT)] : [step], summary };
 }
 
 /** Only the fields that the run set go back: the engine and people write this file too. */
@@ -144,10 +144,10 @@ const reverseSetting: Reversal<SettingStep> = (step, context) => {
   const touched = (entry: JsonObject, keys: Values): JsonObject =>
     Object.fromEntries(Object.keys(keys).map((key) => [key, entry[key] ?? null]));
   const wanted = old ? (value ? touched(old, value) : old) : null;
-  const values = wanted && shownValues(wanted);
+  const values = wanted && publicValues(wanted);
   const underOldName = entryIn(text, step, oldName);
-  if (holds(underOldName, values)) return NOTHING;
-  if (!holds(entryIn(text, step, name), value) || (formerName !== undefined && underOldName))
+  if (matches(underOldName, values)) return NOTHING;
+  if (!matches(entryIn(text, step, name), value) || (formerName !== undefined && underOldName))
     return { left: `${section}.${name} in settings.jsonc has changed since` };
 
   const back: SettingStep = {
@@ -156,7 +156,7 @@ const reverseSetting: Reversal<SettingStep> = (step, context) => {
     value: values,
     payload: wanted ? JSON.stringify(wanted) : undefined,
   };
-  return planned(back, text, context);
+  return planSettingEdit(back, text, context);
 };
 
 export const settingKind: StepKind<SettingStep> = {

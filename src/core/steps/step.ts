@@ -5,7 +5,7 @@ import type { Store } from "../../git/store.js";
 import { displayPath } from "../../host/paths.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 
-/** What a step may use in order to clear its own leftovers. */
+/** What a step may use to clean up after itself. */
 export interface Scratch {
   /** A name that only this step of this run uses. */
   token: string;
@@ -34,13 +34,13 @@ export interface StepKind<S extends Step> {
   /** Checks the state that the step expects, then makes the state that it leaves. */
   run(step: S, context: StepContext): void | Promise<void>;
   /** Removes what an interrupted or failed `run` left half made. It is safe whether or not `run` got anywhere. */
-  clear?(step: S, scratch: Scratch): void | Promise<void>;
+  clear?(step: S, context: Scratch): void | Promise<void>;
   reverse: Reversal<S>;
   /** Records in `fs` what the step leaves, so that the rest of a plan can be made against that. */
   simulate?(step: S, fs: SimulatedFs): void;
 }
 
-/** The refusal of a step whose subject is not as the plan saw it. */
+/** The error of a step that does not find the state that the plan saw. */
 export function changedSincePlan(path: string, what = "it"): WopalError {
   const cause = `${what} has changed since the plan was made, and was left as it is`;
   return new WopalError("CHANGED_SINCE_PLAN", {
@@ -51,7 +51,7 @@ export function changedSincePlan(path: string, what = "it"): WopalError {
 }
 
 export interface ReversalContext {
-  /** The machine as it will be when this step's turn comes. A reversal notes there what its own steps leave. */
+  /** The disk after the reversals planned so far. A reversal records the effect of its own steps in it. */
   fs: SimulatedFs;
   cache: Cache;
   /** Where the run's backup keeps a path as this step found it. */
@@ -59,11 +59,11 @@ export interface ReversalContext {
   /** Where it keeps a file as it was before the whole run. */
   firstBackupOf(path: string): string | undefined;
   /** False when the run was killed during the step. */
-  isCertain: boolean;
+  isFinished: boolean;
 }
 
 export interface Reversed {
-  /** None when there is nothing to take back, or it has been taken back. */
+  /** Empty when there is nothing to undo, or it is undone already. */
   steps: Step[];
   summary?: string;
   /** The commits between which a branch goes back. */
@@ -71,17 +71,17 @@ export interface Reversed {
   diffs?: FileDiff[];
 }
 
-/** What the step left has changed since, so its whole change stays. */
+/** The step's result has been modified since, so no step of its change is undone. */
 export interface Left {
   left: string;
   next?: string;
-  /** What to do so that a second undo can take it back, as the first half of a sentence. */
+  /** What to do so that a second undo succeeds, as the first half of a sentence. */
   remedy?: string;
-  /** It only holds or serves something else that stays, so it is a notice and no block. */
+  /** It stays only because something else that stays needs it. That is reported as a notice, and does not block. */
   isNeeded?: boolean;
 }
 
-/** Nothing can take the step back. The rest of its change still is. */
+/** The step can never be undone, as with a push. The other steps of its change are. */
 export interface Lasting {
   lasting: string;
   next?: string;
@@ -89,7 +89,7 @@ export interface Lasting {
 
 export type ReversalResult = Reversed | Left | Lasting;
 
-/** Looks at the machine, writes nothing, and says how one step of a past run is taken back. */
+/** Plans how to undo one step of an earlier run. It only reads. */
 export type Reversal<S extends Step> = (step: S, context: ReversalContext) => ReversalResult | Promise<ReversalResult>;
 
 export const NOTHING: Reversed = { steps: [] };

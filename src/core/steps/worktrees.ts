@@ -25,7 +25,15 @@ import { ABSENT, exists, readEntry, sameEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { isUnreadableName } from "../../host/walk.js";
 import type { SimulatedFs } from "../simulated-fs.js";
-import { backupIsGone, inTheWay, putBackFile, REMOVED, requireAbsent, requireDirectPath, restored } from "./files.js";
+import {
+  backupIsGone,
+  inTheWay,
+  planRestore,
+  putBackFile,
+  REMOVED,
+  requireAbsent,
+  requireDirectPath,
+} from "./files.js";
 import { changedSincePlan, NOTHING, type Reversal, type ReversalResult, type StepKind } from "./step.js";
 
 /** Nothing for a worktree that is gone, or that is still in a backup, where nobody works. */
@@ -35,7 +43,7 @@ export async function statusOf({ path, admin }: Worktree, fs: SimulatedFs): Prom
 }
 
 /** Removes a worktree that a run made, or restored from `origin`, unless someone has worked in it since. */
-export async function detached(
+export async function planDetach(
   repo: string,
   checkout: Worktree,
   fs: SimulatedFs,
@@ -64,16 +72,16 @@ const reverseAttach: Reversal<AttachStep> = async ({ repo, path, keepFiles }, co
   const checkout = worktreesOf(repo, fs).find((found) => found.path === path);
   if (!checkout) return NOTHING;
   const { admin } = checkout;
-  if (fs.has(path) && !keepFiles) return detached(repo, checkout, fs);
+  if (fs.has(path) && !keepFiles) return planDetach(repo, checkout, fs);
 
   const pointer = gitLayout.folder(path);
-  const untied = fs.has(path) ? putBackFile(pointer, fs.entry(pointer), context) : NOTHING;
-  if (!("steps" in untied)) return untied;
+  const unlinked = fs.has(path) ? putBackFile(pointer, fs.entry(pointer), context) : NOTHING;
+  if (!("steps" in unlinked)) return unlinked;
   fs.set(admin, ABSENT);
-  return { steps: [...untied.steps, { kind: "set-aside", path: admin }], summary: "untied from its clone" };
+  return { steps: [...unlinked.steps, { kind: "set-aside", path: admin }], summary: "untied from its clone" };
 };
 
-/** Among this many, one worktree's wait is spent on the others. */
+/** With this many, the wait in `postdateIndex` overlaps the checkout of other worktrees. */
 const MANY_WORKTREES = 16;
 
 async function checkOut(staging: string, steps: Step[]): Promise<void> {
@@ -82,7 +90,7 @@ async function checkOut(staging: string, steps: Step[]): Promise<void> {
   await (isAmongMany ? postdateIndex(staging) : backdateFiles(staging));
 }
 
-/** The worktree is built aside and renamed into place. Git names its record after the folder, so that is the token too. */
+/** Built in a staging folder and renamed into place. Git names the administrative folder after that folder: the token. */
 export const attachKind: StepKind<AttachStep> = {
   paths: ({ repo, path, branch }) => [path, gitLayout.branch(repo, branch)],
   async run({ repo, path, branch, keepFiles, patterns }, context) {
@@ -126,12 +134,12 @@ const reverseDetach: Reversal<DetachStep> = async (step, { fs, backupOf }) => {
   const missing = [admin, path].filter((place) => !fs.has(place));
   const steps = missing.flatMap((place) => {
     const copy = backupOf(place);
-    return copy && readEntry(copy).kind === "folder" ? restored(copy, place, fs).steps : [];
+    return copy && readEntry(copy).kind === "folder" ? planRestore(copy, place, fs).steps : [];
   });
   return steps.length < missing.length ? backupIsGone(path) : { steps, summary: "comes back with all its files" };
 };
 
-/** `git worktree remove` would delete the ignored files. */
+/** Moves the worktree into the backup. `git worktree remove` would delete the ignored files. */
 export const detachKind: StepKind<DetachStep> = {
   paths: ({ repo, path, admin, branch }) => [path, admin, gitLayout.branch(repo, branch)],
   async run({ repo, path, admin, branch, commit, spared }, context) {
@@ -145,10 +153,10 @@ export const detachKind: StepKind<DetachStep> = {
       context.setAside(admin);
     });
   },
-  clear({ path, admin }, scratch) {
-    for (const moved of [path, admin]) discard(scratch.stagingFor(moved));
-    // With the worktree gone, no later plan would take git's record of it away.
-    if (!exists(path) && worktreeOf(admin) === path) scratch.setAside(admin);
+  clear({ path, admin }, context) {
+    for (const moved of [path, admin]) discard(context.stagingFor(moved));
+    // With the worktree gone, no later plan would remove its administrative folder.
+    if (!exists(path) && worktreeOf(admin) === path) context.setAside(admin);
   },
   reverse: reverseDetach,
 };

@@ -10,18 +10,18 @@ export interface SkillResolution {
   skill: DeclaredSkill;
   /** For the lock. A blocked skill keeps the pin that it had, if any. */
   pin?: SkillPin;
-  /** What the layer holds now. */
+  /** What the layer has now. */
   installed?: VendoredSkill;
-  /** Absent when the layer holds this very version, scanned with the same waivers. */
+  /** Absent when the layer has this very version, scanned with the same waivers. */
   scanned?: { commit: string; result: ScanResult };
-  /** Why a skill that has a pin could not be had. */
+  /** Why a skill that has a pin could not be fetched. */
   unavailable?: Problem;
-  /** What the layer will hold. */
+  /** What the layer will have. */
   item?: VendorItem;
 }
 
-/** What can become of a skill after it was pinned, through no fault of the manifest. */
-const LOSSES = [
+/** Errors that a change at the source can cause for a pinned skill. */
+const UNAVAILABLE_CODES = [
   "PIN_GONE",
   "REF_NOT_FOUND",
   "SKILL_NOT_FOUND",
@@ -30,19 +30,19 @@ const LOSSES = [
   "SKILL_UNSAFE_PATH",
 ];
 
-function follows(pin: SkillPin, { source, ref, path, nameInSource }: DeclaredSkill): boolean {
+function fitsDeclaration(pin: SkillPin, { source, ref, path, nameInSource }: DeclaredSkill): boolean {
   const isSameSkill = path === undefined ? pin.name === nameInSource : pin.path === path;
   return pin.source === source.lockName && pin.ref === ref && isSameSkill;
 }
 
 /** The pin that fits the declaration, if there is one. With none in the lock, what is installed is adopted. */
-function standingPin(
+function currentPin(
   { lock, options }: OntologyContext,
   skill: DeclaredSkill,
-  held?: VendoredSkill,
+  installed?: VendoredSkill,
 ): SkillPin | undefined {
-  const pin = options.skillPins?.[skill.lockKey] ?? lock.skills[skill.lockKey] ?? held;
-  if (!pin || !follows(pin, skill)) return undefined;
+  const pin = options.skillPins?.[skill.lockKey] ?? lock.skills[skill.lockKey] ?? installed;
+  if (!pin || !fitsDeclaration(pin, skill)) return undefined;
   const { source, ref, name, path, commit } = pin;
   return { source, ref, name, path, commit };
 }
@@ -51,46 +51,55 @@ function isUpdated({ options }: OntologyContext, { lockKey }: DeclaredSkill): bo
   return options.updateSkills?.includes(lockKey) ?? false;
 }
 
-function unchanged({ lock }: OntologyContext, skill: DeclaredSkill, held?: VendoredSkill): SkillResolution {
-  return { skill, pin: lock.skills[skill.lockKey], installed: held, item: held && { name: skill.name, record: held } };
+function unchanged({ lock }: OntologyContext, skill: DeclaredSkill, installed?: VendoredSkill): SkillResolution {
+  return {
+    skill,
+    pin: lock.skills[skill.lockKey],
+    installed,
+    item: installed && { name: skill.name, record: installed },
+  };
 }
 
-async function examine(
+async function pinAndScan(
   context: OntologyContext,
   skill: DeclaredSkill,
-  held?: VendoredSkill,
-  standing?: SkillPin,
+  installed?: VendoredSkill,
+  current?: SkillPin,
 ): Promise<SkillResolution> {
   const { name } = skill;
   const accept = [...new Set(skill.accept)].sort();
   const pin =
-    standing && !isUpdated(context, skill)
-      ? standing
-      : await (await import("./review.js")).resolvePin(context, skill, standing);
-  if (held?.commit === pin.commit && held.path === pin.path && held.accept.join() === accept.join())
-    return { skill, pin, installed: held, item: { name, record: { ...pin, accept } } };
+    current && !isUpdated(context, skill)
+      ? current
+      : await (await import("./review.js")).resolvePin(context, skill, current);
+  if (installed?.commit === pin.commit && installed.path === pin.path && installed.accept.join() === accept.join())
+    return { skill, pin, installed, item: { name, record: { ...pin, accept } } };
 
   const { result, versions } = await (await import("./review.js")).review(context, skill, pin);
   const scanned = { commit: pin.commit, result };
   return result.verdict === "blocked"
-    ? { ...unchanged(context, skill, held), scanned }
-    : { skill, pin, installed: held, scanned, item: { name, record: { ...pin, accept }, versions } };
+    ? { ...unchanged(context, skill, installed), scanned }
+    : { skill, pin, installed, scanned, item: { name, record: { ...pin, accept }, versions } };
 }
 
-/** A stranger who deletes a repository must not keep the rest of a machine from being set up. */
-async function admit(context: OntologyContext, skill: DeclaredSkill, held?: VendoredSkill): Promise<SkillResolution> {
-  const standing = standingPin(context, skill, held);
+/** A pinned skill whose source is gone is reported as unavailable, and the rest of the plan goes on. */
+async function resolveSkill(
+  context: OntologyContext,
+  skill: DeclaredSkill,
+  installed?: VendoredSkill,
+): Promise<SkillResolution> {
+  const current = currentPin(context, skill, installed);
   try {
-    return await examine(context, skill, held, standing);
+    return await pinAndScan(context, skill, installed, current);
   } catch (error) {
     // Whether there is an update cannot be told without the source, and `check --remote` has to say so.
-    const losses = isUpdated(context, skill) ? LOSSES : [...LOSSES, "SOURCE_UNREACHABLE"];
-    if (!standing || !hasCode(error, ...losses)) throw error;
-    return { ...unchanged(context, skill, held), unavailable: (error as WopalError).problems[0] };
+    const tolerated = isUpdated(context, skill) ? UNAVAILABLE_CODES : [...UNAVAILABLE_CODES, "SOURCE_UNREACHABLE"];
+    if (!current || !hasCode(error, ...tolerated)) throw error;
+    return { ...unchanged(context, skill, installed), unavailable: (error as WopalError).problems[0] };
   }
 }
 
-/** Pins a layer's skills, scans those that are new to it, and shelves all but the blocked ones. */
+/** Pins a layer's skills, scans those that are new to it, and vendors all but the blocked ones. */
 export async function resolveSkills(
   context: OntologyContext,
   skills: DeclaredSkill[],
@@ -99,7 +108,9 @@ export async function resolveSkills(
 ): Promise<{ resolutions: SkillResolution[]; vendored?: string }> {
   if (skills.length === 0) return { resolutions: [] };
   const former = readVendored(context.history, branch, tip);
-  const resolutions = await Promise.all(skills.map((skill) => admit(context, skill, former?.skills.get(skill.name))));
+  const resolutions = await Promise.all(
+    skills.map((skill) => resolveSkill(context, skill, former?.skills.get(skill.name))),
+  );
   const items = resolutions.flatMap(({ item }) => item ?? []);
   return { resolutions, vendored: await writeVendored(context, branch, items, former) };
 }

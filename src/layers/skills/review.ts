@@ -17,7 +17,7 @@ interface Review {
 const reviews = new WeakMap<Store, Map<string, Promise<Review>>>();
 
 /** Whether the source has moved on from a pin without a change to the skill's folder. */
-async function isAsGood(store: Store, former: SkillPin, newest: SkillPin): Promise<boolean> {
+async function isSkillUnchanged(store: Store, former: SkillPin, newest: SkillPin): Promise<boolean> {
   const treeOf = ({ commit, path }: SkillPin): Promise<string | undefined> => store.idOf(`${commit}:${path}`);
   const [before, after] = await Promise.all([treeOf(former), treeOf(newest)]);
   if (!before || before !== after || former.path !== newest.path) return false;
@@ -25,7 +25,7 @@ async function isAsGood(store: Store, former: SkillPin, newest: SkillPin): Promi
   return (await store.mergeBase(former.commit, newest.commit)) === former.commit;
 }
 
-/** Pins what the source has now. A repository holds many skills, so a commit to another one moves no pin. */
+/** Pins what the source has now. A repository has many skills, so a commit to another one moves no pin. */
 export async function resolvePin(
   { store, manifest }: OntologyContext,
   skill: DeclaredSkill,
@@ -35,7 +35,7 @@ export async function resolvePin(
   const repository = await SkillRepository.atRef(store, source, ref, manifest.placeOf(...keyPath));
   const found = path === undefined ? { name, path: (await repository.skillNamed(name)).path } : { path };
   const newest = { source: source.lockName, ref, ...found, commit: repository.commit };
-  return former && (await isAsGood(store, former, newest)) ? former : newest;
+  return former && (await isSkillUnchanged(store, former, newest)) ? former : newest;
 }
 
 async function scanPinned({ store, manifest }: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {

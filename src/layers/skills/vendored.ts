@@ -21,7 +21,7 @@ interface VendoredSkills {
   skills: Map<string, VendoredSkill>;
 }
 
-/** A skill to put on a shelf. Without `versions`, its files are those on the former shelf. */
+/** A skill to vendor. Without `versions`, it keeps the files that were vendored before. */
 export interface VendorItem {
   name: string;
   record: VendoredSkill;
@@ -32,7 +32,7 @@ export function skillFolder(name: string): string {
   return `skills/${name}`;
 }
 
-/** The shelf that a branch stands on. */
+/** The vendored skills of a branch's baseline. */
 export function readVendored(history: History, branch: string, tip: string | undefined): VendoredSkills | undefined {
   const commit = (tip ? previousBaselines(history, branch, tip) : []).find((baseline) =>
     belongsTo(baseline, branch),
@@ -51,7 +51,7 @@ function recordsOf(items: VendorItem[]): string {
   return JSON.stringify(Object.fromEntries(entries));
 }
 
-/** The commit of the shelf that holds these skills. When that is the former one, git is not run. */
+/** The commit that contains these skills. When that is the former one, git is not run. */
 export async function writeVendored(
   { store, history }: OntologyContext,
   branch: string,
@@ -73,7 +73,7 @@ export async function writeVendored(
   return history.commit(tree, [], `External skills of ${branch}`, { Skills: records });
 }
 
-/** The edits that lay a shelf over a tree. Each skill replaces the whole folder of its name. */
+/** The edits that add the vendored skills to a tree. Each skill replaces the whole folder of its name. */
 export async function vendoredEdits(
   { store, history }: OntologyContext,
   vendored: string,

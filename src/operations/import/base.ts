@@ -12,10 +12,10 @@ export function baseFolders(home: string): string[] {
 }
 
 function isLinked(home: string, { clone }: FoundOntology): boolean {
-  const leadsThere = (name: string): boolean => realPath(join(home, name)) === realPath(join(clone.path, name));
+  const linksToClone = (name: string): boolean => realPath(join(home, name)) === realPath(join(clone.path, name));
   const folders = baseFolders(home);
   // A folder that the ontology lacks is the user's, whatever is in it.
-  return folders.some(leadsThere) && folders.every((name) => leadsThere(name) || !exists(join(clone.path, name)));
+  return folders.some(linksToClone) && folders.every((name) => linksToClone(name) || !exists(join(clone.path, name)));
 }
 
 async function isCopied(home: string, { clone }: FoundOntology): Promise<boolean> {

@@ -11,11 +11,11 @@ import { portablePath } from "../../manifest/paths.js";
 import { BASE } from "../../resources/home/base.js";
 import { groupIds } from "../../resources/ids.js";
 import { baseFolders, findBase } from "./base.js";
-import { findOntologies, ontologyRemarks, type Remark } from "./ontologies.js";
+import { findOntologies, ontologyNotices, type Remark } from "./ontologies.js";
 import { describeSpaces } from "./spaces.js";
 import { findWorktrees } from "./worktrees.js";
 
-/** Takes out the innermost thing at a key path that the rest can do without, and says what that was. */
+/** Deletes the innermost optional entry on a key path, and gives its id and label. */
 function drop(
   config: Config,
   [section, name = "", key, item = ""]: readonly string[],
@@ -45,7 +45,7 @@ function drop(
   return undefined;
 }
 
-/** Leaves out what a manifest cannot hold, such as a space inside another, and says so. */
+/** Leaves out what a manifest does not allow, such as a space inside another, with a notice for each. */
 export async function dropInvalid(config: Config, folder: string, home: string): Promise<Remark[]> {
   try {
     await loadManifestText(join(folder, "import.json"), JSON.stringify(config), { home });
@@ -54,16 +54,16 @@ export async function dropInvalid(config: Config, folder: string, home: string):
     const [problem] = error instanceof WopalError ? error.problems : [];
     const [id, label] = drop(config, problem?.keyPath ?? []) ?? [];
     if (id === undefined) throw error;
-    const remark = {
+    const notice = {
       id,
       summary: `${label} is left out: ${problem?.cause}`,
       next: "Put that right, and import again.",
     };
-    return [remark, ...(await dropInvalid(config, folder, home))];
+    return [notice, ...(await dropInvalid(config, folder, home))];
   }
 }
 
-function homeRemarks(home: string, { base }: Config): Remark[] {
+function homeNotices(home: string, { base }: Config): Remark[] {
   const [folders, manifests] = [baseFolders(home), knownManifests(home).map(displayPath)];
   return [
     base === false &&
@@ -77,7 +77,7 @@ function homeRemarks(home: string, { base }: Config): Remark[] {
       summary: `this home already has ${listed(manifests)}, whose overlays, skills and other keys are not imported`,
       next: "Read the plan before you apply this one.",
     },
-  ].filter((remark) => remark !== false);
+  ].filter((notice) => notice !== false);
 }
 
 /** The content of a manifest at `path` that declares a home as it is. It only reads, and never uses the network. */
@@ -104,11 +104,11 @@ export async function describeHome(home: string, path: string): Promise<{ config
   return {
     config,
     remarks: [
-      ...ontologyRemarks(home, registry, ontologies),
+      ...ontologyNotices(home, registry, ontologies),
       ...remarks,
-      ...spaces.flatMap(({ remark }) => remark ?? []),
+      ...spaces.flatMap(({ notice }) => notice ?? []),
       ...dropped,
-      ...homeRemarks(home, config),
+      ...homeNotices(home, config),
     ],
   };
 }

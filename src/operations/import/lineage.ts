@@ -21,7 +21,7 @@ export interface Lineage {
 /** Each type's commits, less those of main. */
 type Commits = Map<string, Set<string>>;
 
-/** The type that has most of these commits. Of a type and one built on it, that is the lower. */
+/** The type that has most of these commits. Of a type and one built on it, that is the parent. */
 function closest(commits: Set<string>, candidates: Commits): string {
   const [best] = [...candidates]
     .map(([type, own]) => ({ type, size: own.size, shared: [...own].filter((id) => commits.has(id)).length }))
@@ -30,7 +30,7 @@ function closest(commits: Set<string>, candidates: Commits): string {
   return best?.type ?? COMMON_TYPE;
 }
 
-/** `remote` is the one that stands for the source. */
+/** `remote` is the one that points at the source. */
 export async function readLineage(clone: Clone, remote: string | undefined): Promise<Lineage> {
   const prefix = `${remote}/`;
   const tracked = [...clone.tracking.keys()].flatMap((name) =>
@@ -55,9 +55,9 @@ export async function readLineage(clone: Clone, remote: string | undefined): Pro
 
   const declare = (own: Set<string>): TypeConfig => {
     // A local parent counts only if all of it is in this type, so no two can extend each other.
-    const isBelow = ([type, other]: [string, Set<string>]): boolean =>
+    const isPossibleParent = ([type, other]: [string, Set<string>]): boolean =>
       published.includes(type) || (other.size < own.size && [...other].every((id) => own.has(id)));
-    const parent = closest(own, new Map([...commits].filter(isBelow)));
+    const parent = closest(own, new Map([...commits].filter(isPossibleParent)));
     return parent === COMMON_TYPE ? {} : { extends: parent };
   };
   const local = [...commits].filter(([type]) => !published.includes(type));

@@ -21,7 +21,7 @@ export interface Remark {
   next?: string;
 }
 
-/** A remote's address, as a manifest in `folder` may hold it. To git, a relative path starts at the repository. */
+/** A remote's address, as a manifest in `folder` declares it. To git, a relative path starts at the repository. */
 export function declaredAddress(url: string, repository: string, folder: string): string {
   const isPath = isAbsolute(url) || !(url.includes(":") || hostedRepository(url));
   return isPath ? portablePath(resolve(repository, url), folder) : withoutCredentials(url);
@@ -42,8 +42,8 @@ function sourceRemote({ remotes }: Clone): string | undefined {
 
 async function describe(name: string, clone: Clone, registry: Registry, folder: string): Promise<FoundOntology> {
   const remote = sourceRemote(clone);
-  const unhosted = registry.ontologies.get(name)?.upstream === STARTER ? STARTER : clone.path;
-  const source = (remote && clone.remotes.get(remote)) ?? unhosted;
+  const fallback = registry.ontologies.get(name)?.upstream === STARTER ? STARTER : clone.path;
+  const source = (remote && clone.remotes.get(remote)) ?? fallback;
   const origin = clone.remotes.get("origin");
   const lineage = await readLineage(clone, remote);
   const config: OntologyConfig = {
@@ -68,9 +68,9 @@ export async function findOntologies(home: string, registry: Registry, folder: s
   return (await Promise.all(found)).flat();
 }
 
-export function ontologyRemarks(home: string, registry: Registry, found: FoundOntology[]): Remark[] {
+export function ontologyNotices(home: string, registry: Registry, found: FoundOntology[]): Remark[] {
   const remarks: Remark[] = [];
-  const remark = (name: string, summary: string, next: string): void => {
+  const notice = (name: string, summary: string, next: string): void => {
     remarks.push({ id: groupIds.ontology(name), summary: `ontology ${name} ${summary}`, next });
   };
   const folders = listFolder(homeLayout.ontologies(home)).filter((name) => !name.startsWith("."));
@@ -78,15 +78,15 @@ export function ontologyRemarks(home: string, registry: Registry, found: FoundOn
     if (found.some((ontology) => ontology.name === name)) continue;
     const place = displayPath(homeLayout.ontology(home, name));
     const next = "Move or link its clone there (a shallow one needs `git fetch --unshallow`), and import again.";
-    remark(name, `is left out: ${place} is not a whole, sound clone`, next);
+    notice(name, `is left out: ${place} is not a whole, sound clone`, next);
   }
   for (const { name, clone, config } of found) {
     if (clone.remotes.size === 0 && config.source !== STARTER) {
       const next = `Push ${shellWord(clone.path)} somewhere and make that its \`source\`, for other machines to get it.`;
-      remark(name, "has no remote, so its clone is its source", next);
+      notice(name, "has no remote, so its clone is its source", next);
     }
     if ([...clone.remotes.values()].some((url) => url !== withoutCredentials(url)))
-      remark(
+      notice(
         name,
         "has a credential in its address, which the manifest leaves out",
         "Give it to a git credential helper.",

@@ -33,14 +33,14 @@ export async function findRepos(root: string, folder: string): Promise<[path: st
     (path) => !path.startsWith(`${WORKTREE}/`) && readEntry(gitLayout.folder(join(root, path))).kind === "folder",
   );
   const found = clones.map(async (path): Promise<[string, string][]> => {
-    // A damaged repository is its owner's business.
+    // A damaged repository is skipped.
     const url = (await readRemotes(join(root, path)).catch(() => undefined))?.get("origin");
     return url ? [[path, declaredAddress(url, join(root, path), folder)]] : [];
   });
   return (await Promise.all(found)).flat();
 }
 
-type Lists = Pick<SpaceMeta, "include" | "exclude">;
+type Selection = Pick<SpaceMeta, "include" | "exclude">;
 
 function recordedMeta(root: string): SpaceMeta | undefined {
   try {
@@ -52,13 +52,13 @@ function recordedMeta(root: string): SpaceMeta | undefined {
   }
 }
 
-/** The lists on record, unless the worktree was plainly not checked out from them. */
-function recordedLists(
+/** The recorded `include` and `exclude`, unless the worktree was plainly not checked out from them. */
+function recordedSelection(
   { ontology }: FoundWorktree,
   meta: SpaceMeta | undefined,
   patterns: Patterns,
   isAssembled: boolean,
-): Lists | undefined {
+): Selection | undefined {
   const none = { include: [], exclude: [] };
   if (ontology.lineage.archetypes) return patterns ? (meta ?? (isAssembled ? none : undefined)) : undefined;
   if (!patterns) return none;
@@ -66,7 +66,7 @@ function recordedLists(
 }
 
 /** Lists that select just what a worktree has checked out, whatever its type would. */
-async function listsOnDisk({ root, admin, ontology }: FoundWorktree): Promise<Lists> {
+async function selectionOnDisk({ root, admin, ontology }: FoundWorktree): Promise<Selection> {
   const files = await indexedFiles(join(root, WORKTREE), admin);
   const withAncestors = (path: string): string[] => [...ancestorsOf(path), path];
   const present = new Set(files.present.flatMap(withAncestors));
@@ -80,10 +80,10 @@ async function listsOnDisk({ root, admin, ontology }: FoundWorktree): Promise<Li
 
 /** A space's type and selection, under which it has the files that it has now. `registered` is the registry's type. */
 export async function findSelection(
-  checkout: FoundWorktree,
+  worktree: FoundWorktree,
   registered: string | undefined,
 ): Promise<Pick<SpaceConfig, "type" | "include" | "exclude">> {
-  const { root, admin, branch, ontology } = checkout;
+  const { root, admin, branch, ontology } = worktree;
   const { lineage } = ontology;
   const meta = recordedMeta(root);
   const patterns = readPatterns(admin);
@@ -92,50 +92,50 @@ export async function findSelection(
   const type = recorded.find((name) => name !== undefined && lineage.has(name)) ?? (await lineage.typeOf(branch));
 
   const { include, exclude } =
-    recordedLists(checkout, meta, patterns, type === assembled) ?? (await listsOnDisk(checkout));
+    recordedSelection(worktree, meta, patterns, type === assembled) ?? (await selectionOnDisk(worktree));
   return { type, ...(include.length > 0 && { include }), ...(exclude.length > 0 && { exclude }) };
 }
 
 interface FoundSpace {
   name: string;
   config: SpaceConfig;
-  remark?: Remark;
+  notice?: Remark;
 }
 
 function formerName({ root, branch, registered }: FoundWorktree): string {
   return registered ?? /^space\/(.+)/.exec(branch)?.[1] ?? basename(root);
 }
 
-/** Names that a manifest can hold. Those that can stay are given out first, and the registry's before the others. */
-function nameAll(checkouts: FoundWorktree[]): Map<FoundWorktree, string> {
+/** Gives each space a valid, unique name. Names that are valid already go first, and among them the registry's. */
+function assignNames(checkouts: FoundWorktree[]): Map<FoundWorktree, string> {
   const names = new Map<FoundWorktree, string>();
-  const rank = (checkout: FoundWorktree): number =>
-    nameLike(formerName(checkout), "") !== formerName(checkout) ? 2 : checkout.registered ? 0 : 1;
-  for (const checkout of checkouts.toSorted((a, b) => rank(a) - rank(b)))
-    names.set(checkout, nameLike(formerName(checkout), "space", [...names.values()]));
+  const rank = (worktree: FoundWorktree): number =>
+    nameLike(formerName(worktree), "") !== formerName(worktree) ? 2 : worktree.registered ? 0 : 1;
+  for (const worktree of checkouts.toSorted((a, b) => rank(a) - rank(b)))
+    names.set(worktree, nameLike(formerName(worktree), "space", [...names.values()]));
   return names;
 }
 
 async function describe(
-  checkout: FoundWorktree,
+  worktree: FoundWorktree,
   name: string,
   registry: Registry,
   folder: string,
 ): Promise<FoundSpace> {
-  const { root, ontology, registered = name } = checkout;
+  const { root, ontology, registered = name } = worktree;
   const repos = await findRepos(root, folder);
   const config: SpaceConfig = {
     path: portablePath(root, folder),
     ontology: ontology.name,
-    ...(await findSelection(checkout, registry.spaces.get(registered)?.type)),
+    ...(await findSelection(worktree, registry.spaces.get(registered)?.type)),
     ...(repos.length > 0 && { repos: Object.fromEntries(repos) }),
   };
-  if (name === formerName(checkout)) return { name, config };
-  const summary = `the space at ${displayPath(root)} is named ${name}: the manifest cannot hold "${formerName(checkout)}" for it`;
-  return { name, config, remark: { id: groupIds.space(name), summary } };
+  if (name === formerName(worktree)) return { name, config };
+  const summary = `the space at ${displayPath(root)} is named ${name}: the manifest cannot hold "${formerName(worktree)}" for it`;
+  return { name, config, notice: { id: groupIds.space(name), summary } };
 }
 
 /** The declarations of spaces, for a manifest in `folder`. */
 export function describeSpaces(checkouts: FoundWorktree[], registry: Registry, folder: string): Promise<FoundSpace[]> {
-  return Promise.all([...nameAll(checkouts)].map(([checkout, name]) => describe(checkout, name, registry, folder)));
+  return Promise.all([...assignNames(checkouts)].map(([worktree, name]) => describe(worktree, name, registry, folder)));
 }

@@ -14,7 +14,7 @@ import type { FoundOntology, Remark } from "./ontologies.js";
 /** A space that can be adopted as it is. */
 export interface FoundWorktree {
   root: string;
-  /** Git's record of its worktree. */
+  /** Git's administrative folder for its worktree. */
   admin: string;
   ontology: FoundOntology;
   branch: string;
@@ -88,7 +88,7 @@ async function inspect(
   return { root, admin, ontology, branch, registered: registered ?? names[0] };
 }
 
-/** The spaces of a home. The registry and git's own records each make up for what the other lacks. */
+/** The spaces of a home. It combines the registry with git's worktree records, since either may lack one. */
 export async function findWorktrees(
   registry: Registry,
   ontologies: FoundOntology[],
