@@ -84,7 +84,7 @@ export class Run {
       await kindOf(step).run(step, context);
     } catch (error) {
       try {
-        await kindOf(step).clear?.(step, context);
+        await kindOf(step).cleanUp?.(step, context);
         this.journal.add({ event: "ended", n, result: "failed" });
       } catch {
         // Perhaps for the same reason, such as a full disk. The step stays open, and the next run cleans it up.
@@ -110,7 +110,7 @@ export class Run {
         const paths = makeFolders(dirname(path));
         if (paths.length > 0) this.journal.add({ event: "folders", n, paths });
       },
-      inTurn: (key, work) => this.queueFor(key).add(work),
+      exclusively: (key, work) => this.queueFor(key).add(work),
       once: (key, work) => {
         const done = this.onceResults.get(key) ?? work();
         this.onceResults.set(key, done);

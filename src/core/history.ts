@@ -22,27 +22,27 @@ interface RecordedStep {
   folders: string[];
 }
 
-export interface PastChange extends ChangeBegan {
+export interface RecordedChange extends ChangeBegan {
   steps: RecordedStep[];
   isDone: boolean;
 }
 
 /** A run as its journal records it. */
-export interface PastRun extends Pick<RunBegan, "command" | "manifest" | "undoes" | "time"> {
+export interface RecordedRun extends Pick<RunBegan, "command" | "manifest" | "undoes" | "time"> {
   id: string;
   journal: Journal;
   /** Those that touched something, in the order in which they began. */
-  changes: PastChange[];
+  changes: RecordedChange[];
   /** It was not killed, and every change that it began was made. */
   isComplete: boolean;
   /** Each time that it was reversed: by which run, unless nothing was left to reverse. */
   reversals: RunUndone[];
 }
 
-function readRun(journal: Journal): PastRun | undefined {
+function readRun(journal: Journal): RecordedRun | undefined {
   const [first, ...lines] = journal.read();
   if (first?.event !== "run") return undefined;
-  const changes = new Map<string, PastChange>();
+  const changes = new Map<string, RecordedChange>();
   const steps = new Map<number, RecordedStep>();
   for (const line of lines) {
     if (line.event === "change") {
@@ -68,35 +68,35 @@ function readRun(journal: Journal): PastRun | undefined {
 }
 
 /** Every run of a home that changed something, oldest first. */
-export function readHistory(home: string): PastRun[] {
+export function readHistory(home: string): RecordedRun[] {
   return runIds(home)
     .flatMap((id) => readRun(new Journal(home, id)) ?? [])
     .filter(({ changes }) => changes.length > 0);
 }
 
 /** The latest undo of a run that has not itself been undone. */
-export function standingReversal(run: PastRun, history: PastRun[]): RunUndone | undefined {
+export function activeUndo(run: RecordedRun, history: RecordedRun[]): RunUndone | undefined {
   return run.reversals.findLast(({ by }) => {
     const undo = history.find(({ id }) => id === by);
-    return !undo || !standingReversal(undo, history);
+    return !undo || !activeUndo(undo, history);
   });
 }
 
 /** What a run overwrote or removed, as far as it is still kept. */
-function backupsOf({ changes }: PastRun): Backup[] {
+function backupsOf({ changes }: RecordedRun): Backup[] {
   return changes.flatMap(({ steps }) => steps.flatMap(({ backups }) => backups)).filter(({ copy }) => exists(copy));
 }
 
-export interface RunSummary extends Pick<PastRun, "id" | "time" | "command" | "manifest" | "undoes"> {
+export interface RunSummary extends Pick<RecordedRun, "id" | "time" | "command" | "manifest" | "undoes"> {
   status: "done" | "incomplete" | "undone" | "partly-undone";
   undoneBy?: string;
-  changes: Pick<PastChange, "id" | "action" | "summary">[];
+  changes: Pick<RecordedChange, "id" | "action" | "summary">[];
   /** The folder with the backups. */
   backup?: string;
   backups: Omit<Backup, "n">[];
 }
 
-function statusOf({ isComplete }: PastRun, reversal?: RunUndone): RunSummary["status"] {
+function statusOf({ isComplete }: RecordedRun, reversal?: RunUndone): RunSummary["status"] {
   if (reversal) return reversal.partly ? "partly-undone" : "undone";
   return isComplete ? "done" : "incomplete";
 }
@@ -106,7 +106,7 @@ export function summarizeHistory(home: string): RunSummary[] {
   const history = readHistory(home);
   return history.toReversed().map((run) => {
     const { id, time, command, manifest, undoes, changes, journal } = run;
-    const [reversal, backups] = [standingReversal(run, history), backupsOf(run)];
+    const [reversal, backups] = [activeUndo(run, history), backupsOf(run)];
     return {
       ...{ id, time, command, manifest, undoes },
       status: statusOf(run, reversal),

@@ -4,9 +4,9 @@ import { parseStored, type StoredFormat } from "../common/stored.js";
 import type { JournalLine, RunBegan } from "../generated/journal.js";
 import validate from "../generated/validators/journal.cjs";
 import { homeLayout } from "../home/layout.js";
-import { appendLine, copyFile, discard, makeFolders, moveAcross, placeFile } from "../host/disk.js";
+import { appendLine, copyFile, makeFolders, moveAcross, placeFile, removeTree } from "../host/disk.js";
 import { exists, listFolder, readText, writeNewFile } from "../host/files.js";
-import type { Scratch } from "./steps/step.js";
+import type { CleanupContext } from "./steps/step.js";
 
 /** Backups can contain `.env`. */
 const PRIVATE = 0o700;
@@ -75,7 +75,7 @@ export class Journal {
   reopen(): void {
     const text = readText(this.file) ?? "\n";
     const staging = `${this.file}.new`;
-    discard(staging);
+    removeTree(staging);
     if (!text.endsWith("\n")) placeFile(this.file, text.slice(0, text.lastIndexOf("\n") + 1), staging);
   }
 
@@ -85,7 +85,7 @@ export class Journal {
   }
 
   finish(): void {
-    discard(this.marker);
+    removeTree(this.marker);
   }
 
   backUp(n: number, path: string): void {
@@ -110,7 +110,7 @@ export class Journal {
 }
 
 /** The marker and staging names of one step, which a later run can work out from the journal. */
-export function stagingNames(runToken: string, n: number): Pick<Scratch, "token" | "stagingFor"> {
+export function stagingNames(runToken: string, n: number): Pick<CleanupContext, "token" | "stagingFor"> {
   const token = `wopal-${runToken}-${n}`;
   return { token, stagingFor: (path) => join(dirname(path), token) };
 }

@@ -6,7 +6,7 @@ import { lockHolder, withLock } from "../host/lock.js";
 import { Journal, runIds, stagingNames } from "./journal.js";
 import { updateState } from "./state-update.js";
 import { kindOf } from "./steps/index.js";
-import type { Scratch } from "./steps/step.js";
+import type { CleanupContext } from "./steps/step.js";
 
 function writerLock(home: string): string {
   return join(homeLayout.reconcile(home), "writer");
@@ -40,7 +40,7 @@ function recordState(home: string, run: string, lines: JournalLine[]): void {
   updateState(home, update, { run, undone, placed });
 }
 
-function cleanupContext(journal: Journal, token: string, n: number): Scratch {
+function cleanupContext(journal: Journal, token: string, n: number): CleanupContext {
   const names = stagingNames(token, n);
   return {
     ...names,
@@ -57,7 +57,7 @@ async function recover(home: string, journal: Journal): Promise<void> {
   const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
   const open = lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
   for (const { n, step } of open) {
-    if (first?.event === "run") await kindOf(step).clear?.(step, cleanupContext(journal, first.token, n));
+    if (first?.event === "run") await kindOf(step).cleanUp?.(step, cleanupContext(journal, first.token, n));
     journal.add({ event: "ended", n, result: "interrupted" });
   }
   recordState(home, journal.id, lines);

@@ -2,7 +2,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { memoized } from "../common/memo.js";
 import { isAtOrBelow } from "../common/paths.js";
 import type { Entry } from "../generated/plan.js";
-import { ownRefs } from "../git/work.js";
+import { localRefs } from "../git/repositories.js";
 import { ABSENT, FOLDER, fileEntry, listFolder, readBytes, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 
@@ -13,7 +13,7 @@ type Content = { from: string } | { entry: Entry; text?: string };
 export class SimulatedFs {
   private readonly writes: { path: string; content: Content }[] = [];
   private readonly tips: { repo: string; ref: string; commit: string | null }[] = [];
-  private readonly refsAt = memoized(ownRefs);
+  private readonly refsAt = memoized(localRefs);
 
   /** Gives a function that forgets all that is noted from now on. */
   mark(): () => void {

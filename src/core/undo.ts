@@ -3,14 +3,14 @@ import { isAtOrBelow } from "../common/paths.js";
 import type { Step } from "../generated/plan.js";
 import type { Cache } from "../git/cache.js";
 import { ABSENT, FOLDER } from "../host/files.js";
-import type { Backup, PastChange, PastRun } from "./history.js";
+import type { Backup, RecordedChange, RecordedRun } from "./history.js";
 import { SimulatedFs } from "./simulated-fs.js";
 import { put } from "./steps/files.js";
 import { kindOf } from "./steps/index.js";
-import type { Lasting, Left, Reversed } from "./steps/step.js";
+import type { Irreversible, Refusal, Reversed } from "./steps/step.js";
 
 /** A change is undone completely or not at all. */
-export type ChangeReversal = Left | { parts: Reversed[]; lasting: Lasting[] };
+export type ChangeReversal = Refusal | { parts: Reversed[]; irreversible: Irreversible[] };
 
 /** Reverses the changes of one run, which must be passed in reverse order. */
 export class Reverser {
@@ -20,7 +20,7 @@ export class Reverser {
   private readonly folders: string[];
 
   constructor(
-    run: PastRun,
+    run: RecordedRun,
     private readonly cache: Cache,
   ) {
     const steps = run.changes.flatMap((change) => change.steps);
@@ -28,11 +28,11 @@ export class Reverser {
     this.folders = steps.flatMap(({ folders }) => folders).sort((a, b) => b.length - a.length);
   }
 
-  async reverse(change: PastChange): Promise<ChangeReversal> {
+  async reverse(change: RecordedChange): Promise<ChangeReversal> {
     const { fs, cache } = this;
     const rollBack = fs.mark();
     const parts: Reversed[] = [];
-    const lasting: Lasting[] = [];
+    const irreversible: Irreversible[] = [];
     for (const { step, result, backups } of change.steps.toReversed()) {
       if (result === "failed") continue;
       const rollBackStep = fs.mark();
@@ -42,7 +42,7 @@ export class Reverser {
         firstBackupOf: (path) => copyOf(path, this.backups),
       });
       if ("steps" in reversal) parts.push(reversal, this.removeEmptyFolders(step));
-      else if ("lasting" in reversal) lasting.push(reversal);
+      else if ("irreversible" in reversal) irreversible.push(reversal);
       // A killed step whose result is not there never took effect, so there is nothing to undo.
       else if (result !== "done") rollBackStep();
       else {
@@ -50,7 +50,7 @@ export class Reverser {
         return reversal;
       }
     }
-    return { parts: parts.filter(({ steps }) => steps.length > 0), lasting };
+    return { parts: parts.filter(({ steps }) => steps.length > 0), irreversible };
   }
 
   /** Removes the folders that the run made above a step's paths, once they are empty. */

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
-import { discard, removeEntry } from "../host/disk.js";
+import { removeEntry, removeTree } from "../host/disk.js";
 import { exists, isVacant, readBytes, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { ifInterrupted, removeLocks, requireIndexUnlocked, withMarker } from "./locks.js";
@@ -78,7 +78,7 @@ export async function removeIncoming(
   for (const { path } of ours.filter((change) => change.after)) {
     const absolute = join(worktree, path);
     if (realPath(dirname(absolute)) !== dirname(absolute)) continue;
-    if (readEntry(absolute).kind !== "folder") discard(absolute);
+    if (readEntry(absolute).kind !== "folder") removeTree(absolute);
     for (const folder of ancestorsOf(path)
       .reverse()
       .map((name) => join(worktree, name))) {

@@ -12,7 +12,7 @@ export type WorktreeBlocker =
   | { kind: "uncommitted" | "in-the-way"; files: string[] };
 
 /** The blocker for a worktree that is on another branch, or in the middle of a merge or the like. */
-export function unsettled(status: WorktreeStatus, branch: string): WorktreeBlocker | undefined {
+export function branchBlocker(status: WorktreeStatus, branch: string): WorktreeBlocker | undefined {
   if (status.operation) return { kind: "operation", operation: status.operation };
   return status.branch === branch ? undefined : { kind: "other-branch", branch: status.branch };
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { discard } from "../host/disk.js";
+import { removeTree } from "../host/disk.js";
 import { exists, writeNewFile } from "../host/files.js";
 import { walk } from "../host/walk.js";
 import { gitFolderOf } from "./worktrees.js";
@@ -9,16 +9,16 @@ import { gitFolderOf } from "./worktrees.js";
 
 /** Removes the locks of these files of a repository or linked worktree, such as `config` or `refs/heads/main`. */
 export function removeLocks(worktree: string, ...names: string[]): void {
-  for (const name of names) discard(join(gitFolderOf(worktree), `${name}.lock`));
+  for (const name of names) removeTree(join(gitFolderOf(worktree), `${name}.lock`));
 }
 
 export async function removeLocksBelow(folder: string): Promise<void> {
-  for (const { path } of await walk(folder)) if (path.endsWith(".lock")) discard(join(folder, path));
+  for (const { path } of await walk(folder)) if (path.endsWith(".lock")) removeTree(join(folder, path));
 }
 
 /** Git takes this lock to delete any ref. */
 export function removePackedRefsLock(gitFolder: string): void {
-  for (const name of ["packed-refs.new", "packed-refs.lock"]) discard(join(gitFolder, name));
+  for (const name of ["packed-refs.new", "packed-refs.lock"]) removeTree(join(gitFolder, name));
 }
 
 export function requireIndexUnlocked(worktree: string): void {
@@ -32,7 +32,7 @@ export function requireIndexUnlocked(worktree: string): void {
 export async function withMarker(worktree: string, token: string, work: () => Promise<void>): Promise<void> {
   writeNewFile(join(gitFolderOf(worktree), token), "");
   await work();
-  discard(join(gitFolderOf(worktree), token));
+  removeTree(join(gitFolderOf(worktree), token));
 }
 
 /** Runs `cleanUp` only if `withMarker` began with this token and did not finish. */
@@ -40,5 +40,5 @@ export async function ifInterrupted(worktree: string, token: string, cleanUp: ()
   const marker = join(gitFolderOf(worktree), token);
   if (!exists(marker)) return;
   await cleanUp();
-  discard(marker);
+  removeTree(marker);
 }

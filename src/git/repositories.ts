@@ -1,10 +1,10 @@
 import { basename, dirname, join } from "node:path";
 import { coalesced } from "../common/batch.js";
 import { withoutCredentials } from "../common/text.js";
-import { writeNewFile } from "../host/files.js";
+import { exists, writeNewFile } from "../host/files.js";
 import { MAIN } from "./refs.js";
-import { git, gitInEach, objectsFrom } from "./run.js";
-import { backdateFiles } from "./worktrees.js";
+import { git, gitInEach, nulSeparated, objectsFrom } from "./run.js";
+import { adminFolders, backdateFiles, gitFolderOf } from "./worktrees.js";
 
 /** Paths in a repository that is not bare or a linked worktree (gitrepository-layout). */
 export const gitLayout = {
@@ -81,4 +81,38 @@ export async function describeHead(folder: string): Promise<string | undefined> 
   return (
     (await tryGit(folder, ["branch", "--show-current"])) ?? tryGit(folder, ["rev-parse", "--verify", "--short", "HEAD"])
   );
+}
+
+function within(repo: string): { env: Record<string, string> } {
+  return { env: { GIT_DIR: join(repo, ".git"), GIT_WORK_TREE: repo } };
+}
+
+/** A repository's branches and stash, by their full names. */
+export async function localRefs(repo: string): Promise<Record<string, string>> {
+  const args = ["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/stash"];
+  const lines = (await git(repo, args, within(repo))).split("\n").filter(Boolean);
+  return Object.fromEntries(lines.map((line) => line.split(" ")));
+}
+
+/** The edited, untracked and ignored paths of a repository. */
+export async function dirtyPaths(repo: string): Promise<string[]> {
+  const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored"];
+  return nulSeparated(await git(repo, args, within(repo))).map((record) => record.slice("XY ".length));
+}
+
+/** Whether a repository has a commit that none of its remotes is known to have. */
+export async function hasUnpushedCommits(repo: string): Promise<boolean> {
+  const args = ["rev-list", "--max-count=1", "--exclude=refs/tags/*", "--all", "--not", "--remotes"];
+  return (await git(repo, args, within(repo))) !== "";
+}
+
+export function hasLinkedWorktrees(repo: string): boolean {
+  return adminFolders(repo).length > 0;
+}
+
+/** The files in a repository's index. */
+export async function trackedIn(repo: string): Promise<string[]> {
+  return exists(join(gitFolderOf(repo), "index"))
+    ? nulSeparated(await git(repo, ["ls-files", "-z"], within(repo)))
+    : [];
 }

@@ -4,6 +4,7 @@ import PQueue from "p-queue";
 import { batched } from "../common/batch.js";
 import { hasCode } from "../common/errors.js";
 import { exists } from "../host/files.js";
+import { isUnreadableName, walk } from "../host/walk.js";
 import { git, gitInEach } from "./run.js";
 import { gitFolderOf } from "./worktrees.js";
 
@@ -102,4 +103,14 @@ export async function worktreeStatus(path: string, gitFolder?: string): Promise<
     else if (key === "branch.oid" && value !== "(initial)") status.commit = value;
   }
   return status;
+}
+
+/** The edited and untracked files of a worktree, one by one. */
+export async function uncommittedIn({ path, edited, untracked }: WorktreeStatus): Promise<string[]> {
+  const expanded = untracked.map(async (name) => {
+    if (!name.endsWith("/") || isUnreadableName(join(path, name))) return [name];
+    const files = (await walk(join(path, name))).filter(({ kind }) => kind !== "folder");
+    return files.map((file) => name + file.path);
+  });
+  return [...edited, ...(await Promise.all(expanded)).flat()];
 }

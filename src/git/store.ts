@@ -1,13 +1,16 @@
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { batched } from "../common/batch.js";
+import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
+import type { Source } from "../common/source.js";
+import { didYouMean, listed } from "../common/text.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
-import type { Cache } from "./cache.js";
+import type { Cache, SourceRefs } from "./cache.js";
+import { MAIN } from "./refs.js";
 import { type GitOptions, type GitResult, git, nulSeparated, objectsFrom, runGit } from "./run.js";
-import type { TreeFile } from "./trees.js";
-import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type Version } from "./trees.js";
+import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type TreeFile, type Version } from "./trees.js";
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
 export type TreeEdits = Map<string, Version | undefined>;
@@ -151,4 +154,30 @@ function parseObjects(output: Buffer): GitObject[] {
     else objects.push({ type: first === "symlink" ? "outside" : "missing" });
   }
   return objects;
+}
+
+/** The commit of a branch, tag or commit id in a source, or of its default branch. */
+export async function resolveRef(
+  store: Store,
+  source: Source,
+  refs: SourceRefs,
+  ref: string | undefined,
+  place: string,
+): Promise<string> {
+  const named =
+    ref === undefined ? (refs.head ?? refs.branches.get(MAIN)) : (refs.branches.get(ref) ?? refs.tags.get(ref));
+  if (named) return named;
+  if (ref === undefined) {
+    const next = `Name one with \`ref\`. It has: ${listed([...refs.branches.keys()], 20) || "no commit yet"}.`;
+    throw new WopalError("REF_NOT_FOUND", { place, cause: `${source.label} has no default branch`, next });
+  }
+  if (/^[0-9a-f]{40}$/i.test(ref)) await store.cache.fetchCommit(source, ref);
+  const commit = /^[0-9a-f]{4,40}$/i.test(ref) && (await store.idOf(`${ref}^{commit}`));
+  if (commit) return commit;
+  const next = didYouMean(ref, [...refs.branches.keys(), ...refs.tags.keys()]);
+  throw new WopalError("REF_NOT_FOUND", {
+    place,
+    cause: `${source.label} has no branch, tag or commit "${ref}"`,
+    next,
+  });
 }

@@ -27,7 +27,7 @@ export function placeNewFile(path: string, content: string, staging: string): vo
     fs.writeFileSync(staging, content, { flag: "wx" });
     fs.linkSync(staging, path);
   } finally {
-    discard(staging);
+    removeTree(staging);
   }
 }
 
@@ -47,7 +47,7 @@ export function removeEntry(path: string): void {
 }
 
 /** Deletes without a backup: only for wopal's own scratch files and leftovers. */
-export function discard(path: string): void {
+export function removeTree(path: string): void {
   unlessAbsent(() => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
 }
 
@@ -71,7 +71,7 @@ export function moveAcross(from: string, to: string, staging: string): void {
     if (!hasCode(error, "EXDEV")) throw error;
     copyTree(from, to);
     fs.renameSync(from, staging);
-    discard(staging);
+    removeTree(staging);
   }
 }
 
@@ -87,7 +87,7 @@ export async function inScratchFolder<T>(parent: string, work: (folder: string) 
   try {
     return await work(folder);
   } finally {
-    discard(folder);
+    removeTree(folder);
   }
 }
 

@@ -1,6 +1,6 @@
 import { type Additions, skillsOfLayer } from "../manifest/model.js";
 import type { OntologyContext } from "./context.js";
-import { digestOfFiles, type LooseFile, readEditedOverlay, readOverlay, storeFiles } from "./overlay.js";
+import { digestOfFiles, type OverlayFile, readEditedOverlay, readOverlay, storeFiles } from "./overlay.js";
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";
 import { skillFolder, vendoredEdits } from "./skills/vendored.js";
 
@@ -22,7 +22,7 @@ async function overlayOf(
   { manifest, options }: OntologyContext,
   overlay: string,
   keyPath: string[],
-): Promise<LooseFile[]> {
+): Promise<OverlayFile[]> {
   const place = manifest.placeOf(...keyPath, "overlay");
   const edit = options.overlayEdits?.find(({ folder }) => folder === overlay);
   return edit ? readEditedOverlay(edit, place) : readOverlay(overlay, place);

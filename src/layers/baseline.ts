@@ -17,7 +17,7 @@ export interface Baseline {
   /** The commit, among its parents, that contains its external skills. */
   vendored?: string;
   /** It records an adopted branch as it was, although its inputs are newer. */
-  held: boolean;
+  heldBack: boolean;
 }
 
 function asBaseline({ id, tree, trailers }: Commit): Baseline | undefined {
@@ -35,7 +35,7 @@ function asBaseline({ id, tree, trailers }: Commit): Baseline | undefined {
     pin: trailers.Pin,
     recipe: trailers.Recipe,
     vendored: trailers.Shelf,
-    held: trailers.Held === "true",
+    heldBack: trailers.Held === "true",
   };
 }
 
@@ -65,7 +65,7 @@ export async function writeBaseline(
   previous: Baseline[],
   inputs: string[],
 ): Promise<Baseline> {
-  const { branch, tree, pin, recipe, vendored, held } = baseline;
+  const { branch, tree, pin, recipe, vendored, heldBack } = baseline;
   const earlier =
     previous.length > 0
       ? previous.map(({ commit }) => commit)
@@ -80,7 +80,7 @@ export async function writeBaseline(
       Pin: pin,
       Recipe: recipe,
       Shelf: vendored,
-      Held: held ? "true" : undefined,
+      Held: heldBack ? "true" : undefined,
     },
   );
   return { ...baseline, commit };

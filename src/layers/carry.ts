@@ -32,7 +32,7 @@ interface CarryResult {
   conflict?: { files: string[]; incoming: string };
 }
 
-type Wanted = Pick<Baseline, "tree" | "held">;
+type Wanted = Pick<Baseline, "tree" | "heldBack">;
 
 async function mergeBaseline(
   context: OntologyContext,
@@ -47,7 +47,7 @@ async function mergeBaseline(
     history,
     { ...wanted, branch, pin, recipe, vendored },
     previous,
-    wanted.held ? [] : inputs,
+    wanted.heldBack ? [] : inputs,
   );
   if (previous.some(({ commit }) => commit === tip)) return { tip: baseline.commit, baseline };
 
@@ -73,19 +73,19 @@ async function adopt(
   // A pin that differs from what the branch has is a request to move.
   const keepsOrigin = spec.mayHoldBack && (pin === undefined || pin === origin);
   const tree = keepsOrigin ? await spec.applyAdditions(originTree) : wantedTree;
-  const held = tree !== wantedTree;
+  const heldBack = tree !== wantedTree;
   const isFinal = keepsOrigin && tree === originTree;
   const first = isFinal
     ? await writeBaseline(
         history,
-        { branch, tree, pin, recipe, vendored, held },
+        { branch, tree, pin, recipe, vendored, heldBack },
         [],
-        held ? origins : [...origins, ...inputs],
+        heldBack ? origins : [...origins, ...inputs],
       )
-    : await writeBaseline(history, { branch, tree: originTree, held: false }, [], origins);
+    : await writeBaseline(history, { branch, tree: originTree, heldBack: false }, [], origins);
   const adopted = await history.commit(history.get(tip).tree, [tip, first.commit], `Adopt ${branch}`);
   if (isFinal) return { tip: adopted, baseline: first };
-  const carried = await mergeBaseline(context, spec, adopted, [first], { tree, held });
+  const carried = await mergeBaseline(context, spec, adopted, [first], { tree, heldBack });
   return carried.conflict ? { ...carried, tip } : carried;
 }
 
@@ -105,14 +105,14 @@ export async function carry(
   const previous = tip ? previousBaselines(history, branch, tip) : [];
   const sole = previous.length === 1 && previous[0]?.branch === branch ? previous[0] : undefined;
   const hasInputs = sole !== undefined && inputs.every((input) => history.contains(sole.commit, input));
-  if (tip && sole?.recipe === recipe && (sole.held ? !spec.release : hasInputs)) return { tip, baseline: sole };
+  if (tip && sole?.recipe === recipe && (sole.heldBack ? !spec.release : hasInputs)) return { tip, baseline: sole };
 
   const tree = await spec.applyAdditions(await spec.inheritedTree());
   if (!tip) {
-    const baseline = await writeBaseline(history, { branch, tree, pin, recipe, vendored, held: false }, [], inputs);
+    const baseline = await writeBaseline(history, { branch, tree, pin, recipe, vendored, heldBack: false }, [], inputs);
     return { tip: baseline.commit, baseline };
   }
-  if (hasInputs && sole.tree === tree && sole.vendored === vendored && !sole.held) return { tip, baseline: sole };
+  if (hasInputs && sole.tree === tree && sole.vendored === vendored && !sole.heldBack) return { tip, baseline: sole };
   if (lacksBaseline(spec, previous)) return { ...(await adopt(context, spec, tip, tree)), adopted: true };
-  return mergeBaseline(context, spec, tip, previous, { tree, held: false });
+  return mergeBaseline(context, spec, tip, previous, { tree, heldBack: false });
 }

@@ -95,7 +95,7 @@ export function leftInPlace({ history }: OntologyContext, layer: Layer, blocker:
     baseline,
     blocker,
     ownCommits: ownCommits(history, baseline, tip),
-    stuck: tip !== wanted,
+    blocksChildren: tip !== wanted,
   };
 }
 

@@ -1,5 +1,5 @@
 import { trackedBranches } from "../git/clone.js";
-import { collision, unsettled, type WorktreeBlocker } from "../git/collision.js";
+import { branchBlocker, collision, type WorktreeBlocker } from "../git/collision.js";
 import type { Commit } from "../git/history.js";
 import { markedFiles } from "../git/merge.js";
 import type { WorktreeStatus } from "../git/status.js";
@@ -15,8 +15,8 @@ import { isUpdating, type OntologyContext } from "./context.js";
 
 /** Why a layer cannot move. */
 export type Blocker =
-  /** `rival` is what changes the same files. */
-  | { kind: "conflict"; files: string[]; incoming: string; rival: string }
+  /** `changedBy` names the other side, such as "the source". */
+  | { kind: "conflict"; files: string[]; incoming: string; changedBy: string }
   /** The merge on its resolution branch, at `place`, was committed with conflicts in it. */
   | { kind: "marked"; files: string[]; place: string }
   | { kind: "below"; branch: string }
@@ -79,7 +79,7 @@ export interface Layer
   adopted: boolean;
   blocker?: Blocker;
   /** It has to move and cannot, so every layer built on it is blocked too. */
-  stuck: boolean;
+  blocksChildren: boolean;
 }
 
 /** A layer and its ancestors, ending with main. */
@@ -149,14 +149,14 @@ export async function planLayer(context: OntologyContext, request: LayerRequest)
   const moves = carried.tip !== before;
   const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;
 
-  const blockedAncestor = chainOf(parent).findLast(({ stuck }) => stuck);
+  const blockedAncestor = chainOf(parent).findLast(({ blocksChildren }) => blocksChildren);
   let blocker: Blocker | undefined = blockedAncestor && { kind: "below", branch: blockedAncestor.branch };
-  blocker ??= checkout && unsettled(checkout, branch);
+  blocker ??= checkout && branchBlocker(checkout, branch);
   if (resolved) blocker ??= await unresolvedMarks(context, branch, resolved);
   blocker ??= carried.conflict && {
     kind: "conflict",
     ...carried.conflict,
-    rival: await conflictOrigin(context, request, carried.baseline, carried.conflict.files),
+    changedBy: await conflictOrigin(context, request, carried.baseline, carried.conflict.files),
   };
   if (!blocker && moves && checkout && before) {
     blocker = await collision(checkout, await store.changes(history.get(before).tree, history.get(carried.tip).tree));
@@ -173,6 +173,6 @@ export async function planLayer(context: OntologyContext, request: LayerRequest)
       ({ id }) => !chainOf(parent).some((ancestor) => history.contains(ancestor.tip, id)),
     ),
     adopted: carried.adopted ?? false,
-    stuck: blocker !== undefined && (moves || carried.conflict !== undefined),
+    blocksChildren: blocker !== undefined && (moves || carried.conflict !== undefined),
   };
 }

@@ -9,7 +9,7 @@ import { isWithin, realPath } from "../host/paths.js";
 import { type WalkEntry, walk } from "../host/walk.js";
 
 /** A file on disk, as git would store it. */
-export interface LooseFile {
+export interface OverlayFile {
   path: string;
   mode: string;
   content: Buffer;
@@ -21,17 +21,17 @@ export interface OverlayEdit {
   summary: string;
   /** Files or whole folders, which are removed before `files` are written. */
   removed: string[];
-  files: LooseFile[];
+  files: OverlayFile[];
 }
 
 const SKIPPED_NAMES = [".git", ".DS_Store", "node_modules"];
 
 /** Whether an overlay skips this path. */
-export function isLitter(path: string): boolean {
+export function isSkippedPath(path: string): boolean {
   return path.split("/").some((name) => SKIPPED_NAMES.includes(name));
 }
 
-function readOverlayFile(root: string, { path, kind }: WalkEntry, place: string): LooseFile {
+function readOverlayFile(root: string, { path, kind }: WalkEntry, place: string): OverlayFile {
   const absolute = join(root, path);
   const entry = kind === "link" ? readEntry(absolute) : undefined;
   if (entry?.kind !== "link") {
@@ -49,7 +49,7 @@ function readOverlayFile(root: string, { path, kind }: WalkEntry, place: string)
 }
 
 /** The files of an overlay folder. `place` is where the manifest names it. */
-export async function readOverlay(root: string, place: string): Promise<LooseFile[]> {
+export async function readOverlay(root: string, place: string): Promise<OverlayFile[]> {
   if (readEntry(root).kind !== "folder") {
     // Read as empty, a mistyped or unmounted folder would take its files out of the layer.
     throw new WopalError("OVERLAY_INVALID", {
@@ -73,20 +73,20 @@ export async function readOverlay(root: string, place: string): Promise<LooseFil
 export async function readEditedOverlay(
   { folder, removed, files }: OverlayEdit,
   place: string,
-): Promise<LooseFile[]> {
+): Promise<OverlayFile[]> {
   const replaced = [...removed, ...files.map(({ path }) => path)];
   const present = exists(folder) ? await readOverlay(folder, place) : [];
   return [
     ...present.filter(({ path }) => !replaced.some((gone) => isAtOrBelow(gone, path))),
-    ...files.filter(({ path }) => !isLitter(path)),
+    ...files.filter(({ path }) => !isSkippedPath(path)),
   ].sort((a, b) => compareText(a.path, b.path));
 }
 
-export function digestOfFiles(files: LooseFile[]): string {
+export function digestOfFiles(files: OverlayFile[]): string {
   return digestOf(files.map(({ path, mode, content }) => `${mode} ${digestOf(content)} ${path}\0`).join(""));
 }
 
-export async function storeFiles(store: Store, files: LooseFile[]): Promise<TreeEdits> {
+export async function storeFiles(store: Store, files: OverlayFile[]): Promise<TreeEdits> {
   const versions = files.map(
     async ({ path, mode, content }) => [path, { mode, id: await store.writeBlob(content) }] as const,
   );

@@ -14,7 +14,7 @@ export interface FileFilter {
 }
 
 /** Gives the reason why a change is left out of a contribution, if there is one. */
-export type Objection = (change: TreeChange) => string | false | undefined;
+export type ExclusionRule = (change: TreeChange) => string | false | undefined;
 
 export interface OwnChanges {
   chosen: TreeChange[];
@@ -37,11 +37,11 @@ export function passes({ include, exclude = [] }: FileFilter, path: string): boo
   return (!include || matches(path, include)) && !matches(path, exclude);
 }
 
-const isLocal: Objection = ({ path }) =>
+const isLocal: ExclusionRule = ({ path }) =>
   (LOCAL_FILES.includes(path) || (ENV_FILE.test(path) && !ENV_TEMPLATE.test(path))) &&
   "local to this machine, and may hold secrets";
 
-async function isIgnored(store: Store, layer: Layer, changes: TreeChange[]): Promise<Objection> {
+async function isIgnored(store: Store, layer: Layer, changes: TreeChange[]): Promise<ExclusionRule> {
   const added = changes.filter(({ before }) => !before).map(({ path }) => path);
   const ignored = await Promise.all([layer.baseline.tree, layer.tree].map((tree) => ignoredIn(store, tree, added)));
   const paths = new Set(ignored.flat());
@@ -49,7 +49,7 @@ async function isIgnored(store: Store, layer: Layer, changes: TreeChange[]): Pro
 }
 
 /** Leaves out the overlay and external skills of this layer and its ancestors, even if edited, moved or extended. */
-export async function isAddition(store: Store, layer: Layer): Promise<Objection> {
+export async function isAddition(store: Store, layer: Layer): Promise<ExclusionRule> {
   const sets = chainOf(layer).map(async ({ additions }) => [
     ...(await store.files(await additions.applyTo(EMPTY_TREE))),
   ]);
@@ -62,18 +62,18 @@ export async function isAddition(store: Store, layer: Layer): Promise<Objection>
 }
 
 /** Leaves out a change to a file that the receiver never had: the whole file would have to go with it. */
-export async function isUnknownTo(store: Store, tree: string, receiver: string): Promise<Objection> {
+export async function isUnknownTo(store: Store, tree: string, receiver: string): Promise<ExclusionRule> {
   const files = await store.files(tree);
   return ({ path, before }) => before && !files.has(path) && `not a file of ${receiver}`;
 }
 
-async function isMarked(store: Store, changes: TreeChange[]): Promise<Objection> {
+async function isMarked(store: Store, changes: TreeChange[]): Promise<ExclusionRule> {
   const paths = new Set(await markedFiles(store, changes));
   return ({ path }) => paths.has(path) && "still has the <<<<<<< marks of a conflict";
 }
 
 /** Leaves out the deletion in a move whose new path is left out: the receiver would just lose the file. */
-async function isHalfAMove(store: Store, layer: Layer, included: TreeChange[]): Promise<Objection> {
+async function isHalfAMove(store: Store, layer: Layer, included: TreeChange[]): Promise<ExclusionRule> {
   if (included.every(({ after }) => after)) return () => false;
   const moves = await store.renames(layer.baseline.tree, layer.tree);
   const paths = new Set(included.map(({ path }) => path));
@@ -88,7 +88,7 @@ export async function ownChanges(
   store: Store,
   layer: Layer,
   filter: FileFilter,
-  rules: Objection[],
+  rules: ExclusionRule[],
 ): Promise<OwnChanges> {
   const all = await store.changes(layer.baseline.tree, layer.tree);
   const selected = all.filter(({ path }) => passes(filter, path));

@@ -8,10 +8,10 @@ import { EMPTY_TREE, FILE_MODE } from "../git/trees.js";
 import { listFolder, readText, writeOwnFile } from "../host/files.js";
 import { packagePath } from "../host/paths.js";
 import { typeBranch } from "./branches.js";
-import { digestOfFiles, type LooseFile, readOverlay, storeFiles } from "./overlay.js";
+import { digestOfFiles, type OverlayFile, readOverlay, storeFiles } from "./overlay.js";
 
 /** The files of `main`, or those that a type's branch adds to it. */
-export const starterFiles = memoized(async (branch: string): Promise<LooseFile[]> => {
+export const starterFiles = memoized(async (branch: string): Promise<OverlayFile[]> => {
   const files = await readOverlay(packagePath("starter", branch.replace(/^type\//, "types/")), "builtin:starter");
   // npm drops or renames dotfiles and does not keep modes everywhere, so the starter relies on neither.
   return files.map(({ path, content }) => ({ path: path.replace(/(^|\/)dot_/g, "$1."), mode: FILE_MODE, content }));

@@ -11,7 +11,7 @@ import { initRepository } from "../git/repositories.js";
 import { Store } from "../git/store.js";
 import { homeLayout } from "../home/layout.js";
 import { readRegistry } from "../home/registry.js";
-import { discard, inScratchFolder, rename } from "../host/disk.js";
+import { inScratchFolder, removeTree, rename } from "../host/disk.js";
 import { isVacant, listFolder, writeNewFile } from "../host/files.js";
 import { archetypesIn } from "../layers/archetypes.js";
 import { previousBaselines } from "../layers/baseline.js";
@@ -68,7 +68,7 @@ export async function installedOntologies(home: string): Promise<InstalledOntolo
 
 async function commitStarterFiles(repo: string, branch: string): Promise<void> {
   for (const { path, content } of await starterFiles(branch)) {
-    discard(join(repo, path));
+    removeTree(join(repo, path));
     writeNewFile(join(repo, path), content);
   }
   await commitAll(repo, branch === MAIN ? "Start the ontology" : `Start ${branch}`);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { WopalError } from "../common/errors.js";
 import type { RunOutcome } from "../core/execute.js";
-import { type PastRun, standingReversal } from "../core/history.js";
+import { activeUndo, type RecordedRun } from "../core/history.js";
 import { replaceState } from "../core/state-update.js";
 import type { State } from "../generated/state.js";
 import { readState, readStateFile } from "../home/state.js";
@@ -11,8 +11,8 @@ import { displayPath } from "../host/paths.js";
 export { planUndo } from "./undo.js";
 
 /** The named run, else the last one that stands and is no undo: so each plain `undo` goes one further back. */
-export function chooseRun(home: string, history: PastRun[], id?: string): PastRun {
-  const isNext = (run: PastRun): boolean => run.undoes === undefined && !standingReversal(run, history);
+export function chooseRun(home: string, history: RecordedRun[], id?: string): RecordedRun {
+  const isNext = (run: RecordedRun): boolean => run.undoes === undefined && !activeUndo(run, history);
   const run = history.findLast((candidate) => (id === undefined ? isNext(candidate) : candidate.id === id));
   if (run) return run;
   throw new WopalError("RUN_NOT_FOUND", {
@@ -49,8 +49,8 @@ function goal(before: State, after: State, kept: Set<string>): State {
 /** Puts the state back, and marks the run as undone. An undo that was cut short leaves both to the next one. */
 export function settleUndo(
   home: string,
-  run: PastRun,
-  history: PastRun[],
+  run: RecordedRun,
+  history: RecordedRun[],
   kept: Set<string>,
   outcome: RunOutcome,
 ): void {
@@ -61,6 +61,6 @@ export function settleUndo(
   const now = readState(home);
   if (before && after) replaceState(home, now, reverted(goal(before, after, kept), after, now) as State, outcome);
   const partly = outcome.changes.some(({ status }) => status === "blocked");
-  if (outcome.run !== undefined || !standingReversal(run, history))
+  if (outcome.run !== undefined || !activeUndo(run, history))
     run.journal.add({ event: "undone", by: outcome.run, partly });
 }

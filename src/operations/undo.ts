@@ -1,11 +1,11 @@
 import { basename, sep } from "node:path";
 import { capabilityChanges } from "../capabilities/changes.js";
 import { isAtOrBelow } from "../common/paths.js";
-import { type PastChange, type PastRun, standingReversal } from "../core/history.js";
+import { activeUndo, type RecordedChange, type RecordedRun } from "../core/history.js";
 import { type ChangeDraft, change, type Finding, notice } from "../core/plan.js";
 import { AS_BEFORE, REMOVED } from "../core/steps/files.js";
 import { kindOf } from "../core/steps/index.js";
-import type { Left, Reversed } from "../core/steps/step.js";
+import type { Refusal, Reversed } from "../core/steps/step.js";
 import { type ChangeReversal, Reverser } from "../core/undo.js";
 import type { Group, Plan, Step } from "../generated/plan.js";
 import { Cache } from "../git/cache.js";
@@ -25,7 +25,7 @@ const OPPOSITE = { create: "remove", update: "update", remove: "create" } as con
 const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install", "job"];
 
 /** Whether a change settles where a space, clone or job is, or what it is called. The rest of its group follows from that. */
-function places({ group, steps }: PastChange): boolean {
+function places({ group, steps }: RecordedChange): boolean {
   const isPlacing = (step: Step): boolean =>
     PLACING.includes(step.kind) ||
     (step.kind === "put" && basename(step.path) === "gitdir") ||
@@ -35,8 +35,8 @@ function places({ group, steps }: PastChange): boolean {
 }
 
 /** The changes of a run, last first, less those that an earlier undo took back. */
-function changesToReverse(run: PastRun, history: PastRun[]): PastChange[] {
-  const attempts = history.filter((other) => other.undoes === run.id && !standingReversal(other, history));
+function changesToReverse(run: RecordedRun, history: RecordedRun[]): RecordedChange[] {
+  const attempts = history.filter((other) => other.undoes === run.id && !activeUndo(other, history));
   const reversed = new Set(
     attempts.flatMap(({ changes }) => changes.filter(({ isDone }) => isDone).map(({ id }) => id)),
   );
@@ -44,22 +44,22 @@ function changesToReverse(run: PastRun, history: PastRun[]): PastChange[] {
 }
 
 /** The group of the ontology whose base the run left. That base stays with it. */
-function baseProvider({ journal, manifest = "" }: PastRun): string | undefined {
+function baseProvider({ journal, manifest = "" }: RecordedRun): string | undefined {
   const ontology = readStateFile(journal.stateFile("after"))?.manifests[manifest]?.holdings[BASE]?.ontology;
   return ontology && groupIds.ontology(ontology);
 }
 
 /** Judges every change. When one that places its group stays, so does the group, and the others are judged again. */
 async function judge(
-  run: PastRun,
-  changes: PastChange[],
+  run: RecordedRun,
+  changes: RecordedChange[],
   cache: Cache,
-): Promise<{ verdicts: Map<PastChange, ChangeReversal>; kept: Set<string> }> {
+): Promise<{ verdicts: Map<RecordedChange, ChangeReversal>; kept: Set<string> }> {
   const reverser = new Reverser(run, cache);
-  const verdicts = new Map<PastChange, ChangeReversal>();
+  const verdicts = new Map<RecordedChange, ChangeReversal>();
   for (const past of changes) {
     const verdict = await reverser.reverse(past);
-    if ("left" in verdict && places(past)) {
+    if ("refused" in verdict && places(past)) {
       const staying = [past.group, ...(past.group === baseProvider(run) ? [groupIds.home, BASE] : [])];
       const others = changes.filter(({ group }) => !staying.includes(group));
       const rest = await judge(run, others, cache);
@@ -70,18 +70,18 @@ async function judge(
   return { verdicts, kept: new Set() };
 }
 
-function keyOf({ id, group }: PastChange): string {
+function keyOf({ id, group }: RecordedChange): string {
   return id.slice(group.length + 1);
 }
 
-function leftFinding(run: string, past: PastChange, { left, remedy, isNeeded, ...advice }: Left): Finding {
+function leftFinding(run: string, past: RecordedChange, { refused, remedy, isInUse, ...advice }: Refusal): Finding {
   const next = remedy ? `${remedy}, then run \`wopal undo ${run}\`.` : advice.next;
   const [key, { target }] = [keyOf(past), past];
-  if (isNeeded) return notice(key, `${target} stays: ${left}`, next);
-  return change({ key, target, action: "blocked", summary: `stays: ${left}`, next });
+  if (isInUse) return notice(key, `${target} stays: ${refused}`, next);
+  return change({ key, target, action: "blocked", summary: `stays: ${refused}`, next });
 }
 
-async function reversalDraft(past: PastChange, parts: Reversed[]): Promise<ChangeDraft> {
+async function reversalDraft(past: RecordedChange, parts: Reversed[]): Promise<ChangeDraft> {
   const rewinds = parts.flatMap(({ rewind }) => rewind ?? []);
   const capabilities = (
     await Promise.all(rewinds.map(({ store, from, to }) => capabilityChanges(store, from, to)))
@@ -106,15 +106,20 @@ async function reversalDraft(past: PastChange, parts: Reversed[]): Promise<Chang
 }
 
 /** Each reversal waits for those before it that write in the same place, above it or below it. */
-async function findingsOf(run: string, verdicts: Map<PastChange, ChangeReversal>): Promise<Map<PastChange, Finding[]>> {
+async function findingsOf(
+  run: string,
+  verdicts: Map<RecordedChange, ChangeReversal>,
+): Promise<Map<RecordedChange, Finding[]>> {
   const earlier: { id: string; paths: string[] }[] = [];
-  const findings = new Map<PastChange, Finding[]>();
+  const findings = new Map<RecordedChange, Finding[]>();
   for (const [past, verdict] of verdicts) {
-    if ("left" in verdict) {
+    if ("refused" in verdict) {
       findings.set(past, [leftFinding(run, past, verdict)]);
       continue;
     }
-    const notices = verdict.lasting.map(({ lasting, next }, index) => notice(`${keyOf(past)}:${index}`, lasting, next));
+    const notices = verdict.irreversible.map(({ irreversible, next }, index) =>
+      notice(`${keyOf(past)}:${index}`, irreversible, next),
+    );
     const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap((step) => kindOf(step).paths(step)));
     const meets = (other: string): boolean =>
       paths.some((path) => isAtOrBelow(path, other, sep) || isAtOrBelow(other, path, sep));
@@ -137,7 +142,7 @@ function groupOf(id: string): Group {
 }
 
 /** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */
-export async function planUndo(home: string, run: PastRun, history: PastRun[]): Promise<UndoPlan> {
+export async function planUndo(home: string, run: RecordedRun, history: RecordedRun[]): Promise<UndoPlan> {
   const { verdicts, kept } = await judge(run, changesToReverse(run, history), await Cache.open(homeLayout.cache(home)));
   const findings = await findingsOf(run.id, verdicts);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {

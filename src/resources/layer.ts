@@ -57,7 +57,7 @@ function reasonToMove(
   { history }: OntologyContext,
 ): string {
   if (!before) return pin ? `at ${shortId(pin)}` : start ? "from its branch on the fork" : `on ${parent?.branch}`;
-  if (adopted) return history.get(before).tree === baseline.tree || baseline.held ? "adopted as it is" : "adopted";
+  if (adopted) return history.get(before).tree === baseline.tree || baseline.heldBack ? "adopted as it is" : "adopted";
   if (pin && formerBaseline?.pin && formerBaseline.pin !== pin)
     return `${shortId(formerBaseline.pin)} → ${shortId(pin)}`;
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";
@@ -85,7 +85,7 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
   return [
     own > 0 && notice(`${target}:commits`, `${target} has ${plural(own, "commit")} of your own`),
     uncommitted.length > 0 && notice(`${target}:edits`, `${target} has uncommitted changes: ${listed(uncommitted)}`),
-    layer.baseline.held &&
+    layer.baseline.heldBack &&
       notice(`${target}:behind`, `${target} was adopted as it is, behind ${layer.parent?.branch}`, updateCommand),
   ].filter((finding) => finding !== false);
 }
@@ -95,7 +95,7 @@ function explain(layer: Layer, blocker: Blocker, resolveCommand: string): [summa
   const gitThere = `git -C ${shellWord(folder)}`;
   switch (blocker.kind) {
     case "conflict":
-      return [`your commits and ${blocker.rival} both change ${listed(blocker.files, 10)}`, resolveCommand];
+      return [`your commits and ${blocker.changedBy} both change ${listed(blocker.files, 10)}`, resolveCommand];
     case "marked":
       return [
         `your merge still has the <<<<<<< marks of a conflict in ${listed(blocker.files, 10)}`,

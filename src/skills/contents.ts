@@ -7,7 +7,7 @@ export const ORIGIN_FILE = ".source.json";
 export const ENGINE_NAMES = /(?:AGENTS|CLAUDE|CONTEXT)\.md|opencode\.jsonc?|\.opencode/;
 
 /** Whether a file goes with its skill into a layer. Through `.gitattributes`, git could check out other bytes than were scanned. */
-export function travels(path: string): boolean {
+export function isInstallable(path: string): boolean {
   return (
     path.split("/")[0]?.toLowerCase() !== ORIGIN_FILE &&
     ![".gitattributes", ".ds_store"].includes(posix.basename(path).toLowerCase())

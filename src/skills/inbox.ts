@@ -7,7 +7,7 @@ import { inScratchFolder, makeFolders, placeLink, rename } from "../host/disk.js
 import { exists, readText, writeNewFile } from "../host/files.js";
 import { parseSettings } from "../host/jsonc.js";
 import { displayPath } from "../host/paths.js";
-import { ENGINE_NAMES, ORIGIN_FILE, travels } from "./contents.js";
+import { ENGINE_NAMES, isInstallable, ORIGIN_FILE } from "./contents.js";
 import { readSkillFolder, type SkillFile } from "./scan/folder.js";
 
 /** Where downloads wait for review, from a space's root. No engine loads anything from it. */
@@ -87,7 +87,7 @@ function isSameFile(a: SkillFile, b: SkillFile | undefined): boolean {
 
 /** Whether a folder still holds just what a download of `published` writes. */
 export function isUnedited(onDisk: SkillFile[], published: SkillFile[]): boolean {
-  const present = new Map(onDisk.filter(({ path }) => travels(path)).map((file) => [file.path, file]));
+  const present = new Map(onDisk.filter(({ path }) => isInstallable(path)).map((file) => [file.path, file]));
   const written = published.filter(({ kind }) => kind !== "unreadable");
   return present.size === written.length && written.every((file) => isSameFile(file, present.get(file.path)));
 }

@@ -4,11 +4,10 @@ import { WopalError } from "../common/errors.js";
 import { ancestorsOf } from "../common/paths.js";
 import { repositoryIdentity, type Source } from "../common/source.js";
 import { didYouMean, listed, shortId } from "../common/text.js";
-import { resolveRef } from "../git/refs.js";
-import type { Store } from "../git/store.js";
+import { resolveRef, type Store } from "../git/store.js";
 import { EXECUTABLE_MODE, LINK_MODE, type TreeFile, type Version } from "../git/trees.js";
 import { folded } from "../manifest/names.js";
-import { isUnsafePath, travels } from "./contents.js";
+import { isInstallable, isUnsafePath } from "./contents.js";
 import { checkSkillSize, type SkillFile } from "./scan/folder.js";
 
 const SUBMODULE_MODE = "160000";
@@ -115,7 +114,7 @@ export class SkillRepository {
     const entries = this.files
       .filter(({ path }) => path.startsWith(prefix))
       .map((file) => ({ ...file, path: file.path.slice(prefix.length) }))
-      .filter(({ path }) => travels(path));
+      .filter(({ path }) => isInstallable(path));
     checkSkillSize(this.place, { files: entries.length, bytes: entries.reduce((sum, { size }) => sum + size, 0) });
     this.checkPaths(entries.map(({ path }) => path));
 

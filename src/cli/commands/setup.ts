@@ -9,7 +9,7 @@ import { checkLocalFiles, loadManifest } from "../../manifest/load.js";
 import { declaredSkills } from "../../manifest/model.js";
 import type { Format } from "../../manifest/read/index.js";
 import { STARTER } from "../../manifest/source.js";
-import type { Remark } from "../../operations/import/ontologies.js";
+import type { ImportNotice } from "../../operations/import/ontologies.js";
 import { checkAccepted } from "../../skills/accept.js";
 import { list } from "../../ui/report.js";
 import { paint } from "../../ui/style.js";
@@ -76,7 +76,7 @@ function declared(names: string[], noun: string, nouns?: string): string {
   return `  ${plural(names.length, noun, nouns)}${names.length > 0 ? `: ${listed(names, 20)}` : ""}`;
 }
 
-function remarkLines({ summary, next }: Remark): string[] {
+function remarkLines({ summary, next }: ImportNotice): string[] {
   return [`  · ${summary}`, ...(next ? [`    → ${next}`] : [])];
 }
 

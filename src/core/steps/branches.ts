@@ -2,7 +2,7 @@ import { listed, shortId } from "../../common/text.js";
 import type { BranchStep, RenameBranchStep } from "../../generated/plan.js";
 import type { CheckoutMove } from "../../git/checkout.js";
 import { cleanUpCheckout, moveCheckout } from "../../git/checkout.js";
-import { collision, unsettled } from "../../git/collision.js";
+import { branchBlocker, collision } from "../../git/collision.js";
 import { branchTip, cleanUpBranchUpdate, cleanUpRename, renameBranch, updateBranch } from "../../git/refs.js";
 import { copyObjects, gitLayout } from "../../git/repositories.js";
 import type { WorktreeStatus } from "../../git/status.js";
@@ -16,13 +16,13 @@ import { exists } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { StepContext } from "./step.js";
 import {
-  CLEAR_THE_WAY,
   changedSincePlan,
-  type Left,
   NOTHING,
+  type Refusal,
   type Reversal,
   type ReversalContext,
   type ReversalResult,
+  STASH_ADVICE,
   type StepKind,
 } from "./step.js";
 import { statusOf } from "./worktrees.js";
@@ -57,17 +57,17 @@ async function moveRef(step: BranchStep): Promise<void> {
 export async function moveWorktree(move: CheckoutMove, token: string): Promise<void> {
   const { worktree, branch, before, after } = move;
   const [status, changes] = await Promise.all([worktreeStatus(worktree), changesBetween(worktree, before, after)]);
-  if (status.commit !== before || unsettled(status, branch) || (await collision(status, changes)))
+  if (status.commit !== before || branchBlocker(status, branch) || (await collision(status, changes)))
     throw changedSincePlan(worktree);
   await moveCheckout(move, token);
 }
 
 /** Why a worktree cannot take these changes, if it cannot. */
-export async function rewindRefusal(status: WorktreeStatus, changes: TreeChange[]): Promise<Left | undefined> {
-  if (status.operation) return { left: `${displayPath(status.path)} is in the middle of a ${status.operation}` };
+export async function rewindRefusal(status: WorktreeStatus, changes: TreeChange[]): Promise<Refusal | undefined> {
+  if (status.operation) return { refused: `${displayPath(status.path)} is in the middle of a ${status.operation}` };
   const touched = await collision(status, changes);
   if (!touched || !("files" in touched)) return undefined;
-  return { left: `going back would overwrite your ${listed(touched.files, 10)}`, remedy: CLEAR_THE_WAY };
+  return { refused: `going back would overwrite your ${listed(touched.files, 10)}`, remedy: STASH_ADVICE };
 }
 
 /** Takes a branch from one commit to another, and with it the worktree that has it checked out. */
@@ -88,9 +88,9 @@ async function planRewind(
   };
 }
 
-function branchHasMoved(branch: string, tip: string | null): Left {
-  if (tip === null) return { left: `the branch ${branch} is gone` };
-  return { left: `${branch} has newer commits`, next: "Put the manifest as you want it: `wopal apply` keeps them." };
+function branchHasMoved(branch: string, tip: string | null): Refusal {
+  if (tip === null) return { refused: `the branch ${branch} is gone` };
+  return { refused: `${branch} has newer commits`, next: "Put the manifest as you want it: `wopal apply` keeps them." };
 }
 
 export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
@@ -99,10 +99,10 @@ export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
   const tip = await fs.tip(repo, branch);
   if (tip === wanted) return NOTHING;
   if (tip !== expected) return branchHasMoved(branch, tip);
-  if (!fs.has(repo)) return { left: `${displayPath(repo)} is gone` };
+  if (!fs.has(repo)) return { refused: `${displayPath(repo)} is gone` };
 
   const checkout = worktreesOf(repo, fs).find((found) => found.branch === branch);
-  if (checkout && wanted === null) return { left: `it is checked out in ${displayPath(checkout.path)}` };
+  if (checkout && wanted === null) return { refused: `it is checked out in ${displayPath(checkout.path)}` };
   fs.setTip(repo, branch, wanted);
   const back: BranchStep = { kind: "branch", repo, cache: cache.path, branch, before: tip, after: wanted };
   if (tip !== null && wanted !== null) return planRewind({ ...back, before: tip, after: wanted }, checkout, context);
@@ -116,7 +116,7 @@ export const branchKind: StepKind<BranchStep> = {
     const move = checkoutMove(step);
     await (move ? moveWorktree(move, context.token) : moveRef(step));
   },
-  clear(step, context) {
+  cleanUp(step, context) {
     const move = checkoutMove(step);
     if (move && exists(move.worktree)) return cleanUpCheckout(step.repo, move, context);
     return cleanUpBranchUpdate(step.repo, step);
@@ -127,7 +127,7 @@ export const branchKind: StepKind<BranchStep> = {
 export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, from, to }, { fs }) => {
   const [former, tip] = [await fs.tip(repo, from), await fs.tip(repo, to)];
   if (tip === null) return former === null ? branchHasMoved(to, tip) : NOTHING;
-  if (former !== null) return { left: `there is another branch ${from} now` };
+  if (former !== null) return { refused: `there is another branch ${from} now` };
   fs.setTip(repo, from, tip);
   fs.setTip(repo, to, null);
   for (const { admin } of worktreesOf(repo, fs).filter(({ branch }) => branch === to)) fs.write(...headOn(admin, from));
@@ -136,11 +136,11 @@ export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, fr
 
 export const renameBranchKind: StepKind<RenameBranchStep> = {
   paths: ({ repo, from, to }) => [gitLayout.branch(repo, from), gitLayout.branch(repo, to)],
-  run: ({ repo, from, to }, { inTurn, token }) =>
-    inTurn(repo, async () => {
+  run: ({ repo, from, to }, { exclusively, token }) =>
+    exclusively(repo, async () => {
       if (await branchTip(repo, to)) throw changedSincePlan(repo, to);
       await renameBranch(repo, from, to, token);
     }),
-  clear: ({ repo, from, to }, { token }) => cleanUpRename(repo, from, to, token),
+  cleanUp: ({ repo, from, to }, { token }) => cleanUpRename(repo, from, to, token),
   reverse: reverseRenameBranch,
 };

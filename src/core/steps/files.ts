@@ -1,15 +1,15 @@
 import { basename, dirname } from "node:path";
 import { listed } from "../../common/text.js";
 import type { Entry, MoveStep, PutStep, SetAsideStep } from "../../generated/plan.js";
-import { discard, makeFolders, placeFile, placeLink, removeEntry, rename } from "../../host/disk.js";
+import { makeFolders, placeFile, placeLink, removeEntry, removeTree, rename } from "../../host/disk.js";
 import { ABSENT, exists, fileEntry, isVacant, readBytes, readEntry, sameEntry } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import { fileDiff } from "../diff.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import {
   changedSincePlan,
-  type Left,
   NOTHING,
+  type Refusal,
   type Reversal,
   type ReversalContext,
   type ReversalResult,
@@ -28,13 +28,13 @@ export function putFile(path: string, before: Entry, content: Uint8Array | strin
 export const AS_BEFORE = "as it was before";
 export const REMOVED = "removed, into the backup";
 
-export function changedSince(path: string, copy?: string): Left {
+export function changedSince(path: string, copy?: string): Refusal {
   const next = copy && `What was there before the run is in ${displayPath(copy)}.`;
-  return { left: `${displayPath(path)} has changed since`, next };
+  return { refused: `${displayPath(path)} has changed since`, next };
 }
 
-export function backupIsGone(path: string): Left {
-  return { left: `the backup of ${displayPath(path)} is gone` };
+export function backupIsGone(path: string): Refusal {
+  return { refused: `the backup of ${displayPath(path)} is gone` };
 }
 
 export function planRestore(copy: string, path: string, fs: SimulatedFs): Reversed {
@@ -65,7 +65,7 @@ export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) 
   const isUnchanged = sameEntry(actual, after) || (!isFinished && actual.kind === "absent");
   if (!isUnchanged || fs.isDiverted(path)) return changedSince(path, backupOf(path));
   const inside = actual.kind === "folder" ? fs.list(path) : [];
-  if (inside.length > 0) return { left: `it holds ${listed(inside)}`, isNeeded: true };
+  if (inside.length > 0) return { refused: `it holds ${listed(inside)}`, isInUse: true };
   if (before.kind === "file") return putBackFile(path, actual, context);
   fs.set(path, before);
   const steps = [put(path, actual, before)];
@@ -74,15 +74,15 @@ export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) 
 };
 
 export const reverseMove: Reversal<MoveStep> = ({ from, to }, { fs }) => {
-  if (!fs.has(to)) return fs.has(from) ? NOTHING : { left: `${displayPath(to)} is gone` };
+  if (!fs.has(to)) return fs.has(from) ? NOTHING : { refused: `${displayPath(to)} is gone` };
   if (fs.has(from)) return inTheWay(from);
   fs.copy(to, from);
   fs.set(to, ABSENT);
   return { steps: [{ kind: "move", from: to, to: from }], summary: `moves back to ${displayPath(from)}` };
 };
 
-export function inTheWay(path: string): Left {
-  return { left: `something else is at ${displayPath(path)} now`, remedy: "Move it away" };
+export function inTheWay(path: string): Refusal {
+  return { refused: `something else is at ${displayPath(path)} now`, remedy: "Move it away" };
 }
 
 export function reverseSetAside({ path }: { path: string }, { fs, backupOf }: ReversalContext): ReversalResult {
@@ -119,7 +119,7 @@ export const putKind: StepKind<PutStep> = {
     if (after.kind === "link") placeLink(path, after.target, context.stagingFor(path));
     if (after.kind === "file") placeFile(path, Buffer.from(payload, "base64"), context.stagingFor(path), mode);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reversePut,
 };
 
@@ -140,6 +140,6 @@ export const setAsideKind: StepKind<SetAsideStep> = {
     requireDirectPath(path);
     if (exists(path)) context.setAside(path);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseSetAside,
 };

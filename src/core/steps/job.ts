@@ -9,10 +9,10 @@ const reverseJob: Reversal<JobStep> = async (step) => {
   try {
     const actual = await readJob(scheduler, id);
     if (isDeepStrictEqual(actual, before)) return NOTHING;
-    if (!isDeepStrictEqual(actual, after)) return { left: `wopal-${id} has changed since in ${scheduler}` };
+    if (!isDeepStrictEqual(actual, after)) return { refused: `wopal-${id} has changed since in ${scheduler}` };
   } catch (error) {
     if (!hasCode(error, "SCHEDULER_FAILED", "PROGRAM_FAILED")) throw error;
-    return { left: messageOf(error), remedy: "Make sure that the scheduler works" };
+    return { refused: messageOf(error), remedy: "Make sure that the scheduler works" };
   }
   const summary = before ? `as it was before in ${scheduler}` : `removed from ${scheduler}`;
   return { steps: [{ ...step, before: after, after: before }], summary };
@@ -20,10 +20,10 @@ const reverseJob: Reversal<JobStep> = async (step) => {
 
 export const jobKind: StepKind<JobStep> = {
   paths: () => [],
-  async run({ scheduler, id, before, after }, { inTurn }) {
+  async run({ scheduler, id, before, after }, { exclusively }) {
     const { installJob, readJob, removeJob } = await import("../../host/scheduler/index.js");
     // Two jobs may share one crontab.
-    await inTurn(scheduler, async () => {
+    await exclusively(scheduler, async () => {
       const actual = await readJob(scheduler, id);
       if (isDeepStrictEqual(actual, after)) return;
       if (!isDeepStrictEqual(actual, before)) throw changedSincePlan(scheduler, "the job");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { shellWord } from "../../common/text.js";
 import type { MergeStep } from "../../generated/plan.js";
-import { unsettled } from "../../git/collision.js";
+import { branchBlocker } from "../../git/collision.js";
 import { cleanUpMerge, mergeHeadOf, startMerge } from "../../git/merge.js";
 import { gitLayout } from "../../git/repositories.js";
 import { worktreeStatus } from "../../git/status.js";
@@ -12,7 +12,7 @@ import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.
 /** Aborting would throw away whatever has been resolved so far. */
 const reverseMerge: Reversal<MergeStep> = ({ worktree }, { fs }) =>
   fs.has(mergeHeadOf(worktree))
-    ? { left: "the merge is yours to finish or abort", next: `git -C ${shellWord(worktree)} merge --abort` }
+    ? { refused: "the merge is yours to finish or abort", next: `git -C ${shellWord(worktree)} merge --abort` }
     : NOTHING;
 
 export const mergeKind: StepKind<MergeStep> = {
@@ -20,11 +20,11 @@ export const mergeKind: StepKind<MergeStep> = {
   async run({ repo, cache, worktree, branch, before, incoming, settled, added }, context) {
     await receiveObjects(repo, cache, context);
     const status = await worktreeStatus(worktree);
-    const isAsPlanned = status.commit === before && !unsettled(status, branch) && status.edited.length === 0;
+    const isAsPlanned = status.commit === before && !branchBlocker(status, branch) && status.edited.length === 0;
     // A true merge overwrites ignored files, whatever its flags.
     if (!isAsPlanned || added.some((path) => exists(join(worktree, path)))) throw changedSincePlan(worktree);
     await startMerge(worktree, incoming, settled, context.token);
   },
-  clear: ({ worktree }, { token }) => cleanUpMerge(worktree, token),
+  cleanUp: ({ worktree }, { token }) => cleanUpMerge(worktree, token),
   reverse: reverseMerge,
 };

@@ -24,22 +24,22 @@ import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.
 
 const reverseRemote: Reversal<RemoteStep> = async ({ repo, name, before, after }, { fs }) => {
   const now = fs.has(gitLayout.folder(repo)) && fs.locate(repo);
-  if (!now) return { left: `${displayPath(repo)} is gone` };
+  if (!now) return { refused: `${displayPath(repo)} is gone` };
   const actual = plannedAddress(await readRemotes(now), name);
   if (actual === before) return NOTHING;
-  if (actual !== after) return { left: `the remote ${name} has changed since` };
+  if (actual !== after) return { refused: `the remote ${name} has changed since` };
   const summary = before ? `${name} → ${before}` : `drops ${name}`;
   return { steps: [{ kind: "remote", repo, name, before: after, after: before }], summary };
 };
 
 export const remoteKind: StepKind<RemoteStep> = {
   paths: ({ repo }) => [gitLayout.config(repo)],
-  run: ({ repo, name, before, after }, { inTurn }) =>
-    inTurn(repo, async () => {
+  run: ({ repo, name, before, after }, { exclusively }) =>
+    exclusively(repo, async () => {
       if (plannedAddress(await readRemotes(repo), name) !== before) throw changedSincePlan(repo, `the remote ${name}`);
       await (after === null ? removeRemote(repo, name) : setRemote(repo, name, after, before === null));
     }),
-  async clear({ repo, name, after }) {
+  async cleanUp({ repo, name, after }) {
     removeLocks(repo, "config");
     if (after === null) await removeTrackingLocks(repo, name);
   },
@@ -50,20 +50,20 @@ export const trackKind: StepKind<TrackStep> = {
   paths: ({ repo, remote }) => [gitLayout.tracking(repo, remote)],
   async run(step, context) {
     await receiveObjects(step.repo, step.cache, context);
-    await context.inTurn(step.repo, () => setTracking(step.repo, step.remote, step.branches));
+    await context.exclusively(step.repo, () => setTracking(step.repo, step.remote, step.branches));
   },
-  clear: ({ repo, remote: name }) => removeTrackingLocks(repo, name),
+  cleanUp: ({ repo, remote: name }) => removeTrackingLocks(repo, name),
   // Remote-tracking branches describe the source, which an undo does not change.
   reverse: () => NOTHING,
 };
 
 const reversePull: Reversal<PullStep> = async (step, { fs }) => {
   const { worktree, branch, before, after } = step;
-  if (!fs.has(gitLayout.folder(worktree))) return { left: `${displayPath(worktree)} is gone` };
+  if (!fs.has(gitLayout.folder(worktree))) return { refused: `${displayPath(worktree)} is gone` };
   const status = await worktreeStatus(worktree);
-  if (status.branch !== branch) return { left: `it is no longer on ${branch}` };
+  if (status.branch !== branch) return { refused: `it is no longer on ${branch}` };
   if (status.commit === before) return NOTHING;
-  if (status.commit !== after) return { left: `${branch} has newer commits` };
+  if (status.commit !== after) return { refused: `${branch} has newer commits` };
   const changes = await changesBetween(worktree, after, before);
   const refused = await rewindRefusal(status, changes);
   if (refused) return refused;
@@ -78,7 +78,7 @@ export const pullKind: StepKind<PullStep> = {
     if (!step.rewinds) await setTrackingRef(step.worktree, step.upstream, step.after);
     await moveWorktree(step, context.token);
   },
-  clear(step, context) {
+  cleanUp(step, context) {
     removeLocks(step.worktree, step.upstream);
     return cleanUpCheckout(step.worktree, step, context);
   },
@@ -86,7 +86,7 @@ export const pullKind: StepKind<PullStep> = {
 };
 
 const reversePush: Reversal<PushStep> = ({ url, branch }) => ({
-  lasting: `the push of ${branch} to ${url} cannot be undone`,
+  irreversible: `the push of ${branch} to ${url} cannot be undone`,
   next: `To withdraw the whole branch: git push --delete ${shellWord(url)} ${shellWord(branch)}`,
 });
 
@@ -107,7 +107,7 @@ export const pushKind: StepKind<PushStep> = {
 };
 
 const reversePullRequest: Reversal<PullRequestStep> = ({ repository, branch }) => ({
-  lasting: `the pull request for ${branch} cannot be undone`,
+  irreversible: `the pull request for ${branch} cannot be undone`,
   next: `Close it at ${repository}.`,
 });
 

@@ -9,15 +9,18 @@ import {
   checkOutFirstCommit,
   cloneRepository,
   copyObjects,
+  dirtyPaths,
   gitLayout,
+  hasLinkedWorktrees,
+  hasUnpushedCommits,
   initClone,
   initRepository,
   isGitFolder,
+  localRefs,
 } from "../../git/repositories.js";
-import { hasLinkedWorktrees, hasUnpushedCommits, looseIn, ownRefs } from "../../git/work.js";
 import { worktreesOf } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
-import { discard, makeFolders, removeEntry, rename } from "../../host/disk.js";
+import { makeFolders, removeEntry, removeTree, rename } from "../../host/disk.js";
 import { ABSENT, exists, isVacant } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { SimulatedFs } from "../simulated-fs.js";
@@ -39,20 +42,20 @@ export async function planRetire(
 
   const users = worktreesOf(repo, fs).slice(1);
   if (users.length > 0)
-    return { left: `it is needed by ${listed(users.map((user) => displayPath(user.path)))}`, isNeeded: true };
+    return { refused: `it is needed by ${listed(users.map((user) => displayPath(user.path)))}`, isInUse: true };
   const refs = await fs.refs(repo);
   const newer = Object.keys(refs).filter((ref) => refs[ref] !== expected[ref]);
   if (newer.length > 0)
-    return { left: `it has newer commits on ${listed(newer.map((ref) => ref.replace(/^refs\/(heads\/)?/, "")))}` };
-  const uncommitted = repo === path ? await looseIn(now) : [];
-  if (uncommitted.length > 0) return { left: `it holds your ${listed(uncommitted)}` };
+    return { refused: `it has newer commits on ${listed(newer.map((ref) => ref.replace(/^refs\/(heads\/)?/, "")))}` };
+  const uncommitted = repo === path ? await dirtyPaths(now) : [];
+  if (uncommitted.length > 0) return { refused: `it holds your ${listed(uncommitted)}` };
   fs.set(path, ABSENT);
   return { steps: [{ kind: "retire", path, refs }], summary: REMOVED };
 }
 
 export const reverseInit: Reversal<InitStep> = ({ path }, { fs }) =>
   fs.has(gitLayout.index(path))
-    ? { left: "you have added files to its git repository" }
+    ? { refused: "you have added files to its git repository" }
     : planRetire(gitLayout.folder(path), {}, fs);
 
 export const initKind: StepKind<InitStep> = {
@@ -64,15 +67,15 @@ export const initKind: StepKind<InitStep> = {
     await initRepository(staging);
     requireAbsent(target);
     rename(gitLayout.folder(staging), target);
-    discard(staging);
+    removeTree(staging);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(gitLayout.folder(path))),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(gitLayout.folder(path))),
   reverse: reverseInit,
 };
 
 const reverseClone: Reversal<CloneStep> = async ({ path }, { fs }) => {
   const now = fs.has(gitLayout.head(path)) && fs.locate(path);
-  if (now && (await hasUnpushedCommits(now))) return { left: "it has commits or a stash that you have not pushed" };
+  if (now && (await hasUnpushedCommits(now))) return { refused: "it has commits or a stash that you have not pushed" };
   return planRetire(path, await fs.refs(path), fs);
 };
 
@@ -95,7 +98,7 @@ export const cloneKind: StepKind<CloneStep> = {
     requireAbsent(path);
     rename(staging, path);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseClone,
 };
 
@@ -117,7 +120,7 @@ export const installKind: StepKind<InstallStep> = {
     if (exists(path)) removeEntry(path);
     rename(staging, path);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseInstall,
 };
 
@@ -127,10 +130,10 @@ export const retireKind: StepKind<RetireStep> = {
     requireDirectPath(path);
     const keepsFiles = isGitFolder(path);
     const repo = keepsFiles ? dirname(path) : path;
-    const hasWork = hasLinkedWorktrees(repo) || (!keepsFiles && (await looseIn(repo)).length > 0);
-    if (hasWork || !isDeepStrictEqual(await ownRefs(repo), refs)) throw changedSincePlan(path);
+    const hasWork = hasLinkedWorktrees(repo) || (!keepsFiles && (await dirtyPaths(repo)).length > 0);
+    if (hasWork || !isDeepStrictEqual(await localRefs(repo), refs)) throw changedSincePlan(path);
     context.setAside(path);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseSetAside,
 };

@@ -1,9 +1,8 @@
 import { dirname, join } from "node:path";
 import type { RestoreStep } from "../../generated/plan.js";
-import { gitLayout, isGitFolder } from "../../git/repositories.js";
-import { ownRefs } from "../../git/work.js";
+import { gitLayout, isGitFolder, localRefs } from "../../git/repositories.js";
 import { linkedRepository, worktreesOf } from "../../git/worktrees.js";
-import { copyTree, discard, rename } from "../../host/disk.js";
+import { copyTree, removeTree, rename } from "../../host/disk.js";
 import { ABSENT, exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import { changedSince, put, REMOVED, requireAbsent } from "./files.js";
@@ -25,7 +24,7 @@ const reverseRestore: Reversal<RestoreStep> = async ({ from, path }, context) =>
   if (entry.kind === "absent") return NOTHING;
   if (entry.kind === "folder") {
     if (isGitFolder(path)) return reverseInit({ kind: "init", path: dirname(path) }, context);
-    if (exists(gitLayout.head(from))) return planRetire(path, await ownRefs(from), fs);
+    if (exists(gitLayout.head(from))) return planRetire(path, await localRefs(from), fs);
     const repo = linkedRepository(path, fs);
     const checkout = repo && worktreesOf(repo, fs).find((found) => found.path === path);
     if (checkout) return planDetach(repo, checkout, fs, from);
@@ -48,6 +47,6 @@ export const restoreKind: StepKind<RestoreStep> = {
     copyTree(from, staging);
     rename(staging, path);
   },
-  clear: ({ path }, { stagingFor }) => discard(stagingFor(path)),
+  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseRestore,
 };

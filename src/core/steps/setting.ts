@@ -5,7 +5,7 @@ import { memoized } from "../../common/memo.js";
 import { splitBom, withoutCredentials } from "../../common/text.js";
 import type { SettingStep } from "../../generated/plan.js";
 import { digestOfEntry, parseRegistry } from "../../home/registry.js";
-import { discard, placeFile, placeNewFile } from "../../host/disk.js";
+import { placeFile, placeNewFile, removeTree } from "../../host/disk.js";
 import { ABSENT, fileEntry, readBytes, readText } from "../../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
 import { backupIsGone, put } from "./files.js";
@@ -99,7 +99,7 @@ async function rewriteLocked(file: string, steps: SettingStep[], context: StepCo
     try {
       return rewrite(file, steps, context);
     } finally {
-      discard(lock);
+      removeTree(lock);
     }
   }
   throw new WopalError("BUSY", {
@@ -148,7 +148,7 @@ const reverseSetting: Reversal<SettingStep> = (step, context) => {
   const underOldName = entryIn(text, step, oldName);
   if (matches(underOldName, values)) return NOTHING;
   if (!matches(entryIn(text, step, name), value) || (formerName !== undefined && underOldName))
-    return { left: `${section}.${name} in settings.jsonc has changed since` };
+    return { refused: `${section}.${name} in settings.jsonc has changed since` };
 
   const back: SettingStep = {
     ...{ kind: "setting", file, section, name: oldName, formerName: formerName && name },
@@ -162,9 +162,9 @@ const reverseSetting: Reversal<SettingStep> = (step, context) => {
 export const settingKind: StepKind<SettingStep> = {
   paths: ({ file }) => [file],
   run: (step, context) => editorOf(step.file)({ step, context }),
-  clear({ file }, { token, stagingFor }) {
-    discard(stagingFor(file));
-    if (readText(`${file}.lock`) === token) discard(`${file}.lock`);
+  cleanUp({ file }, { token, stagingFor }) {
+    removeTree(stagingFor(file));
+    if (readText(`${file}.lock`) === token) removeTree(`${file}.lock`);
   },
   reverse: reverseSetting,
 };

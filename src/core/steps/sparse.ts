@@ -17,7 +17,7 @@ import { worktreeStatus } from "../../git/status.js";
 import { gitFolderOf, worktreesOf } from "../../git/worktrees.js";
 import { exists } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { CLEAR_THE_WAY, changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.js";
+import { changedSincePlan, NOTHING, type Reversal, STASH_ADVICE, type StepKind } from "./step.js";
 import { statusOf } from "./worktrees.js";
 
 export async function touchesWork(step: SparseStep): Promise<boolean> {
@@ -37,13 +37,13 @@ const reverseSparse: Reversal<SparseStep> = async (step, { fs }) => {
   const before = step.before && [...step.before, ...strays.map((file) => patternFor(file))];
   const checkout = worktreesOf(repo, fs).find(({ path }) => path === worktree);
   const status = checkout && (await statusOf(checkout, fs));
-  if (!checkout || !status) return { left: `${displayPath(worktree)} is gone` };
+  if (!checkout || !status) return { refused: `${displayPath(worktree)} is gone` };
   const actual = readPatterns(checkout.admin);
   if (samePatterns(actual, before)) return NOTHING;
-  if (!samePatterns(actual, after)) return { left: "its selection has changed since" };
+  if (!samePatterns(actual, after)) return { refused: "its selection has changed since" };
   const back: SparseStep = { kind: "sparse", repo, worktree, before: after, after: before };
   if (await touchesWork({ ...back, worktree: status.path }))
-    return { left: "its earlier selection would touch your uncommitted work", remedy: CLEAR_THE_WAY };
+    return { refused: "its earlier selection would touch your uncommitted work", remedy: STASH_ADVICE };
   return { steps: [back], summary: "has its earlier selection" };
 };
 
@@ -56,9 +56,9 @@ export const sparseKind: StepKind<SparseStep> = {
     requireIndexUnlocked(worktree);
     await withMarker(worktree, context.token, async () => {
       await refreshIndex(worktree);
-      await context.inTurn(repo, () => setPatterns(worktree, after));
+      await context.exclusively(repo, () => setPatterns(worktree, after));
     });
   },
-  clear: cleanUpPatterns,
+  cleanUp: cleanUpPatterns,
   reverse: reverseSparse,
 };

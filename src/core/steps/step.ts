@@ -6,7 +6,7 @@ import { displayPath } from "../../host/paths.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 
 /** What a step may use to clean up after itself. */
-export interface Scratch {
+export interface CleanupContext {
   /** A name that only this step of this run uses. */
   token: string;
   /** Where to build something that is then renamed to `path`. */
@@ -17,13 +17,13 @@ export interface Scratch {
   setAside(path: string): void;
 }
 
-export interface StepContext extends Scratch {
+export interface StepContext extends CleanupContext {
   /** Every step of the plan, for work that is cheaper to do once. */
   steps: Step[];
   /** Makes the folders that hold a path, and journals those that were new. */
   makeParents(path: string): void;
   /** Runs work on which other steps with the same key must not overlap. */
-  inTurn<T>(key: string, work: () => Promise<T>): Promise<T>;
+  exclusively<T>(key: string, work: () => Promise<T>): Promise<T>;
   /** Runs work only for the first step that asks with this key; the others wait for it. */
   once(key: string, work: () => Promise<void>): Promise<void>;
 }
@@ -34,7 +34,7 @@ export interface StepKind<S extends Step> {
   /** Checks the state that the step expects, then makes the state that it leaves. */
   run(step: S, context: StepContext): void | Promise<void>;
   /** Removes what an interrupted or failed `run` left half made. It is safe whether or not `run` got anywhere. */
-  clear?(step: S, context: Scratch): void | Promise<void>;
+  cleanUp?(step: S, context: CleanupContext): void | Promise<void>;
   reverse: Reversal<S>;
   /** Records in `fs` what the step leaves, so that the rest of a plan can be made against that. */
   simulate?(step: S, fs: SimulatedFs): void;
@@ -72,26 +72,26 @@ export interface Reversed {
 }
 
 /** The step's result has been modified since, so no step of its change is undone. */
-export interface Left {
-  left: string;
+export interface Refusal {
+  refused: string;
   next?: string;
   /** What to do so that a second undo succeeds, as the first half of a sentence. */
   remedy?: string;
   /** It stays only because something else that stays needs it. That is reported as a notice, and does not block. */
-  isNeeded?: boolean;
+  isInUse?: boolean;
 }
 
 /** The step can never be undone, as with a push. The other steps of its change are. */
-export interface Lasting {
-  lasting: string;
+export interface Irreversible {
+  irreversible: string;
   next?: string;
 }
 
-export type ReversalResult = Reversed | Left | Lasting;
+export type ReversalResult = Reversed | Refusal | Irreversible;
 
 /** Plans how to undo one step of an earlier run. It only reads. */
 export type Reversal<S extends Step> = (step: S, context: ReversalContext) => ReversalResult | Promise<ReversalResult>;
 
 export const NOTHING: Reversed = { steps: [] };
 
-export const CLEAR_THE_WAY = "Stash that or move it away";
+export const STASH_ADVICE = "Stash that or move it away";

@@ -1,13 +1,11 @@
 import { join } from "node:path";
 import { listed } from "../../common/text.js";
 import type { AttachStep, DetachStep, Step } from "../../generated/plan.js";
-import { unsettled } from "../../git/collision.js";
+import { branchBlocker } from "../../git/collision.js";
 import { removeLocks } from "../../git/locks.js";
 import { gitLayout } from "../../git/repositories.js";
 import { setPatterns } from "../../git/sparse.js";
-import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
-import { uncommittedIn } from "../../git/work.js";
-import type { Worktree } from "../../git/worktrees.js";
+import { uncommittedIn, type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import {
   addWorktree,
   adminFolder,
@@ -16,11 +14,12 @@ import {
   pointerFiles,
   populateWorktree,
   postdateIndex,
+  type Worktree,
   worktreeOf,
   worktreesOf,
 } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
-import { discard, placeFile, rename } from "../../host/disk.js";
+import { placeFile, removeTree, rename } from "../../host/disk.js";
 import { ABSENT, exists, readEntry, sameEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { isUnreadableName } from "../../host/walk.js";
@@ -52,8 +51,8 @@ export async function planDetach(
   const { path, admin, branch } = checkout;
   const status = await statusOf(checkout, fs);
   const commit = branch && (await fs.tip(repo, branch));
-  if (!status || !branch || !commit) return { left: `${displayPath(path)} is on no branch` };
-  if (status.operation) return { left: `${displayPath(path)} is in the middle of a ${status.operation}` };
+  if (!status || !branch || !commit) return { refused: `${displayPath(path)} is on no branch` };
+  if (status.operation) return { refused: `${displayPath(path)} is in the middle of a ${status.operation}` };
 
   const uncommitted = await uncommittedIn(status);
   const isWork = (file: string): boolean =>
@@ -61,7 +60,7 @@ export async function planDetach(
     !sameEntry(fs.entry(join(path, file)), origin ? readEntry(join(origin, file)) : ABSENT) ||
     (!origin && status.edited.includes(file));
   const work = [...new Set([...uncommitted, ...LOCAL_FILES])].filter(isWork);
-  if (work.length > 0) return { left: `it holds your ${listed(work)}`, remedy: "Move that away" };
+  if (work.length > 0) return { refused: `it holds your ${listed(work)}`, remedy: "Move that away" };
   fs.set(path, ABSENT);
   fs.set(admin, ABSENT);
   return { steps: [{ kind: "detach", repo, path, admin, branch, commit, spared: uncommitted }], summary: REMOVED };
@@ -97,9 +96,9 @@ export const attachKind: StepKind<AttachStep> = {
     context.makeParents(path);
     const staging = context.stagingFor(path);
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
-    await context.inTurn(repo, () => addWorktree(repo, staging, branch));
+    await context.exclusively(repo, () => addWorktree(repo, staging, branch));
     if (keepFiles) await populateWorktree(staging, false);
-    if (patterns) await context.inTurn(repo, () => setPatterns(staging, patterns));
+    if (patterns) await context.exclusively(repo, () => setPatterns(staging, patterns));
     if (!keepFiles) await checkOut(staging, context.steps);
 
     const admin = adminFolder(repo, context.token);
@@ -112,12 +111,12 @@ export const attachKind: StepKind<AttachStep> = {
     if (adminOf(path) === undefined) throw changedSincePlan(path);
     context.backUp(toAdmin.path);
     placeFile(toAdmin.path, toAdmin.text, join(staging, "pointer"));
-    discard(staging);
+    removeTree(staging);
   },
-  clear({ repo, path, patterns }, { token, stagingFor }) {
+  cleanUp({ repo, path, patterns }, { token, stagingFor }) {
     if (patterns) removeLocks(repo, "config");
-    discard(stagingFor(path));
-    if (adminOf(path) !== adminFolder(repo, token)) discard(adminFolder(repo, token));
+    removeTree(stagingFor(path));
+    if (adminOf(path) !== adminFolder(repo, token)) removeTree(adminFolder(repo, token));
   },
   reverse: reverseAttach,
 };
@@ -127,9 +126,9 @@ const reverseDetach: Reversal<DetachStep> = async (step, { fs, backupOf }) => {
   const others = worktreesOf(repo, fs).filter((found) => found.branch === branch);
   if (fs.has(path)) return others.some((found) => found.path === path) ? NOTHING : inTheWay(path);
   const elsewhere = others.find((found) => found.path !== path);
-  if (elsewhere) return { left: `${branch} is checked out in ${displayPath(elsewhere.path)} now` };
+  if (elsewhere) return { refused: `${branch} is checked out in ${displayPath(elsewhere.path)} now` };
   if ((await fs.tip(repo, branch)) !== commit)
-    return { left: `${branch} has changed since`, next: "Declare the space again, and apply makes its worktree." };
+    return { refused: `${branch} has changed since`, next: "Declare the space again, and apply makes its worktree." };
 
   const missing = [admin, path].filter((place) => !fs.has(place));
   const steps = missing.flatMap((place) => {
@@ -147,14 +146,14 @@ export const detachKind: StepKind<DetachStep> = {
     if (worktreeOf(admin) !== path) throw changedSincePlan(path);
     const status = await worktreeStatus(path, admin);
     const hasNewWork = (await uncommittedIn(status)).some((file) => !spared.includes(file));
-    if (hasNewWork || status.commit !== commit || unsettled(status, branch)) throw changedSincePlan(path);
-    await context.inTurn(repo, async () => {
+    if (hasNewWork || status.commit !== commit || branchBlocker(status, branch)) throw changedSincePlan(path);
+    await context.exclusively(repo, async () => {
       context.setAside(path);
       context.setAside(admin);
     });
   },
-  clear({ path, admin }, context) {
-    for (const moved of [path, admin]) discard(context.stagingFor(moved));
+  cleanUp({ path, admin }, context) {
+    for (const moved of [path, admin]) removeTree(context.stagingFor(moved));
     // With the worktree gone, no later plan would remove its administrative folder.
     if (!exists(path) && worktreeOf(admin) === path) context.setAside(admin);
   },

@@ -24,7 +24,7 @@ interface MergedLayer {
 /** The parent layer: the type that one of the baseline's inputs belongs to, else main. Without inputs, `fallback`. */
 function parentOf(history: History, { branch, commit }: MergedLayer, fallback = MAIN): string {
   const [baseline] = previousBaselines(history, branch, commit);
-  if (!baseline || baseline.held) return fallback;
+  if (!baseline || baseline.heldBack) return fallback;
   const inputs = history.get(baseline.commit).parents;
   const branches = inputs.flatMap((input) => previousBaselines(history, "", input)).map((below) => below.branch);
   const [type = COMMON_TYPE] = typesAmong(branches.filter((below) => below !== branch));

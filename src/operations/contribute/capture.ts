@@ -7,8 +7,8 @@ import { LINK_MODE, type TreeChange } from "../../git/trees.js";
 import { readEntry } from "../../host/files.js";
 import { containedPath, isWithin, realPath } from "../../host/paths.js";
 import { defaultMessage } from "../../layers/author.js";
-import { isLitter, type LooseFile } from "../../layers/overlay.js";
-import { type Objection, ownChanges } from "../../layers/own-changes.js";
+import { isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
+import { type ExclusionRule, ownChanges } from "../../layers/own-changes.js";
 import { overlayDeclaration, overlayFolder, type Revision, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
@@ -26,7 +26,7 @@ import {
 } from "./source-layer.js";
 
 /** The layer's version of each changed file. A deletion and a submodule have none. */
-async function looseFiles(store: Store, changes: TreeChange[]): Promise<Map<string, LooseFile>> {
+async function looseFiles(store: Store, changes: TreeChange[]): Promise<Map<string, OverlayFile>> {
   const files = changes.map(async ({ path, after }) => {
     const found = after && (await store.read(after.id));
     return after && found?.type === "blob" ? [[path, { path, mode: after.mode, content: found.content }] as const] : [];
@@ -35,14 +35,14 @@ async function looseFiles(store: Store, changes: TreeChange[]): Promise<Map<stri
 }
 
 /** Objects to what an overlay cannot hold, or would not give back as it is. */
-function doesNotFit(overlay: string, files: Map<string, LooseFile>): Objection {
+function doesNotFit(overlay: string, files: Map<string, OverlayFile>): ExclusionRule {
   const kindAt = (path: string): string => readEntry(join(overlay, path)).kind;
   const leaves = (path: string, target: string): boolean =>
     isAbsolute(target) || !isWithin(overlay, realPath(join(overlay, dirname(path), target)));
   return ({ path, after }) => {
     if (!after) return "an overlay only adds and replaces files, so a deletion cannot be captured";
     const file = files.get(path);
-    if (!file || isLitter(path) || containedPath(path) !== path) return "not something that an overlay can hold";
+    if (!file || isSkippedPath(path) || containedPath(path) !== path) return "not something that an overlay can hold";
     if (file.mode === LINK_MODE && leaves(path, file.content.toString())) return "a link that would leave the overlay";
     const isClear = ancestorsOf(path).every((folder) => ["absent", "folder"].includes(kindAt(folder)));
     return (!isClear || ["folder", "special"].includes(kindAt(path))) && "something else is in its way in the overlay";

@@ -6,7 +6,7 @@ import { coveredBy } from "../../git/sparse.js";
 import type { TreeChange } from "../../git/trees.js";
 import { authorOf, commitAs, defaultMessage } from "../../layers/author.js";
 import { chainOf, type Layer } from "../../layers/layer.js";
-import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../layers/own-changes.js";
+import { type ExclusionRule, isAddition, isUnknownTo, ownChanges } from "../../layers/own-changes.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
 import { makePlan, type Planned } from "../../planner/plan.js";
 import { layerChangeId } from "../../resources/ids.js";
@@ -62,7 +62,7 @@ async function promote(
   from: SourceLayer,
   receiver: Layer,
   options: ContributeOptions,
-  objections: Objection[] = [],
+  objections: ExclusionRule[] = [],
 ): Promise<Planned> {
   const block = blockOn(from);
   if (block) return planOnly(from, [block]);
@@ -126,6 +126,7 @@ export async function planPromotion(
     });
   }
   const files = await store.files(main.tree);
-  const isNew: Objection = ({ path }) => !options.include && !files.has(path) && "new to main, so it needs --include";
+  const isNew: ExclusionRule = ({ path }) =>
+    !options.include && !files.has(path) && "new to main, so it needs --include";
   return promote(from, main, options, [isNew]);
 }

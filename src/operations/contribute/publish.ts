@@ -4,7 +4,7 @@ import { plural, shellWord } from "../../common/text.js";
 import { type ChangeDraft, change, changeId, type Finding, notice } from "../../core/plan.js";
 import { comparePage, findPullRequest, isGitHub, type PullRequestRoute } from "../../git/github.js";
 import { authorOf, defaultMessage } from "../../layers/author.js";
-import { isAddition, isUnknownTo, type Objection, ownChanges } from "../../layers/own-changes.js";
+import { type ExclusionRule, isAddition, isUnknownTo, ownChanges } from "../../layers/own-changes.js";
 import { commitProposal, contributionBranch, type Proposal, propose } from "../../layers/proposal.js";
 import { COMMON_TYPE, type Manifest, type Ontology } from "../../manifest/model.js";
 import { observeLayerContents } from "../../resources/layer.js";
@@ -145,7 +145,7 @@ export async function planPublication(
   const theirs = `the source's ${base ?? "default branch"}`;
   const isUnpublished = await isUnknownTo(store, history.get(pin).tree, theirs);
   const mainFiles = await store.files(planned.main.tree);
-  const isMains: Objection = (change) =>
+  const isMains: ExclusionRule = (change) =>
     isUnpublished(change) &&
     mainFiles.has(change.path) &&
     layer !== planned.main &&

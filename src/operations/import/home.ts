@@ -11,7 +11,7 @@ import { portablePath } from "../../manifest/paths.js";
 import { BASE } from "../../resources/home/base.js";
 import { groupIds } from "../../resources/ids.js";
 import { baseFolders, findBase } from "./base.js";
-import { findOntologies, ontologyNotices, type Remark } from "./ontologies.js";
+import { findOntologies, type ImportNotice, ontologyNotices } from "./ontologies.js";
 import { describeSpaces } from "./spaces.js";
 import { findWorktrees } from "./worktrees.js";
 
@@ -46,7 +46,7 @@ function drop(
 }
 
 /** Leaves out what a manifest does not allow, such as a space inside another, with a notice for each. */
-export async function dropInvalid(config: Config, folder: string, home: string): Promise<Remark[]> {
+export async function dropInvalid(config: Config, folder: string, home: string): Promise<ImportNotice[]> {
   try {
     await loadManifestText(join(folder, "import.json"), JSON.stringify(config), { home });
     return [];
@@ -63,7 +63,7 @@ export async function dropInvalid(config: Config, folder: string, home: string):
   }
 }
 
-function homeNotices(home: string, { base }: Config): Remark[] {
+function homeNotices(home: string, { base }: Config): ImportNotice[] {
   const [folders, manifests] = [baseFolders(home), knownManifests(home).map(displayPath)];
   return [
     base === false &&
@@ -81,7 +81,7 @@ function homeNotices(home: string, { base }: Config): Remark[] {
 }
 
 /** The content of a manifest at `path` that declares a home as it is. It only reads, and never uses the network. */
-export async function describeHome(home: string, path: string): Promise<{ config: Config; remarks: Remark[] }> {
+export async function describeHome(home: string, path: string): Promise<{ config: Config; remarks: ImportNotice[] }> {
   const folder = dirname(path);
   const registry = readRegistry(home);
   const ontologies = await findOntologies(home, registry, folder);

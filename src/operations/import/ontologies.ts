@@ -14,7 +14,7 @@ import { groupIds } from "../../resources/ids.js";
 import { type Lineage, readLineage } from "./lineage.js";
 
 /** Something of a home that the imported manifest leaves out, or says differently. */
-export interface Remark {
+export interface ImportNotice {
   /** What it is about, such as `space:work`. */
   id: string;
   summary: string;
@@ -68,8 +68,8 @@ export async function findOntologies(home: string, registry: Registry, folder: s
   return (await Promise.all(found)).flat();
 }
 
-export function ontologyNotices(home: string, registry: Registry, found: FoundOntology[]): Remark[] {
-  const remarks: Remark[] = [];
+export function ontologyNotices(home: string, registry: Registry, found: FoundOntology[]): ImportNotice[] {
+  const remarks: ImportNotice[] = [];
   const notice = (name: string, summary: string, next: string): void => {
     remarks.push({ id: groupIds.ontology(name), summary: `ontology ${name} ${summary}`, next });
   };

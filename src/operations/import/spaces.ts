@@ -14,7 +14,7 @@ import { nameLike } from "../../manifest/names.js";
 import { portablePath } from "../../manifest/paths.js";
 import { groupIds } from "../../resources/ids.js";
 import { listedPaths } from "../../structure/edit.js";
-import { declaredAddress, type Remark } from "./ontologies.js";
+import { declaredAddress, type ImportNotice } from "./ontologies.js";
 import type { FoundWorktree } from "./worktrees.js";
 
 function listedIn(root: string): string[] {
@@ -99,7 +99,7 @@ export async function findSelection(
 interface FoundSpace {
   name: string;
   config: SpaceConfig;
-  notice?: Remark;
+  notice?: ImportNotice;
 }
 
 function formerName({ root, branch, registered }: FoundWorktree): string {

@@ -9,7 +9,7 @@ import { exists } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import { isSpaceBranch, spaceBranch } from "../../layers/branches.js";
 import { groupIds } from "../../resources/ids.js";
-import type { FoundOntology, Remark } from "./ontologies.js";
+import type { FoundOntology, ImportNotice } from "./ontologies.js";
 
 /** A space that can be adopted as it is. */
 export interface FoundWorktree {
@@ -51,9 +51,9 @@ async function inspect(
   names: string[],
   registry: Registry,
   ontologies: FoundOntology[],
-): Promise<FoundWorktree | Remark> {
+): Promise<FoundWorktree | ImportNotice> {
   const [name = basename(root)] = names;
-  const leftOut = (reason: string, next?: string): Remark => ({
+  const leftOut = (reason: string, next?: string): ImportNotice => ({
     id: groupIds.space(name),
     summary: `the space at ${displayPath(root)} is left out: ${reason}`,
     next,
@@ -93,7 +93,7 @@ export async function findWorktrees(
   registry: Registry,
   ontologies: FoundOntology[],
   isWanted: (root: string, names: string[]) => boolean = () => true,
-): Promise<{ checkouts: FoundWorktree[]; remarks: Remark[] }> {
+): Promise<{ checkouts: FoundWorktree[]; remarks: ImportNotice[] }> {
   const roots = [...recordedRoots(registry, ontologies)].filter(([root, names]) => isWanted(root, names));
   const found = await Promise.all(roots.map(([root, names]) => inspect(root, names, registry, ontologies)));
   return { checkouts: found.filter((item) => "root" in item), remarks: found.filter((item) => "id" in item) };

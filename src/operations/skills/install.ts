@@ -6,7 +6,7 @@ import type { Plan } from "../../generated/plan.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../../git/trees.js";
 import { WORKTREE } from "../../home/layout.js";
 import { displayPath, isWithin } from "../../host/paths.js";
-import { isLitter, type LooseFile } from "../../layers/overlay.js";
+import { isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import { type DeclaredSkill, declaredSkills, type Manifest, type Space, skillLockKey } from "../../manifest/model.js";
@@ -14,7 +14,7 @@ import { assemble, type Planned } from "../../planner/plan.js";
 import { groupIds, LOCK_CHANGE } from "../../resources/ids.js";
 import { overlayChanges } from "../../resources/manifest/files.js";
 import { scanDetails } from "../../resources/skills.js";
-import { travels } from "../../skills/contents.js";
+import { isInstallable } from "../../skills/contents.js";
 import { INBOX } from "../../skills/inbox.js";
 import type { SkillFile } from "../../skills/scan/folder.js";
 import { checkContained, type ScanResult } from "../../skills/scan/scan.js";
@@ -80,8 +80,8 @@ async function declaring(
   return { ...revision, request: { ...revision.request, skillPins: { [key]: pin } } };
 }
 
-function looseFile(name: string, file: SkillFile): LooseFile[] {
-  if (file.kind === "unreadable" || !travels(file.path) || isLitter(file.path)) return [];
+function looseFile(name: string, file: SkillFile): OverlayFile[] {
+  if (file.kind === "unreadable" || !isInstallable(file.path) || isSkippedPath(file.path)) return [];
   const path = `${skillFolder(name)}/${file.path}`;
   if (file.kind === "link") return [{ path, mode: LINK_MODE, content: Buffer.from(file.target) }];
   return [{ path, mode: file.executable ? EXECUTABLE_MODE : FILE_MODE, content: file.content }];

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
 import { compareText } from "../../common/text.js";
 import { exists, listFolder } from "../../host/files.js";
-import { digestOfFiles, type LooseFile, type OverlayEdit, readOverlay } from "../../layers/overlay.js";
+import { digestOfFiles, type OverlayEdit, type OverlayFile, readOverlay } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
 import { type ManifestEdit, overlayDeclaration, overlayFolder, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
@@ -46,10 +46,10 @@ export function withoutCopy(manifest: Manifest, { name: space, overlay }: Space,
   };
 }
 
-async function hasCopy(manifest: Manifest, space: Space, name: string, files: LooseFile[]): Promise<boolean> {
+async function hasCopy(manifest: Manifest, space: Space, name: string, files: OverlayFile[]): Promise<boolean> {
   if (space.overlay === undefined || !exists(join(space.overlay, skillFolder(name)))) return false;
   const present = await readOverlay(space.overlay, manifest.placeOf("spaces", space.name, "overlay"));
-  const digest = (some: LooseFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));
+  const digest = (some: OverlayFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));
   return digest(present.filter(({ path }) => isAtOrBelow(skillFolder(name), path))) === digest(files);
 }
 
@@ -57,7 +57,7 @@ export async function withCopy(
   manifest: Manifest,
   space: Space,
   name: string,
-  files: LooseFile[],
+  files: OverlayFile[],
 ): Promise<SkillEdits> {
   if (await hasCopy(manifest, space, name, files)) return { manifest: [] };
   const folder = overlayFolder(manifest, space);

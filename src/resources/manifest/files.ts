@@ -10,7 +10,7 @@ import { ABSENT, exists, FOLDER, readBytes, readEntry, sameEntry } from "../../h
 import { displayPath, realPath } from "../../host/paths.js";
 import type { PlanOptions } from "../../layers/context.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
-import type { LooseFile, OverlayEdit } from "../../layers/overlay.js";
+import type { OverlayEdit, OverlayFile } from "../../layers/overlay.js";
 import type { PlanContext } from "../context.js";
 import { groupIds } from "../ids.js";
 import { resource } from "../resource.js";
@@ -96,7 +96,7 @@ function observeEdit(edit: OverlayEdit): Observed {
   };
 }
 
-function writeStep(folder: string, { path, mode, content }: LooseFile): Step {
+function writeStep(folder: string, { path, mode, content }: OverlayFile): Step {
   if (mode === LINK_MODE) return put(join(folder, path), ABSENT, { kind: "link", target: content.toString() });
   return putFile(join(folder, path), ABSENT, content, mode === EXECUTABLE_MODE ? 0o777 : undefined);
 }

@@ -6,8 +6,8 @@ import { put } from "../../core/steps/files.js";
 import type { Entry, SettingStep } from "../../generated/plan.js";
 import type { ResourceState } from "../../generated/state.js";
 import { readRemotes } from "../../git/remotes.js";
-import { worktreeStatus } from "../../git/status.js";
-import { hasLinkedWorktrees, ownRefs, trackedIn, uncommittedIn } from "../../git/work.js";
+import { hasLinkedWorktrees, localRefs, trackedIn } from "../../git/repositories.js";
+import { uncommittedIn, worktreeStatus } from "../../git/status.js";
 import { adminFolder, adminOf, worktreeOf } from "../../git/worktrees.js";
 import { homeLayout, LOCAL_FILES, MEMORY_FOLDER, WORKTREE } from "../../home/layout.js";
 import { digestOfEntry } from "../../home/registry.js";
@@ -104,7 +104,7 @@ async function holdsMemory(root: string, own: Map<string, Entry>): Promise<boole
 
 async function isUnused(root: string): Promise<boolean> {
   if (readEntry(join(root, REPOSITORY)).kind !== "folder" || hasLinkedWorktrees(root)) return false;
-  return Object.keys(await ownRefs(root)).length === 0 && (await readRemotes(root)).size === 0;
+  return Object.keys(await localRefs(root)).length === 0 && (await readRemotes(root)).size === 0;
 }
 
 /** `declared` are the paths of the spaces that stay: no folder above or below one of them is removed. */
