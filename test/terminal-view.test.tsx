@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { cleanup, render } from "ink-testing-library";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { ProgressView, Tally } from "../src/ui/progress.js";
+import { ProgressView, RunProgress } from "../src/ui/progress.js";
 import { Question } from "../src/ui/question.js";
 import { confirm, whileWorking } from "../src/ui/terminal.js";
 import { newSpace, planOf, upgradePlan } from "./support/plans.js";
@@ -63,11 +63,11 @@ describe("the question", () => {
 });
 
 describe("progress", () => {
-  const frameOf = (tally) => stripVTControlCharacters(render(<ProgressView tally={tally} frame={0} />).lastFrame());
+  const frameOf = (tally) => stripVTControlCharacters(render(<ProgressView run={tally} frame={0} />).lastFrame());
 
   test("counts what can be applied, and names what is running", () => {
     const plan = upgradePlan();
-    const tally = new Tally(plan);
+    const tally = new RunProgress(plan);
     for (const { id } of plan.changes.slice(0, 3)) tally.record({ event: "started", id });
     tally.record({ event: "finished", outcome: { id: plan.changes[0].id, status: "done" } });
     tally.record({ event: "finished", outcome: { id: plan.changes[1].id, status: "failed" } });
@@ -80,7 +80,7 @@ describe("progress", () => {
 
   test("stays short however much is running", () => {
     const plan = planOf(["a", "b", "长".repeat(200)].flatMap((name) => newSpace(name)).reverse());
-    const tally = new Tally(plan);
+    const tally = new RunProgress(plan);
     for (const { id } of plan.changes) tally.record({ event: "started", id });
     expect(frameOf(tally).split("\n")).toHaveLength(5);
   });

@@ -18,6 +18,10 @@ export function command(usage: string, description: string, ...examples: string[
   return created.addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`);
 }
 
+export function commandGroup(name: string, description: string, example: string, members: Command[]): Command {
+  return members.reduce((parent, member) => parent.addCommand(member), command(name, description, example));
+}
+
 /** For a flag that may be repeated. */
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -46,7 +50,7 @@ export interface SpaceFlag {
   space?: string;
 }
 
-/** Gives a command about one space the flag that names it. */
+/** Adds `--space` to a command that works on one space. */
 export function withSpaceFlag(subject: Command): Command {
   return subject.option("--space <name>", "the space (default: the one that holds the working directory)");
 }

@@ -5,14 +5,14 @@ import { canRun, execute, type RunOutcome } from "../core/execute.js";
 import { asWriter, unfinishedRun } from "../core/recover.js";
 import { stateUpdateOf } from "../core/state-update.js";
 import type { StateUpdate } from "../generated/journal.js";
-import type { Plan } from "../generated/plan.js";
+import type { Plan, PlanScope } from "../generated/plan.js";
 import { allowGitPrompts } from "../git/run.js";
 import type { Manifest } from "../manifest/model.js";
+import type { Declaration, Draft } from "../operations/declare/draft.js";
 import { makePlan, type Planned } from "../planner/plan.js";
 import type { PlanRequest } from "../resources/context.js";
 import { outcomeText } from "../ui/outcome.js";
-import { planText } from "../ui/plan.js";
-import { planData } from "../ui/plan-data.js";
+import { planData, planText } from "../ui/plan.js";
 import type { Report } from "../ui/report.js";
 import { confirmPlan, isInteractive, showProgress, whileWorking } from "../ui/terminal.js";
 import type { GlobalFlags } from "./command.js";
@@ -22,7 +22,7 @@ export interface ConsentFlags extends GlobalFlags {
   diff?: boolean;
 }
 
-/** Gives a command the flags of one that shows a plan and asks. */
+/** Adds the flags of a command that shows a plan and asks. */
 export function withConsentFlags(subject: Command): Command {
   return subject
     .option("-y, --yes", "apply without asking")
@@ -30,7 +30,7 @@ export function withConsentFlags(subject: Command): Command {
     .option("--diff", "show the full text of each change");
 }
 
-/** A command's way to a changed machine. */
+/** How a command that changes something gets its plan, and what follows the run. */
 export interface Operation {
   /** For the history, such as `ontology update`. */
   command: string;
@@ -68,7 +68,7 @@ export function reconciling(
   };
 }
 
-function shortfall({ undoes }: Plan, { changes, interrupted }: RunOutcome): WopalError | undefined {
+function runError({ undoes }: Plan, { changes, interrupted }: RunOutcome): WopalError | undefined {
   const count = (status: string): number => changes.filter((change) => change.status === status).length;
   const [failed, blocked, skipped] = [count("failed"), count("blocked"), count("skipped")];
   if (interrupted && skipped > 0)
@@ -82,7 +82,7 @@ function shortfall({ undoes }: Plan, { changes, interrupted }: RunOutcome): Wopa
   return new WopalError(failed > 0 ? "APPLY_FAILED" : "BLOCKED", { cause, next: first.next });
 }
 
-async function carryOut(operation: Operation, plan: Plan, flags: ConsentFlags): Promise<Report> {
+async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags): Promise<Report> {
   const runs = plan.changes.some(canRun);
   const display = runs && !flags.json ? await showProgress(plan) : undefined;
   const stop = new AbortController();
@@ -100,7 +100,7 @@ async function carryOut(operation: Operation, plan: Plan, flags: ConsentFlags): 
       onProgress: (progress) => display?.update(progress),
     });
     operation.settle?.(outcome);
-    const error = shortfall(plan, outcome);
+    const error = runError(plan, outcome);
     const text = runs ? outcomeText(plan, outcome, error ? undefined : operation.next?.(plan)) : undefined;
     return { data: planData(plan, outcome), text, error, errorIsInText: true };
   } finally {
@@ -109,7 +109,7 @@ async function carryOut(operation: Operation, plan: Plan, flags: ConsentFlags): 
   }
 }
 
-/** Shows a plan, asks, and makes it so. Every command that changes something goes through here. */
+/** Shows a plan, asks, and applies it. Every command that changes something goes through here. */
 export async function converge(operation: Operation, flags: ConsentFlags): Promise<Report> {
   const asks = !flags.yes && !flags.json && isInteractive();
   if (isInteractive()) allowGitPrompts();
@@ -123,13 +123,13 @@ export async function converge(operation: Operation, flags: ConsentFlags): Promi
     return plan;
   };
 
-  // With consent given beforehand, planning under the lock lets a second apply see what the first one did.
-  if (flags.yes) return write(async () => carryOut(operation, await show(), flags));
+  // With --yes, planning under the lock lets a second apply see what the first one did.
+  if (flags.yes) return write(async () => applyPlan(operation, await show(), flags));
 
   if (asks && unfinishedRun(operation.home)) await write(async () => {});
   const plan = await show();
   if (!plan.changes.some(canRun) || (asks && (await confirmPlan(plan)))) {
-    const report = await write(() => carryOut(operation, plan, flags));
+    const report = await write(() => applyPlan(operation, plan, flags));
     return operation.previews && !asks ? { ...report, error: undefined } : report;
   }
   const data = planData(plan);
@@ -140,4 +140,50 @@ export async function converge(operation: Operation, flags: ConsentFlags): Promi
     data,
     error: new WopalError("NOT_CONFIRMED", { cause: "Nothing was changed: there is no terminal to ask on.", next }),
   };
+}
+
+/** A command that adds something to the manifest, and applies just that. */
+interface DeclareOperation {
+  command: string;
+  declare(draft: Draft): Promise<Declaration>;
+  request(manifest: Manifest, name: string): PlanRequest;
+  next(manifest: Manifest, name: string): Operation["next"];
+}
+
+export async function declareAndApply(
+  { command, declare, request, next }: DeclareOperation,
+  flags: ConsentFlags,
+): Promise<Report> {
+  const [{ locateAtFlags, openDraft }, { reviseManifest }] = await Promise.all([
+    import("../operations/declare/draft.js"),
+    import("../manifest/edit.js"),
+  ]);
+  const draft = await openDraft(flags);
+  const { name, summary, origins } = await declare(draft);
+  try {
+    const { manifest, manifestEdit } = await reviseManifest(draft.path, summary, draft.edits, flags);
+    const operation = reconciling(command, manifest, { ...request(manifest, name), manifestEdit });
+    return await converge({ ...operation, next: next(manifest, name) }, flags);
+  } catch (error) {
+    throw draft.edits.length > 0 ? locateAtFlags(error, origins) : error;
+  }
+}
+
+/** Starts the merges that block these groups of the plan, and says how to finish them. */
+export async function resolveConflicts(
+  command: string,
+  manifest: Manifest,
+  scope: PlanScope,
+  groups: string[],
+  flags: ConsentFlags,
+): Promise<Report> {
+  const [{ planResolving }, { mergeGuide }] = await Promise.all([
+    import("../operations/resolve.js"),
+    import("../ui/resolve.js"),
+  ]);
+  const { plan, merges } = await planResolving(await makePlan(manifest, { scope }), groups);
+  if (plan.changes.length === 0) return { data: { changes: [], merges }, text: mergeGuide(merges) };
+  const report = await converge({ command, home: manifest.home, plan: async () => plan }, flags);
+  if (report.error) return report;
+  return { data: { ...(report.data as object), merges }, text: `${report.text}\n\n${mergeGuide(merges)}` };
 }

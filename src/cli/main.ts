@@ -20,7 +20,7 @@ for (const stream of [process.stdout, process.stderr]) {
 const program = createProgram();
 let chosen: Command = program;
 
-function prepare(subject: Command): void {
+function configure(subject: Command): void {
   subject
     .exitOverride()
     .configureHelp({ showGlobalOptions: true })
@@ -28,7 +28,7 @@ function prepare(subject: Command): void {
     .hook("preSubcommand", (_, subcommand) => {
       chosen = subcommand;
     });
-  subject.commands.forEach(prepare);
+  subject.commands.forEach(configure);
 }
 
 function reportUsage(error: unknown): void {
@@ -45,5 +45,5 @@ function reportUsage(error: unknown): void {
   }
 }
 
-prepare(program);
+configure(program);
 program.parseAsync().catch(reportUsage);

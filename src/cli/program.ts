@@ -1,47 +1,14 @@
 import { Command } from "commander";
 import { version } from "../../package.json";
-import { command } from "./command.js";
 import { applyCommand, planCommand } from "./commands/apply.js";
 import { checkCommand, runJobCommand, statusCommand } from "./commands/check.js";
 import { completeCommand, completionCommand } from "./commands/completion.js";
-import {
-  ontologyContributeCommand,
-  ontologyPromoteCommand,
-  spaceCaptureCommand,
-  spaceContributeCommand,
-} from "./commands/contribute.js";
-import {
-  ontologyCreateCommand,
-  ontologyInstallCommand,
-  ontologyListCommand,
-  ontologyResolveCommand,
-  ontologyStatusCommand,
-  ontologyUpdateCommand,
-} from "./commands/ontology.js";
+import { ontologyCommands } from "./commands/ontology.js";
 import { importCommand, initCommand, validateCommand } from "./commands/setup.js";
-import {
-  skillsDownloadCommand,
-  skillsFindCommand,
-  skillsInstallCommand,
-  skillsListCommand,
-  skillsRemoveCommand,
-  skillsScanCommand,
-  skillsUpdateCommand,
-} from "./commands/skills.js";
-import {
-  spaceInitCommand,
-  spaceListCommand,
-  spaceResolveCommand,
-  spaceScanCommand,
-  spaceStatusCommand,
-  spaceUpdateCommand,
-} from "./commands/space.js";
+import { skillsCommands } from "./commands/skills.js";
+import { spaceCommands } from "./commands/space.js";
 import { startCommand } from "./commands/start.js";
 import { historyCommand, undoCommand } from "./commands/undo.js";
-
-function group(name: string, description: string, example: string, members: Command[]): Command {
-  return members.reduce((parent, member) => parent.addCommand(member), command(name, description, example));
-}
 
 export function createProgram(): Command {
   const program = new Command("wopal")
@@ -66,35 +33,9 @@ export function createProgram(): Command {
     undoCommand,
     startCommand,
     runJobCommand,
-    group("space", "Work with one space.", "wopal space list", [
-      spaceInitCommand,
-      spaceListCommand,
-      spaceStatusCommand,
-      spaceUpdateCommand,
-      spaceResolveCommand,
-      spaceContributeCommand,
-      spaceCaptureCommand,
-      spaceScanCommand,
-    ]),
-    group("ontology", "Follow, inspect and give back to ontologies.", "wopal ontology update", [
-      ontologyInstallCommand,
-      ontologyCreateCommand,
-      ontologyListCommand,
-      ontologyStatusCommand,
-      ontologyUpdateCommand,
-      ontologyResolveCommand,
-      ontologyPromoteCommand,
-      ontologyContributeCommand,
-    ]),
-    group("skills", "Find, scan and install skills from others.", "wopal skills scan ./pdf", [
-      skillsFindCommand,
-      skillsDownloadCommand,
-      skillsScanCommand,
-      skillsInstallCommand,
-      skillsListCommand,
-      skillsUpdateCommand,
-      skillsRemoveCommand,
-    ]),
+    spaceCommands,
+    ontologyCommands,
+    skillsCommands,
     completionCommand,
   ];
   for (const member of commands) program.addCommand(member);

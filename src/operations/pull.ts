@@ -12,6 +12,9 @@ import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
 import { changesBetween, checkedOutContent } from "../git/trees.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { displayPath, repositoryOf } from "../host/paths.js";
+import { askWopal } from "../host/programs.js";
+import type { ManifestFlags } from "../manifest/flags.js";
+import { givenHome, presumedHome } from "../manifest/flags.js";
 import type { ManifestPlace } from "../manifest/model.js";
 import { assemble } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
@@ -139,4 +142,16 @@ export async function pullPlan({ path, home }: ManifestPlace, { step, removals }
     steps: [...removals, step],
   });
   return assemble({ manifest: path, home, scope: {} }, [{ group, findings: [pulled] }]).plan;
+}
+
+const LOAD_MILLISECONDS = 60_000;
+
+/**
+ * Loads the old manifest in a child process, or Node would cache its imports and give them to the new one.
+ * A manifest that does not load is no error here: the pull may fix it.
+ */
+export async function homeBeforePull(path: string, flags: ManifestFlags): Promise<string> {
+  if (givenHome(flags)) return presumedHome(flags);
+  const { data } = await askWopal<{ home: string }>(["validate", "--config", path], LOAD_MILLISECONDS);
+  return data?.home ?? presumedHome(flags);
 }

@@ -1,5 +1,5 @@
 import { capabilityChanges } from "../capabilities/changes.js";
-import { hasCode, messageOf } from "../common/errors.js";
+import { hasCode, messageOf, WopalError } from "../common/errors.js";
 import { draftsIn } from "../core/plan.js";
 import type { CapabilityChange } from "../generated/plan.js";
 import { subjectsOf } from "../git/commits.js";
@@ -7,6 +7,7 @@ import { MAIN } from "../git/refs.js";
 import { ownCommits } from "../layers/baseline.js";
 import { typeBranch } from "../layers/branches.js";
 import type { Blocker, Layer } from "../layers/layer.js";
+import { chainOf } from "../layers/layer.js";
 import type { PlannedOntology } from "../layers/ontology.js";
 import { type MainPin, obtainPins, pinMain, pinType } from "../layers/pins.js";
 import type { Manifest } from "../manifest/model.js";
@@ -14,7 +15,7 @@ import type { Planned } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 import { uncommittedFiles } from "../resources/layer.js";
 
-/** One row of `wopal status`. */
+/** One space's row in `wopal status`. */
 export interface SpaceStatus {
   name: string;
   path: string;
@@ -140,7 +141,7 @@ async function layerStatus(
 }
 
 /** Describes these layers of an ontology, each with the name of its space if it is one. */
-export async function ontologyStatus(
+async function ontologyStatus(
   planned: PlannedOntology,
   layers: Map<Layer, string | undefined>,
   offline: boolean,
@@ -160,4 +161,30 @@ export async function ontologyStatus(
     upstreamError,
     layers: await Promise.all([...layers].map(([layer, space]) => layerStatus(planned, layer, space, newest))),
   };
+}
+
+function blockedError({ plan }: Planned, group: string): WopalError {
+  const { summary = "it is blocked", next } = plan.changes.find((change) => change.group === group) ?? {};
+  return new WopalError("BLOCKED", { place: group.replace(":", " "), cause: summary, next });
+}
+
+/** These ontologies with all their layers, or with only those that `space` is built on. */
+export function ontologyStatuses(
+  planned: Planned,
+  names: string[],
+  { space, offline = false }: { space?: string; offline?: boolean },
+): Promise<OntologyStatus[]> {
+  const statuses = names.map((name) => {
+    const ontology = planned.sections.find(({ group }) => group.id === groupIds.ontology(name))?.ontology;
+    if (!ontology) throw blockedError(planned, groupIds.ontology(name));
+    const spaces = planned.sections.flatMap((section) => (section.space?.ontology === ontology ? section.space : []));
+    if (space !== undefined && spaces.length === 0) throw blockedError(planned, groupIds.space(space));
+    const below = space === undefined ? [...ontology.layers.values()] : chainOf(spaces[0]?.layer.parent).reverse();
+    const layers = new Map<Layer, string | undefined>([
+      ...below.map((layer) => [layer, undefined] as const),
+      ...spaces.map((subject) => [subject.layer, subject.space.name] as const),
+    ]);
+    return ontologyStatus(ontology, layers, offline);
+  });
+  return Promise.all(statuses);
 }

@@ -13,17 +13,17 @@ import { readSkillFolder, type SkillFile } from "./scan/folder.js";
 /** Where downloads wait for review, from a space's root. No engine loads anything from it. */
 export const INBOX = `${RUNTIME}/INBOX`;
 
-const HELD = ".held";
-/** Also one that ends in `HELD` already, so that the renaming can be reversed. */
-const ENGINE_NAME = `(?<=^|/)(?:${ENGINE_NAMES.source})(?:\\${HELD})*`;
+const QUARANTINE_SUFFIX = ".held";
+/** Also one that ends in the suffix already, so that the renaming can be reversed. */
+const ENGINE_NAME = `(?<=^|/)(?:${ENGINE_NAMES.source})(?:\\${QUARANTINE_SUFFIX})*`;
 
 /** A file's path in the INBOX. An agent that reads a download would otherwise be given its AGENTS.md to obey. */
-export function heldPath(path: string): string {
-  return path.replace(new RegExp(`${ENGINE_NAME}(?=/|$)`, "gi"), `$&${HELD}`);
+export function quarantinedPath(path: string): string {
+  return path.replace(new RegExp(`${ENGINE_NAME}(?=/|$)`, "gi"), `$&${QUARANTINE_SUFFIX}`);
 }
 
-function releasedPath(path: string): string {
-  return path.replace(new RegExp(`(${ENGINE_NAME})\\${HELD}(?=/|$)`, "gi"), "$1");
+function originalPath(path: string): string {
+  return path.replace(new RegExp(`(${ENGINE_NAME})\\${QUARANTINE_SUFFIX}(?=/|$)`, "gi"), "$1");
 }
 
 /** A skill's files; for one in an INBOX, under the names that they will be installed with. */
@@ -31,8 +31,8 @@ export function readSkill(folder: string): SkillFile[] {
   const files = readSkillFolder(folder);
   if (!dirname(folder).endsWith(sep + normalize(INBOX))) return files;
   // A file that the user has put there under the plain name keeps it.
-  const taken = new Set(files.map(({ path }) => path).filter((path) => releasedPath(path) === path));
-  return files.map((file) => (taken.has(releasedPath(file.path)) ? file : { ...file, path: releasedPath(file.path) }));
+  const taken = new Set(files.map(({ path }) => path).filter((path) => originalPath(path) === path));
+  return files.map((file) => (taken.has(originalPath(file.path)) ? file : { ...file, path: originalPath(file.path) }));
 }
 
 /** The content of `.source.json`. Other tools of the ecosystem write it too, without `ref`. */
@@ -68,7 +68,7 @@ export async function putInInbox(root: string, origin: Origin, files: SkillFile[
     const staged = join(scratch, "skill");
     writeNewFile(join(staged, ORIGIN_FILE), serializeStored({ version: 1, ...origin }));
     for (const file of files) {
-      const path = join(staged, heldPath(file.path));
+      const path = join(staged, quarantinedPath(file.path));
       if (file.kind === "file") writeNewFile(path, file.content, file.executable ? 0o777 : undefined);
       if (file.kind !== "link") continue;
       makeFolders(dirname(path));

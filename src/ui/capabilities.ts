@@ -1,16 +1,15 @@
 import { KIND_NAMES } from "../capabilities/kinds.js";
 import { plural } from "../common/text.js";
 import type { CapabilityChange } from "../generated/plan.js";
-import { shown } from "./layout.js";
-import { symbol } from "./marks.js";
-import { paint } from "./style.js";
+import { safeLine } from "./layout.js";
+import { paint, symbol } from "./style.js";
 
 const ACTIONS = ["create", "update", "remove"] as const;
 const MAX_NAMES = 3;
 
 function names(capabilities: CapabilityChange[]): string {
   const kind = `${capabilities[0]?.kind}${capabilities.length > 1 ? "s" : ""}`;
-  return `${kind} ${capabilities.map(({ name }) => shown(name)).join(", ")}`;
+  return `${kind} ${capabilities.map(({ name }) => safeLine(name)).join(", ")}`;
 }
 
 /** For capabilities of one kind and action. */

@@ -6,14 +6,14 @@ import type { Row } from "./rows.js";
 export interface Section {
   groups: [Group, ...Group[]];
   rows: Row[];
-  /** The group's other rows stand in an earlier section, which it shares. */
+  /** The group's other rows are in an earlier, shared section. */
   continued?: boolean;
 }
 
 const FEWEST_FOLDED_SPACES = 3;
 
 /** The items that share a key, in the order in which each key first appears. */
-export function alike<Item>(items: Item[], keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
   const found = new Map<unknown, [Item, ...Item[]]>();
   for (const item of items) {
     const key = keyOf(item);
@@ -24,18 +24,18 @@ export function alike<Item>(items: Item[], keyOf: (item: Item) => unknown): [Ite
   return [...found.values()];
 }
 
-function mustStandOut({ mark }: Row): boolean {
+function isNeverFolded({ mark }: Row): boolean {
   return mark === "blocked" || mark === "remove";
 }
 
 function isPlain(row: Row): boolean {
   const extras = row.next || row.capabilities?.length || row.details?.length || row.diffs?.length;
-  return row.target !== "" && !extras && !mustStandOut(row);
+  return row.target !== "" && !extras && !isNeverFolded(row);
 }
 
-/** Rows that say the same of different targets become one, which still names every target. */
+/** Merges rows with the same summary into one, which names every target. */
 export function foldRows(rows: Row[]): Row[] {
-  return alike(rows, (row) => (isPlain(row) ? `${row.mark} ${row.summary}` : row)).map((same) => {
+  return groupBy(rows, (row) => (isPlain(row) ? `${row.mark} ${row.summary}` : row)).map((same) => {
     const [first] = same;
     if (same.length === 1) return first;
     const targets = same.map(({ target }) => target);
@@ -49,7 +49,7 @@ export function withoutName(text: string, { name }: Group): string {
   return text.replace(/[\w.\u0080-\uffff-]+/g, (word) => (word === name ? "<name>" : word));
 }
 
-function anonymous(row: Row, group: Group): Row {
+function withoutGroupName(row: Row, group: Group): Row {
   const general = (text: string): string => withoutName(text, group);
   return {
     ...row,
@@ -67,14 +67,14 @@ interface Split {
   own: Row[];
 }
 
-/** Parts each space's rows into those that several spaces have, and the rest. */
+/** Splits each space's rows into those that several spaces have, and the rest. */
 function split(sections: Section[]): Split[] {
   const counts = new Map<string, number>();
   const keyed = sections.map((section) => {
     const [group] = section.groups;
     const rows = section.rows.map((row) => {
-      const general = anonymous(row, group);
-      return { row, general, key: group.kind === "space" && !mustStandOut(row) ? JSON.stringify(general) : "" };
+      const general = withoutGroupName(row, group);
+      return { row, general, key: group.kind === "space" && !isNeverFolded(row) ? JSON.stringify(general) : "" };
     });
     for (const { key } of rows) if (key) counts.set(key, (counts.get(key) ?? 0) + 1);
     return { section, rows };
@@ -88,11 +88,11 @@ function split(sections: Section[]): Split[] {
 }
 
 /**
- * Spaces whose changes read alike share one section. What only one of them has, and every removal and
+ * Spaces with the same changes share one section. What only one of them has, and every removal and
  * blocked change, follows under that space's own heading.
  */
 export function foldSpaces(sections: Section[]): Section[] {
-  const clusters = alike(split(sections), (part) => (part.shared.length > 0 ? JSON.stringify(part.shared) : part));
+  const clusters = groupBy(split(sections), (part) => (part.shared.length > 0 ? JSON.stringify(part.shared) : part));
   return clusters.flatMap((cluster): Section[] => {
     if (cluster.length < FEWEST_FOLDED_SPACES) return cluster.map(({ section }) => section);
     const [first, ...others] = cluster;

@@ -2,12 +2,10 @@ import { listed, plural } from "../common/text.js";
 import type { ChangeOutcome, RunOutcome } from "../core/execute.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import { alike } from "./fold.js";
-import { changeLabels } from "./labels.js";
-import { advice, hanging, paragraphs, screenWidth, shown } from "./layout.js";
-import { tinted } from "./marks.js";
+import { groupBy } from "./fold.js";
+import { advice, changeLabels, hangingIndent, paragraphs, safeLine, screenWidth } from "./layout.js";
 import { type Row, rowLayout, rowLines } from "./rows.js";
-import { paint } from "./style.js";
+import { paint, paintAs } from "./style.js";
 
 const DONE_WORDS = { create: "created", update: "updated", remove: "removed" } as const;
 
@@ -22,7 +20,7 @@ function withStatus({ changes }: RunOutcome, status: ChangeOutcome["status"]): C
 }
 
 /** Every failed and blocked change, then the skipped ones by their reason. */
-function troubleRows(plan: Plan, outcome: RunOutcome): Row[] {
+function unfinishedRows(plan: Plan, outcome: RunOutcome): Row[] {
   const label = changeLabels(plan);
   const planned = new Map(plan.changes.map((change) => [change.id, change]));
   const failed = withStatus(outcome, "failed").map(
@@ -36,7 +34,7 @@ function troubleRows(plan: Plan, outcome: RunOutcome): Row[] {
       next,
     }),
   );
-  const skipped = alike(withStatus(outcome, "skipped"), ({ reason }) => reason).map((same): Row => {
+  const skipped = groupBy(withStatus(outcome, "skipped"), ({ reason }) => reason).map((same): Row => {
     const [{ id, reason, next }] = same;
     const summary = reason ? `skipped: ${reason}` : "skipped";
     if (same.length === 1) return { mark: "skipped", target: label(id), summary, next };
@@ -46,35 +44,35 @@ function troubleRows(plan: Plan, outcome: RunOutcome): Row[] {
   return [...failed, ...blocked, ...skipped];
 }
 
-function verdict(plan: Plan, outcome: RunOutcome): string {
+function summaryLine(plan: Plan, outcome: RunOutcome): string {
   const done = new Set(withStatus(outcome, "done").map(({ id }) => id));
   const time = duration(outcome.milliseconds);
   const counts = Object.entries(DONE_WORDS).flatMap(([action, word]) => {
     const count = plan.changes.filter((change) => change.action === action && done.has(change.id)).length;
     return count > 0 ? [`${count} ${word}`] : [];
   });
-  const shortfalls = (["failed", "skipped", "blocked"] as const).flatMap((status) => {
+  const unfinished = (["failed", "skipped", "blocked"] as const).flatMap((status) => {
     const count = withStatus(outcome, status).length;
-    return count > 0 ? [tinted(status, `${count} ${status}`)] : [];
+    return count > 0 ? [paintAs(status, `${count} ${status}`)] : [];
   });
-  const tally = [...counts, ...shortfalls].join(", ") || "nothing changed";
-  if (outcome.interrupted) return `${paint("yellow", "Interrupted")} after ${time}: ${tally}.`;
-  if (shortfalls.length === 0) return `${paint("green", "Applied")} in ${time}: ${tally}.`;
-  if (done.size === 0) return `${paint("red", "Not applied")}: ${tally}.`;
-  return `${paint("yellow", "Partly applied")} in ${time}: ${tally}.`;
+  const totals = [...counts, ...unfinished].join(", ") || "nothing changed";
+  if (outcome.interrupted) return `${paint("yellow", "Interrupted")} after ${time}: ${totals}.`;
+  if (unfinished.length === 0) return `${paint("green", "Applied")} in ${time}: ${totals}.`;
+  if (done.size === 0) return `${paint("red", "Not applied")}: ${totals}.`;
+  return `${paint("yellow", "Partly applied")} in ${time}: ${totals}.`;
 }
 
 /** How a run ended, set off from the plan above it by a line. `next` is the command to type now. */
 export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): string {
   const width = screenWidth();
-  const rows = troubleRows(plan, outcome);
+  const rows = unfinishedRows(plan, outcome);
   const layout = rowLayout(rows, width);
-  const closing = hanging("", verdict(plan, outcome), width);
+  const closing = hangingIndent("", summaryLine(plan, outcome), width);
   const due = plan.changes.filter(({ action }) => action !== "blocked");
   const left = due.length - withStatus(outcome, "done").length;
   if (outcome.interrupted && left > 0) {
     closing.push(
-      ...hanging(
+      ...hangingIndent(
         "",
         `${plural(left, "change is", "changes are")} left for the next ${plan.undoes ? "undo" : "apply"}.`,
         width,
@@ -82,7 +80,7 @@ export function outcomeText(plan: Plan, outcome: RunOutcome, next?: string): str
     );
   }
   // The terminal wraps the path, so that it can be pasted.
-  if (outcome.backup) closing.push(`${paint("dim", "Backup:")} ${shown(displayPath(outcome.backup))}`);
-  if (next) closing.push(...advice(`${paint("bold", "Next:")} `, shown(next), width));
+  if (outcome.backup) closing.push(`${paint("dim", "Backup:")} ${safeLine(displayPath(outcome.backup))}`);
+  if (next) closing.push(...advice(`${paint("bold", "Next:")} `, safeLine(next), width));
   return `\n${paragraphs([rows.flatMap((row) => rowLines(row, layout)), closing])}`;
 }

@@ -1,12 +1,11 @@
 import { listed, plural } from "../common/text.js";
+import type { RunOutcome } from "../core/execute.js";
 import type { Change, Group, Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import { alike, foldRows, foldSpaces, type Section, withoutName } from "./fold.js";
-import { hanging, paragraphs, screenWidth, shown } from "./layout.js";
-import { tinted } from "./marks.js";
+import { foldRows, foldSpaces, groupBy, type Section, withoutName } from "./fold.js";
+import { hangingIndent, paragraphs, safeLine, screenWidth, widthOf } from "./layout.js";
 import { type Row, rowLayout, rowLines } from "./rows.js";
-import { paint } from "./style.js";
-import { widthOf } from "./width.js";
+import { paint, paintAs } from "./style.js";
 
 function changeRow({ action, target, summary, capabilities, details, diffs, next }: Change, full: boolean): Row {
   const showsDiffs = full || (action === "update" && !capabilities?.length);
@@ -27,14 +26,14 @@ function sectionsOf(plan: Plan, full: boolean): Section[] {
 
 /** A group that the plan does not list has no detail, and goes by its id. */
 function title({ kind, name, detail }: Group): string {
-  if (kind === "space" || kind === "ontology") return `${kind} ${shown(name)}`;
-  return detail ? kind : shown(name);
+  if (kind === "space" || kind === "ontology") return `${kind} ${safeLine(name)}`;
+  return detail ? kind : safeLine(name);
 }
 
 function titled(heading: string, detail: string, width: number): string[] {
-  const [bold, dim] = [paint("bold", heading), detail && paint("dim", shown(detail))];
+  const [bold, dim] = [paint("bold", heading), detail && paint("dim", safeLine(detail))];
   const line = `${bold}  ${dim}`.trimEnd();
-  return widthOf(line) <= width ? [line] : [...hanging("", bold, width), ...hanging("  ", dim, width)];
+  return widthOf(line) <= width ? [line] : [...hangingIndent("", bold, width), ...hangingIndent("  ", dim, width)];
 }
 
 function headingLines({ groups, continued }: Section, width: number): string[] {
@@ -43,24 +42,24 @@ function headingLines({ groups, continued }: Section, width: number): string[] {
   if (first.kind === "manifest" || first.kind === "home") return titled(title(first), "", width);
   if (groups.length === 1) return titled(`${title(first)}${continued ? ", also" : ""}`, first.detail, width);
   const place = (group: Group): string => withoutName(group.detail, group);
-  const [usual = groups] = alike(groups, place).sort((a, b) => b.length - a.length);
+  const [usual = groups] = groupBy(groups, place).sort((a, b) => b.length - a.length);
   const usualPlace = usual.length > 1 ? place(usual[0]) : "";
   const names = groups.map((group) => (place(group) === usualPlace ? group.name : `${group.name} (${group.detail})`));
   return [
     ...titled(`${plural(groups.length, "space")}, each`, usualPlace, width),
-    ...hanging("  ", shown(names.join(", ")), width),
+    ...hangingIndent("  ", safeLine(names.join(", ")), width),
   ];
 }
 
 /** The ontologies and spaces that have no section. */
-function quietLines(sections: Section[], width: number): string[] {
+function unchangedLines(sections: Section[], width: number): string[] {
   const groups = sections.flatMap(({ groups, rows }) => (rows.length === 0 || groups[0].skipped ? groups : []));
   const skipped = groups.filter(({ skipped }) => skipped).map(title);
   const unchanged = groups.filter(({ skipped, kind }) => !skipped && (kind === "space" || kind === "ontology"));
   return [
     unchanged.length > 0 && `Unchanged: ${listed(unchanged.map(title), 4)}.`,
     skipped.length > 0 && `Skipped here by \`when\`: ${skipped.join(", ")}.`,
-  ].flatMap((line) => (line ? hanging("", paint("dim", line), width) : []));
+  ].flatMap((line) => (line ? hangingIndent("", paint("dim", line), width) : []));
 }
 
 function totals({ changes, notices, undoes }: Plan, idle = "everything matches the manifest"): string {
@@ -69,7 +68,7 @@ function totals({ changes, notices, undoes }: Plan, idle = "everything matches t
   if (changes.length === 0) return `${paint("green", "Nothing to do:")} ${why}.${noticed}`;
   const counted = (action: Change["action"], words: string): string => {
     const count = changes.filter((change) => change.action === action).length;
-    return count > 0 ? tinted(action, `${count} ${words}`) : `0 ${words}`;
+    return count > 0 ? paintAs(action, `${count} ${words}`) : `0 ${words}`;
   };
   const counts = [counted("create", "to create"), counted("update", "to update"), counted("remove", "to remove")];
   if (changes.some(({ action }) => action === "blocked")) counts.push(counted("blocked", "blocked"));
@@ -86,13 +85,33 @@ export function planText(plan: Plan, { diff = false, idle }: { diff?: boolean; i
   const layout = rowLayout(rows, width, diff);
   return paragraphs([
     [
-      ...(plan.manifest ? hanging(paint("dim", "Manifest  "), shown(displayPath(plan.manifest)), width) : []),
-      ...hanging(paint("dim", "Home      "), shown(displayPath(plan.home)), width),
+      ...(plan.manifest ? hangingIndent(paint("dim", "Manifest  "), safeLine(displayPath(plan.manifest)), width) : []),
+      ...hangingIndent(paint("dim", "Home      "), safeLine(displayPath(plan.home)), width),
     ],
     ...sections.map((section) => [
       ...headingLines(section, width),
       ...section.rows.flatMap((row) => rowLines(row, layout)),
     ]),
-    [...quietLines(all, width), ...hanging("", totals(plan, idle), width)],
+    [...unchangedLines(all, width), ...hangingIndent("", totals(plan, idle), width)],
   ]);
+}
+
+/** A plan in JSON, with each change's result once it has been applied. Steps are internal, and left out. */
+export function planData({ manifest, home, groups, changes, notices }: Plan, outcome?: RunOutcome): object {
+  const results = new Map(outcome?.changes.map((result) => [result.id, result]));
+  const count = (action: Change["action"]): number => changes.filter((change) => change.action === action).length;
+  return {
+    manifest,
+    home,
+    changes: changes.map(({ steps: _steps, dependsOn: _dependsOn, ...change }) => {
+      const { status, reason, next = change.next } = results.get(change.id) ?? {};
+      return { ...change, status, reason, next };
+    }),
+    notices,
+    skipped: groups.filter(({ skipped }) => skipped).map(({ id }) => id),
+    counts: { create: count("create"), update: count("update"), remove: count("remove"), blocked: count("blocked") },
+    applied: outcome?.run !== undefined,
+    run: outcome?.run,
+    backup: outcome?.backup,
+  };
 }

@@ -3,8 +3,7 @@ import type { ReactElement } from "react";
 import type { Progress } from "../core/execute.js";
 import type { Plan } from "../generated/plan.js";
 import { drawFooter, eraseFooter } from "./footer.js";
-import { changeLabels } from "./labels.js";
-import { shown } from "./layout.js";
+import { changeLabels, safeLine } from "./layout.js";
 import { paint } from "./style.js";
 
 export interface ProgressDisplay {
@@ -18,7 +17,7 @@ const BAR_WIDTH = 16;
 const MOST_RUNNING_SHOWN = 4;
 
 /** How far a run has come. */
-export class Tally {
+export class RunProgress {
   readonly running = new Map<string, string>();
   finished = 0;
   failed = 0;
@@ -46,22 +45,22 @@ export class Tally {
   }
 }
 
-function headline({ interrupted, finished, failed, total }: Tally): string {
+function headline({ interrupted, finished, failed, total }: RunProgress): string {
   if (interrupted) return paint("yellow", "Stopping after the running changes");
   const filled = Math.floor((BAR_WIDTH * finished) / Math.max(1, total));
   const bar = paint("green", "━".repeat(filled)) + paint("dim", "─".repeat(BAR_WIDTH - filled));
   return `Applying ${bar} ${finished}/${total}${failed > 0 ? paint("red", `, ${failed} failed`) : ""}`;
 }
 
-export function ProgressView({ tally, frame }: { tally: Tally; frame: number }): ReactElement {
+export function ProgressView({ run, frame }: { run: RunProgress; frame: number }): ReactElement {
   return (
     <Box flexDirection="column">
       <Text wrap="truncate">
-        {paint("cyan", SPINNER.charAt(frame % SPINNER.length))} {headline(tally)}
+        {paint("cyan", SPINNER.charAt(frame % SPINNER.length))} {headline(run)}
       </Text>
-      {[...tally.running].slice(0, MOST_RUNNING_SHOWN).map(([id, label]) => (
+      {[...run.running].slice(0, MOST_RUNNING_SHOWN).map(([id, label]) => (
         <Text key={id} wrap="truncate">
-          {paint("dim", `  ${shown(label)}`)}
+          {paint("dim", `  ${safeLine(label)}`)}
         </Text>
       ))}
     </Box>
@@ -71,14 +70,14 @@ export function ProgressView({ tally, frame }: { tally: Tally; frame: number }):
 /** Ink lays the frames out but does not own the terminal: it would erase git's password prompt and catch signals. */
 export function liveProgress(plan: Plan): ProgressDisplay {
   const { stdout } = process;
-  const tally = new Tally(plan);
+  const run = new RunProgress(plan);
   let frame = 0;
   const timer = setInterval(() => {
-    const text = renderToString(<ProgressView tally={tally} frame={frame++} />, { columns: stdout.columns || 80 });
+    const text = renderToString(<ProgressView run={run} frame={frame++} />, { columns: stdout.columns || 80 });
     drawFooter(stdout, text.split("\n").slice(0, (stdout.rows || 24) - 1));
   }, FRAME_MILLISECONDS).unref();
   return {
-    update: (progress) => tally.record(progress),
+    update: (progress) => run.record(progress),
     close: async () => {
       clearInterval(timer);
       eraseFooter(stdout);

@@ -3,12 +3,12 @@ import { API_VERSION, asWopalError, type WopalError } from "../common/errors.js"
 import { printable, withoutCredentials } from "../common/text.js";
 import { paint } from "./style.js";
 
-/** What a command has to say. Text, JSON and the exit code all come from this one value. */
+/** A command's result. Text, JSON and the exit code all come from this one value. */
 export interface Report {
   data: unknown;
   /** Ready for the terminal: other people's text in it has been through `printable`. */
   text?: string;
-  /** The command got some way and then fell short. It exits with 1, and `data` says how far it got. */
+  /** The command failed part of the way. It exits with 1, and `data` says how far it got. */
   error?: WopalError;
   /** The text has said what the error says, so only JSON repeats it. */
   errorIsInText?: boolean;

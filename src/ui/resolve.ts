@@ -1,11 +1,11 @@
 import { printable, shellWord } from "../common/text.js";
 import { displayPath } from "../host/paths.js";
 import type { OpenMerge } from "../operations/resolve.js";
-import { hanging, screenWidth } from "./layout.js";
+import { hangingIndent, screenWidth } from "./layout.js";
 import { paint } from "./style.js";
 
 function prose(text: string): string[] {
-  return hanging("", text, screenWidth());
+  return hangingIndent("", text, screenWidth());
 }
 
 function guide({ branch, worktree, files }: OpenMerge): string {

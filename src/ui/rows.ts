@@ -1,13 +1,11 @@
+import { plural } from "../common/text.js";
 import type { CapabilityChange, FileDiff } from "../generated/plan.js";
 import { capabilityPhrases } from "./capabilities.js";
-import { diffExcerpt, wholeDiffs } from "./diff.js";
-import { advice, hanging, shown } from "./layout.js";
-import { type Mark, symbol, tinted } from "./marks.js";
-import { paint } from "./style.js";
+import { advice, hangingIndent, safeLine, sliced, truncated, widthOf } from "./layout.js";
+import { type Mark, paint, paintAs, type Style, symbol } from "./style.js";
 import { padded } from "./table.js";
-import { widthOf } from "./width.js";
 
-/** One entry under a heading, in the plan's own words. A notice has no target. */
+/** One change or notice under a heading. A notice has no target. */
 export interface Row {
   mark: Mark;
   target: string;
@@ -35,7 +33,7 @@ const NARROWEST_TEXT = 32;
 /** One column for all rows. A target too wide for it, and every target on a narrow screen, gets a line of its own. */
 export function rowLayout(rows: Row[], width: number, full = false): RowLayout {
   const room = Math.min(WIDEST_TARGET, width - NARROWEST_TEXT - TARGET_START - GAP.length);
-  const widths = [...new Set(rows.map(({ target }) => target))].map((target) => widthOf(shown(target)));
+  const widths = [...new Set(rows.map(({ target }) => target))].map((target) => widthOf(safeLine(target)));
   const widest = Math.max(0, ...widths.filter((target) => target <= room));
   return { width, full, column: widest > 0 ? TARGET_START + widest + GAP.length : STACKED_COLUMN };
 }
@@ -53,17 +51,17 @@ function packed(phrases: string[], room: number): string[] {
 
 function textLines(row: Row, { width, column, full }: RowLayout): string[] {
   const room = width - column;
-  const [summary = "", ...moreSummary] = row.summary.split("\n").map(shown);
+  const [summary = "", ...moreSummary] = row.summary.split("\n").map(safeLine);
   const phrases = [summary, ...capabilityPhrases(row.capabilities ?? [], full)].filter(Boolean);
-  return [...packed(phrases, room), ...moreSummary, ...(row.details ?? []).map(shown)].flatMap((line) =>
-    hanging("", line, room),
+  return [...packed(phrases, room), ...moreSummary, ...(row.details ?? []).map(safeLine)].flatMap((line) =>
+    hangingIndent("", line, room),
   );
 }
 
 function headed(row: Row, text: string[], { width, column }: RowLayout): string[] {
   const lead = `  ${symbol(row.mark)} `;
   const isTrouble = row.mark === "blocked" || row.mark === "remove" || row.mark === "failed";
-  const target = isTrouble ? tinted(row.mark, shown(row.target)) : shown(row.target);
+  const target = isTrouble ? paintAs(row.mark, safeLine(row.target)) : safeLine(row.target);
   const [first = "", ...rest] = text;
   const indented = (line: string): string => " ".repeat(column) + line;
   if (widthOf(lead + target + GAP) <= column || !Number.isFinite(width)) {
@@ -71,7 +69,7 @@ function headed(row: Row, text: string[], { width, column }: RowLayout): string[
   }
   const oneLine = lead + target + GAP + first;
   if (rest.length === 0 && widthOf(oneLine) <= width) return [oneLine.trimEnd()];
-  return [...hanging(lead, target, width), ...text.map(indented)];
+  return [...hangingIndent(lead, target, width), ...text.map(indented)];
 }
 
 function diffLines({ diffs = [], target }: Row, { width, column, full }: RowLayout): string[] {
@@ -83,13 +81,13 @@ function diffLines({ diffs = [], target }: Row, { width, column, full }: RowLayo
 
 function nextLines(next: string | undefined, column: number, width: number): string[] {
   return (next ? next.split("\n") : []).flatMap((line, index) =>
-    advice(`${" ".repeat(column)}${index === 0 ? paint("cyan", "→") : " "} `, shown(line), width),
+    advice(`${" ".repeat(column)}${index === 0 ? paint("cyan", "→") : " "} `, safeLine(line), width),
   );
 }
 
 export function rowLines(row: Row, layout: RowLayout): string[] {
   if (row.target === "") {
-    const lines = hanging(`  ${symbol(row.mark)} `, shown(row.summary), layout.width);
+    const lines = hangingIndent(`  ${symbol(row.mark)} `, safeLine(row.summary), layout.width);
     return [...lines, ...nextLines(row.next, TARGET_START, layout.width)];
   }
   return [
@@ -97,4 +95,43 @@ export function rowLines(row: Row, layout: RowLayout): string[] {
     ...diffLines(row, layout),
     ...nextLines(row.next, layout.column, layout.width),
   ];
+}
+
+const EXCERPT_LINES = 6;
+const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
+
+function patchLines(patch: string): string[] {
+  const lines = patch.replace(/\n$/, "").split("\n");
+  // A carriage return is worth showing only where some lines lack it.
+  const allCrlf = lines.every((line) => /^[@\\]|\r$/.test(line));
+  return allCrlf ? lines.map((line) => line.replace(/\r$/, "")) : lines;
+}
+
+function coloured(line: string, text: string): string {
+  return paint(STYLES[line.charAt(0)] ?? "dim", text);
+}
+
+/** The first added and removed lines, each cut to one line of the screen. */
+export function diffExcerpt(diffs: FileDiff[], width: number): string[] {
+  const changed = diffs.flatMap(({ patch }) => patchLines(patch)).filter((line) => /^[+-]\s*\S/.test(line));
+  const kept = changed.length > EXCERPT_LINES ? changed.slice(0, EXCERPT_LINES - 1) : changed;
+  const lines = kept.map((line) => coloured(line, truncated(`${line.charAt(0)} ${safeLine(line.slice(1))}`, width)));
+  const left = changed.length - kept.length;
+  return left > 0 ? [...lines, paint("dim", truncated(`… ${plural(left, "more line")}`, width))] : lines;
+}
+
+function wholeLine(line: string, width: number): string[] {
+  if (line.startsWith("@")) return sliced(safeLine(line), width).map((part) => coloured(line, part));
+  const sign = safeLine(line.charAt(0));
+  return sliced(safeLine(line.slice(1)), width - 2).map((part, index) =>
+    coloured(line, `${index === 0 ? sign : "↪"} ${part}`.trimEnd()),
+  );
+}
+
+/** Every line of every patch. A file is named unless it is the change's own target. */
+export function wholeDiffs(diffs: FileDiff[], target: string, width: number): string[] {
+  return diffs.flatMap(({ path, patch }) => [
+    ...(diffs.length === 1 && path === target ? [] : sliced(safeLine(path), width).map((part) => paint("bold", part))),
+    ...patchLines(patch).flatMap((line) => wholeLine(line, width)),
+  ]);
 }

@@ -1,10 +1,11 @@
 import { cadence, plural, printable, timeSpan } from "../common/text.js";
+import type { RunSummary } from "../core/history.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
 import type { CheckStatus } from "../operations/drift/records.js";
 import type { SpaceStatus } from "../operations/status.js";
-import { shown } from "./layout.js";
+import { safeLine } from "./layout.js";
 import { paint } from "./style.js";
 import { type Cell, table } from "./table.js";
 
@@ -30,7 +31,7 @@ function resultText({ time, result, summary }: CheckRecord, now: Date): string {
   const minutes = Math.floor((now.getTime() - Date.parse(time)) / 60_000);
   const unit = [24 * 60, 60].find((size) => minutes >= 2 * size) ?? 1;
   const when = minutes < 1 ? "just now" : `${timeSpan(minutes - (minutes % unit))} ago`;
-  return `${when}, ${paint(RESULT_STYLES[result], shown(summary))}`;
+  return `${when}, ${paint(RESULT_STYLES[result], safeLine(summary))}`;
 }
 
 export function checkLines({ lastCheck, schedule }: CheckStatus, now: Date): string[] {
@@ -43,12 +44,12 @@ export function checkLines({ lastCheck, schedule }: CheckStatus, now: Date): str
     ...(lastCheck && lastRun && lastCheck.time <= lastRun.time ? [] : lines),
     `${heading}: ${lastRun ? resultText(lastRun, now) : "not run yet"}`,
     ...(overdue ? [`  ${paint("yellow", warning)}`] : []),
-    ...(lastRun && (overdue || lastRun.result !== "in-sync") ? [`  Log: ${shown(displayPath(log))}`] : []),
+    ...(lastRun && (overdue || lastRun.result !== "in-sync") ? [`  Log: ${safeLine(displayPath(log))}`] : []),
   ];
 }
 
-/** `remarks` are further lines, ready for the terminal. */
-export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatus[], remarks: string[]): string {
+/** `footer` is further lines, already safe to print. */
+export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatus[], footer: string[]): string {
   const rows = spaces.map((space) => [
     space.name,
     `${space.ontology}/${space.type}`,
@@ -56,7 +57,7 @@ export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatu
     ownChanges(space),
     displayPath(space.path),
   ]);
-  const verdict =
+  const summary =
     changes.length > 0
       ? `${plural(changes.length, "change")} in all: see \`wopal plan\`.`
       : "Everything is as declared.";
@@ -65,6 +66,37 @@ export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatu
     rows.length > 0
       ? table(rows, ["space", "layer", "state", "own changes", "path"])
       : "The manifest declares no space.",
-    [verdict, ...remarks].join("\n"),
+    [summary, ...footer].join("\n"),
   ].join("\n\n");
+}
+
+/** `2026-03-01 14:05`, in local time. */
+function localTime(time: string): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+}
+
+function changeCounts({ changes }: RunSummary): string {
+  const counts = Object.entries({ create: "+", update: "~", remove: "-" }).map(([action, mark]) => {
+    const count = changes.filter((change) => change.action === action).length;
+    return count > 0 ? `${mark}${count}` : "";
+  });
+  return counts.filter(Boolean).join(" ");
+}
+
+function row(run: RunSummary): string[] {
+  const { id, time, command, undoes, status, undoneBy, backup } = run;
+  return [
+    id,
+    localTime(time),
+    undoes ? `${command} ${undoes}` : command,
+    changeCounts(run),
+    status.replace("-", " ") + (undoneBy ? ` by ${undoneBy}` : ""),
+    backup ? displayPath(backup) : "",
+  ];
+}
+
+export function historyText(runs: RunSummary[]): string {
+  if (runs.length === 0) return "No run has changed anything in this home yet.";
+  return table(runs.map(row), ["run", "when", "command", "changes", "status", "backup"]);
 }

@@ -1,6 +1,6 @@
 import { printable } from "../common/text.js";
+import { widthOf } from "./layout.js";
 import { paint, type Style } from "./style.js";
-import { widthOf } from "./width.js";
 
 export type Cell = string | { text: string; style: Style };
 

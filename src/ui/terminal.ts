@@ -2,7 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { plural } from "../common/text.js";
 import type { Plan } from "../generated/plan.js";
 import { canDrawFooter, drawFooter, eraseFooter } from "./footer.js";
-import { screenWidth, shown, truncated } from "./layout.js";
+import { safeLine, screenWidth, truncated } from "./layout.js";
 import { planText } from "./plan.js";
 import type { ProgressDisplay } from "./progress.js";
 import type { Answer } from "./question.js";
@@ -47,7 +47,7 @@ async function answerTo(question: string, offersDiff: boolean): Promise<Answer> 
 
 /** Asks a question whose default is No. */
 export async function confirm(question: string): Promise<boolean> {
-  return (await answerTo(shown(question), false)) === "yes";
+  return (await answerTo(safeLine(question), false)) === "yes";
 }
 
 /** Asks whether to apply a plan that is already on the screen. */
@@ -80,7 +80,7 @@ export async function whileWorking<T>(label: string, work: Promise<T>): Promise<
   const timer = setTimeout(() => {
     drawn = true;
     process.prependOnceListener("SIGINT", interrupt);
-    drawFooter(stderr, [paint("dim", truncated(`${shown(label)}…`, screenWidth(stderr)), stderr)]);
+    drawFooter(stderr, [paint("dim", truncated(`${safeLine(label)}…`, screenWidth(stderr)), stderr)]);
   }, SLOW_MILLISECONDS);
   try {
     return await work;

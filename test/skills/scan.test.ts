@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { RULES } from "../../src/skills/scan/rules.js";
 import { toSarif } from "../../src/skills/scan/sarif.js";
-import { skillScanText } from "../../src/ui/skill-scan.js";
+import { skillScanText } from "../../src/ui/skills.js";
 import { GITHUB_TOKEN, noise, pem, scan, tags } from "./samples.js";
 
 const PAYLOAD = `echo ${btoa("echo hi")} | base64 -d | sh`;

@@ -1,33 +1,32 @@
 import type { Command } from "commander";
-import { WopalError } from "../../common/errors.js";
+import { asWopalError, hasCode, WopalError } from "../../common/errors.js";
 import { printable, shellWord } from "../../common/text.js";
 import { engineAdvice } from "../../engine/find.js";
 import type { Plan, PlanScope } from "../../generated/plan.js";
 import { allowGitPrompts } from "../../git/run.js";
-import { loadManifest } from "../../manifest/load.js";
+import { loadManifest, requireManifest } from "../../manifest/load.js";
 import { makePlan } from "../../planner/plan.js";
-import { planText } from "../../ui/plan.js";
-import { planData } from "../../ui/plan-data.js";
+import { planData, planText } from "../../ui/plan.js";
 import type { Report } from "../../ui/report.js";
 import { isInteractive, whileWorking } from "../../ui/terminal.js";
 import { command, repeated, reporting } from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
 
-export interface ScopeFlags {
+interface ScopeFlags {
   space?: string[];
   prune?: boolean;
   frozen?: boolean;
 }
 
-/** Gives a command the flags that say how much of the manifest a plan covers. */
-export function withScopeFlags(subject: Command): Command {
+/** Adds the flags that say how much of the manifest a plan covers. */
+function withScopeFlags(subject: Command): Command {
   return subject
     .option("--space <name>", "only this space and what it stands on (may be repeated)", repeated)
     .option("--prune", "also remove spaces and ontologies that are no longer declared")
     .option("--frozen", "refuse any change to wopal.lock");
 }
 
-export function scopeOf({ space, prune, frozen }: ScopeFlags): PlanScope {
+function scopeOf({ space, prune, frozen }: ScopeFlags): PlanScope {
   return { spaces: space, prune, frozen };
 }
 
@@ -107,6 +106,28 @@ async function applyManifest(flags: ApplyFlags): Promise<Report> {
   return converge({ ...operation, next: startAdvice }, flags);
 }
 
+/** The pull is a plan of its own, with its own question: what the new manifest asks for is known only once it has run. */
+async function pullAndApply(flags: ApplyFlags): Promise<Report> {
+  const { findPull, homeBeforePull, pullPlan } = await import("../../operations/pull.js");
+  const path = await requireManifest(flags);
+  if (isInteractive()) allowGitPrompts();
+  const pull = await whileWorking("Fetching", findPull(path));
+  if (!pull) return applyManifest({ ...flags, config: path });
+
+  const home = await homeBeforePull(path, flags);
+  const pulled = await converge({ command: "apply --pull", home, plan: () => pullPlan({ path, home }, pull) }, flags);
+  if (pulled.error) return pulled;
+  if (!flags.json) process.stdout.write(`${pulled.text}\n\n`);
+  const applied = await applyManifest({ ...flags, config: path }).catch(
+    (error): Report => ({ data: {}, error: asWopalError(error) }),
+  );
+  const error = hasCode(applied.error, "DECLINED")
+    ? new WopalError("DECLINED", { cause: "The pull stays, and nothing else was changed." })
+    : applied.error;
+  const { before: from, after: to } = pull.step;
+  return { ...applied, error, data: { ...(applied.data as object), pulled: { from, to } } };
+}
+
 export const applyCommand = withConsentFlags(
   withScopeFlags(
     command(
@@ -121,7 +142,6 @@ export const applyCommand = withConsentFlags(
   .action(
     reporting<ApplyFlags, [string | undefined]>(async (flags, file) => {
       if (file !== undefined) return applySaved(file, flags);
-      if (!flags.pull) return applyManifest(flags);
-      return (await import("../pull.js")).afterPull(flags, (config) => applyManifest({ ...flags, config }));
+      return flags.pull ? pullAndApply(flags) : applyManifest(flags);
     }),
   );

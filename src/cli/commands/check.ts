@@ -6,13 +6,12 @@ import { statOf } from "../../host/files.js";
 import { givenHome, givenManifest } from "../../manifest/flags.js";
 import { loadManifest } from "../../manifest/load.js";
 import type { ManifestPlace } from "../../manifest/model.js";
-import { type Checked, type CheckOptions, check } from "../../operations/drift/check.js";
+import { type CheckOptions, type CheckResult, check } from "../../operations/drift/check.js";
 import { checkStatus } from "../../operations/drift/records.js";
 import { spaceStatuses } from "../../operations/status.js";
 import { makePlan } from "../../planner/plan.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
-import { planText } from "../../ui/plan.js";
-import { planData } from "../../ui/plan-data.js";
+import { planData, planText } from "../../ui/plan.js";
 import { list } from "../../ui/report.js";
 import { checkLines, statusText } from "../../ui/status.js";
 import { paint } from "../../ui/style.js";
@@ -24,7 +23,7 @@ interface CheckFlags extends CheckOptions, GlobalFlags {
 }
 
 /** A command that works on the same manifest, home and profile as this check. */
-function sameAs(flags: CheckFlags, words: string): string {
+function commandLine(flags: CheckFlags, words: string): string {
   const given = (["config", "home", "profile"] as const).flatMap((name) => {
     const value = flags[name];
     return value === undefined ? [] : `--${name} ${printable(shellWord(value))}`;
@@ -32,8 +31,8 @@ function sameAs(flags: CheckFlags, words: string): string {
   return `\`${["wopal", words, ...given].join(" ")}\``;
 }
 
-/** No command clears a block or a notice: each has its own way out in the plan. */
-function remedy({ changes, notices }: Plan, flags: CheckFlags): string {
+/** What to do about drift. No command clears a block or a notice: the plan gives the next step for each. */
+function driftAdvice({ changes, notices }: Plan, flags: CheckFlags): string {
   const due = changes.filter(({ action }) => action !== "blocked");
   const movesPins = flags.remote && due.some(({ id }) => id === LOCK_CHANGE);
   const commands = movesPins
@@ -41,21 +40,21 @@ function remedy({ changes, notices }: Plan, flags: CheckFlags): string {
     : ["apply"];
   return [
     due.length < changes.length && "clear what is blocked, as shown above",
-    changes.length > 0 && `run ${commands.map((words) => sameAs(flags, words)).join(" and ")}`,
+    changes.length > 0 && `run ${commands.map((words) => commandLine(flags, words)).join(" and ")}`,
     flags.strict && notices.length > 0 && "--strict counts notices, which are yours to settle",
   ]
     .filter(Boolean)
     .join("; ");
 }
 
-function checkText({ result, plan }: Checked, flags: CheckFlags): string | undefined {
+function checkText({ result, plan }: CheckResult, flags: CheckFlags): string | undefined {
   if (!plan || (flags.quiet && result === "in-sync")) return undefined;
   if (result === "failed") return planText(plan);
-  const verdict =
-    result === "drift" ? `${paint("yellow", "Drift:")} ${remedy(plan, flags)}.` : paint("green", "In sync.");
+  const conclusion =
+    result === "drift" ? `${paint("yellow", "Drift:")} ${driftAdvice(plan, flags)}.` : paint("green", "In sync.");
   return plan.changes.length + plan.notices.length > 0
-    ? `${planText(plan, { idle: "no change is due" })}\n${verdict}`
-    : verdict;
+    ? `${planText(plan, { idle: "no change is due" })}\n${conclusion}`
+    : conclusion;
 }
 
 export const checkCommand = command(
@@ -81,7 +80,7 @@ export const checkCommand = command(
   );
 
 /** The scheduler gives both paths, so its run does not depend on a manifest that loads, or even exists. */
-async function placeOf(flags: GlobalFlags): Promise<ManifestPlace> {
+async function jobManifest(flags: GlobalFlags): Promise<ManifestPlace> {
   const [path, home] = [givenManifest(flags), givenHome(flags)];
   return path && home && !statOf(path)?.isDirectory() ? { path, home } : loadManifest(flags);
 }
@@ -99,7 +98,7 @@ export const runJobCommand = command(
         throw new WopalError("USAGE", { cause: "the job uses the profile of the last apply", next });
       }
       const { runJob } = await import("../../operations/drift/job.js");
-      const { result, lines, notifyFailure } = await runJob(await placeOf(flags), flags.heal === true);
+      const { result, lines, notifyFailure } = await runJob(await jobManifest(flags), flags.heal === true);
       const next = "Mend `drift.notify`: the next run tries again.";
       const error = notifyFailure ? new WopalError("NOTIFY_FAILED", { cause: notifyFailure, next }) : undefined;
       return { data: { result, log: lines }, text: lines.join("\n"), error };
@@ -118,7 +117,7 @@ export const statusCommand = command(
     const spaces = spaceStatuses(manifest, planned);
     const checks = checkStatus(manifest, new Date());
     const installEngine = engineAdvice(manifest.home);
-    const remarks = installEngine ? [`No engine is installed. To get one: ${installEngine}`] : [];
+    const engineLines = installEngine ? [`No engine is installed. To get one: ${installEngine}`] : [];
     return {
       data: {
         manifest: plan.manifest,
@@ -128,7 +127,7 @@ export const statusCommand = command(
         ...checks,
         installEngine,
       },
-      text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...remarks]),
+      text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...engineLines]),
     };
   }),
 );

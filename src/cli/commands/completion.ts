@@ -14,7 +14,7 @@ export const completionCommand = command(
     reporting<object, [Shell]>(async (_, shell) => ({ data: { shell, script: SCRIPTS[shell] }, text: SCRIPTS[shell] })),
   );
 
-/** What the scripts call, with the words up to the cursor. They only pass on its answer, and so never go stale. */
+/** What the scripts call, with the words up to the cursor. They only print its output, so they need no update with wopal. */
 export const completeCommand = new Command("__complete")
   .argument("[words...]")
   .action(async (words: string[], _: object, self: Command) => {

@@ -11,9 +11,7 @@ import type { Report } from "../../ui/report.js";
 import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
 import { type ConsentFlags, converge, type Operation, withConsentFlags } from "../converge.js";
 
-// What `space contribute`, `space capture`, `ontology promote` and `ontology contribute` have in common.
-
-export type ContributeFlags = ConsentFlags & Omit<ContributeOptions, "diffs">;
+type ContributeFlags = ConsentFlags & Omit<ContributeOptions, "diffs">;
 
 /** A comma within braces belongs to its glob. */
 function globs(value: string, earlier: string[] = []): string[] {
@@ -30,15 +28,15 @@ function message(value: string): string {
   return value.trim();
 }
 
-/** Gives a command the flags of one that hands a layer's own changes on. */
-export function withContributeFlags(subject: Command): Command {
+/** Adds the flags that choose which of a layer's own changes to move, and the commit's message. */
+function withContributeFlags(subject: Command): Command {
   return withConsentFlags(subject)
     .option("-m, --message <text>", "the commit message (default: one that names the files)", message)
     .option("--include <globs>", "take only these files or folders; repeated or comma-separated", globs)
     .option("--exclude <globs>", "leave these out; repeated or comma-separated", globs);
 }
 
-export function contributeOperation(
+function contributeOperation(
   command: string,
   manifest: Manifest,
   { message, include, exclude }: ContributeFlags,
@@ -59,7 +57,7 @@ export function contributeOperation(
 }
 
 /** A type by its name or by its branch. */
-export function typeNamed(word: string): string {
+function typeNamed(word: string): string {
   return word === MAIN ? COMMON_TYPE : word.replace(/^type\//, "");
 }
 
@@ -122,8 +120,8 @@ export const ontologyPromoteCommand = withContributeFlags(
   }),
 );
 
-/** Adds where the contribution is. The run is over by now, so a gh that fails only costs the address. */
-async function withWhereabouts(report: Report, { branch, route, next }: Partial<Publication> = {}): Promise<Report> {
+/** Adds the branch and the pull request's URL. The run has ended, so if gh fails only the URL is missing. */
+async function withPullRequest(report: Report, { branch, route, next }: Partial<Publication> = {}): Promise<Report> {
   const { findPullRequest } = await import("../../git/github.js");
   const found = route && (await findPullRequest(route).catch(() => undefined));
   const pullRequest = found?.state === "OPEN" ? found.url : undefined;
@@ -152,6 +150,6 @@ export const ontologyContributeCommand = withContributeFlags(
       return publication;
     });
     const report = await converge({ ...operation, previews: true }, flags);
-    return withWhereabouts(report, publication);
+    return withPullRequest(report, publication);
   }),
 );

@@ -6,18 +6,29 @@ import type { Manifest } from "../../manifest/model.js";
 import { nameLike } from "../../manifest/names.js";
 import { chosenOntologies } from "../../manifest/select.js";
 import { commitAdvice } from "../../operations/commit-advice.js";
+import { ontologyStatuses } from "../../operations/status.js";
+import { makePlan } from "../../planner/plan.js";
 import { groupIds, LOCK_CHANGE } from "../../resources/ids.js";
-import { chainText, installedText } from "../../ui/chain.js";
+import { installedText, ontologyStatusText } from "../../ui/ontology.js";
 import { list } from "../../ui/report.js";
-import { command, reporting } from "../command.js";
-import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+import { whileWorking } from "../../ui/terminal.js";
+import { command, commandGroup, reporting } from "../command.js";
+import {
+  type ConsentFlags,
+  converge,
+  declareAndApply,
+  reconciling,
+  resolveConflicts,
+  withConsentFlags,
+} from "../converge.js";
+import { ontologyContributeCommand, ontologyPromoteCommand } from "./contribute.js";
 
 function firstSpaceAdvice({ spaces, ontologies }: Manifest, ontology: string): string {
   const taken = spaces.map(({ name }) => name);
   return `wopal space init ${nameLike("work", "", taken)}${ontologies.length > 1 ? ` --ontology ${shellWord(ontology)}` : ""}`;
 }
 
-export const ontologyInstallCommand = withConsentFlags(
+const ontologyInstallCommand = withConsentFlags(
   command(
     "install <source>",
     "Declare an ontology in the manifest, and install it. SOURCE is owner/repo, a git URL, a path or builtin:starter.",
@@ -26,15 +37,12 @@ export const ontologyInstallCommand = withConsentFlags(
   ).option("--name <name>", "its name (default: the repository's)"),
 ).action(
   reporting<ConsentFlags & { name?: string }, [string]>(async (flags, source) => {
-    const [{ declareAndApply }, { declareOntology }] = await Promise.all([
-      import("../declaring.js"),
-      import("../../operations/declare/ontology.js"),
-    ]);
+    const { declareOntology } = await import("../../operations/declare/ontology.js");
     return declareAndApply(
       {
         command: "ontology install",
         declare: (draft) => declareOntology(draft, source, flags.name),
-        cover: (manifest, name) => ({
+        request: (manifest, name) => ({
           scope: { spaces: [] },
           ontologies: chosenOntologies(manifest, name).map((ontology) => ontology.name),
         }),
@@ -45,7 +53,7 @@ export const ontologyInstallCommand = withConsentFlags(
   }),
 );
 
-export const ontologyCreateCommand = command(
+const ontologyCreateCommand = command(
   "create <folder>",
   "Make a repository from the starter, ready to publish.",
   "wopal ontology create ~/ontology",
@@ -65,7 +73,7 @@ export const ontologyCreateCommand = command(
   }),
 );
 
-export const ontologyListCommand = command(
+const ontologyListCommand = command(
   "list",
   "List the home's ontologies, with their types and spaces.",
   "wopal ontology list --json",
@@ -81,7 +89,7 @@ export const ontologyListCommand = command(
   }),
 );
 
-export const ontologyStatusCommand = command(
+const ontologyStatusCommand = command(
   "status [name]",
   "Draw each layer from the source to the spaces: pins, updates, own changes.",
   "wopal ontology status team",
@@ -91,10 +99,11 @@ export const ontologyStatusCommand = command(
     reporting<{ offline?: boolean }, [string | undefined]>(async (flags, name) => {
       const manifest = await loadManifest(flags);
       const names = chosenOntologies(manifest, name).map((ontology) => ontology.name);
-      const chains = await (await import("../chain.js")).loadChains(manifest, names, { offline: flags.offline });
+      const planned = await whileWorking("Looking", makePlan(manifest, { scope: {} }));
+      const statuses = await whileWorking("Asking the source", ontologyStatuses(planned, names, flags));
       return {
-        data: list(chains),
-        text: chains.map(chainText).join("\n\n") || "The manifest declares no ontology for this machine.",
+        data: list(statuses),
+        text: statuses.map(ontologyStatusText).join("\n\n") || "The manifest declares no ontology for this machine.",
       };
     }),
   );
@@ -103,7 +112,7 @@ interface UpdateFlags extends ConsentFlags {
   detailedExitcode?: boolean;
 }
 
-export const ontologyUpdateCommand = withConsentFlags(
+const ontologyUpdateCommand = withConsentFlags(
   command(
     "update [name]",
     "Move the pins to the newest that the manifest allows, and carry every layer.",
@@ -128,7 +137,7 @@ export const ontologyUpdateCommand = withConsentFlags(
     }),
   );
 
-export const ontologyResolveCommand = withConsentFlags(
+const ontologyResolveCommand = withConsentFlags(
   command(
     "resolve [name]",
     "Start the merge that blocks main or a type, in a worktree of its own.",
@@ -138,6 +147,22 @@ export const ontologyResolveCommand = withConsentFlags(
   reporting<ConsentFlags, [string | undefined]>(async (flags, name) => {
     const manifest = await loadManifest(flags);
     const groups = chosenOntologies(manifest, name).map((ontology) => groupIds.ontology(ontology.name));
-    return (await import("../resolve.js")).resolveConflicts("ontology resolve", manifest, {}, groups, flags);
+    return resolveConflicts("ontology resolve", manifest, {}, groups, flags);
   }),
+);
+
+export const ontologyCommands = commandGroup(
+  "ontology",
+  "Follow, inspect and give back to ontologies.",
+  "wopal ontology update",
+  [
+    ontologyInstallCommand,
+    ontologyCreateCommand,
+    ontologyListCommand,
+    ontologyStatusCommand,
+    ontologyUpdateCommand,
+    ontologyResolveCommand,
+    ontologyPromoteCommand,
+    ontologyContributeCommand,
+  ],
 );

@@ -10,22 +10,20 @@ import { declaredSkills } from "../../manifest/model.js";
 import type { Format } from "../../manifest/read/index.js";
 import { STARTER } from "../../manifest/source.js";
 import type { ImportNotice } from "../../operations/import/ontologies.js";
-import { checkAccepted } from "../../skills/accept.js";
+import { checkAccepted } from "../../skills/scan/scan.js";
 import { list } from "../../ui/report.js";
 import { paint } from "../../ui/style.js";
 import { command, type GlobalFlags, reporting } from "../command.js";
 
-// What `init` and `import` share: each writes a manifest where there is none.
-
-export interface FormatFlag {
+interface FormatFlag {
   format: Format;
 }
 
-export function formatOption(): Option {
+function formatOption(): Option {
   return new Option("--format <format>", "the manifest's format").choices(["ts", "yaml", "json"]).default("ts");
 }
 
-export function newManifestPath({ config, format }: FormatFlag & GlobalFlags): string {
+function newManifestPath({ config, format }: FormatFlag & GlobalFlags): string {
   return (config && givenManifest({ config })) || realPath(`wopal.config.${format}`);
 }
 
@@ -36,14 +34,14 @@ async function nextCommand(path: string, { home }: GlobalFlags): Promise<string>
   return ["wopal", "apply", ...flags].map(shellWord).join(" ");
 }
 
-interface Written {
+interface WrittenManifest {
   data: { manifest: string; files: string[]; next: string };
   /** The first and the last line of the command's text. */
   wrote: string;
   next: string;
 }
 
-export async function writeManifest(path: string, config: Config, flags: GlobalFlags): Promise<Written> {
+async function writeManifest(path: string, config: Config, flags: GlobalFlags): Promise<WrittenManifest> {
   const files = (await import("../../manifest/create.js")).createManifest(path, config);
   const next = await nextCommand(path, flags);
   const [manifest, editorFile] = files.map((file) => printable(fileLabel(file)));
@@ -72,11 +70,11 @@ export const initCommand = command(
     }),
   );
 
-function declared(names: string[], noun: string, nouns?: string): string {
+function countLine(names: string[], noun: string, nouns?: string): string {
   return `  ${plural(names.length, noun, nouns)}${names.length > 0 ? `: ${listed(names, 20)}` : ""}`;
 }
 
-function remarkLines({ summary, next }: ImportNotice): string[] {
+function noticeLines({ summary, next }: ImportNotice): string[] {
   return [`  · ${summary}`, ...(next ? [`    → ${next}`] : [])];
 }
 
@@ -95,9 +93,9 @@ export const importCommand = command(
       const { data, wrote, next } = await writeManifest(path, config, flags);
       const [ontologies, spaces] = [Object.keys(config.ontologies ?? {}), Object.keys(config.spaces ?? {})];
       const lines = [
-        declared(ontologies, "ontology", "ontologies"),
-        declared(spaces, "space"),
-        ...remarks.flatMap(remarkLines),
+        countLine(ontologies, "ontology", "ontologies"),
+        countLine(spaces, "space"),
+        ...remarks.flatMap(noticeLines),
       ];
       const named = (names: string[]): object => list(names.map((name) => ({ name })));
       return {

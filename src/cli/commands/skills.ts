@@ -13,21 +13,28 @@ import type { ReferenceFlags } from "../../operations/skills/reference.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
 import { blockingRules, checkContained, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
 import { list, type Report } from "../../ui/report.js";
-import { skillScanText } from "../../ui/skill-scan.js";
-import { foundText, skillsText } from "../../ui/skills.js";
+import { searchResultsText, skillScanText, skillsText } from "../../ui/skills.js";
 import { whileWorking } from "../../ui/terminal.js";
-import { command, type GlobalFlags, repeated, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
+import {
+  command,
+  commandGroup,
+  type GlobalFlags,
+  repeated,
+  reporting,
+  type SpaceFlag,
+  withSpaceFlag,
+} from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
 
-/** The ecosystem's skill commands spell consent `--force`. */
-export function askingOrForced(subject: Command): Command {
+/** Other skill tools say `--force` for `--yes`, so these commands take both. */
+function withForceFlag(subject: Command): Command {
   return withConsentFlags(subject).addOption(
     new Option("--force", "the same as --yes; it never skips the scan").implies({ yes: true }),
   );
 }
 
-/** Gives a command that takes a reference what `ref` and `path` are to a declared skill. */
-export function takingReference(subject: Command): Command {
+/** Adds `--ref` and `--path`, which mean the same as a declared skill's `ref` and `path`. */
+function withReferenceFlags(subject: Command): Command {
   return subject
     .option("--ref <ref>", "a branch, tag or commit of the repository (default: its default branch)")
     .option("--path <folder>", "the skill's folder in the repository (default: found by name)");
@@ -39,14 +46,14 @@ interface FindFlags extends GlobalFlags {
   limit?: number;
 }
 
-const USUAL_LIMIT = 20;
+const DEFAULT_LIMIT = 20;
 
-function count(value: string): number {
+function parseLimit(value: string): number {
   if (!/^[1-9]\d{0,5}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 1 up.");
   return Number(value);
 }
 
-async function inDirectory(query: string, { ref, limit = USUAL_LIMIT }: FindFlags): Promise<Report> {
+async function findInDirectory(query: string, { ref, limit = DEFAULT_LIMIT }: FindFlags): Promise<Report> {
   if (ref !== undefined)
     throw new WopalError("USAGE", { cause: "--ref needs --from", next: "Name the repository, or leave --ref out." });
   if (!query)
@@ -59,10 +66,10 @@ async function inDirectory(query: string, { ref, limit = USUAL_LIMIT }: FindFlag
     ...skill,
     reference: `${skill.source}@${skill.name}`,
   }));
-  return { data: list(found), text: foundText(found, "installs") };
+  return { data: list(found), text: searchResultsText(found, "installs") };
 }
 
-async function inRepository(query: string, from: string, flags: FindFlags): Promise<Report> {
+async function findInRepository(query: string, from: string, flags: FindFlags): Promise<Report> {
   const { openRepository } = await import("../../operations/skills/reference.js");
   const repository = await openRepository(await findHome(flags), from, flags.ref);
   const [source, words] = [withoutCredentials(from), query.toLowerCase().split(/\s+/)];
@@ -72,10 +79,10 @@ async function inRepository(query: string, from: string, flags: FindFlags): Prom
     )
     .slice(0, flags.limit)
     .map(({ name, description, path }) => ({ name, source, path, description, reference: `${source}@${name}` }));
-  return { data: list(found), text: foundText(found, "description", flags.ref) };
+  return { data: list(found), text: searchResultsText(found, "description", flags.ref) };
 }
 
-export const skillsFindCommand = command(
+const skillsFindCommand = command(
   "find [query...]",
   "Search the public directory of skills, or one repository.",
   "wopal skills find pdf",
@@ -83,18 +90,18 @@ export const skillsFindCommand = command(
 )
   .option("--from <source>", "search this repository's names and descriptions instead")
   .option("--ref <ref>", "with --from: a branch, tag or commit")
-  .option("--limit <n>", `the most results to show (default: ${USUAL_LIMIT}; with --from, all)`, count)
+  .option("--limit <n>", `the most results to show (default: ${DEFAULT_LIMIT}; with --from, all)`, parseLimit)
   .action(
     reporting<FindFlags, [string[]]>((flags, words) => {
       const query = words.join(" ").trim();
       return whileWorking(
         "Searching",
-        flags.from === undefined ? inDirectory(query, flags) : inRepository(query, flags.from, flags),
+        flags.from === undefined ? findInDirectory(query, flags) : findInRepository(query, flags.from, flags),
       );
     }),
   );
 
-export const skillsDownloadCommand = takingReference(
+const skillsDownloadCommand = withReferenceFlags(
   withSpaceFlag(
     command(
       "download <reference>",
@@ -104,7 +111,7 @@ export const skillsDownloadCommand = takingReference(
   ),
 ).action(
   reporting<SpaceFlag & ReferenceFlags, [string]>(async (flags, reference) => {
-    const [{ fetchSkill, sourceAnywhere }, { heldPath, putInInbox }] = await Promise.all([
+    const [{ fetchSkill, sourceAnywhere }, { quarantinedPath, putInInbox }] = await Promise.all([
       import("../../operations/skills/reference.js"),
       import("../../skills/inbox.js"),
     ]);
@@ -122,9 +129,13 @@ export const skillsDownloadCommand = takingReference(
     const command = (verb: string): string =>
       printable(`wopal skills ${verb} ${shellWord(name)} --space ${shellWord(space.name)}`);
     const next = scan.verdict === "passed" ? `Next: ${command("install")}` : `To discard it: ${command("remove")}`;
-    const held = files.filter((file) => heldPath(file.path) !== file.path).map((file) => heldPath(file.path));
+    const quarantined = files
+      .filter((file) => quarantinedPath(file.path) !== file.path)
+      .map((file) => quarantinedPath(file.path));
     const renamed =
-      held.length > 0 ? [printable(`Renamed until it is installed, so that no engine loads it: ${listed(held)}`)] : [];
+      quarantined.length > 0
+        ? [printable(`Renamed until it is installed, so that no engine loads it: ${listed(quarantined)}`)]
+        : [];
     return {
       data: { ...origin, space: space.name, path: folder, scan },
       text: [skillScanText(scan, displayPath(folder)), ...renamed, next].join("\n"),
@@ -137,7 +148,7 @@ interface ScanFlags {
   sarif?: boolean;
 }
 
-export const skillsScanCommand = command(
+const skillsScanCommand = command(
   "scan <name|path>",
   "Look for harmful content in a skill, offline and without running it. Exits with 2 on a blocking finding.",
   "wopal skills scan pdf",
@@ -151,11 +162,9 @@ async function scan(flags: ScanFlags & GlobalFlags, nameOrPath: string): Promise
   if (flags.sarif && flags.json) {
     throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
   }
-  const [{ readSkill }, { scanSkill }, { toSarif }, { skillScanText }] = await Promise.all([
+  const [{ readSkill }, { toSarif }] = await Promise.all([
     import("../../skills/inbox.js"),
-    import("../../skills/scan/scan.js"),
     import("../../skills/scan/sarif.js"),
-    import("../../ui/skill-scan.js"),
   ]);
   const folder = await locate(nameOrPath, flags);
   const result = await scanSkill(basename(folder), readSkill(folder));
@@ -171,7 +180,6 @@ async function scan(flags: ScanFlags & GlobalFlags, nameOrPath: string): Promise
 async function locate(nameOrPath: string, flags: ScanFlags & GlobalFlags): Promise<string> {
   const { isSkillPath, skillAt, skillNamed } = await import("../../skills/scan/locate.js");
   if (isSkillPath(nameOrPath)) return skillAt(nameOrPath);
-  const { findHome } = await import("../../manifest/find.js");
   return skillNamed(nameOrPath, await findHome(flags), flags.space);
 }
 
@@ -179,7 +187,7 @@ interface InstallFlags extends ConsentFlags, SpaceFlag, ReferenceFlags {
   accept?: string[];
 }
 
-function refused(scan: ScanResult, place: string): Report {
+function blockedReport(scan: ScanResult, place: string): Report {
   const error = new WopalError("SKILL_BLOCKED", {
     place: `skill ${scan.name}`,
     cause: "it fails the scan, and nothing was changed",
@@ -202,7 +210,7 @@ async function install(flags: InstallFlags, argument: string): Promise<Report> {
     flags.accept?.flatMap((rules) => rules.split(",")),
   );
   const scan = await scanSkill(candidate.name, candidate.files, accept);
-  if (scan.verdict === "blocked") return refused(scan, candidate.place);
+  if (scan.verdict === "blocked") return blockedReport(scan, candidate.place);
 
   const installation = { space, candidate, accept, scan };
   const revision = await reviseForInstall(manifest, installation, flags);
@@ -212,8 +220,8 @@ async function install(flags: InstallFlags, argument: string): Promise<Report> {
   return converge(operation, flags);
 }
 
-export const skillsInstallCommand = askingOrForced(
-  takingReference(
+const skillsInstallCommand = withForceFlag(
+  withReferenceFlags(
     withSpaceFlag(
       command(
         "install <name|path|reference>",
@@ -228,7 +236,7 @@ export const skillsInstallCommand = askingOrForced(
   .option("--accept <rule>", "waive a scan rule for this skill; repeated or comma-separated", repeated)
   .action(reporting(install));
 
-export const skillsListCommand = withSpaceFlag(
+const skillsListCommand = withSpaceFlag(
   command(
     "list",
     "List a space's skills, with the layer of each and what it shadows. Outside a space, list the base's.",
@@ -256,7 +264,7 @@ function chosenSkills(manifest: Manifest, space: Space | undefined, name: string
   });
 }
 
-export const skillsUpdateCommand = askingOrForced(
+const skillsUpdateCommand = withForceFlag(
   command(
     "update [name]",
     "Move the pins of external skills to the newest, scan them and show the diff.",
@@ -280,9 +288,7 @@ export const skillsUpdateCommand = askingOrForced(
     }),
   );
 
-const COMMAND = "skills remove";
-
-export const skillsRemoveCommand = askingOrForced(
+const skillsRemoveCommand = withForceFlag(
   withSpaceFlag(
     command(
       "remove <name>",
@@ -296,10 +302,25 @@ export const skillsRemoveCommand = askingOrForced(
     const manifest = await loadManifest(flags);
     const space = chosenSpace(manifest, flags.space);
     const revision = await reviseForRemoval(manifest, space, name, flags);
-    if (revision) return converge(reconciling(COMMAND, revision.manifest, revision.request), flags);
+    if (revision) return converge(reconciling("skills remove", revision.manifest, revision.request), flags);
     return converge(
-      { command: COMMAND, home: manifest.home, plan: async () => planDiscard(manifest, space, name) },
+      { command: "skills remove", home: manifest.home, plan: async () => planDiscard(manifest, space, name) },
       flags,
     );
   }),
+);
+
+export const skillsCommands = commandGroup(
+  "skills",
+  "Find, scan and install skills from others.",
+  "wopal skills scan ./pdf",
+  [
+    skillsFindCommand,
+    skillsDownloadCommand,
+    skillsScanCommand,
+    skillsInstallCommand,
+    skillsListCommand,
+    skillsUpdateCommand,
+    skillsRemoveCommand,
+  ],
 );

@@ -5,16 +5,27 @@ import { findHome } from "../../manifest/find.js";
 import { loadManifest } from "../../manifest/load.js";
 import { chosenSpace } from "../../manifest/select.js";
 import type { SpaceChoices } from "../../operations/declare/space.js";
+import { ontologyStatuses } from "../../operations/status.js";
+import { makePlan } from "../../planner/plan.js";
 import { groupIds } from "../../resources/ids.js";
-import { chainText } from "../../ui/chain.js";
+import { ontologyStatusText } from "../../ui/ontology.js";
 import { list } from "../../ui/report.js";
 import { spaceScanText } from "../../ui/space-scan.js";
 import { table } from "../../ui/table.js";
-import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
-import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+import { whileWorking } from "../../ui/terminal.js";
+import { command, commandGroup, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
+import {
+  type ConsentFlags,
+  converge,
+  declareAndApply,
+  reconciling,
+  resolveConflicts,
+  withConsentFlags,
+} from "../converge.js";
 import { startAdvice } from "./apply.js";
+import { spaceCaptureCommand, spaceContributeCommand } from "./contribute.js";
 
-export const spaceInitCommand = withConsentFlags(
+const spaceInitCommand = withConsentFlags(
   command(
     "init <name>",
     "Declare a space in the manifest, and make it.",
@@ -26,15 +37,12 @@ export const spaceInitCommand = withConsentFlags(
     .option("--ontology <name>", "its ontology (default: the only one; with none, the starter)"),
 ).action(
   reporting<ConsentFlags & SpaceChoices, [string]>(async (flags, name) => {
-    const [{ declareAndApply }, { declareSpace }] = await Promise.all([
-      import("../declaring.js"),
-      import("../../operations/declare/space.js"),
-    ]);
+    const { declareSpace } = await import("../../operations/declare/space.js");
     return declareAndApply(
       {
         command: "space init",
         declare: (draft) => declareSpace(draft, name, flags),
-        cover: (manifest) => ({ scope: { spaces: [chosenSpace(manifest, name).name] } }),
+        request: (manifest) => ({ scope: { spaces: [chosenSpace(manifest, name).name] } }),
         next: () => startAdvice,
       },
       flags,
@@ -42,7 +50,7 @@ export const spaceInitCommand = withConsentFlags(
   }),
 );
 
-export const spaceListCommand = command(
+const spaceListCommand = command(
   "list",
   "List the spaces that are registered in the home.",
   "wopal space list --json",
@@ -75,7 +83,7 @@ export const spaceListCommand = command(
   }),
 );
 
-export const spaceStatusCommand = withSpaceFlag(
+const spaceStatusCommand = withSpaceFlag(
   command(
     "status",
     "Draw the layers from the source to one space: pins, updates, own changes.",
@@ -87,15 +95,16 @@ export const spaceStatusCommand = withSpaceFlag(
     reporting<SpaceFlag & { offline?: boolean }>(async (flags) => {
       const manifest = await loadManifest(flags);
       const { name, path, type, ontology } = chosenSpace(manifest, flags.space);
-      const chains = await (await import("../chain.js")).loadChains(manifest, [ontology], {
-        space: name,
-        offline: flags.offline,
-      });
-      return { data: { name, path, type, ontology: chains[0] }, text: chains.map(chainText).join("\n") };
+      const planned = await whileWorking("Looking", makePlan(manifest, { scope: { spaces: [name] } }));
+      const statuses = await whileWorking(
+        "Asking the source",
+        ontologyStatuses(planned, [ontology], { space: name, offline: flags.offline }),
+      );
+      return { data: { name, path, type, ontology: statuses[0] }, text: statuses.map(ontologyStatusText).join("\n") };
     }),
   );
 
-export const spaceUpdateCommand = withConsentFlags(
+const spaceUpdateCommand = withConsentFlags(
   withSpaceFlag(
     command(
       "update",
@@ -111,7 +120,7 @@ export const spaceUpdateCommand = withConsentFlags(
   }),
 );
 
-export const spaceResolveCommand = withConsentFlags(
+const spaceResolveCommand = withConsentFlags(
   withSpaceFlag(
     command("resolve", "Start the merge that blocks a space, for you to finish.", "wopal space resolve --space blog"),
   ),
@@ -119,7 +128,6 @@ export const spaceResolveCommand = withConsentFlags(
   reporting<ConsentFlags & SpaceFlag>(async (flags) => {
     const manifest = await loadManifest(flags);
     const { name } = chosenSpace(manifest, flags.space);
-    const { resolveConflicts } = await import("../resolve.js");
     return resolveConflicts("space resolve", manifest, { spaces: [name] }, [groupIds.space(name)], flags);
   }),
 );
@@ -128,7 +136,7 @@ interface ScanFlags extends ConsentFlags, SpaceFlag {
   write?: boolean;
 }
 
-export const spaceScanCommand = withConsentFlags(
+const spaceScanCommand = withConsentFlags(
   withSpaceFlag(command("scan", "List a space's repositories and modules.", "wopal space scan --space work --write")),
 )
 
@@ -148,3 +156,14 @@ export const spaceScanCommand = withConsentFlags(
       return { ...report, data: { ...scan, ...(report.data as object) } };
     }),
   );
+
+export const spaceCommands = commandGroup("space", "Work with one space.", "wopal space list", [
+  spaceInitCommand,
+  spaceListCommand,
+  spaceStatusCommand,
+  spaceUpdateCommand,
+  spaceResolveCommand,
+  spaceContributeCommand,
+  spaceCaptureCommand,
+  spaceScanCommand,
+]);

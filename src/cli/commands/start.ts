@@ -1,6 +1,9 @@
 import { InvalidArgumentError, Option } from "commander";
 import { WopalError } from "../../common/errors.js";
-import { shellWord } from "../../common/text.js";
+import { printable, shellWord } from "../../common/text.js";
+import { findHome } from "../../manifest/find.js";
+import { paint } from "../../ui/style.js";
+import { confirm, isInteractive } from "../../ui/terminal.js";
 import { command, reporting } from "../command.js";
 
 interface StartFlags {
@@ -14,7 +17,7 @@ function portNumber(text: string): number {
   throw new InvalidArgumentError("A port is a number from 1 to 65535.");
 }
 
-/** Commander drops the `--` that parts the space's name from the engine's arguments. */
+/** Commander drops the `--` that separates the space's name from the engine's arguments. */
 function splitOperands(operands: string[], { port }: StartFlags): { space?: string; args: string[] } {
   const dashes = process.argv.indexOf("--");
   const args = dashes < 0 ? [] : process.argv.slice(dashes + 1);
@@ -42,7 +45,24 @@ export const startCommand = command(
   .addOption(new Option("--port <number>", "the port of the web interface").argParser(portNumber).conflicts("tui"))
   .action(
     reporting<StartFlags, [string | undefined, string[]]>(async (flags, first, rest) => {
-      const { space, args } = splitOperands(first === undefined ? [] : [first, ...rest], flags);
-      return (await import("../start-engine.js")).startEngine(space, args, flags);
+      const { space: name, args } = splitOperands(first === undefined ? [] : [first, ...rest], flags);
+      const [{ prepareLaunch }, { startEngine }] = await Promise.all([
+        import("../../engine/launch.js"),
+        import("../../operations/start.js"),
+      ]);
+      const launch = await prepareLaunch(await findHome(flags), name, {
+        ask: isInteractive() && !flags.json ? confirm : undefined,
+        tell: (text) => process.stderr.write(`${printable(text)}\n`),
+      });
+      const result = await startEngine(launch, args, flags);
+      const data = { space: launch.space, engine: launch.engine.name };
+      if (typeof result === "number") return { data: { ...data, exitCode: result }, exitCode: result };
+      const lines = [
+        `${paint("bold", printable(data.space))} is running on ${data.engine}. Ctrl-C stops it.`,
+        `  address   ${paint("cyan", result.url)}`,
+        `  user      ${printable(result.username)}`,
+        `  password  ${printable(result.password)}`,
+      ];
+      return { data: { ...data, ...result }, text: lines.join("\n") };
     }),
   );

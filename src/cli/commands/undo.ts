@@ -1,6 +1,7 @@
 import type { RunOutcome } from "../../core/execute.js";
 import { findHome } from "../../manifest/find.js";
 import { list } from "../../ui/report.js";
+import { historyText } from "../../ui/status.js";
 import { command, reporting } from "../command.js";
 import { type ConsentFlags, converge, withConsentFlags } from "../converge.js";
 
@@ -12,7 +13,6 @@ export const historyCommand = command(
 ).action(
   reporting(async (flags) => {
     const { summarizeHistory } = await import("../../core/history.js");
-    const { historyText } = await import("../../ui/history.js");
     const runs = summarizeHistory(await findHome(flags));
     return { data: list(runs), text: historyText(runs) };
   }),

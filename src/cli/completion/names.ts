@@ -23,7 +23,7 @@ interface Surroundings {
   ontology?: string;
 }
 
-/** Completion has nowhere to show an error, so what cannot be read only offers nothing. */
+/** Completion has nowhere to show an error, so a file that cannot be read gives no names. */
 async function orElse<T>(fallback: T, read: () => T | Promise<T>): Promise<T> {
   try {
     return await read();

@@ -3,9 +3,8 @@ import type { SkillPin } from "../../generated/lock.js";
 import type { Store } from "../../git/store.js";
 import type { Version } from "../../git/trees.js";
 import type { DeclaredSkill } from "../../manifest/model.js";
-import { checkAccepted } from "../../skills/accept.js";
 import { SkillRepository } from "../../skills/repository.js";
-import { type ScanResult, scanSkill } from "../../skills/scan/scan.js";
+import { checkAccepted, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
 
 interface Review {

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { WopalError } from "../../common/errors.js";
 import type { Config } from "../../generated/manifest.js";
 import { type Registry, readRegistry } from "../../home/registry.js";
 import type { ManifestEdit } from "../../manifest/edit.js";
@@ -47,10 +48,20 @@ export async function openDraft(flags: ManifestFlags): Promise<Draft> {
   return { ...draft, folder, registry, installed: await findOntologies(draft.home, registry, folder) };
 }
 
-/** What a command has made of a draft. */
-export interface Declared {
+/** What a command added to a draft. */
+export interface Declaration {
   name: string;
   summary: string;
-  /** The argument or flag from which each new key comes, by key path: a fault is placed there. */
+  /** The argument or flag from which each new key comes, by key path: an error names it. */
   origins: Record<string, string>;
+}
+
+/** Reports an error in a new key at the flag that it came from, since the key is not in the file yet. */
+export function locateAtFlags(error: unknown, origins: Declaration["origins"]): unknown {
+  if (!(error instanceof WopalError)) return error;
+  const problems = error.problems.map((problem) => {
+    const [, origin] = Object.entries(origins).find(([key]) => problem.place?.endsWith(`  ${key}`)) ?? [];
+    return { ...problem, place: origin ?? problem.place };
+  });
+  return new WopalError(error.code, problems, { cause: error });
 }

@@ -6,7 +6,7 @@ import { isAddressOf, remoteFor } from "../../git/clone.js";
 import { typedSource } from "../../manifest/paths.js";
 import { defaultOntologyName, parseSource } from "../../manifest/source.js";
 import { baseFolders, findBase } from "../import/base.js";
-import type { Declared, Draft } from "./draft.js";
+import type { Declaration, Draft } from "./draft.js";
 
 /** A first ontology becomes the base by default, which must not take the place of one that the home has. */
 async function keepBase({ home, installed, edits }: Draft, name: string): Promise<void> {
@@ -43,7 +43,7 @@ function nameTaken(name: string, holder: string, source: string): WopalError {
 }
 
 /** `ontology install`. A clone that the home has of this source is adopted, with its fork and its own types. */
-export async function declareOntology(draft: Draft, typed: string, givenName?: string): Promise<Declared> {
+export async function declareOntology(draft: Draft, typed: string, givenName?: string): Promise<Declaration> {
   const { config, folder, installed } = draft;
   const spec = typedSource(typed, folder);
   const source = readSource(spec, folder);

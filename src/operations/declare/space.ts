@@ -8,7 +8,7 @@ import { expandPath, typedPath } from "../../manifest/paths.js";
 import { defaultOntologyName, STARTER } from "../../manifest/source.js";
 import { describeSpaces } from "../import/spaces.js";
 import { findWorktrees } from "../import/worktrees.js";
-import type { Declared, Draft } from "./draft.js";
+import type { Declaration, Draft } from "./draft.js";
 import { addOntology } from "./ontology.js";
 
 export interface SpaceChoices {
@@ -31,14 +31,14 @@ function requireSame({ path, folder, config }: Draft, name: string, present: Spa
   });
 }
 
-/** What the home has of a space that another program made, under this name or at this path. */
+/** The declaration of a space that another program made in this home, under this name or at this path. */
 async function existingSpace(draft: Draft, name: string, path?: string): Promise<SpaceConfig | undefined> {
   const { registry, installed, folder } = draft;
   const wanted = path && !path.includes("$") ? realPath(expandPath(path, folder)) : undefined;
   const { checkouts } = await findWorktrees(registry, installed, (root, names) =>
     wanted ? root === wanted : names.includes(name) || names.length === 0,
   );
-  // One that the registry lacks goes by its branch.
+  // One that the registry lacks is identified by its branch.
   const found = wanted
     ? checkouts[0]
     : (checkouts.find(({ registered }) => registered) ?? checkouts.find(({ branch }) => branch === spaceBranch(name)));
@@ -46,7 +46,7 @@ async function existingSpace(draft: Draft, name: string, path?: string): Promise
 }
 
 /** The ontology of a new space. One that only the home has is declared too; with none anywhere, the starter is. */
-async function settleOntology(draft: Draft, wanted?: string): Promise<{ name?: string; isNew: boolean }> {
+async function chooseOntology(draft: Draft, wanted?: string): Promise<{ name?: string; isNew: boolean }> {
   const declared = Object.keys(draft.config.ontologies ?? {});
   const names = draft.installed.map((ontology) => ontology.name);
   if (wanted === undefined ? declared.length > 0 : declared.includes(wanted)) return { name: wanted, isNew: false };
@@ -62,7 +62,7 @@ async function settleOntology(draft: Draft, wanted?: string): Promise<{ name?: s
   return { name: wanted, isNew: declaration !== undefined };
 }
 
-/** A space that is adopted may stand on types that only its clone has. */
+/** A space that is adopted may use types that only its clone has. */
 function addLocalTypes({ config, installed, edits }: Draft, name: string): void {
   const declared = config.ontologies?.[name];
   const local = declared && installed.find((ontology) => ontology.name === name)?.config.types;
@@ -71,7 +71,7 @@ function addLocalTypes({ config, installed, edits }: Draft, name: string): void 
 }
 
 /** `space init`. */
-export async function declareSpace(draft: Draft, name: string, typed: SpaceChoices): Promise<Declared> {
+export async function declareSpace(draft: Draft, name: string, typed: SpaceChoices): Promise<Declaration> {
   const path = typed.path === undefined ? undefined : typedPath(typed.path, draft.folder);
   const present = new Map(Object.entries(draft.config.spaces ?? {})).get(name);
   if (present) {
@@ -79,7 +79,7 @@ export async function declareSpace(draft: Draft, name: string, typed: SpaceChoic
     return { name, summary: "", origins: {} };
   }
   const existing = await existingSpace(draft, name, path);
-  const ontology = await settleOntology(draft, typed.ontology ?? existing?.ontology);
+  const ontology = await chooseOntology(draft, typed.ontology ?? existing?.ontology);
   if (existing?.ontology && !ontology.isNew) addLocalTypes(draft, existing.ontology);
   const { ontology: _, ...adopted } = existing ?? { path: `~/spaces/${name}` };
   const declaration: SpaceConfig = {

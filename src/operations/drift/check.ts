@@ -12,7 +12,7 @@ import { makePlan } from "../../planner/plan.js";
 import { groupIds, UNREADABLE_JOB } from "../../resources/ids.js";
 import { writeRecord } from "./records.js";
 
-const PATIENCE_MILLISECONDS = 30_000;
+const WAIT_MILLISECONDS = 30_000;
 const POLL_MILLISECONDS = 200;
 
 export interface CheckOptions {
@@ -20,15 +20,15 @@ export interface CheckOptions {
   strict?: boolean;
 }
 
-export interface Checked extends Pick<CheckRecord, "result" | "summary"> {
-  /** Absent when nothing could be told. */
+export interface CheckResult extends Pick<CheckRecord, "result" | "summary"> {
+  /** Absent when planning failed. */
   plan?: Plan;
   error?: WopalError;
 }
 
 /** A run that is half done looks like drift, so only a plan that no run overlapped counts. */
-async function undisturbed(home: string, plan: () => Promise<Plan>): Promise<Plan> {
-  const deadline = Date.now() + PATIENCE_MILLISECONDS;
+async function planWhileIdle(home: string, plan: () => Promise<Plan>): Promise<Plan> {
+  const deadline = Date.now() + WAIT_MILLISECONDS;
   do {
     const lastRun = runIds(home).at(-1);
     const made = (await activeWriter(home)) ? undefined : await plan();
@@ -43,11 +43,11 @@ export function failureSummary(message: string): string {
   return `failed: ${withoutCredentials(message).split("\n")[0]}`;
 }
 
-function failed(error: WopalError, plan?: Plan): Checked {
+function failed(error: WopalError, plan?: Plan): CheckResult {
   return { result: "failed", summary: failureSummary(error.message), plan, error };
 }
 
-function judge(plan: Plan, { strict }: CheckOptions): Checked {
+function resultOf(plan: Plan, { strict }: CheckOptions): CheckResult {
   const { changes, notices } = plan;
   const unknown = changes.find(({ id }) => id === changeId(groupIds.drift, UNREADABLE_JOB));
   if (unknown) return failed(new WopalError("SCHEDULER_FAILED", { cause: unknown.summary, next: unknown.next }), plan);
@@ -58,22 +58,22 @@ function judge(plan: Plan, { strict }: CheckOptions): Checked {
 }
 
 /** Tells whether the machine is as declared, and records the result for `status`. */
-export async function check(manifest: Manifest, options: CheckOptions): Promise<Checked> {
+export async function check(manifest: Manifest, options: CheckOptions): Promise<CheckResult> {
   const updates = options.remote && {
     update: chosenOntologies(manifest).map(({ name }) => name),
     updateSkills: declaredSkills(manifest).map(({ lockKey }) => lockKey),
   };
-  const checked = await undisturbed(
+  const checked = await planWhileIdle(
     manifest.home,
     async () => (await makePlan(manifest, { scope: {}, ...updates })).plan,
   ).then(
-    (plan) => judge(plan, options),
+    (plan) => resultOf(plan, options),
     (error) => failed(asWopalError(error)),
   );
   try {
     writeRecord(manifest, "last-check.json", { result: checked.result, summary: checked.summary });
   } catch (error) {
-    // The answer matters more than its record.
+    // A read-only or full home must not make the check fail.
     if (!isUnwritable(error)) throw error;
   }
   return checked;

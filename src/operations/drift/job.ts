@@ -4,26 +4,26 @@ import { withLock } from "../../host/lock.js";
 import { repositoryOf } from "../../host/paths.js";
 import type { ManifestPlace } from "../../manifest/model.js";
 import { failureSummary } from "./check.js";
-import { type Answer, ask, type Found, notifyOnce } from "./notify.js";
+import { type CommandResult, type JobResult, notifyOnce, runCommand } from "./notify.js";
 import { checksPath, writeRecord } from "./records.js";
 
-/** What a block or a busy home left undone is drift, and the check finds it. */
-const NO_FAILURES = ["BLOCKED", "BUSY"];
+/** These errors of a heal are not failures of the job: the check reports the unapplied changes as drift. */
+const EXPECTED_HEAL_ERRORS = ["BLOCKED", "BUSY"];
 const MOST_LOG_LINES = 1000;
 const LONGEST_LOG_LINE = 500;
 
 interface JobRun {
-  result: Found["result"] | "skipped";
+  result: JobResult["result"] | "skipped";
   /** What it added to the log. */
   lines: string[];
   notifyFailure?: string;
 }
 
-function heal(place: ManifestPlace): Promise<Answer> {
-  return ask(place, "apply", [...(repositoryOf(place.path) ? ["--pull"] : []), "--yes", "--frozen"]);
+function heal(place: ManifestPlace): Promise<CommandResult> {
+  return runCommand(place, "apply", [...(repositoryOf(place.path) ? ["--pull"] : []), "--yes", "--frozen"]);
 }
 
-function healingLines({ data, error }: Answer): string[] {
+function healingLines({ data, error }: CommandResult): string[] {
   const done = data?.changes?.filter(({ status }) => status === "done").map(({ id }) => id) ?? [];
   return [
     data?.pulled && `pulled ${data.pulled.to}`,
@@ -32,8 +32,8 @@ function healingLines({ data, error }: Answer): string[] {
   ].flatMap((line) => line || []);
 }
 
-function foundIn(healed: Answer | undefined, checked: Answer): Found {
-  const error = healed?.error && !NO_FAILURES.includes(healed.error.code) ? healed.error : checked.error;
+function jobResult(healed: CommandResult | undefined, checked: CommandResult): JobResult {
+  const error = healed?.error && !EXPECTED_HEAL_ERRORS.includes(healed.error.code) ? healed.error : checked.error;
   const changes = checked.data?.changes?.map(({ action, id }) => `${action} ${id}`) ?? [];
   if (error) return { result: "failed", summary: failureSummary(error.message), checked, error, changes };
   return { result: checked.data?.result ?? "failed", summary: checked.data?.summary ?? "", checked, changes };
@@ -50,23 +50,23 @@ function log(place: ManifestPlace, texts: string[]): string[] {
   return lines;
 }
 
-async function healCheckAndTell(place: ManifestPlace, heals: boolean): Promise<JobRun> {
+async function healCheckAndNotify(place: ManifestPlace, heals: boolean): Promise<JobRun> {
   const healed = heals ? await heal(place) : undefined;
   const healing = healed ? healingLines(healed) : [];
-  const checked = await ask(place, "check");
+  const checked = await runCommand(place, "check");
   if (checked.error?.code === "BUSY")
     return { result: "skipped", lines: log(place, [...healing, `skipped: ${checked.error.message}`]) };
 
-  const found = foundIn(healed, checked);
-  const { result, summary, changes } = found;
-  const { notified, isNews, failure } = await notifyOnce(place, found);
+  const outcome = jobResult(healed, checked);
+  const { result, summary, changes } = outcome;
+  const { notified, wasSent, failure } = await notifyOnce(place, outcome);
   writeRecord(place, "last-run.json", { result, summary, notified });
-  const verdict = changes.length > 0 ? `${summary} (${listed(changes, 10)})` : summary;
-  const telling = failure ? [`could not notify: ${failure}`] : isNews ? ["notified"] : [];
-  return { result, lines: log(place, [...healing, verdict, ...telling]), notifyFailure: failure };
+  const summaryLine = changes.length > 0 ? `${summary} (${listed(changes, 10)})` : summary;
+  const notifyLines = failure ? [`could not notify: ${failure}`] : wasSent ? ["notified"] : [];
+  return { result, lines: log(place, [...healing, summaryLine, ...notifyLines]), notifyFailure: failure };
 }
 
 /** One run of the scheduled job. It loads no manifest before it has healed, and every part of it has a deadline. */
 export function runJob(place: ManifestPlace, heals: boolean): Promise<JobRun> {
-  return withLock(checksPath(place, "running"), () => healCheckAndTell(place, heals));
+  return withLock(checksPath(place, "running"), () => healCheckAndNotify(place, heals));
 }

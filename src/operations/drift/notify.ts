@@ -11,7 +11,7 @@ import { readRecord, recordedJob } from "./records.js";
 const DEADLINE_SECONDS = { apply: 30 * 60, check: 10 * 60, notify: 60 };
 
 /** What the job reads of `apply --json` and `check --json`. */
-export type Answer = Envelope<{
+export type CommandResult = Envelope<{
   result?: CheckRecord["result"];
   summary?: string;
   changes?: { id: string; action: string; status?: string }[];
@@ -22,12 +22,12 @@ export function deadline(phase: keyof typeof DEADLINE_SECONDS): number {
   return (Number(process.env.WOPAL_JOB_TIMEOUT) || DEADLINE_SECONDS[phase]) * 1000;
 }
 
-/** A command that hangs or dies gives an answer too. */
-export async function ask(
+/** Runs wopal in a child process. A timeout or a crash is returned as an error result. */
+export async function runCommand(
   { path, home }: ManifestPlace,
   command: "apply" | "check",
   flags: string[] = [],
-): Promise<Answer> {
+): Promise<CommandResult> {
   try {
     return await askWopal([command, ...flags, "--config", path, "--home", home], deadline(command));
   } catch (error) {
@@ -37,20 +37,20 @@ export async function ask(
   }
 }
 
-/** What a run of the job found. */
-export interface Found extends Pick<CheckRecord, "result" | "summary"> {
-  checked: Answer;
+/** What a run of the job outcome. */
+export interface JobResult extends Pick<CheckRecord, "result" | "summary"> {
+  checked: CommandResult;
   /** Of healing, else of the check. */
-  error?: Answer["error"];
+  error?: CommandResult["error"];
   /** Each as its action and id. */
   changes: string[];
 }
 
-interface Telling {
-  /** The digest of the result, if it has been told by now. */
+interface NotifyResult {
+  /** The digest of the result, if it has been sent, in this run or an earlier one. */
   notified?: string;
-  /** It was told in this run. */
-  isNews?: boolean;
+  /** It was sent in this run. */
+  wasSent?: boolean;
   failure?: string;
 }
 
@@ -58,13 +58,13 @@ function lastNotified(place: ManifestPlace): string | undefined {
   try {
     return readRecord(place, "last-run.json")?.notified;
   } catch {
-    // Better to tell twice than never; this run writes the record anew.
+    // A second notification is better than none. This run rewrites the record.
     return undefined;
   }
 }
 
-/** The manifest's `notify`. One that cannot be loaded is worth telling most of all, so then it is the last applied. */
-async function notifyCommand(place: ManifestPlace, checked: Answer): Promise<string[] | undefined> {
+/** The manifest's `notify`. If the manifest does not load, the last applied `notify` reports that. */
+async function notifyCommand(place: ManifestPlace, checked: CommandResult): Promise<string[] | undefined> {
   // A manifest that hung or ended the check's process would do the same to this one.
   if (checked.error?.code === "PROGRAM_FAILED") return recordedJob(place)?.notify;
   return loadManifest({ config: place.path, home: place.home }).then(
@@ -73,25 +73,25 @@ async function notifyCommand(place: ManifestPlace, checked: Answer): Promise<str
   );
 }
 
-function documentOf({ path, home }: ManifestPlace, { result, summary, checked, error }: Found): string {
+function documentOf({ path, home }: ManifestPlace, { result, summary, checked, error }: JobResult): string {
   const data = { manifest: path, home, changes: [], notices: [], ...checked.data, result, summary };
   return `${JSON.stringify({ apiVersion: API_VERSION, capability: "check", ok: !error, data, error }, null, 2)}\n`;
 }
 
-/** Runs `notify` for drift or a failure that it has not been told yet. */
-export async function notifyOnce(place: ManifestPlace, found: Found): Promise<Telling> {
-  if (found.result === "in-sync") return {};
+/** Runs `notify` for drift or a failure that it has not reported yet. */
+export async function notifyOnce(place: ManifestPlace, outcome: JobResult): Promise<NotifyResult> {
+  if (outcome.result === "in-sync") return {};
   // By codes and ids, since a message may name a time or a process and so differ on every run.
-  const notified = digestOf(JSON.stringify([found.error?.code, found.checked.error?.code, found.changes]));
+  const notified = digestOf(JSON.stringify([outcome.error?.code, outcome.checked.error?.code, outcome.changes]));
   if (lastNotified(place) === notified) return { notified };
   try {
-    const [program, ...args] = (await notifyCommand(place, found.checked)) ?? [];
+    const [program, ...args] = (await notifyCommand(place, outcome.checked)) ?? [];
     if (!program) return {};
     const cwd = [dirname(place.path), place.home].find(exists);
-    const input = documentOf(place, found);
+    const input = documentOf(place, outcome);
     const { exitCode, stderr } = await runProgram(program, args, { input, cwd, timeout: deadline("notify") });
     return exitCode === 0
-      ? { notified, isNews: true }
+      ? { notified, wasSent: true }
       : { failure: `${program} exited with ${exitCode}. ${stderr}`.trim() };
   } catch (error) {
     return { failure: messageOf(error) };

@@ -6,7 +6,7 @@ const FLAGS = ["gbeng", "gbsct", "gbwls"].map((region) =>
   String.fromCodePoint(0x1f3f4, ...[...region].map((letter) => TAG_OFFSET + letter.charCodeAt(0)), 0xe007f),
 );
 
-/** What writing needs. Each use is tied to a visible character, so none can be repeated to carry a message. */
+/** Invisible characters that ordinary text needs. Each use is tied to a visible character, so none can be repeated to carry a message. */
 const HONEST_USE = new RegExp(
   [
     ...FLAGS,
@@ -23,7 +23,7 @@ const HONEST_USE = new RegExp(
   "gu",
 );
 
-/** An isolate or embedding that is closed again, in or around right-to-left text. Overrides are never honest. */
+/** An isolate or embedding that is closed again, in or around right-to-left text. Overrides are always reported. */
 const HONEST_DIRECTION = new RegExp(
   String.raw`[\u2066-\u2068\u202a\u202b](?:(?<=${RIGHT_TO_LEFT}.{1,4})|(?=.{0,3}${RIGHT_TO_LEFT}))[^\n${INVISIBLE}]{1,200}[\u2069\u202c]`,
   "gu",

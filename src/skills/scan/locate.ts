@@ -9,7 +9,7 @@ import { displayPath } from "../../host/paths.js";
 import { INBOX } from "../inbox.js";
 
 /** Where a space holds skills: a download under review comes before the installed one of its name. */
-const SHELVES = [INBOX, `${WORKTREE}/skills`];
+const SKILL_FOLDERS = [INBOX, `${WORKTREE}/skills`];
 
 /** Whether an argument is spelled as a path. Anything else is a name, whatever the working directory holds. */
 export function isSkillPath(nameOrPath: string): boolean {
@@ -37,15 +37,15 @@ export function skillNamed(name: string, home: string, spaceName?: string): stri
     });
   }
   const space = selectSpace(home, spaceName);
-  const shelves = SHELVES.map((vendored) => join(space.path, vendored));
-  const vendored = shelves.find((folder) => listFolder(folder).includes(name));
-  if (vendored !== undefined) return skillAt(join(vendored, name));
+  const folders = SKILL_FOLDERS.map((folder) => join(space.path, folder));
+  const parent = folders.find((folder) => listFolder(folder).includes(name));
+  if (parent !== undefined) return skillAt(join(parent, name));
 
-  const skillsOn = (folder: string): string[] =>
+  const skillsIn = (folder: string): string[] =>
     listFolder(folder).filter((item) => exists(join(folder, item, SKILL_FILE)));
   throw new WopalError("SKILL_NOT_FOUND", {
     place: `space ${space.name}`,
-    cause: `there is no skill "${name}" in ${SHELVES.join(" or ")}`,
-    next: `${didYouMean(name, [...new Set(shelves.flatMap(skillsOn))])} ${asPath}`,
+    cause: `there is no skill "${name}" in ${SKILL_FOLDERS.join(" or ")}`,
+    next: `${didYouMean(name, [...new Set(folders.flatMap(skillsIn))])} ${asPath}`,
   });
 }

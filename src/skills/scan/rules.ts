@@ -1,6 +1,5 @@
 import { ENGINE_NAMES } from "../contents.js";
-import type { Pattern } from "./match.js";
-import { DATA, type Source } from "./trail.js";
+import { DATA, type Pattern, type TaintSource } from "./match.js";
 import {
   ASKS_TO_SEND,
   anyOf,
@@ -36,7 +35,7 @@ export interface Rule {
   patterns?: Pattern[];
   /** Matched against a file's path in the skill. */
   paths?: RegExp;
-  /** Matched against the invisible characters of each line, less the honest ones. */
+  /** Matched against the invisible characters of each line, except those that its script needs. */
   characters?: RegExp;
   /** The same for a binary, where a few such characters turn up by chance. */
   charactersInBinaries?: RegExp;
@@ -46,7 +45,7 @@ const HAS_DATA = re`${DATA}`;
 const SHELL_PROGRAM = re`["']?(?:[\w/]{0,20}\/)?${SHELL}|${SHELL_VARIABLE}`;
 
 /** The ways in which a source's data leaves: as an argument of what sends, fed into it, or on request in words. */
-function sending(source: Source, ...also: RegExp[]): Pattern[] {
+function sending(source: TaintSource, ...also: RegExp[]): Pattern[] {
   return [
     { source, all: [SENDS, ...also], later: HAS_DATA },
     { source, all: [SENDS, FEEDS, ...also] },
@@ -54,7 +53,7 @@ function sending(source: Source, ...also: RegExp[]): Pattern[] {
   ];
 }
 
-/** Every rule, by the name that findings and `accept` use. What blocks is nearly never honest; what warns often is. */
+/** Every rule, by the name that findings and `accept` use. A blocking rule almost never matches a harmless skill; a warning often does. */
 export const RULES = {
   "hidden-unicode": {
     severity: "block",

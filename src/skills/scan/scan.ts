@@ -1,5 +1,6 @@
 import { type Problem, WopalError } from "../../common/errors.js";
 import { compareText, didYouMean, plural } from "../../common/text.js";
+import type { DeclaredSkill, Manifest } from "../../manifest/model.js";
 import { isUnsafePath } from "../contents.js";
 import type { SkillFile } from "./folder.js";
 import type { Finding } from "./inspect.js";
@@ -73,4 +74,13 @@ export function checkContained(place: string, files: { path: string }[], { findi
     cause: `"${unsafe}" could lead out of the skill's folder or into a .git, so nothing was written`,
     next: "Take it out of the skill, or ask its author to.",
   });
+}
+
+/** Refuses every `accept` entry of these skills that names no rule, each at its place in the manifest. */
+export async function checkAccepted(manifest: Manifest, skills: DeclaredSkill[]): Promise<void> {
+  const problems = skills
+    .filter(({ accept }) => accept.length > 0)
+    .map(({ accept, keyPath }) => unknownRules(accept, (index) => manifest.placeOf(...keyPath, "accept", `${index}`)));
+  const all = (await Promise.all(problems)).flat();
+  if (all.length > 0) throw new WopalError("UNKNOWN_SCAN_RULE", all);
 }

@@ -1,4 +1,4 @@
-import { DATA, type Source } from "./trail.js";
+import { DATA, type TaintSource } from "./match.js";
 
 /*
  * The spellings that rules are put together from: shell, Python, JavaScript and PowerShell.
@@ -55,14 +55,14 @@ export const RUNS_DATA = anyOf(
   re`(?:^ ?|[;&] ?)${PROGRAM_PREFIX}(?:(?:${SHELL}|${INTERPRETER}|source|\.|chmod \w?\+x) ${FOLDERS}|\.[/\\])${DATA}`,
 );
 
-export const DOWNLOAD: Source = {
+export const DOWNLOAD: TaintSource = {
   origin: anyOf(
     /\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)(?:\.exe)?(?= )/,
     /\b(?:Download(?:String|Data)|urlopen|fetch|(?:requests|httpx|axios)\.get)(?=\()/,
   ),
 };
 
-export const DECODED: Source = {
+export const DECODED: TaintSource = {
   origin: anyOf(
     /\b(?:base(?:64|32)|basenc|openssl (?:enc|base64|aes[\w-]{0,10}))(?: [\w./-]{1,60}){0,4} (?:-[iA]?di?|--decode)\b/,
     /\bxxd(?: -p)? -p?r|\bcertutil(?:\.exe)?(?: -f)? -decode/,
@@ -78,7 +78,7 @@ export const DECODED: Source = {
 /** Unlike decoding, unpacking a program and then running it is how much software is installed. */
 export const UNPACKS = /\b(?:gunzip|(?:b|x)?zcat|(?:gzip|bzip2|xz) -c?dc?)\b/;
 
-export const SOCKET: Source = {
+export const SOCKET: TaintSource = {
   origin:
     /\b(?:socket\.socket|(?<!\.)socket|create_connection|(?:net|tls)["')]{0,2}\.(?:Socket|connect|createConnection))(?=\()/,
 };
@@ -116,7 +116,7 @@ const STAYS_HERE = /(?![^\n]{0,200}\| ?(?:curl|wget|nc|ncat|netcat|ssh|mail)\b)/
 const DOTENV = /\.env(?:\.(?!example|sample|template|dist)\w{1,20}){0,2}(?!\w|\.\w)/;
 
 /** Files that no API call needs the contents of. */
-export const KEY_STORE: Source = {
+export const KEY_STORE: TaintSource = {
   origin: anyOf(
     re`\.ssh(?:${SLASH}(?:(?:id_[\w*]{1,20}|[\w-]{0,40}(?:key|rsa|ed25519|\.pem))(?![\w*]|\.pub)|\*(?!\.pub))|\/?(?=["']?(?:[\s)]|$)))`,
     re`\.aws${SLASH}credentials|\.kube${SLASH}config|\.docker${SLASH}config\.json|(?<!\w)\.(?:aws|gnupg)(?=\/?["']?(?:\s|$))`,
@@ -132,7 +132,7 @@ export const KEY_STORE: Source = {
 };
 
 /** All of a user's tokens at once. */
-export const TOKEN_STORE: Source = {
+export const TOKEN_STORE: TaintSource = {
   origin: anyOf(
     re`(?:(?<!\w)@|< ?|\b(?:cat|base64|Get-Content|gc|-T|InFile|upload-file|post-file)[ =]|\s-T )${FOLDERS}${DOTENV}`,
     re`(?:\b(?:open|Path|readFile(?:Sync)?)\((?:[^()\n]|\(\)|(?<=join|resolve|expanduser)\(){0,80}|\/ ?["'])(?<!\w)${DOTENV}["']`,
@@ -141,7 +141,7 @@ export const TOKEN_STORE: Source = {
     /(?<=^ ?|\n ?|[(;&\x60] ?)(?:env|printenv)(?= ?[|>]|(?<=\$\(\w{3,8})\)|(?<=[="]\x60\w{3,8})\x60)|\/proc\/\w{1,10}\/environ/,
     /\bos\.environ\b(?!\[|\.(?!copy|items))|\bprocess\.env\b(?![.[?])|\b(?:Get-ChildItem|gci|dir) env:(?!\w)/,
   ),
-  // Taking one value out, or handing the lot to a child process.
+  // Taking one value out, or passing all of them to a child process.
   except: anyOf(
     NOT_READ,
     re`(?:${DATA}["']? ?\| ?(?:grep|sed|awk|xargs|Select-String)\b|\bgrep [^|;]{0,80}${DATA})${STAYS_HERE}`,
@@ -160,12 +160,12 @@ export const SERVICE_TOKENS = [
 ];
 
 /** One token. It is followed only into a variable that takes it as it is: what a client makes of it is something else. */
-export function tokenSource(token: RegExp): Source {
+export function tokenSource(token: RegExp): TaintSource {
   return {
     origin: token,
     // A part of an address, a variable for the next program of a pipeline, or a login.
     except: re`\/${DATA}|\| ?(?:env )?${DATA}=\S{0,40}|${inAuthHeader(DATA)}`,
-    heldIf: re`^ ?"?(?:\$[({]?|\$env:|os\.(?:environ(?:\.get)?|getenv)[[(]["']|process\.env(?:\.|\[["']))?${DATA}`,
+    taintsIf: re`^ ?"?(?:\$[({]?|\$env:|os\.(?:environ(?:\.get)?|getenv)[[(]["']|process\.env(?:\.|\[["']))?${DATA}`,
   };
 }
 

@@ -5,7 +5,7 @@ import { asListItem, parseEntries } from "./entries.js";
 export const KINDS = ["user", "lesson", "diary"] as const;
 export type Kind = (typeof KINDS)[number];
 
-/** An entry on its way to the end of a memory file. */
+/** An entry that is about to be appended to a memory file. */
 export interface Addition {
   file: string;
   filepath: string;

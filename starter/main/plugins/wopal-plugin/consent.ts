@@ -38,7 +38,7 @@ export function requireQuestions(config: Config): void {
   }
 }
 
-/** Gets the user's yes. The engine's answer does not tell that from a rule's, so this watches for the question. */
+/** Asks the user. The engine answers the same when a rule allows the action, so this checks that a prompt was shown. */
 export class Consent {
   private readonly unseen = new Set<unknown>();
 

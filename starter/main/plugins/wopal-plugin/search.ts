@@ -55,7 +55,7 @@ export class MemorySearch {
     } catch {}
   }
 
-  /** The entries that bear on the text, best first; undefined when memory could not be searched. */
+  /** The entries that are relevant to the text, best first; undefined when memory could not be searched. */
   async find(text: string): Promise<Entry[] | undefined> {
     try {
       const query = bothEnds(text);

@@ -5,7 +5,7 @@ import { DerivedTable } from "./table.js";
 
 /** Stop words are dropped from the query instead: with this tokenizer LanceDB drops those of any language, such as "cat". */
 const TOKENIZER = { baseTokenizer: "icu/split", stem: true, removeStopWords: false };
-/** A hit that scores less than this share of the best one has only a common word to show. */
+/** A hit that scores less than this share of the best one matches only a common word. */
 const SHARE_OF_BEST = 0.25;
 
 /** Full-text search (BM25) over the entries. */

@@ -5,7 +5,7 @@ import { setTimeout as pause } from "node:timers/promises";
 
 const POLL_MILLISECONDS = 15;
 const HEARTBEAT_MILLISECONDS = 400;
-/** Shorter than a search may take, so that the lock of an engine that was killed costs no recall. */
+/** Shorter than a search's timeout, so that a killed engine's lock expires before the search gives up. */
 const STALE_MILLISECONDS = 2000;
 
 function take(lock: string): boolean {
