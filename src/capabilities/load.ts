@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { memoized } from "../common/memo.js";
+import { memoized, perObject } from "../common/memo.js";
 import { coveredBy, EVERYTHING, type Patterns } from "../git/sparse.js";
 import type { Store } from "../git/store.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Version } from "../git/trees.js";
@@ -49,9 +49,7 @@ export async function filesThroughLinks(store: Store, tree: string): Promise<Map
   return files;
 }
 
-type TreeLoader = (tree: string, ...patterns: string[]) => Promise<Capability[]>;
-
-function treeLoader(store: Store): TreeLoader {
+const treeLoader = perObject((store: Store) => {
   const parseBlob = memoized(async (entry: string, id: string) => {
     const blob = await store.read(id);
     return parseEntry(entry, blob.type === "blob" ? new TextDecoder().decode(blob.content) : undefined);
@@ -68,13 +66,9 @@ function treeLoader(store: Store): TreeLoader {
     });
     return Promise.all(loading);
   });
-}
-
-const treeLoaders = new WeakMap<Store, TreeLoader>();
+});
 
 /** The capabilities in a git tree, or in what sparse `patterns` check out of it. Callers share the result. */
 export function capabilitiesInTree(store: Store, tree: string, patterns: Patterns = null): Promise<Capability[]> {
-  const load = treeLoaders.get(store) ?? treeLoader(store);
-  treeLoaders.set(store, load);
-  return load(tree, ...(patterns ?? [EVERYTHING]));
+  return treeLoader(store)(tree, ...(patterns ?? [EVERYTHING]));
 }

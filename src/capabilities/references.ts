@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { memoized } from "../common/memo.js";
+import { memoized, perObject } from "../common/memo.js";
 import { ancestorsOf, isAtOrBelow, liesIn } from "../common/paths.js";
 import { compareText } from "../common/text.js";
 import type { Store } from "../git/store.js";
@@ -120,12 +120,11 @@ export function canonicalLists(
   return { include: items(include), exclude: items(exclude) };
 }
 
-const inventories = new WeakMap<Store, (tree: string) => Promise<Inventory>>();
+const inventories = perObject((store: Store) =>
+  memoized(async (tree: string) => new Inventory((await store.files(tree)).keys())),
+);
 
 /** Memoized, since many spaces have the same tree. */
 export function inventoryOf(store: Store, tree: string): Promise<Inventory> {
-  const ofTree =
-    inventories.get(store) ?? memoized(async (id: string) => new Inventory((await store.files(id)).keys()));
-  inventories.set(store, ofTree);
-  return ofTree(tree);
+  return inventories(store)(tree);
 }

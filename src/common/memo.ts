@@ -7,3 +7,9 @@ export function memoized<Keys extends string[], Result>(compute: (...keys: Keys)
     return results.get(key) as Result;
   };
 }
+
+/** Computes a value once for each object, and keeps it as long as the object lives. */
+export function perObject<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key) => values.get(key) ?? (values.set(key, compute(key)).get(key) as Value);
+}

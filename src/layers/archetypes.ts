@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { parse } from "yaml";
 import { type Inventory, inventoryOf, type Reference } from "../capabilities/references.js";
-import { messageOf, WopalError } from "../common/errors.js";
+import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { didYouMean } from "../common/text.js";
 import type { Archetype, References } from "../generated/archetype.js";
@@ -9,7 +8,7 @@ import validate from "../generated/validators/archetype.cjs";
 import type { Store } from "../git/store.js";
 import { exists, listFolder } from "../host/files.js";
 import type { OntologyContext } from "./context.js";
-import { FIX_ONTOLOGY_ADVICE, type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
+import { FIX_ONTOLOGY_ADVICE, parseYamlFile, type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
 
 const ARCHETYPES = "assembly/archetypes";
 const SCHEMAS = "assembly/schemas";
@@ -47,17 +46,8 @@ export async function archetypesIn(store: Store, tree: string): Promise<string[]
   return typesNamedBy((await store.files(folder.id)).keys());
 }
 
-const parseArchetype = memoized((text: string): Archetype | string => {
-  try {
-    const archetype: unknown = parse(text, { logLevel: "error" });
-    // An empty file may be truncated. Treating it as valid would remove every capability from its spaces.
-    if (archetype === null) return "the file is empty";
-    if (validate(archetype)) return archetype;
-    return `${validate.errors?.[0]?.instancePath || "the file"} ${validate.errors?.[0]?.message}`;
-  } catch (error) {
-    return messageOf(error).split("\n")[0] as string;
-  }
-});
+// An empty file may be truncated. Treating it as valid would remove every capability from its spaces.
+const parseArchetype = memoized((text: string) => parseYamlFile<Archetype>(text, validate, "the file is empty"));
 
 function fileOf(archetype: string): string {
   return `${ARCHETYPES}/${archetype}.yaml`;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { ValidateFunction } from "ajv";
 import { parse } from "yaml";
 import { messageOf, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
@@ -40,14 +41,18 @@ function invalidSkeleton(place: string, cause: string): WopalError {
   return new WopalError("SKELETON_INVALID", { place, cause, next: FIX_ONTOLOGY_ADVICE });
 }
 
-const parseSchema = memoized((text: string): SkeletonSchema | string => {
+/** Parses and validates an ontology's YAML file. A string is the reason why it is invalid. */
+export function parseYamlFile<T>(text: string, isValid: ValidateFunction<T>, ifEmpty: T | string): T | string {
   try {
-    const schema: unknown = parse(text, { logLevel: "error" }) ?? {};
-    return validate(schema) ? schema : `${validate.errors?.[0]?.instancePath} ${validate.errors?.[0]?.message}`;
+    const data: unknown = parse(text, { logLevel: "error" });
+    if (data === null) return ifEmpty;
+    return isValid(data) ? data : `${isValid.errors?.[0]?.instancePath || "the file"} ${isValid.errors?.[0]?.message}`;
   } catch (error) {
     return messageOf(error).split("\n")[0] as string;
   }
-});
+}
+
+const parseSchema = memoized((text: string) => parseYamlFile<SkeletonSchema>(text, validate, {}));
 
 /** An ontology is not trusted: it may write neither outside the space, nor where git or the engine would run the result. */
 function safeTarget(place: string, prefix: string, written: string): string {
