@@ -1,5 +1,4 @@
 import { git, runGit, WOPAL_IDENTITY } from "./run.js";
-import type { Store } from "./store.js";
 
 /** A commit that the repository lacks is no ancestor. */
 export async function isAncestor(repo: string, older: string, newer: string): Promise<boolean> {
@@ -14,13 +13,6 @@ export async function revList(repo: string, tips: string[], excluded: string[]):
 /** The short id and subject of each commit of `from..to`, newest first. */
 export async function oneLineLog(repo: string, from: string, to: string): Promise<string[]> {
   return (await git(repo, ["log", "--no-show-signature", "--format=%h %s", `${from}..${to}`, "--"])).split("\n");
-}
-
-export async function subjectsOf(store: Store, commits: string[]): Promise<{ commit: string; subject: string }[]> {
-  if (commits.length === 0) return [];
-  const args = ["rev-list", "--no-walk=unsorted", "--no-commit-header", "--encoding=UTF-8", "--format=%H %s"];
-  const lines = (await store.git([...args, "--stdin"], { input: `${commits.join("\n")}\n` })).split("\n");
-  return lines.map((line) => ({ commit: line.slice(0, 40), subject: line.slice(41) }));
 }
 
 /** False when `merge.verifySignatures` is on and the commit has no trusted signature. */
@@ -51,10 +43,6 @@ export async function configuredAuthor(folder: string): Promise<Author | undefin
 export function commitObject({ author, committer }: Author, tree: string, parents: string[], message: string): string {
   const header = [`tree ${tree}`, ...parents.map((id) => `parent ${id}`), `author ${author}`, `committer ${committer}`];
   return `${header.join("\n")}\n\n${message.trim()}\n`;
-}
-
-export function withTrailer(store: Store, message: string, trailer: string): Promise<string> {
-  return store.git(["interpret-trailers", "--no-divider", "--trailer", trailer], { input: `${message}\n` });
 }
 
 /** Commits every file of a worktree, as the user if git knows them, else as wopal. */

@@ -124,6 +124,17 @@ export class Store {
     });
   }
 
+  async subjectsOf(commits: string[]): Promise<{ commit: string; subject: string }[]> {
+    if (commits.length === 0) return [];
+    const args = ["rev-list", "--no-walk=unsorted", "--no-commit-header", "--encoding=UTF-8", "--format=%H %s"];
+    const lines = (await this.git([...args, "--stdin"], { input: `${commits.join("\n")}\n` })).split("\n");
+    return lines.map((line) => ({ commit: line.slice(0, 40), subject: line.slice(41) }));
+  }
+
+  withTrailer(message: string, trailer: string): Promise<string> {
+    return this.git(["interpret-trailers", "--no-divider", "--trailer", trailer], { input: `${message}\n` });
+  }
+
   /** The best common ancestor of the first commit and a merge of the others. */
   async mergeBase(...commits: string[]): Promise<string | undefined> {
     return (await this.git(["merge-base", ...commits], { okExitCodes: [1] })) || undefined;

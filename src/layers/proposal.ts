@@ -1,5 +1,4 @@
 import type { Author } from "../git/commits.js";
-import { withTrailer } from "../git/commits.js";
 import { cherryPick, type Merge, predictMerge } from "../git/merge.js";
 import { sameVersion, type TreeChange, type Version, versionsIn } from "../git/trees.js";
 import { digestOf } from "../host/files.js";
@@ -150,6 +149,6 @@ export async function commitProposal(
     author,
     tree,
     parents,
-    await withTrailer(context.store, message, `Wopal-From: ${layer.tree}`),
+    await context.store.withTrailer(message, `Wopal-From: ${layer.tree}`),
   );
 }

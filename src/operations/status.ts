@@ -2,7 +2,6 @@ import { capabilityChanges } from "../capabilities/changes.js";
 import { hasCode, messageOf, WopalError } from "../common/errors.js";
 import { draftsIn } from "../core/plan.js";
 import type { CapabilityChange } from "../generated/plan.js";
-import { subjectsOf } from "../git/commits.js";
 import { MAIN } from "../git/refs.js";
 import { ownCommits } from "../layers/baseline.js";
 import { typeBranch } from "../layers/branches.js";
@@ -130,10 +129,7 @@ async function layerStatus(
     hindrance: blocker?.kind,
     waiting: await pendingUpdate(planned, pin, newest?.get(branch)),
     withdrawn: pin && newest && !newest.has(branch) ? true : undefined,
-    ownCommits: await subjectsOf(
-      store,
-      ownCommits(history, baseline, now).map(({ id }) => id),
-    ),
+    ownCommits: await store.subjectsOf(ownCommits(history, baseline, now).map(({ id }) => id)),
     ownFiles: ownChanges.map(({ path }) => path),
     uncommitted: checkout ? [...checkout.edited, ...checkout.untracked] : [],
     shadows: againstMain.filter((change) => change.before && change.after).map(({ path }) => path),
