@@ -252,3 +252,31 @@ onEitherKind("an unlisted repository is a notice until `space scan --write` list
   expect(world.space("work").read(STRUCTURE)).toMatch(/`projects\/web\/` .* The shop front\./);
   expect(await world.plan()).toMatchObject({ changes: [], notices: [] });
 });
+
+test("a declared file may have the name of another change; dropped, it is a notice until a prune", async () => {
+  const world = new World().write({ "dotfiles/s.json": "{}" });
+  const files = { "settings.jsonc": "./s.json", "edited.json": "./s.json" };
+  const first = await world.declare({ spaces: { work: { files } } }).converge();
+  expect(actions(first)).toEqual(
+    expect.arrayContaining(["create space:work:./settings.jsonc", "create space:work:settings.jsonc"]),
+  );
+  const space = world.space("work").write({ "edited.json": "mine" });
+
+  const { notices } = await world.declare({ spaces: { work: {} } }).plan();
+  expect(notices.map(({ id }) => id)).toEqual(["space:work:settings.jsonc", "space:work:edited.json"]);
+  expect(actions(await world.converge(["--prune"]))).toEqual(["remove space:work:settings.jsonc"]);
+  expect([space.exists("settings.jsonc"), space.read("edited.json")]).toEqual([false, "mine"]);
+  expect((await world.plan()).notices).toEqual([]);
+
+  await world.wopal("undo --yes");
+  expect(space.read("settings.jsonc")).toBe("{}");
+});
+
+test("a folder declared where the skeleton has a file is refused, and both owners are named", async () => {
+  const world = new World().declare({ spaces: { work: { dirs: ["AGENTS.md"] } } });
+  const { code, error } = await world.json("apply --yes");
+  expect([code, error.code, world.exists("spaces")]).toEqual([1, "PATH_CONFLICT", false]);
+  expect(error.message).toMatch(
+    /AGENTS\.md has two owners: wopal\.config\.yaml:\d+ +spaces\.work\.dirs, and the ontology's skeleton/,
+  );
+});

@@ -185,7 +185,7 @@ onEitherKind("a damaged lock or state gives the cause and a way out, and is neve
   for (const [text, cause] of [
     ['{ "version": 1, "man', "cut short"],
     ["<<<<<<< HEAD", "conflict marker"],
-    ['{ "version": 2 }', "later wopal"],
+    ['{ "version": 3 }', "later wopal"],
   ]) {
     world.home.write({ "reconcile/state.json": text });
     expect(() => readState(world.home.root)).toThrow(cause);

@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
 import { coveredBy, patternFor, readPatterns, setPatterns } from "../src/git/sparse.js";
 import { gitFolderOf } from "../src/git/worktrees.js";
-import { withoutItem } from "../src/host/jsonc.js";
+import { withSetting } from "../src/host/jsonc.js";
 import { applied, World } from "./support/world.js";
 
 test("git checks out exactly the files that wopal expects of its patterns, whatever their names", async () => {
@@ -39,7 +39,7 @@ test.for([
   ['[ // mine\n  "b", "a"]', 0, '[ // mine\n "a"]'],
   ['[["a", {}], "b", "c"]', 1, '[["a", {}], "c"]'],
 ])("an item leaves %j and the rest stays", ([text, index, expected]) => {
-  expect(withoutItem(text, [index])).toBe(expected);
+  expect(withSetting(text, [index], undefined)).toBe(expected);
   expect(parse(expected)).toEqual(parse(text, [], { allowTrailingComma: true }).toSpliced(index, 1));
 });
 

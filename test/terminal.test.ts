@@ -4,9 +4,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { shellWord } from "../src/common/text.js";
 import { applied, BIN } from "./support/world.js";
 
-/** Runs `wopal apply` on a real terminal, which util-linux's `script` provides. */
-function applyOnTerminal(world, env = {}) {
-  const line = `stty rows 20 cols 40; ${shellWord(process.execPath)} ${shellWord(BIN)} apply`;
+/** Runs `wopal apply`, or other words, on a real terminal, which util-linux's `script` provides. */
+function applyOnTerminal(world, env = {}, words = "apply") {
+  const line = `stty rows 20 cols 40; ${shellWord(process.execPath)} ${shellWord(BIN)} ${words}`;
   const child = spawn("script", ["--quiet", "--return", "--command", line, "/dev/null"], {
     cwd: world.dotfiles.root,
     env: { ...world.env, TERM: "xterm", CI: "true", ...env },
@@ -75,5 +75,23 @@ test.runIf(process.platform === "linux")(
     expect(question.split("\n").length).toBeGreaterThan(300);
     expect((question + screen).split("Plan:")).toHaveLength(2);
     expect((question + screen).split("\x1b[").filter((rest) => /^([23]J|[\d;]*m)/.test(rest))).toEqual([]);
+  },
+);
+
+test.runIf(process.platform === "linux").each(["../sources/skills@pdf", "../pdf"])(
+  "skills install %s writes nothing if the manifest is edited while it asks",
+  async (skill) => {
+    const world = await applied({ spaces: { work: {} } });
+    const text = "---\nname: pdf\ndescription: Reads PDF files.\n---\n";
+    world.write({ "pdf/SKILL.md": text }).repository("skills", { "skills/pdf/SKILL.md": text });
+
+    const terminal = applyOnTerminal(world, {}, `skills install ${skill} --space work`);
+    await terminal.asked();
+    world.dotfiles.write({ "wopal.config.yaml": `# edited\n${world.dotfiles.read("wopal.config.yaml")}` });
+    const before = world.files();
+    terminal.type("y");
+
+    expect((await terminal.ended()).code).toBe(1);
+    expect(world.files()).toEqual(before);
   },
 );

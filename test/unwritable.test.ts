@@ -75,5 +75,5 @@ test("writes that find no room are backed out, and the next apply converges", as
     true,
     true,
   ]);
-  expect(readHistory(world.home.root).map(({ isWhole }) => isWhole)).toEqual([true, false, true]);
+  expect(readHistory(world.home.root).map(({ isComplete }) => isComplete)).toEqual([true, false, true]);
 });

@@ -9,6 +9,7 @@ import type { Plan, PlanScope } from "../generated/plan.js";
 import { allowGitPrompts } from "../git/run.js";
 import type { Manifest } from "../manifest/model.js";
 import type { Declaration, Draft } from "../operations/declare/draft.js";
+import type { Revise } from "../planner/plan.js";
 import { makePlan, type Planned } from "../planner/plan.js";
 import type { PlanRequest } from "../resources/context.js";
 import { outcomeText } from "../ui/outcome.js";
@@ -49,22 +50,23 @@ export interface Operation {
   idle?: string;
 }
 
-/** The operation that makes the machine equal to a manifest. `amend` may add to the plan, or refuse it. */
+/** The operation that makes the machine equal to a manifest. `check` may refuse the plan. */
 export function reconciling(
   command: string,
   manifest: Manifest,
   request: PlanRequest,
-  amend?: (planned: Planned) => Plan | Promise<Plan>,
+  { revise, check }: { revise?: Revise; check?(plan: Plan): void | Promise<void> } = {},
 ): Operation {
   let planned: Planned | undefined;
   return {
     command,
     home: manifest.home,
     plan: async ({ diffs }) => {
-      planned = await makePlan(manifest, { ...request, diffs });
-      return amend ? amend(planned) : planned.plan;
+      planned = await makePlan(manifest, { ...request, diffs }, revise);
+      await check?.(planned.plan);
+      return planned.plan;
     },
-    ledger: () => stateUpdateOf(manifest, planned?.ledger),
+    ledger: () => stateUpdateOf(manifest, planned?.updates),
   };
 }
 

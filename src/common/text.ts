@@ -85,3 +85,8 @@ export function splitBom(text: string): [bom: string, body: string] {
 export function isText(content: Buffer): boolean {
   return isUtf8(content) && !content.includes(0);
 }
+
+/** New lines end as the file's first line does. */
+export function lineBreakOf(text: string): string {
+  return /\r?\n/.exec(text)?.[0] ?? "\n";
+}

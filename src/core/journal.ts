@@ -13,7 +13,7 @@ const PRIVATE = 0o700;
 
 const LINE: StoredFormat<JournalLine> = {
   code: "JOURNAL_INVALID",
-  version: 1,
+  version: 2,
   validate,
   wayOut: "Move that run's folder out of the home; its backups are plain files.",
 };
@@ -52,7 +52,7 @@ export class Journal {
     makeFolders(dirname(journal.folder));
     makeFolders(journal.folder, PRIVATE);
     writeNewFile(journal.marker, "");
-    journal.add({ event: "run", version: 1, token, ...about, time: new Date().toISOString() });
+    journal.add({ event: "run", version: 2, token, ...about, time: new Date().toISOString() });
     return { journal, token };
   }
 

@@ -1,39 +1,93 @@
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
-import { isAtOrBelow } from "../common/paths.js";
+import { ancestorsOf, isAtOrBelow } from "../common/paths.js";
 import type { Entry } from "../generated/plan.js";
 import { localRefs } from "../git/repositories.js";
-import { ABSENT, FOLDER, fileEntry, listFolder, readBytes, readEntry } from "../host/files.js";
-import { realPath } from "../host/paths.js";
+import type { Store } from "../git/store.js";
+import { LINK_MODE, sameVersion } from "../git/trees.js";
+import { ABSENT, exists, FOLDER, fileEntry, fileMode, listFolder, readBytes, readEntry } from "../host/files.js";
+import { linkTarget, realPath } from "../host/paths.js";
 
-/** What a path will hold: what is at `from` now, or something new with nothing below it. */
-type Content = { from: string } | { entry: Entry; text?: string };
+/** What is at a path, with its content if it is a file. */
+export interface FileState {
+  entry: Entry;
+  content?: Buffer;
+}
 
-/** The machine as it will be after the steps that an undo has planned so far. */
+/** A move of a git checkout from one tree to another. */
+export interface TreeMove {
+  store: Store;
+  from: string;
+  to: string;
+  /** Whether a file of `to` is checked out. */
+  covers(file: string): boolean;
+}
+
+/** What a path will hold: what is at `from` at that point, or something new with nothing below it. */
+type Content = { from: string } | FileState;
+
+interface Write {
+  path: string;
+  content: Content;
+  /** A later write hides an earlier one at or below its path. */
+  order: number;
+  /** It hides nothing below its path, as git leaves untracked files alone. */
+  isTracked?: boolean;
+}
+
+const MOST_LINKS_FOLLOWED = 40;
+
+/** The disk as it will be after the steps that have been planned so far. It reads the real disk, and never writes. */
 export class SimulatedFs {
-  private readonly writes: { path: string; content: Content }[] = [];
+  private readonly log: Write[] = [];
+  private readonly writesAt = new Map<string, Write[]>();
+  /** By folder, the names at or below which something was written. */
+  private readonly namesIn = new Map<string, Set<string>>();
+  private readonly checkouts: { folder: string; move: TreeMove; order: number }[] = [];
   private readonly tips: { repo: string; ref: string; commit: string | null }[] = [];
   private readonly refsAt = memoized(localRefs);
+  private order = 0;
 
-  /** Gives a function that forgets all that is noted from now on. */
+  /** Gives a function that forgets all that is recorded from now on. */
   mark(): () => void {
-    const [writes, tips] = [this.writes.length, this.tips.length];
+    const [writes, tips] = [this.log.length, this.tips.length];
     return () => {
-      this.writes.length = writes;
+      for (const { path } of this.log.splice(writes)) this.writesAt.get(path)?.pop();
       this.tips.length = tips;
     };
   }
 
-  set(path: string, entry: Entry): void {
-    this.writes.push({ path, content: { entry } });
+  set(path: string, entry: Entry, content?: Buffer): void {
+    this.record({ path, content: { entry, content }, order: ++this.order });
   }
 
   write(path: string, text: string): void {
-    this.writes.push({ path, content: { entry: fileEntry(text), text } });
+    this.set(path, fileEntry(text), Buffer.from(text));
   }
 
   copy(from: string, path: string): void {
-    this.writes.push({ path, content: { from } });
+    this.record({ path, content: { from }, order: ++this.order });
+  }
+
+  /** Records a checkout. Reading git is asynchronous, so each path in it takes effect once it has been loaded. */
+  checkOut(folder: string, move: TreeMove): void {
+    this.checkouts.push({ folder, move, order: ++this.order });
+    this.record({ path: folder, content: { entry: FOLDER }, order: this.order, isTracked: true });
+  }
+
+  /** Reads from git what the recorded checkouts leave at a path and on the way to it. */
+  async load(path: string): Promise<void> {
+    for (const { folder, move, order } of this.checkouts) {
+      if (path === folder || !isAtOrBelow(folder, path, sep)) continue;
+      const inner = relative(folder, path).replaceAll(sep, "/");
+      for (const name of [...ancestorsOf(inner), inner]) {
+        const absolute = join(folder, name);
+        if (this.writesAt.get(absolute)?.some((write) => write.order >= order)) continue;
+        const content = await afterMove(move, name, this.has(absolute));
+        if (content) this.record({ path: absolute, content, order, isTracked: true });
+      }
+    }
   }
 
   setTip(repo: string, branch: string, commit: string | null): void {
@@ -42,32 +96,57 @@ export class SimulatedFs {
 
   /** Where to read now what will be at a path, if it is anywhere yet. */
   locate(path: string): string | undefined {
-    const content = this.resolve(path);
+    const { content } = this.resolve(path);
     return "from" in content ? content.from : undefined;
   }
 
-  entry(path: string): Entry {
-    const content = this.resolve(path);
-    const entry = "from" in content ? readEntry(content.from) : content.entry;
-    // A step makes the folders on the way to its path.
-    return entry.kind === "absent" && this.list(path).length > 0 ? FOLDER : entry;
+  read(path: string): FileState {
+    const { content } = this.resolve(path);
+    const state = "from" in content ? readFileState(content.from) : content;
+    return state.entry.kind === "absent" && this.holdsWrites(path) ? { entry: FOLDER } : state;
   }
 
-  has(path: string): boolean {
-    return this.entry(path).kind !== "absent";
+  entry(path: string): Entry {
+    return this.read(path).entry;
   }
 
   text(path: string): string | undefined {
-    const content = this.resolve(path);
-    return "from" in content ? readBytes(content.from)?.toString() : content.text;
+    const { content } = this.resolve(path);
+    return ("from" in content ? readBytes(content.from) : content.content)?.toString();
+  }
+
+  has(path: string): boolean {
+    const { content } = this.resolve(path);
+    return ("from" in content ? exists(content.from) : content.entry.kind !== "absent") || this.holdsWrites(path);
   }
 
   list(folder: string): string[] {
     const now = this.locate(folder);
-    const noted = this.writes.flatMap(({ path }) =>
-      path !== folder && isAtOrBelow(folder, path, sep) ? path.slice(folder.length + 1).split(sep, 1) : [],
-    );
-    return [...new Set([...(now ? listFolder(now) : []), ...noted])].filter((name) => this.has(join(folder, name)));
+    const names = new Set([...(now ? listFolder(now) : []), ...(this.namesIn.get(folder) ?? [])]);
+    return this.log.length === 0 ? [...names] : [...names].filter((name) => this.has(join(folder, name)));
+  }
+
+  /** Git checks out no empty folder. */
+  isEmpty(folder: string): boolean {
+    return !this.resolve(folder).isTracked && this.list(folder).length === 0;
+  }
+
+  /** A path with every link resolved, also where its end does not exist. */
+  realPath(path: string, followed = 0): string {
+    if (this.log.length === 0) return realPath(path);
+    if (dirname(path) === path) return path;
+    if (followed > MOST_LINKS_FOLLOWED)
+      throw new WopalError("SYSTEM_ERROR", {
+        place: path,
+        cause: "its links form a loop",
+        next: "Remove one of them.",
+      });
+    const folder = this.realPath(dirname(path), followed);
+    const here = join(folder, basename(path));
+    const { content } = this.resolve(here);
+    const target =
+      "from" in content ? linkTarget(content.from) : content.entry.kind === "link" ? content.entry.target : undefined;
+    return target === undefined ? here : this.realPath(resolve(folder, target), followed + 1);
   }
 
   /** Whether a link has come to lie on the way to a path. */
@@ -92,13 +171,54 @@ export class SimulatedFs {
     return (await this.refs(repo))[`refs/heads/${branch}`] ?? null;
   }
 
-  private resolve(wanted: string): Content {
-    let sought = wanted;
-    for (const { path, content } of this.writes.toReversed()) {
-      if (!isAtOrBelow(path, sought, sep)) continue;
-      if (!("from" in content)) return sought === path ? content : { entry: ABSENT };
-      sought = content.from + sought.slice(path.length);
+  private record(write: Write): void {
+    this.log.push(write);
+    this.writesAt.set(write.path, [...(this.writesAt.get(write.path) ?? []), write]);
+    for (let path = write.path; dirname(path) !== path; path = dirname(path)) {
+      const names = this.namesIn.get(dirname(path)) ?? new Set();
+      if (names.has(basename(path))) break;
+      this.namesIn.set(dirname(path), names.add(basename(path)));
     }
-    return { from: sought };
   }
+
+  /** A step makes the folders on the way to its path. */
+  private holdsWrites(folder: string): boolean {
+    return [...(this.namesIn.get(folder) ?? [])].some((name) => this.has(join(folder, name)));
+  }
+
+  /** What the last write before `limit` that covers a path leaves there; without one, the disk. */
+  private resolve(sought: string, limit = Number.POSITIVE_INFINITY): Pick<Write, "content" | "isTracked"> {
+    let last: Write | undefined;
+    for (let path = sought; this.log.length > 0 && dirname(path) !== path; path = dirname(path)) {
+      const covers = ({ order, isTracked }: Write): boolean => order < limit && (path === sought || !isTracked);
+      const write = this.writesAt.get(path)?.findLast(covers);
+      if (write && write.order > (last?.order ?? 0)) last = write;
+    }
+    if (!last) return { content: { from: sought } };
+    if ("from" in last.content) return this.resolve(last.content.from + sought.slice(last.path.length), last.order);
+    return last.path === sought ? last : { content: { entry: ABSENT } };
+  }
+}
+
+function readFileState(path: string): FileState {
+  const content = fileMode(path) === undefined ? undefined : readBytes(path);
+  return content ? { entry: fileEntry(content), content } : { entry: readEntry(path) };
+}
+
+/** What a checkout leaves at one of its paths. Nothing where it leaves the disk as it is. */
+async function afterMove(move: TreeMove, path: string, isOnDisk: boolean): Promise<FileState | undefined> {
+  const { store, from, to, covers } = move;
+  const [before, after] = await Promise.all([store.files(from), store.files(to)]);
+  const version = covers(path) ? after.get(path) : undefined;
+  if (version) {
+    if (isOnDisk && sameVersion(version, before.get(path))) return undefined;
+    const blob = await store.read(version.id);
+    if (blob.type !== "blob") return { entry: FOLDER };
+    const { content } = blob;
+    return version.mode === LINK_MODE
+      ? { entry: { kind: "link", target: content.toString() } }
+      : { entry: fileEntry(content), content };
+  }
+  if ([...after.keys()].some((file) => isAtOrBelow(path, file) && covers(file))) return { entry: FOLDER };
+  return [...before.keys()].some((file) => isAtOrBelow(path, file)) ? { entry: ABSENT } : undefined;
 }

@@ -24,7 +24,10 @@ export type SparsePatterns = string[] | null;
  */
 export interface RunBegan {
   event: "run";
-  version: 1;
+  /**
+   * Version 2 adds `ownership` and `shared` to the state update.
+   */
+  version: 1 | 2;
   /**
    * Makes the names of this run's scratch files unique.
    */
@@ -535,34 +538,7 @@ export interface GroupUpdate {
    * Where the paths of its claims start.
    */
   root: string;
-  claims: {
-    path: string;
-    /**
-     * What is at a path.
-     */
-    entry:
-      | {
-          kind: "absent";
-        }
-      | {
-          kind: "folder";
-        }
-      | {
-          kind: "special";
-        }
-      | {
-          /**
-           * In the state: it was copied from a file such as .env, so a diff hides every value.
-           */
-          secret?: boolean;
-          kind: "file";
-          digest: string;
-        }
-      | {
-          kind: "link";
-          target: string;
-        };
-  }[];
+  claims: Claim[];
   /**
    * The entry is left as it was if one of these changes does not happen.
    */
@@ -585,7 +561,7 @@ export interface ResourceState {
   source?: string;
   job?: JobRecord;
   /**
-   * What wopal last left at each path below the space's root or the home.
+   * What wopal last left at each path below the space's root or the home, unless it shares that file with the user.
    */
   written: {
     /**
@@ -618,6 +594,12 @@ export interface ResourceState {
    * The paths of a space's declared repositories.
    */
   repos?: string[];
+  /**
+   * What wopal takes away at each path once it is no longer desired. A seed has no entry.
+   */
+  ownership?: {
+    [k: string]: Ownership;
+  };
 }
 /**
  * A scheduled check, as it was installed.
@@ -645,4 +627,69 @@ export interface JobRecord {
    * For a run that cannot load the manifest.
    */
   notify?: string[];
+}
+export interface Ownership {
+  /**
+   * The key of the set of files that it belongs to.
+   */
+  set: string;
+  /**
+   * For a file in which wopal owns keys.
+   */
+  format?: "json" | "yaml";
+  keys?: OwnedKey[];
+  /**
+   * For a file in which wopal owns a block: the text of its marker lines.
+   */
+  marker?: string;
+}
+/**
+ * A key, or an item of a list, that wopal wrote.
+ */
+export interface OwnedKey {
+  path: string[];
+  /**
+   * The digest of the item, if the path leads to a list.
+   */
+  item?: string;
+  /**
+   * How many keys of the path were there before. The others go with it, once they are empty.
+   */
+  kept: number;
+}
+/**
+ * What the state records of a path, provided that it equals `entry` after the run.
+ */
+export interface Claim {
+  path: string;
+  /**
+   * What is at a path.
+   */
+  entry:
+    | {
+        kind: "absent";
+      }
+    | {
+        kind: "folder";
+      }
+    | {
+        kind: "special";
+      }
+    | {
+        /**
+         * In the state: it was copied from a file such as .env, so a diff hides every value.
+         */
+        secret?: boolean;
+        kind: "file";
+        digest: string;
+      }
+    | {
+        kind: "link";
+        target: string;
+      };
+  /**
+   * The file holds the user's text too, so `entry` is not recorded.
+   */
+  shared?: boolean;
+  ownership?: Ownership;
 }

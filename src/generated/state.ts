@@ -4,7 +4,10 @@
  * <home>/reconcile/state.json: what each manifest declared at its last apply.
  */
 export interface State {
-  version: 1;
+  /**
+   * Version 2 adds `ownership`.
+   */
+  version: 1 | 2;
   /**
    * By the manifest's real path.
    */
@@ -34,7 +37,7 @@ export interface ResourceState {
   source?: string;
   job?: JobRecord;
   /**
-   * What wopal last left at each path below the space's root or the home.
+   * What wopal last left at each path below the space's root or the home, unless it shares that file with the user.
    */
   written: {
     /**
@@ -67,6 +70,12 @@ export interface ResourceState {
    * The paths of a space's declared repositories.
    */
   repos?: string[];
+  /**
+   * What wopal takes away at each path once it is no longer desired. A seed has no entry.
+   */
+  ownership?: {
+    [k: string]: Ownership;
+  };
 }
 /**
  * A scheduled check, as it was installed.
@@ -94,4 +103,33 @@ export interface JobRecord {
    * For a run that cannot load the manifest.
    */
   notify?: string[];
+}
+export interface Ownership {
+  /**
+   * The key of the set of files that it belongs to.
+   */
+  set: string;
+  /**
+   * For a file in which wopal owns keys.
+   */
+  format?: "json" | "yaml";
+  keys?: OwnedKey[];
+  /**
+   * For a file in which wopal owns a block: the text of its marker lines.
+   */
+  marker?: string;
+}
+/**
+ * A key, or an item of a list, that wopal wrote.
+ */
+export interface OwnedKey {
+  path: string[];
+  /**
+   * The digest of the item, if the path leads to a list.
+   */
+  item?: string;
+  /**
+   * How many keys of the path were there before. The others go with it, once they are empty.
+   */
+  kept: number;
 }

@@ -8,8 +8,6 @@ import { ifInterrupted, removeLocks, removePackedRefsLock, withMarker } from "./
 import { git } from "./run.js";
 import { adminFolders, gitFolderOf } from "./worktrees.js";
 
-export const MAIN = "main";
-
 export async function branchTip(repo: string, branch: string): Promise<string | null> {
   return (await git(repo, ["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { okExitCodes: [1] })) || null;
 }

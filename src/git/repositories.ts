@@ -2,8 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { coalesced } from "../common/batch.js";
 import { withoutCredentials } from "../common/text.js";
 import { exists, writeNewFile } from "../host/files.js";
-import { MAIN } from "./refs.js";
-import { git, gitInEach, nulSeparated, objectsFrom } from "./run.js";
+import { git, gitInEach, MAIN, nulSeparated, objectsFrom } from "./run.js";
 import { adminFolders, backdateFiles, gitFolderOf } from "./worktrees.js";
 
 /** Paths in a repository that is not bare or a linked worktree (gitrepository-layout). */

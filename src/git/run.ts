@@ -193,3 +193,5 @@ export function objectsFrom(gitFolder: string): Record<string, string> {
 export function nulSeparated(output: string): string[] {
   return output.split("\0").filter((field) => field !== "");
 }
+
+export const MAIN = "main";

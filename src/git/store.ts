@@ -8,8 +8,7 @@ import { didYouMean, listed } from "../common/text.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
 import type { Cache, SourceRefs } from "./cache.js";
-import { MAIN } from "./refs.js";
-import { type GitOptions, type GitResult, git, nulSeparated, objectsFrom, runGit } from "./run.js";
+import { type GitOptions, type GitResult, git, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
 import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type TreeFile, type Version } from "./trees.js";
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */

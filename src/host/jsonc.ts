@@ -1,15 +1,16 @@
 import {
   applyEdits,
+  createScanner,
   findNodeAtLocation,
   type JSONPath,
-  modify,
+  type Node,
   type ParseError,
   parse,
   parseTree,
   printParseErrorCode,
-  visit,
 } from "jsonc-parser";
 import { WopalError } from "../common/errors.js";
+import { lineBreakOf, startOfLine } from "../common/text.js";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -30,36 +31,89 @@ export function parseSettings(path: string, text: string): JsonObject {
   });
 }
 
-/** Sets one value, or removes it with `undefined`. Comments, line ends and indentation stay. */
-export function withSetting(text: string, keyPath: JSONPath, value: unknown): string {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: indent.startsWith(" "), tabSize: indent.length };
-  return applyEdits(text, modify(text, keyPath, value, { formattingOptions }));
+// jsonc-parser's `modify` formats the lines around its edit anew and drops comments, so these edits splice the text.
+
+function indentAt(text: string, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(startOfLine(text, offset), offset))?.[0] ?? "";
 }
 
-/** Takes one item and its comma out of a list. `modify` cuts the last item of a list short, and drops comments. */
-export function withoutItem(text: string, keyPath: JSONPath): string {
-  const root = parseTree(text);
-  const item = root && findNodeAtLocation(root, keyPath);
-  if (!item?.parent) return text;
-  const { offset: listStart, length: listLength } = item.parent;
-  const commas: number[] = [];
-  visit(text, {
-    onSeparator(character, offset) {
-      if (character === "," && offset > listStart && offset < listStart + listLength) commas.push(offset);
-    },
+/** A value in the text's style, for a line with this indent. Without one, it takes a single line. */
+function printed(text: string, value: unknown, indent?: string): string {
+  if (indent === undefined) return JSON.stringify(value);
+  return JSON.stringify(value, null, indentUnit(text)).replaceAll("\n", lineBreakOf(text) + indent);
+}
+
+function indentUnit(text: string): string {
+  return /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+}
+
+/** The offsets of the commas that part the members of an object or a list. */
+function commasIn(text: string, { offset, length, children = [] }: Node): number[] {
+  const ends = [...children.slice(1).map((child) => child.offset), offset + length - 1];
+  return children.flatMap((child, index) => {
+    const scanner = createScanner(text, true);
+    scanner.setPosition(child.offset + child.length);
+    scanner.scan();
+    const at = scanner.getTokenOffset();
+    return text[at] === "," && at < (ends[index] as number) ? at : [];
   });
-  const comma =
-    commas.find((offset) => offset > item.offset + item.length - 1) ??
-    commas.findLast((offset) => offset < item.offset);
-  const isAlone = /^,?[ \t]*\r?\n/.test(text.slice(item.offset + item.length));
-  const gap = (isAlone ? /(\r?\n)?[ \t]*$/ : /[ \t]*$/).exec(text.slice(0, item.offset))?.[0].length ?? 0;
-  const cuts = [
-    { offset: item.offset - gap, length: item.length + gap },
-    ...(comma ? [{ offset: comma, length: 1 }] : []),
-  ];
+}
+
+/** Adds a last member. `label` is a property's name with its colon. */
+function withMember(text: string, container: Node, label: string, value: unknown): string {
+  const { offset, length, children = [] } = container;
+  const last = children.at(-1);
+  const close = offset + length - 1;
+  const end = text.slice(0, close).trimEnd().length;
+  const [lineBreak, outer] = [lineBreakOf(text), indentAt(text, offset)];
+  const isInline = (last !== undefined || end < close) && !text.slice(end, close).includes("\n");
+  const indent =
+    last && startOfLine(text, last.offset) > offset ? indentAt(text, last.offset) : outer + indentUnit(text);
+  const member = isInline
+    ? ` ${label}${printed(text, value)}`
+    : lineBreak + indent + label + printed(text, value, indent);
+  if (!last) return text.slice(0, end) + member + (end === close ? lineBreak + outer : "") + text.slice(end);
+  if (commasIn(text, container).length === children.length) return `${text.slice(0, end)}${member},${text.slice(end)}`;
+  const afterLast = last.offset + last.length;
+  return `${text.slice(0, afterLast)},${text.slice(afterLast, end)}${member}${text.slice(end)}`;
+}
+
+/** Takes a member out, with its comma and the space before it: what `withMember` added. */
+function withoutMember(text: string, container: Node, member: Node): string {
+  const { offset, length, children = [] } = container;
+  const commas = commasIn(text, container);
+  const comma = commas[children.indexOf(member)] ?? commas.at(-1);
+  const end = member.offset + member.length;
+  // After a line comment, the line break has to stay unless another follows.
+  const endsLine = /^[ \t]*,?[ \t]*\r?\n/.test(text.slice(end));
+  const start = text.slice(0, member.offset).replace(endsLine ? /(\r?\n)?[ \t]*$/ : /[ \t]*$/, "").length;
+  const cuts = [{ offset: start, length: end - start }, ...(comma === undefined ? [] : [{ offset: comma, length: 1 }])];
+  const inside = text.slice(offset + 1, start) + text.slice(end, offset + length - 1);
+  if (/^\s*\n\s*$/.test(inside)) return text.slice(0, offset + 1) + text.slice(offset + length - 1);
   return applyEdits(
     text,
     cuts.map((cut) => ({ ...cut, content: "" })),
   );
+}
+
+/** Sets one value, or removes it with `undefined`. The index -1 appends to a list. Every other byte stays. */
+export function withSetting(text: string, keyPath: JSONPath, value: unknown): string {
+  const root = parseTree(text, [], { allowTrailingComma: true });
+  // A text without a value is empty, or holds only comments.
+  if (!root) return value === undefined ? text : withSetting(`${text.replace(/[^\n]$/, "$&\n")}{}\n`, keyPath, value);
+  const node = findNodeAtLocation(root, keyPath);
+  if (node && value === undefined) {
+    const member = node.parent?.type === "property" ? node.parent : node;
+    return member.parent ? withoutMember(text, member.parent, member) : text;
+  }
+  if (node) {
+    const content = printed(text, value, indentAt(text, node.offset));
+    return applyEdits(text, [{ offset: node.offset, length: node.length, content }]);
+  }
+  if (value === undefined) return text;
+  const [above, key] = [keyPath.slice(0, -1), keyPath.at(-1)];
+  const container = findNodeAtLocation(root, above);
+  if (container?.type !== (typeof key === "number" ? "array" : "object"))
+    return withSetting(text, above, typeof key === "number" ? [value] : { [key as string]: value });
+  return withMember(text, container, typeof key === "number" ? "" : `${JSON.stringify(key)}: `, value);
 }

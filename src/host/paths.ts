@@ -15,7 +15,8 @@ export function realPath(path: string): string {
   return danglingTarget === undefined ? inRealFolder : realPath(resolve(dirname(inRealFolder), danglingTarget));
 }
 
-function linkTarget(path: string): string | undefined {
+/** Nothing for what is not a link. */
+export function linkTarget(path: string): string | undefined {
   try {
     return unlessAbsent(() => readlinkSync(path));
   } catch (error) {

@@ -1,4 +1,4 @@
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { COMMON_TYPE } from "../manifest/model.js";
 
 export function typeBranch(type: string): string {

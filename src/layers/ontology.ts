@@ -1,5 +1,5 @@
 import type { OntologyPin } from "../generated/lock.js";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
 import { exists } from "../host/files.js";
 import { COMMON_TYPE, type Space } from "../manifest/model.js";

@@ -3,7 +3,7 @@ import { listed, shellWord, shortId } from "../common/text.js";
 import type { OntologyPin } from "../generated/lock.js";
 import type { SourceRefs } from "../git/cache.js";
 import { remoteFor, trackedBranches } from "../git/clone.js";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { resolveRef } from "../git/store.js";
 import { type Baseline, previousBaselines } from "./baseline.js";
 import { typeBranch } from "./branches.js";

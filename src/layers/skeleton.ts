@@ -5,7 +5,7 @@ import { messageOf, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import type { SkeletonPart, SkeletonSchema } from "../generated/skeleton.js";
 import validate from "../generated/validators/skeleton.cjs";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
 import { containedPath } from "../host/paths.js";
 import type { OntologyContext } from "./context.js";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { memoized } from "../common/memo.js";
 import type { SourceRefs } from "../git/cache.js";
 import type { History } from "../git/history.js";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import type { Store } from "../git/store.js";
 import { EMPTY_TREE, FILE_MODE } from "../git/trees.js";
 import { listFolder, readText, writeOwnFile } from "../host/files.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import { hasCode, WopalError } from "../common/errors.js";
 import { listed, plural, shellWord, shortId } from "../common/text.js";
-import { change } from "../core/plan.js";
+import { assemble, change } from "../core/plan.js";
 import { put } from "../core/steps/files.js";
 import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
 import { collision } from "../git/collision.js";
@@ -16,7 +16,6 @@ import { askWopal } from "../host/programs.js";
 import type { ManifestFlags } from "../manifest/flags.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
 import type { ManifestPlace } from "../manifest/model.js";
-import { assemble } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 
 const MOST_COMMITS_SHOWN = 10;
@@ -141,7 +140,7 @@ export async function pullPlan({ path, home }: ManifestPlace, { step, removals }
     details: commits.slice(0, MOST_COMMITS_SHOWN),
     steps: [...removals, step],
   });
-  return assemble({ manifest: path, home, scope: {} }, [{ group, findings: [pulled] }]).plan;
+  return assemble({ manifest: path, home, scope: {} }, [{ group, items: [pulled] }]).plan;
 }
 
 const LOAD_MILLISECONDS = 60_000;

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
 import { listed, shellWord } from "../common/text.js";
 import { canRun } from "../core/execute.js";
-import { blocked, change, changeId, type Finding } from "../core/plan.js";
+import type { ChangeDraft } from "../core/plan.js";
+import { assemble, blocked, change, changeId, draftsIn, type PlanItem } from "../core/plan.js";
 import type { Change, MergeStep, Plan, Step } from "../generated/plan.js";
 import { collision } from "../git/collision.js";
 import { predictMerge } from "../git/merge.js";
@@ -10,7 +11,7 @@ import { homeLayout, WORKTREE } from "../home/layout.js";
 import { displayPath } from "../host/paths.js";
 import type { OntologyContext } from "../layers/context.js";
 import { type Blocker, type Layer, resolutionBranch } from "../layers/layer.js";
-import { assemble, type Planned } from "../planner/plan.js";
+import type { Planned } from "../planner/plan.js";
 import type { Section } from "../planner/sections.js";
 import { groupIds, LOCK_CHANGE, layerChangeId } from "../resources/ids.js";
 import { blockedLayer, lowestBlock } from "../resources/layer.js";
@@ -33,7 +34,7 @@ interface Resolving {
 }
 
 interface Start {
-  finding?: Finding;
+  item?: PlanItem;
   merge?: OpenMerge;
 }
 
@@ -67,7 +68,7 @@ async function mergeStep(
   return [step, checkout && (await collision(checkout, changes))];
 }
 
-function starting(target: string, conflict: Conflict, steps: Step[], dependsOn: string[]): Finding {
+function starting(target: string, conflict: Conflict, steps: Step[], dependsOn: string[]): PlanItem {
   const summary = `starts the merge, for you to resolve ${listed(conflict.files, 10)}`;
   return change({
     key: `${target}:merge`,
@@ -86,25 +87,25 @@ async function startInSpace({ space: subject }: Section): Promise<Start> {
   const worktree = join(space.path, WORKTREE);
   if (checkout?.operation === "merge") return { merge: { branch, worktree, files: checkout.unmerged } };
   if (!blocker) return {};
-  if (blocker.kind === "below") return { finding: lowestBlock(layer, space.ontology, space.name) };
-  if (blocker.kind !== "conflict") return { finding: blockedLayer(WORKTREE, layer, blocker, "") };
+  if (blocker.kind === "below") return { item: lowestBlock(layer, space.ontology, space.name) };
+  if (blocker.kind !== "conflict") return { item: blockedLayer(WORKTREE, layer, blocker, "") };
 
   const [step, obstacle] = await mergeStep(ontology, layer, blocker, { worktree, branch });
   const merged = await planMerge(subject, blocker.incoming);
   const block = obstacle ?? merged.layer.blocker;
-  if (block) return { finding: blockedLayer(WORKTREE, layer, block, "") };
+  if (block) return { item: blockedLayer(WORKTREE, layer, block, "") };
   const dependsOn = [
     layerChangeId(space.ontology, parent?.branch ?? ""),
     changeId(groupIds.space(space.name), WORKTREE),
   ];
   return {
-    finding: starting(WORKTREE, blocker, [...sparseSteps(merged), step], dependsOn),
+    item: starting(WORKTREE, blocker, [...sparseSteps(merged), step], dependsOn),
     merge: { branch, worktree, files: blocker.files },
   };
 }
 
 /** The way to go on with a side branch that has work which the layer cannot take yet. */
-function unfinished({ clone }: OntologyContext, layer: Layer, earlier: Resolution, worktree: string): Finding {
+function unfinished({ clone }: OntologyContext, layer: Layer, earlier: Resolution, worktree: string): PlanItem {
   const { branch, checkout } = earlier;
   if (!checkout) {
     const next = `git -C ${shellWord(clone.path)} worktree add --force ${shellWord(worktree)} ${shellWord(branch)}`;
@@ -121,7 +122,7 @@ async function startAside(context: OntologyContext, layer: Layer): Promise<Start
   const { manifest, ontology, clone, store } = context;
   const { blocker, branch, parent } = layer;
   if (!blocker || blocker.kind === "below") return {};
-  if (blocker.kind !== "conflict") return { finding: blockedLayer(branch, layer, blocker, "") };
+  if (blocker.kind !== "conflict") return { item: blockedLayer(branch, layer, blocker, "") };
   const earlier = await observeResolution(context, layer);
   if (earlier?.checkout?.operation === "merge")
     return { merge: { branch, worktree: earlier.checkout.path, files: earlier.checkout.unmerged } };
@@ -132,13 +133,13 @@ async function startAside(context: OntologyContext, layer: Layer): Promise<Start
   if (earlier && !earlier.isSpent) {
     const { tip, checkout } = earlier;
     if (!checkout || earlier.isBusy || tip !== layer.start)
-      return { finding: unfinished(context, layer, earlier, at.worktree) };
+      return { item: unfinished(context, layer, earlier, at.worktree) };
     // The baseline moved on while the user merged, and conflicts again: the next merge goes on top of theirs.
     const side = { ...layer, branch: at.branch, tip, tree: context.history.get(tip).tree, checkout };
     const [step, obstacle] = await mergeStep(context, side, blocker, { ...at, worktree: checkout.path });
-    if (obstacle) return { finding: blockedLayer(branch, side, obstacle, "") };
+    if (obstacle) return { item: blockedLayer(branch, side, obstacle, "") };
     return {
-      finding: starting(branch, blocker, [step], [layerChangeId(ontology.name, parent?.branch ?? "")]),
+      item: starting(branch, blocker, [step], [layerChangeId(ontology.name, parent?.branch ?? "")]),
       merge: { branch, worktree: checkout.path, files: blocker.files },
     };
   }
@@ -151,14 +152,14 @@ async function startAside(context: OntologyContext, layer: Layer): Promise<Start
   ];
   const dependsOn = [at.branch, parent?.branch ?? ""].map((name) => layerChangeId(ontology.name, name));
   return {
-    finding: starting(branch, blocker, steps, dependsOn),
+    item: starting(branch, blocker, steps, dependsOn),
     merge: { branch, worktree: at.worktree, files: blocker.files },
   };
 }
 
-/** The changes of `plan` that `wanted` stand on. */
-function prerequisites(plan: Plan, wanted: Change[]): Change[] {
-  const needed = new Set(wanted.flatMap(({ dependsOn }) => dependsOn));
+/** The changes of `plan` that `wanted` wait for. */
+function prerequisites(plan: Plan, wanted: ChangeDraft[]): Change[] {
+  const needed = new Set(wanted.flatMap(({ dependsOn = [] }) => dependsOn));
   const runnable = new Map(plan.changes.filter(canRun).map((candidate) => [candidate.id, candidate]));
   for (const id of needed) for (const earlier of runnable.get(id)?.dependsOn ?? []) needed.add(earlier);
   return [...runnable.values()].filter(({ id }) => needed.has(id));
@@ -180,18 +181,18 @@ export async function planResolving({ plan, sections }: Planned, groups: string[
         };
       }),
   );
-  const own = assemble(
-    plan,
-    started.map(({ group, starts }) => ({ group, findings: starts.flatMap(({ finding }) => finding ?? []) })),
-  ).plan.changes;
-  const changes = [...prerequisites(plan, own), ...own];
+  const own = new Map(started.map(({ group, starts }) => [group.id, starts.flatMap(({ item }) => item ?? [])]));
+  const needed = prerequisites(plan, draftsIn([...own.values()].flat()));
+  const drafts = plan.groups.map((group) => {
+    const earlier = needed.filter((made) => made.group === group.id);
+    const items = earlier.map(({ id, group: _, ...draft }) => change({ ...draft, key: id.slice(group.id.length + 1) }));
+    return { group, items: [...items, ...(own.get(group.id) ?? [])] };
+  });
   return {
-    plan: {
-      ...plan,
-      changes,
-      notices: [],
-      groups: plan.groups.filter(({ id }) => changes.some(({ group }) => group === id)),
-    },
+    plan: assemble(
+      plan,
+      drafts.filter(({ items }) => items.length > 0),
+    ).plan,
     merges: started.flatMap(({ starts }) => starts.flatMap(({ merge }) => merge ?? [])),
   };
 }

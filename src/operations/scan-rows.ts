@@ -2,19 +2,18 @@ import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { plural } from "../common/text.js";
-import { fileDiff } from "../core/diff.js";
-import { change, type Finding } from "../core/plan.js";
-import { putFile } from "../core/steps/files.js";
+import { assemble, desire, type PlanItem } from "../core/plan.js";
+import { runResources } from "../core/resource.js";
 import type { Plan } from "../generated/plan.js";
 import { STRUCTURE_FILE } from "../home/layout.js";
-import { fileEntry, readBytes } from "../host/files.js";
+import { readBytes } from "../host/files.js";
 import { realPath } from "../host/paths.js";
-import { assemble } from "../planner/plan.js";
 import { spaceGroup } from "../planner/sections.js";
+import { spaceScope } from "../resources/space/subject.js";
 import { addRows, listedPaths } from "../structure/edit.js";
 import { rowsOf, type SpaceScan } from "../structure/scan.js";
 
-function missingRows(scan: SpaceScan): Finding[] {
+function missingRows(scan: SpaceScan): PlanItem[] {
   const path = realPath(join(scan.space.path, STRUCTURE_FILE));
   const content = readBytes(path);
   if (!content || !isUtf8(content)) {
@@ -35,20 +34,14 @@ function missingRows(scan: SpaceScan): Finding[] {
         )
       : error;
   }
-  if (wanted === text) return [];
+  const summary = `lists ${plural(listedPaths(wanted).length - listedPaths(text).length, "more path")}`;
   return [
-    change({
-      key: STRUCTURE_FILE,
-      target: "STRUCTURE.md",
-      action: "update",
-      summary: `lists ${plural(listedPaths(wanted).length - listedPaths(text).length, "more path")}`,
-      diffs: [fileDiff(STRUCTURE_FILE, content, Buffer.from(wanted))],
-      steps: [putFile(path, fileEntry(content), wanted)],
-    }),
+    desire("the scan", { path: STRUCTURE_FILE, policy: "block", text: wanted }, { target: "STRUCTURE.md", summary }),
   ];
 }
 
 /** The plan of `space scan --write`, which needs no manifest. */
-export function planScanRows(home: string, scan: SpaceScan): Plan {
-  return assemble({ home, scope: {} }, [{ group: spaceGroup(scan.space), findings: missingRows(scan) }]).plan;
+export async function planScanRows(home: string, scan: SpaceScan): Promise<Plan> {
+  const items = await runResources([() => missingRows(scan)], { files: spaceScope(scan.space) });
+  return assemble({ home, scope: {} }, [{ group: spaceGroup(scan.space), items }]).plan;
 }

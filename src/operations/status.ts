@@ -2,11 +2,10 @@ import { capabilityChanges } from "../capabilities/changes.js";
 import { hasCode, messageOf, WopalError } from "../common/errors.js";
 import { draftsIn } from "../core/plan.js";
 import type { CapabilityChange } from "../generated/plan.js";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { ownCommits } from "../layers/baseline.js";
 import { typeBranch } from "../layers/branches.js";
-import type { Blocker, Layer } from "../layers/layer.js";
-import { chainOf } from "../layers/layer.js";
+import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
 import type { PlannedOntology } from "../layers/ontology.js";
 import { type MainPin, obtainPins, pinMain, pinType } from "../layers/pins.js";
 import type { Manifest } from "../manifest/model.js";
@@ -32,7 +31,7 @@ export function spaceStatuses({ spaces }: Manifest, { sections }: Planned): Spac
   const byId = new Map(sections.map((section) => [section.group.id, section]));
   return spaces.map(({ name, path, ontology, type, skipped }): SpaceStatus => {
     const section = byId.get(groupIds.space(name));
-    const actions = draftsIn(section?.findings ?? []).map(({ action }) => action);
+    const actions = draftsIn(section?.items ?? []).map(({ action }) => action);
     const layer = section?.space?.layer;
     const due = section?.space?.isNew ? "missing" : "drift";
     const state = actions.includes("blocked") ? "blocked" : actions.length > 0 ? due : "in-sync";

@@ -46,6 +46,19 @@ function goal(before: State, after: State, kept: Set<string>): State {
   return state;
 }
 
+/** Format 1 had no `ownership`, so what a later apply has recorded there is no change since the run. */
+function withOwnershipOf(now: State, state: State): State {
+  if (state.version > 1) return state;
+  const copy = structuredClone(state);
+  for (const [manifest, { holdings }] of Object.entries(copy.manifests)) {
+    for (const [id, holding] of Object.entries(holdings)) {
+      const ownership = now.manifests[manifest]?.holdings[id]?.ownership;
+      if (ownership) holding.ownership = { ...holding.ownership, ...ownership };
+    }
+  }
+  return copy;
+}
+
 /** Puts the state back, and marks the run as undone. An undo that was cut short leaves both to the next one. */
 export function settleUndo(
   home: string,
@@ -59,7 +72,10 @@ export function settleUndo(
   if (isCutShort || isAllBlocked) return;
   const [before, after] = [run.journal.stateFile("before"), run.journal.stateFile("after")].map(readStateFile);
   const now = readState(home);
-  if (before && after) replaceState(home, now, reverted(goal(before, after, kept), after, now) as State, outcome);
+  if (before && after) {
+    const [from, to] = [before, after].map((state) => withOwnershipOf(now, state)) as [State, State];
+    replaceState(home, now, reverted(goal(from, to, kept), to, now) as State, outcome);
+  }
   const partly = outcome.changes.some(({ status }) => status === "blocked");
   if (outcome.run !== undefined || !activeUndo(run, history))
     run.journal.add({ event: "undone", by: outcome.run, partly });

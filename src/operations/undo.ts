@@ -2,7 +2,7 @@ import { basename, sep } from "node:path";
 import { capabilityChanges } from "../capabilities/changes.js";
 import { isAtOrBelow } from "../common/paths.js";
 import { activeUndo, type RecordedChange, type RecordedRun } from "../core/history.js";
-import { type ChangeDraft, change, type Finding, notice } from "../core/plan.js";
+import { assemble, type ChangeDraft, change, notice, type PlanItem } from "../core/plan.js";
 import { AS_BEFORE, REMOVED } from "../core/steps/files.js";
 import { kindOf } from "../core/steps/index.js";
 import type { Refusal, Reversed } from "../core/steps/step.js";
@@ -11,7 +11,6 @@ import type { Group, Plan, Step } from "../generated/plan.js";
 import { Cache } from "../git/cache.js";
 import { homeLayout } from "../home/layout.js";
 import { readStateFile } from "../home/state.js";
-import { assemble } from "../planner/plan.js";
 import { BASE } from "../resources/home/base.js";
 import { groupIds, nameIn } from "../resources/ids.js";
 
@@ -74,7 +73,7 @@ function keyOf({ id, group }: RecordedChange): string {
   return id.slice(group.length + 1);
 }
 
-function leftFinding(run: string, past: RecordedChange, { refused, remedy, isInUse, ...advice }: Refusal): Finding {
+function refusalItem(run: string, past: RecordedChange, { refused, remedy, isInUse, ...advice }: Refusal): PlanItem {
   const next = remedy ? `${remedy}, then run \`wopal undo ${run}\`.` : advice.next;
   const [key, { target }] = [keyOf(past), past];
   if (isInUse) return notice(key, `${target} stays: ${refused}`, next);
@@ -106,15 +105,15 @@ async function reversalDraft(past: RecordedChange, parts: Reversed[]): Promise<C
 }
 
 /** Each reversal waits for those before it that write in the same place, above it or below it. */
-async function findingsOf(
+async function itemsOf(
   run: string,
   verdicts: Map<RecordedChange, ChangeReversal>,
-): Promise<Map<RecordedChange, Finding[]>> {
+): Promise<Map<RecordedChange, PlanItem[]>> {
   const earlier: { id: string; paths: string[] }[] = [];
-  const findings = new Map<RecordedChange, Finding[]>();
+  const items = new Map<RecordedChange, PlanItem[]>();
   for (const [past, verdict] of verdicts) {
     if ("refused" in verdict) {
-      findings.set(past, [leftFinding(run, past, verdict)]);
+      items.set(past, [refusalItem(run, past, verdict)]);
       continue;
     }
     const notices = verdict.irreversible.map(({ irreversible, next }, index) =>
@@ -127,9 +126,9 @@ async function findingsOf(
     earlier.push({ id: past.id, paths });
     const reversal =
       verdict.parts.length > 0 ? [change({ ...(await reversalDraft(past, verdict.parts)), dependsOn })] : [];
-    findings.set(past, [...reversal, ...notices]);
+    items.set(past, [...reversal, ...notices]);
   }
-  return findings;
+  return items;
 }
 
 function groupOf(id: string): Group {
@@ -144,13 +143,13 @@ function groupOf(id: string): Group {
 /** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */
 export async function planUndo(home: string, run: RecordedRun, history: RecordedRun[]): Promise<UndoPlan> {
   const { verdicts, kept } = await judge(run, changesToReverse(run, history), await Cache.open(homeLayout.cache(home)));
-  const findings = await findingsOf(run.id, verdicts);
+  const items = await itemsOf(run.id, verdicts);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
     const own = run.changes.filter(({ group }) => group === id);
     const reason = id === groupIds.home ? "the base stays with its ontology" : "so the rest of it stays too";
     const rest = kept.has(id) && own.some((past) => !verdicts.has(past)) ? [notice("rest", reason)] : [];
-    return { group: groupOf(id), findings: [...own.flatMap((past) => findings.get(past) ?? []), ...rest] };
+    return { group: groupOf(id), items: [...own.flatMap((past) => items.get(past) ?? []), ...rest] };
   });
-  const { plan } = assemble({ manifest: run.manifest, home, scope: {} }, sections);
-  return { plan: { ...plan, undoes: run.id }, kept };
+  const { plan } = assemble({ manifest: run.manifest, home, undoes: run.id, scope: {} }, sections);
+  return { plan, kept };
 }

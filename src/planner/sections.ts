@@ -1,39 +1,39 @@
-import { basename } from "node:path";
-import { blocked, changeId, draftsIn, type Finding, idsIn } from "../core/plan.js";
-import type { GroupUpdate } from "../core/state-update.js";
+import { basename, dirname } from "node:path";
+import { type FileScope, recordsOf } from "../core/files/inspect.js";
+import { blocked, changeId, type GroupDraft, idsIn } from "../core/plan.js";
+import { runResources } from "../core/resource.js";
+import { SimulatedFs } from "../core/simulated-fs.js";
 import type { Group } from "../generated/plan.js";
+import type { ResourceState } from "../generated/state.js";
 import type { Cache } from "../git/cache.js";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { WORKTREE } from "../home/layout.js";
 import { exists } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
 import { openOntology } from "../layers/context.js";
 import { type PlannedOntology, planOntology } from "../layers/ontology.js";
 import type { Ontology, Space } from "../manifest/model.js";
-import { type PlanContext, recordedState } from "../resources/context.js";
+import { type PlanContext, recordedSpace, recordedState } from "../resources/context.js";
 import { BASE, baseOntology } from "../resources/home/base.js";
 import { groupIds, layerChangeId } from "../resources/ids.js";
 import { homeResources, manifestResources, ontologyResources, spaceResources } from "../resources/index.js";
 import { blockedLayer } from "../resources/layer.js";
 import type { ManifestSubject } from "../resources/manifest/files.js";
 import { unusableClone } from "../resources/ontology/layers.js";
-import type { Resource } from "../resources/resource.js";
 import { locateSpace, type SpaceIndex } from "../resources/space/location.js";
-import { ROOT } from "../resources/space/spot.js";
 import { formerRepos } from "../resources/space/structure.js";
-import { planSpace, type SpaceSubject } from "../resources/space/subject.js";
+import { planSpace, ROOT, type SpaceSubject } from "../resources/space/subject.js";
 
-/** One group of a plan, with all that its resources found. */
-export interface Section {
-  group: Group;
-  findings: Finding[];
-  ledger?: Omit<GroupUpdate, "claims">;
+/** One group of a plan, with what was worked out on the way to it. */
+export interface Section extends GroupDraft {
   ontology?: PlannedOntology;
   space?: SpaceSubject;
 }
 
-async function inspect<Subject>(resources: Resource<Subject>[], subject: Subject): Promise<Finding[]> {
-  return (await Promise.all(resources.map((resource) => resource(subject)))).flat();
+type Overview = Omit<ManifestSubject, "files">;
+
+function scopeOf({ id }: Group, root: string, state?: ResourceState): FileScope {
+  return { group: id, root, fs: new SimulatedFs(), records: recordsOf(state) };
 }
 
 export function ontologyGroup({ name, source }: Ontology): Group {
@@ -55,15 +55,15 @@ export async function ontologySection(
   const group = ontologyGroup(declared);
   const opened = await openOntology({ manifest, lock, options: request }, declared, cache);
   const refused = unusableClone(context, opened);
-  if (refused) return { group, findings: [refused] };
+  if (refused) return { group, items: [refused] };
 
   const ontology = await planOntology(opened, spaces);
   const requires = ontology.clone.state === "absent" ? [layerChangeId(name, MAIN)] : [];
   return {
     group,
     ontology,
-    findings: await inspect(ontologyResources, { ...ontology, context }),
-    ledger: { id: group.id, holding: { source: source.url, written: {} }, root: manifest.home, requires },
+    items: await runResources(ontologyResources, { ...ontology, context, files: scopeOf(group, ontology.clone.path) }),
+    update: { id: group.id, holding: { source: source.url, written: {} }, root: manifest.home, requires },
   };
 }
 
@@ -74,48 +74,50 @@ export async function spaceSection(
   index: SpaceIndex,
 ): Promise<Section> {
   const group = spaceGroup(declared);
-  const stopped = (summary: string, next: string): Section => ({ group, findings: [blocked(WORKTREE, summary, next)] });
+  const stopped = (summary: string, next: string): Section => ({ group, items: [blocked(WORKTREE, summary, next)] });
   if (!ontology) return stopped(`waits for ontology ${declared.ontology}, which is blocked`, "Clear that block first.");
   const location = await locateSpace(context, declared, ontology.clone, index);
   if ("summary" in location) return stopped(location.summary, location.next);
 
   const space = await planSpace(context, declared, ontology, location);
-  const { layer, written } = space;
+  const { layer } = space;
   // A new space is not begun on a type that cannot move.
   if (layer.blocker?.kind === "below" && !layer.before)
-    return { group, findings: [blockedLayer(WORKTREE, layer, layer.blocker, "")] };
+    return { group, items: [blockedLayer(WORKTREE, layer, layer.blocker, "")] };
 
+  const { written = {}, ownership } = recordedSpace(context, declared.name, location.formerName) ?? {};
   const holding = {
     path: declared.path,
     ontology: declared.ontology,
     branch: location.branch,
     repos: declared.repos.map(({ path }) => path),
-    written: Object.fromEntries(written),
+    written,
+    ownership,
   };
   const formerId = groupIds.space(location.formerName ?? declared.name);
   // A folder that wopal makes is on record as soon as it is there.
   const requires = exists(location.root) ? [changeId(group.id, ROOT)] : [];
-  const ledger = { id: group.id, formerId, holding, root: declared.path, requires, formerRepos: formerRepos(space) };
-  return { group, space, findings: await inspect(spaceResources, space), ledger };
+  const update = { id: group.id, formerId, holding, root: declared.path, requires, formerRepos: formerRepos(space) };
+  return { group, space, items: await runResources(spaceResources, space), update };
 }
 
-export async function homeSection(subject: ManifestSubject): Promise<Section> {
-  const { home } = subject.context.manifest;
+export async function homeSection(overview: Overview): Promise<Section> {
+  const { home } = overview.context.manifest;
   const group: Group = { id: groupIds.home, kind: "home", name: basename(home), detail: displayPath(home) };
-  const findings = await inspect(homeResources, subject);
+  const { written = {}, ownership } = recordedState(overview.context, BASE) ?? {};
+  const subject = { ...overview, files: scopeOf(group, home, { written, ownership }) };
+  const items = await runResources(homeResources, subject);
   const base = baseOntology(subject);
-  if (base === undefined) return { group, findings };
-  const holding = base
-    ? { ontology: base.ontology.name, written: recordedState(subject.context, BASE)?.written ?? {} }
-    : undefined;
-  const requires = base ? [] : idsIn(group.id, draftsIn(findings));
-  return { group, findings, ledger: { id: BASE, holding, root: home, requires } };
+  if (base === undefined) return { group, items };
+  const holding = base ? { ontology: base.ontology.name, written, ownership } : undefined;
+  const requires = base ? [] : idsIn(group.id, items);
+  return { group, items, update: { id: BASE, holding, root: home, requires } };
 }
 
-export async function manifestSection(subject: ManifestSubject): Promise<Section> {
-  const { path } = subject.context.manifest;
+export async function manifestSection(overview: Overview): Promise<Section> {
+  const { path } = overview.context.manifest;
   const group: Group = { id: groupIds.manifest, kind: "manifest", name: basename(path), detail: displayPath(path) };
-  return { group, findings: await inspect(manifestResources, subject) };
+  return { group, items: await runResources(manifestResources, { ...overview, files: scopeOf(group, dirname(path)) }) };
 }
 
 /** The scheduled check. With none declared here and none on record, no scheduler is asked or even loaded. */
@@ -125,10 +127,10 @@ export async function driftSection(context: PlanContext): Promise<Section[]> {
   if (request.scope.spaces) return [];
   if (!holdings.has(group.id)) {
     if (!manifest.drift) return [];
-    if (manifest.drift.skipped) return [{ group: { ...group, skipped: true }, findings: [] }];
+    if (manifest.drift.skipped) return [{ group: { ...group, skipped: true }, items: [] }];
   }
-  const { findings, job } = await (await import("../resources/home/drift.js")).driftJob(context);
-  const requires = idsIn(group.id, draftsIn(findings));
+  const { items, job } = await (await import("../resources/home/drift.js")).driftJob(context);
+  const requires = idsIn(group.id, items);
   const holding = job && { job, written: {} };
-  return [{ group, findings, ledger: { id: group.id, holding, root: manifest.home, requires } }];
+  return [{ group, items, update: { id: group.id, holding, root: manifest.home, requires } }];
 }

@@ -1,5 +1,5 @@
 import { listed } from "../common/text.js";
-import { draftsIn, type Finding, idsIn, notice } from "../core/plan.js";
+import { draftsIn, idsIn, notice, type PlanItem } from "../core/plan.js";
 import type { Group } from "../generated/plan.js";
 import type { ResourceState } from "../generated/state.js";
 import { realPath } from "../host/paths.js";
@@ -14,40 +14,40 @@ function undeclared(
   kind: "space" | "ontology",
 ): [string, ResourceState][] {
   const declared = new Set((kind === "space" ? manifest.spaces : manifest.ontologies).map(({ name }) => name));
-  return [...holdings].flatMap(([id, held]): [string, ResourceState][] => {
+  return [...holdings].flatMap(([id, state]): [string, ResourceState][] => {
     const name = nameIn(id, kind);
-    return name === undefined || declared.has(name) ? [] : [[name, held]];
+    return name === undefined || declared.has(name) ? [] : [[name, state]];
   });
 }
 
-function changeIds({ group, findings }: Section): string[] {
-  return idsIn(group.id, draftsIn(findings));
+function changeIds({ group, items }: Section): string[] {
+  return idsIn(group.id, items);
 }
 
-function isRemoved({ findings }: Section): boolean {
-  return draftsIn(findings).some(({ action }) => action === "remove");
+function isRemoved({ items }: Section): boolean {
+  return draftsIn(items).some(({ action }) => action === "remove");
 }
 
-/** The manifest lets go of it, once all these changes have been made. */
-function released({ manifest }: PlanContext, group: Group, findings: Finding[], after: string[] = []): Section {
-  const requires = [...after, ...changeIds({ group, findings })];
-  return { group, findings, ledger: { id: group.id, root: manifest.home, requires } };
+/** It is dropped from the state, once all these changes have been made. */
+function released({ manifest }: PlanContext, group: Group, items: PlanItem[], after: string[] = []): Section {
+  const requires = [...after, ...changeIds({ group, items })];
+  return { group, items, update: { id: group.id, root: manifest.home, requires } };
 }
 
 function kept(group: Group, summary = "it is no longer declared", next = "wopal apply --prune"): Section {
-  return { group, findings: [notice("undeclared", summary, next)] };
+  return { group, items: [notice("undeclared", summary, next)] };
 }
 
 async function spaceSections(context: PlanContext): Promise<Section[]> {
   const { manifest, foreign, request } = context;
   const paths = new Set(manifest.spaces.map(({ path }) => path));
-  const sections = undeclared(context, "space").map(async ([name, held]): Promise<Section[]> => {
-    const root = held.path && realPath(held.path);
+  const sections = undeclared(context, "space").map(async ([name, state]): Promise<Section[]> => {
+    const root = state.path && realPath(state.path);
     // At a declared path, it is being renamed.
     if (!root || paths.has(root)) return [];
     const group = spaceGroup({ name, path: root });
     if (foreign.has(group.id)) return [released(context, group, [])];
-    return [request.scope.prune ? released(context, group, await pruneSpace(context, name, held, root)) : kept(group)];
+    return [request.scope.prune ? released(context, group, await pruneSpace(context, name, state, root)) : kept(group)];
   });
   return (await Promise.all(sections)).flat();
 }

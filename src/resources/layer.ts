@@ -1,7 +1,7 @@
 import { capabilityChanges } from "../capabilities/changes.js";
 import { listed, plural, shellWord, shortId } from "../common/text.js";
 import { fileDiff } from "../core/diff.js";
-import { blocked, type Finding, notice } from "../core/plan.js";
+import { blocked, notice, type PlanItem } from "../core/plan.js";
 import type { BranchStep, CapabilityChange, FileDiff } from "../generated/plan.js";
 import type { Store } from "../git/store.js";
 import { EMPTY_TREE, type Version } from "../git/trees.js";
@@ -79,7 +79,7 @@ export function uncommittedFiles({ checkout }: Layer): string[] {
 }
 
 /** The user's own work on a layer, which wopal leaves alone. */
-export function layerNotices(target: string, layer: Layer, updateCommand: string): Finding[] {
+export function layerNotices(target: string, layer: Layer, updateCommand: string): PlanItem[] {
   const uncommitted = uncommittedFiles(layer);
   const own = layer.ownCommits.length;
   return [
@@ -87,7 +87,7 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
     uncommitted.length > 0 && notice(`${target}:edits`, `${target} has uncommitted changes: ${listed(uncommitted)}`),
     layer.baseline.heldBack &&
       notice(`${target}:behind`, `${target} was adopted as it is, behind ${layer.parent?.branch}`, updateCommand),
-  ].filter((finding) => finding !== false);
+  ].filter((item) => item !== false);
 }
 
 function explain(layer: Layer, blocker: Blocker, resolveCommand: string): [summary: string, next: string] {
@@ -144,12 +144,12 @@ export function blockedLayer(
   blocker: Blocker,
   resolveCommand: string,
   key?: string,
-): Finding {
+): PlanItem {
   return blocked(target, ...explain(layer, blocker, resolveCommand), key);
 }
 
 /** The block that has to be cleared first: the lowest among a layer and those below it. */
-export function lowestBlock(layer: Layer, ontology: string, space?: string): Finding | undefined {
+export function lowestBlock(layer: Layer, ontology: string, space?: string): PlanItem | undefined {
   const blockedOne = chainOf(layer).findLast(({ blocker }) => blocker);
   if (!blockedOne?.blocker) return undefined;
   const resolve =

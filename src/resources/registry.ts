@@ -1,16 +1,15 @@
 import { sameRepository } from "../common/source.js";
-import { type ChangeDraft, change, changeId, type Finding } from "../core/plan.js";
+import { type ChangeDraft, change, changeId, type PlanItem } from "../core/plan.js";
+import { resource } from "../core/resource.js";
 import type { SettingStep } from "../generated/plan.js";
-import { MAIN } from "../git/refs.js";
+import { MAIN } from "../git/run.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { digestOfEntry, type RegistryEntry } from "../home/registry.js";
 import { realPath } from "../host/paths.js";
 import type { PlanContext } from "./context.js";
 import { groupIds, layerChangeId } from "./ids.js";
 import { futureRemotes, type OntologySubject } from "./ontology/layers.js";
-import { resource } from "./resource.js";
-import { ROOT } from "./space/spot.js";
-import type { SpaceSubject } from "./space/subject.js";
+import { ROOT, type SpaceSubject } from "./space/subject.js";
 
 const TARGET = "registry";
 
@@ -33,7 +32,7 @@ function diffEntry(
   wanted: Wanted,
   actual: Actual,
   dependsOn: string[],
-): Finding[] {
+): PlanItem[] {
   const { file, entry } = actual;
   const isEqual = (field: string, value: Wanted[string]): boolean => {
     const present = field === "path" ? actual.path : entry?.[field];

@@ -1,5 +1,6 @@
 import { plural, shortId } from "../common/text.js";
-import { type ChangeDraft, change, changeId, type Finding } from "../core/plan.js";
+import { type ChangeDraft, change, changeId, type PlanItem } from "../core/plan.js";
+import type { Resource } from "../core/resource.js";
 import type { Change } from "../generated/plan.js";
 import { WORKTREE } from "../home/layout.js";
 import type { Layer } from "../layers/layer.js";
@@ -7,7 +8,6 @@ import type { SkillResolution } from "../layers/skills/resolve.js";
 import { blockingRules, type ScanResult, scanSummary } from "../skills/scan/scan.js";
 import { groupIds, layerChangeId } from "./ids.js";
 import type { OntologySubject } from "./ontology/layers.js";
-import type { Resource } from "./resource.js";
 import type { SpaceSubject } from "./space/subject.js";
 
 const MOST_FINDINGS_SHOWN = 20;
@@ -26,13 +26,13 @@ export function scanDetails(scan: ScanResult): Pick<Change, "details" | "scan"> 
   return { details: [`scan: ${scanSummary(scan)}`, ...lines, ...more], scan };
 }
 
-type Verdict = Omit<ChangeDraft, "target">;
+type Outcome = Omit<ChangeDraft, "target">;
 
 function outcomeOf({ installed: held }: SkillResolution): string {
   return held ? `${shortId(held.commit)} stays installed` : "it is left out";
 }
 
-function refusal(resolution: SkillResolution, commit: string, scan: ScanResult): Verdict {
+function refusal(resolution: SkillResolution, commit: string, scan: ScanResult): Outcome {
   const { skill } = resolution;
   const rules = [...skill.accept, ...blockingRules(scan)];
   return {
@@ -47,7 +47,7 @@ function arrival(
   commit: string,
   layer: Layer,
   layerChange: string,
-): Verdict {
+): Outcome {
   const moves = held && held.commit !== commit;
   const summary = `${skill.source.label} ${moves ? `${shortId(held.commit)} →` : "at"} ${shortId(commit)}`;
   if (!layer.blocker) return { action: held ? "update" : "create", summary, dependsOn: [layerChange] };
@@ -55,7 +55,7 @@ function arrival(
 }
 
 /** A skill's files come with its layer's move. Its own change has no steps, and reports the scan. */
-function diffSkills(layer: Layer, layerChange: string, prefix = ""): Finding[] {
+function diffSkills(layer: Layer, layerChange: string, prefix = ""): PlanItem[] {
   return layer.additions.skills.flatMap((resolution) => {
     const { skill, scanned, unavailable } = resolution;
     const names = {

@@ -1,8 +1,8 @@
-import { listed } from "../common/text.js";
+import { lineBreakOf, listed } from "../common/text.js";
 import { containedPath } from "../host/paths.js";
 import { type DeclaredKeys, reconcileFrontMatter } from "./front-matter.js";
 import { barePath, isTableLine, type Line, newLine, type Row, readLines, TABLE_HEAD, updatedLine } from "./table.js";
-import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, replaceRange, startOfNextLine } from "./text.js";
+import { findFrontMatter, invalid, lineNumberAt, replaceRange, startOfNextLine } from "./text.js";
 
 export type { Row };
 

@@ -1,10 +1,10 @@
 import { isMap, parseDocument, type YAMLMap } from "yaml";
 import { hasCode, messageOf } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
-import { withoutCredentials } from "../common/text.js";
+import { lineBreakOf, withoutCredentials } from "../common/text.js";
 import { isPlain, setYaml } from "../common/yaml.js";
 import { WORKTREE } from "../home/layout.js";
-import { findFrontMatter, invalid, lineBreakOf, lineNumberAt, replaceRange } from "./text.js";
+import { findFrontMatter, invalid, lineNumberAt, replaceRange } from "./text.js";
 
 export interface DeclaredKeys {
   space: string;

@@ -17,11 +17,6 @@ export function startOfNextLine(text: string, offset: number): number {
   return text.indexOf("\n", offset) + 1 || text.length;
 }
 
-/** New lines end as the file's first line does. */
-export function lineBreakOf(text: string): string {
-  return /\r?\n/.exec(text)?.[0] ?? "\n";
-}
-
 /** Where the YAML between a Markdown file's opening `---` lines lies. `end` is missing when it is never closed. */
 export function findFrontMatter(text: string): { start: number; end?: number } | undefined {
   const start = /^\s*---[ \t]*\r?\n/.exec(text)?.[0].length;

@@ -94,10 +94,16 @@ async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
     ...flags,
   });
   const scope = { ...saved.scope, frozen: flags.frozen ?? saved.scope.frozen };
-  const operation = reconciling("apply", manifest, { scope }, ({ plan }) => {
-    requireSamePlan(file, saved, plan);
-    return plan;
-  });
+  const operation = reconciling(
+    "apply",
+    manifest,
+    { scope },
+    {
+      check: (plan) => {
+        requireSamePlan(file, saved, plan);
+      },
+    },
+  );
   return converge({ ...operation, next: startAdvice }, { ...flags, yes: true });
 }
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { printable } from "../../common/text.js";
 import { stateUpdateOf } from "../../core/state-update.js";
-import { MAIN } from "../../git/refs.js";
+import { MAIN } from "../../git/run.js";
 import { loadManifest } from "../../manifest/load.js";
 import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
 import { chosenSpace, soleOntology } from "../../manifest/select.js";
@@ -51,7 +51,7 @@ function contributeOperation(
       planned = await plan({ message, include, exclude, diffs });
       return planned.plan;
     },
-    ledger: () => stateUpdateOf(manifest, planned?.ledger),
+    ledger: () => stateUpdateOf(manifest, planned?.updates),
     next: () => planned?.next,
   };
 }

@@ -127,11 +127,17 @@ const ontologyUpdateCommand = withConsentFlags(
       const update = chosenOntologies(manifest, name).map((ontology) => ontology.name);
       let movesPins = false;
       let advice: string | undefined;
-      const operation = reconciling("ontology update", manifest, { scope: {}, update }, async ({ plan }) => {
-        movesPins = plan.changes.some(({ id }) => id === LOCK_CHANGE);
-        if (movesPins) advice = await commitAdvice([manifest.lockPath], "Update the ontology");
-        return plan;
-      });
+      const operation = reconciling(
+        "ontology update",
+        manifest,
+        { scope: {}, update },
+        {
+          check: async (plan) => {
+            movesPins = plan.changes.some(({ id }) => id === LOCK_CHANGE);
+            if (movesPins) advice = await commitAdvice([manifest.lockPath], "Update the ontology");
+          },
+        },
+      );
       const report = await converge({ ...operation, next: () => advice, previews: true }, flags);
       return { ...report, exitCode: flags.detailedExitcode && movesPins ? 2 : 0 };
     }),

@@ -214,9 +214,9 @@ async function install(flags: InstallFlags, argument: string): Promise<Report> {
 
   const installation = { space, candidate, accept, scan };
   const revision = await reviseForInstall(manifest, installation, flags);
-  const operation = reconciling("skills install", revision.manifest, revision.request, (planned) =>
-    completeInstall(planned, revision, installation),
-  );
+  const operation = reconciling("skills install", revision.manifest, revision.request, {
+    revise: completeInstall(revision, installation),
+  });
   return converge(operation, flags);
 }
 
@@ -279,10 +279,11 @@ const skillsUpdateCommand = withForceFlag(
       const space = flags.space === undefined ? undefined : chosenSpace(manifest, flags.space);
       const request = { scope: { spaces: space && [space.name] }, updateSkills: chosenSkills(manifest, space, name) };
       let advice: string | undefined;
-      const operation = reconciling("skills update", manifest, request, async ({ plan }) => {
-        if (plan.changes.some(({ id }) => id === LOCK_CHANGE))
-          advice = await commitAdvice([manifest.lockPath], "Update skills");
-        return plan;
+      const operation = reconciling("skills update", manifest, request, {
+        check: async (plan) => {
+          if (plan.changes.some(({ id }) => id === LOCK_CHANGE))
+            advice = await commitAdvice([manifest.lockPath], "Update skills");
+        },
       });
       return converge({ ...operation, next: () => advice, previews: true }, { ...flags, diff: true });
     }),

@@ -121,6 +121,8 @@ export const putKind: StepKind<PutStep> = {
   },
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reversePut,
+  simulate: ({ path, after, payload = "" }, fs) =>
+    fs.set(path, after, after.kind === "file" ? Buffer.from(payload, "base64") : undefined),
 };
 
 export const moveKind: StepKind<MoveStep> = {
@@ -132,6 +134,10 @@ export const moveKind: StepKind<MoveStep> = {
     rename(from, to);
   },
   reverse: reverseMove,
+  simulate({ from, to }, fs) {
+    fs.copy(from, to);
+    fs.set(from, ABSENT);
+  },
 };
 
 export const setAsideKind: StepKind<SetAsideStep> = {
@@ -142,4 +148,5 @@ export const setAsideKind: StepKind<SetAsideStep> = {
   },
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseSetAside,
+  simulate: ({ path }, fs) => fs.set(path, ABSENT),
 };

@@ -1,4 +1,5 @@
 import type { Step } from "../../generated/plan.js";
+import type { SimulatedFs } from "../simulated-fs.js";
 import { branchKind, renameBranchKind } from "./branches.js";
 import { moveKind, putKind, setAsideKind } from "./files.js";
 import { jobKind } from "./job.js";
@@ -42,4 +43,8 @@ export function kindOf(step: Step): StepKind<Step> {
 /** A step as it may be saved or journaled: without file contents and credentials. */
 export function withoutPayload(step: Step): Step {
   return "payload" in step ? { ...step, payload: undefined } : step;
+}
+
+export function simulate(steps: Step[], fs: SimulatedFs): void {
+  for (const step of steps) kindOf(step).simulate?.(step, fs);
 }

@@ -1,9 +1,8 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
 import type { CloneStep, InitStep, InstallStep, RetireStep, TrackStep } from "../../generated/plan.js";
-import { MAIN } from "../../git/refs.js";
 import { setTracking } from "../../git/remotes.js";
 import {
   checkOutFirstCommit,
@@ -18,10 +17,11 @@ import {
   isGitFolder,
   localRefs,
 } from "../../git/repositories.js";
+import { MAIN } from "../../git/run.js";
 import { worktreesOf } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
 import { makeFolders, removeEntry, removeTree, rename } from "../../host/disk.js";
-import { ABSENT, exists, isVacant } from "../../host/files.js";
+import { ABSENT, exists, FOLDER, isVacant } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import { changedSince, REMOVED, requireAbsent, requireDirectPath, reverseSetAside } from "./files.js";
@@ -100,6 +100,7 @@ export const cloneKind: StepKind<CloneStep> = {
   },
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseClone,
+  simulate: ({ path }, fs) => fs.set(join(path, ".git"), FOLDER),
 };
 
 const reverseInstall: Reversal<InstallStep> = ({ path, main }, { fs }) =>
@@ -136,4 +137,5 @@ export const retireKind: StepKind<RetireStep> = {
   },
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseSetAside,
+  simulate: ({ path }, fs) => fs.set(path, ABSENT),
 };

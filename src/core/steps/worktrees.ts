@@ -158,4 +158,5 @@ export const detachKind: StepKind<DetachStep> = {
     if (!exists(path) && worktreeOf(admin) === path) context.setAside(admin);
   },
   reverse: reverseDetach,
+  simulate: ({ path }, fs) => fs.set(path, ABSENT),
 };

@@ -1,7 +1,7 @@
 import type { CapabilityFiles } from "../../capabilities/kinds.js";
 import type { Clone } from "../../git/clone.js";
 import { History } from "../../git/history.js";
-import { MAIN } from "../../git/refs.js";
+import { MAIN } from "../../git/run.js";
 import type { Store } from "../../git/store.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { previousBaselines } from "../baseline.js";

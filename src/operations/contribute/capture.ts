@@ -18,10 +18,10 @@ import {
   blockOn,
   type ContributeOptions,
   type ContributionPlan,
+  leftOutNotices,
   plannedTip,
   planOnly,
   spaceSourceLayer,
-  stayingBehind,
   withNotices,
 } from "./source-layer.js";
 
@@ -63,7 +63,7 @@ export async function planCapture(
   const overlay = overlayFolder(manifest, space);
   const candidates = await looseFiles(ontology.store, await ontology.store.changes(layer.baseline.tree, layer.tree));
   const own = await ownChanges(ontology.store, layer, options, [doesNotFit(overlay, candidates)]);
-  const notices = stayingBehind(from, own);
+  const notices = leftOutNotices(from, own);
   const files = own.chosen.flatMap(({ path }) => candidates.get(path) ?? []);
   if (files.length === 0)
     return planOnly(from, [notice("nothing", `${layer.branch} has nothing to capture`), ...notices]);
@@ -81,16 +81,20 @@ export async function planCapture(
     files.map(({ path }) => path),
     50,
   )}`;
-  const planned = await makePlan(revision.manifest, {
-    scope: { spaces: sharing.map(({ name }) => name) },
-    manifestEdit: revision.manifestEdit,
-    overlayEdits: [{ folder: overlay, summary, removed: [], files }],
-    extensions: plannedTip(from),
-    diffs: options.diffs,
-  });
+  const planned = await makePlan(
+    revision.manifest,
+    {
+      scope: { spaces: sharing.map(({ name }) => name) },
+      manifestEdit: revision.manifestEdit,
+      overlayEdits: [{ folder: overlay, summary, removed: [], files }],
+      extensions: plannedTip(from),
+      diffs: options.diffs,
+    },
+    (sections) => withNotices(sections, from, notices),
+  );
   const next = await commitAdvice(
     revision.manifestEdit ? [overlay, manifest.path] : [overlay],
     options.message ?? defaultMessage(own.chosen),
   );
-  return { ...withNotices(planned, from, notices), next };
+  return { ...planned, next };
 }

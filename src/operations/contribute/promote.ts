@@ -1,6 +1,7 @@
 import { hasCode, WopalError } from "../../common/errors.js";
 import { listed, plural } from "../../common/text.js";
-import { type Finding, notice } from "../../core/plan.js";
+import type { AssembledPlan } from "../../core/plan.js";
+import { change, notice, type PlanItem } from "../../core/plan.js";
 import { cherryPick } from "../../git/merge.js";
 import { coveredBy } from "../../git/sparse.js";
 import type { TreeChange } from "../../git/trees.js";
@@ -8,24 +9,25 @@ import { authorOf, commitAs, defaultMessage } from "../../layers/author.js";
 import { chainOf, type Layer } from "../../layers/layer.js";
 import { type ExclusionRule, isAddition, isUnknownTo, ownChanges } from "../../layers/own-changes.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
-import { makePlan, type Planned } from "../../planner/plan.js";
-import { layerChangeId } from "../../resources/ids.js";
+import { makePlan } from "../../planner/plan.js";
+import type { Section } from "../../planner/sections.js";
+import { groupIds } from "../../resources/ids.js";
 import {
   blockOn,
   type ContributeOptions,
   conflictWith,
   fileLines,
+  leftOutNotices,
   plannedTip,
   planOnly,
   type SourceLayer,
   spaceSourceLayer,
-  stayingBehind,
   typeSourceLayer,
   withNotices,
 } from "./source-layer.js";
 
 /** A published type that has its own version of a file does not take main's, so there the change stays an own one. */
-async function stillOwn({ sections }: Planned, from: SourceLayer, given: TreeChange[]): Promise<Finding[]> {
+async function stillOwn(sections: Section[], from: SourceLayer, given: TreeChange[]): Promise<PlanItem[]> {
   const { ontology, space } = sections.find(({ group }) => group.id === from.group.id) ?? {};
   const layer =
     space?.layer ?? [...(ontology?.layers.values() ?? [])].find(({ branch }) => branch === from.layer.branch);
@@ -37,7 +39,7 @@ async function stillOwn({ sections }: Planned, from: SourceLayer, given: TreeCha
 }
 
 /** A space checks out its own files whatever its archetype lists, and that ends when they are no longer its own. */
-function unlisted({ sections }: Planned, from: SourceLayer, given: TreeChange[]): Finding[] {
+function unlisted(sections: Section[], from: SourceLayer, given: TreeChange[]): PlanItem[] {
   const added = given.filter(({ before }) => !before).map(({ path }) => path);
   return sections.flatMap(({ group, space }) => {
     if (!space?.selection || !chainOf(space.layer).some(({ branch }) => branch === from.layer.branch)) return [];
@@ -49,7 +51,7 @@ function unlisted({ sections }: Planned, from: SourceLayer, given: TreeChange[])
   });
 }
 
-/** The archetypes were sound at the first look, so the fault is the contribution's, and so is the way out. */
+/** The archetypes were valid in the first pass, so the fault is the contribution's, and so is the way out. */
 function refuseBrokenArchetype(error: unknown): never {
   if (!(error instanceof WopalError && hasCode(error, "ARCHETYPE_INVALID"))) throw error;
   const next = "Commit a change to that archetype too, or leave out what breaks it with --exclude.";
@@ -57,13 +59,13 @@ function refuseBrokenArchetype(error: unknown): never {
   throw new WopalError(error.code, problems, { cause: error });
 }
 
-/** Commits the giver's own changes on a layer below it, and carries every layer above that one. */
+/** Commits the source layer's own changes on a layer below it, and carries every layer above that one. */
 async function promote(
   from: SourceLayer,
   receiver: Layer,
   options: ContributeOptions,
   objections: ExclusionRule[] = [],
-): Promise<Planned> {
+): Promise<AssembledPlan> {
   const block = blockOn(from);
   if (block) return planOnly(from, [block]);
   const { ontology, layer, scope } = from;
@@ -73,7 +75,7 @@ async function promote(
     await isUnknownTo(store, receiver.tree, receiver.branch),
     ...objections,
   ]);
-  const notices = stayingBehind(from, own);
+  const notices = leftOutNotices(from, own);
 
   const { tree, conflicts } = await cherryPick(ontology, layer.baseline.tree, own.chosen, receiver.tree);
   if (conflicts.length > 0)
@@ -89,15 +91,18 @@ async function promote(
   const commit = await commitAs(ontology, await authorOf(ontology, layer), tree, [receiver.tip], message);
   const { name } = ontology.ontology;
   const extensions = [{ ontology: name, branch: receiver.branch, commit }, ...plannedTip(from)];
-  const planned = await makePlan(manifest, { scope, extensions, diffs: options.diffs }).catch(refuseBrokenArchetype);
-
-  const taking = planned.plan.changes.find(({ id }) => id === layerChangeId(name, receiver.branch));
-  if (taking && taking.action !== "blocked") {
-    taking.summary = `takes ${plural(changes.length, "file")} from ${layer.branch}: ${message.split("\n")[0]}`;
-    taking.details = fileLines(changes);
-  }
-  const aftermath = [...(await stillOwn(planned, from, own.chosen)), ...unlisted(planned, from, own.chosen)];
-  return withNotices(planned, from, [...notices, ...aftermath]);
+  const summary = `takes ${plural(changes.length, "file")} from ${layer.branch}: ${message.split("\n")[0]}`;
+  const describe = (item: PlanItem): PlanItem =>
+    "change" in item && item.change.target === receiver.branch && item.change.action !== "blocked"
+      ? change({ ...item.change, summary, details: fileLines(changes) })
+      : item;
+  return makePlan(manifest, { scope, extensions, diffs: options.diffs }, async (sections) => {
+    const effects = [...(await stillOwn(sections, from, own.chosen)), ...unlisted(sections, from, own.chosen)];
+    const described = sections.map((section) =>
+      section.group.id === groupIds.ontology(name) ? { ...section, items: section.items.map(describe) } : section,
+    );
+    return withNotices(described, from, [...notices, ...effects]);
+  }).catch(refuseBrokenArchetype);
 }
 
 /** The plan of `space contribute`. */
@@ -105,7 +110,7 @@ export async function planSpaceContribution(
   manifest: Manifest,
   space: Space,
   options: ContributeOptions,
-): Promise<Planned> {
+): Promise<AssembledPlan> {
   const from = await spaceSourceLayer(manifest, space, { receivingType: space.type });
   return promote(from, from.layer.parent as Layer, options);
 }
@@ -116,7 +121,7 @@ export async function planPromotion(
   ontology: Ontology,
   type: string,
   options: ContributeOptions,
-): Promise<Planned> {
+): Promise<AssembledPlan> {
   const from = await typeSourceLayer(manifest, ontology, type);
   const { main, store } = from.ontology;
   if (from.layer === main) {

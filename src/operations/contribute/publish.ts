@@ -1,7 +1,7 @@
 import { messageOf, WopalError } from "../../common/errors.js";
 import { hostedRepository } from "../../common/source.js";
 import { plural, shellWord } from "../../common/text.js";
-import { type ChangeDraft, change, changeId, type Finding, notice } from "../../core/plan.js";
+import { type ChangeDraft, change, changeId, notice, type PlanItem } from "../../core/plan.js";
 import { comparePage, findPullRequest, isGitHub, type PullRequestRoute } from "../../git/github.js";
 import { authorOf, defaultMessage } from "../../layers/author.js";
 import { type ExclusionRule, isAddition, isUnknownTo, ownChanges } from "../../layers/own-changes.js";
@@ -14,9 +14,9 @@ import {
   type ContributionPlan,
   conflictWith,
   fileLines,
+  leftOutNotices,
   planOnly,
   type SourceLayer,
-  stayingBehind,
   typeSourceLayer,
 } from "./source-layer.js";
 
@@ -32,7 +32,7 @@ interface Submission {
 }
 
 interface Review {
-  findings: Finding[];
+  items: PlanItem[];
   /** What is left for the user to do. */
   next?: string;
   /** Where gh can be asked for the pull request. */
@@ -48,7 +48,7 @@ function routeOf({ ontology: { source, fork = source }, branch, base }: Submissi
 }
 
 function byHand(reason: string, next: string): Review {
-  return { findings: [notice(KEY, `wopal cannot open the pull request: ${reason}`, next)], next };
+  return { items: [notice(KEY, `wopal cannot open the pull request: ${reason}`, next)], next };
 }
 
 /** Opens a pull request for a branch that has none. Where gh cannot, the user is told how. */
@@ -61,10 +61,9 @@ export async function planReview(submission: Submission): Promise<Review> {
   }
   const found = await findPullRequest(route).catch(messageOf);
   if (typeof found === "string") return byHand(found, `Open the pull request at ${comparePage(route)}`);
-  if (found?.state === "OPEN") return { findings: [notice(KEY, `the pull request is open: ${found.url}`)], route };
+  if (found?.state === "OPEN") return { items: [notice(KEY, `the pull request is open: ${found.url}`)], route };
   // One that was turned down is not opened again with nothing new in it.
-  if (found?.state === "CLOSED" && !push)
-    return { findings: [notice(KEY, `the pull request was closed: ${found.url}`)] };
+  if (found?.state === "CLOSED" && !push) return { items: [notice(KEY, `the pull request was closed: ${found.url}`)] };
 
   const [title = "", ...body] = message.split("\n");
   const opened = change({
@@ -75,7 +74,7 @@ export async function planReview(submission: Submission): Promise<Review> {
     dependsOn: push ? [push] : [],
     steps: [{ kind: "pull-request", ...route, title, body: body.join("\n").trim() }],
   });
-  return { findings: [opened], route };
+  return { items: [opened], route };
 }
 
 export interface Publication extends ContributionPlan {
@@ -151,8 +150,8 @@ export async function planPublication(
     layer !== planned.main &&
     `that comes from main, so promote it, then contribute with --type ${COMMON_TYPE}`;
   const own = await ownChanges(store, layer, options, [await isAddition(store, layer), isMains, isUnpublished]);
-  const notices = stayingBehind(from, own);
-  const nothing = (to: string): Finding => notice("nothing", `${layer.branch} has nothing new for ${to}`);
+  const notices = leftOutNotices(from, own);
+  const nothing = (to: string): PlanItem => notice("nothing", `${layer.branch} has nothing new for ${to}`);
   if (own.chosen.length === 0) return planOnly(from, [nothing(theirs), ...notices]);
 
   const author = await authorOf(planned, layer);
@@ -172,8 +171,8 @@ export async function planPublication(
   if (changes.length === 0 && !proposal.isOpen) return planOnly(from, [nothing(theirs), ...notices]);
   const message = options.message ?? defaultMessage(changes.length > 0 ? changes : own.chosen);
   const push = changes.length > 0 ? changeId(from.group.id, branch) : undefined;
-  const { findings, ...review } = await planReview({ ontology, branch, base, message, push });
-  if (!push) return { ...planOnly(from, [nothing(branch), ...findings, ...notices]), ...review, branch };
+  const { items, ...review } = await planReview({ ontology, branch, base, message, push });
+  if (!push) return { ...planOnly(from, [nothing(branch), ...items, ...notices]), ...review, branch };
 
   const commit = await commitProposal(planned, author, proposal, layer, message);
   const { url, secretUrl: payload } = remote;
@@ -184,5 +183,5 @@ export async function planPublication(
     ...(await contentsOf(from, proposal, options.diffs)),
     steps: [{ kind: "push", repo: clone.path, cache: store.cache.path, url, payload, branch, commit }],
   });
-  return { ...planOnly(from, [pushing, ...findings, ...notices]), ...review, branch };
+  return { ...planOnly(from, [pushing, ...items, ...notices]), ...review, branch };
 }

@@ -1,6 +1,7 @@
 import { WopalError } from "../../common/errors.js";
 import { didYouMean, listed } from "../../common/text.js";
-import { blocked, draftsIn, type Finding, notice } from "../../core/plan.js";
+import type { AssembledPlan } from "../../core/plan.js";
+import { assemble, blocked, draftsIn, notice, type PlanItem } from "../../core/plan.js";
 import type { Group, PlanScope } from "../../generated/plan.js";
 import type { TreeChange } from "../../git/trees.js";
 import { typeBranch } from "../../layers/branches.js";
@@ -9,23 +10,23 @@ import type { Layer } from "../../layers/layer.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import type { FileFilter, OwnChanges } from "../../layers/own-changes.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
-import { assemble, makePlan, type Planned } from "../../planner/plan.js";
+import { makePlan } from "../../planner/plan.js";
 import type { Section } from "../../planner/sections.js";
 import { groupIds } from "../../resources/ids.js";
 import { lowestBlock, uncommittedFiles } from "../../resources/layer.js";
 
-/** What the user asks of a command that hands own changes on. */
+/** What the user asks of a command that contributes own changes. */
 export interface ContributeOptions extends FileFilter {
   message?: string;
   diffs: boolean;
 }
 
 /** Such a command's plan, and what to do once it has been applied. */
-export interface ContributionPlan extends Planned {
+export interface ContributionPlan extends AssembledPlan {
   next?: string;
 }
 
-/** The layer whose own changes are handed on, as it stands once the manifest is applied. */
+/** The layer whose own changes are contributed, as it stands once the manifest is applied. */
 export interface SourceLayer {
   ontology: PlannedOntology;
   layer: Layer;
@@ -36,7 +37,7 @@ export interface SourceLayer {
 
 /** Ends a command whose space or ontology cannot be planned at all, with the plan's own words. */
 function unplannable(section: Section | undefined): WopalError {
-  const changes = draftsIn(section?.findings ?? []);
+  const changes = draftsIn(section?.items ?? []);
   const place = `${section?.group.kind} ${section?.group.name}`;
   return new WopalError(
     "BLOCKED",
@@ -54,7 +55,7 @@ async function sectionOf(
 }
 
 /** Every space that a change to this ontology may reach. */
-function reachOf({ spaces }: Manifest, ontology: string): PlanScope {
+function affectedSpaces({ spaces }: Manifest, ontology: string): PlanScope {
   const names = spaces.filter((space) => space.ontology === ontology && !space.skipped).map(({ name }) => name);
   return names.length > 0 ? { spaces: names } : {};
 }
@@ -67,11 +68,11 @@ export async function spaceSourceLayer(
   const section = await sectionOf(manifest, { spaces: [name] }, groupIds.space(name), options);
   if (!section?.space) throw unplannable(section);
   const { space, group } = section;
-  return { ontology: space.ontology, layer: space.layer, group, scope: reachOf(manifest, ontology) };
+  return { ontology: space.ontology, layer: space.layer, group, scope: affectedSpaces(manifest, ontology) };
 }
 
 export async function typeSourceLayer(manifest: Manifest, { name }: Ontology, type: string): Promise<SourceLayer> {
-  const scope = reachOf(manifest, name);
+  const scope = affectedSpaces(manifest, name);
   const section = await sectionOf(manifest, scope, groupIds.ontology(name));
   if (!section?.ontology) throw unplannable(section);
   const { ontology, group } = section;
@@ -86,18 +87,18 @@ export async function typeSourceLayer(manifest: Manifest, { name }: Ontology, ty
   });
 }
 
-/** The lowest block among the giver and the layers below it. Until it is cleared, its own changes are not settled. */
-export function blockOn({ layer, group, ontology }: SourceLayer): Finding | undefined {
+/** The lowest block among the source layer and the layers below it. Until it is cleared, its own changes are not settled. */
+export function blockOn({ layer, group, ontology }: SourceLayer): PlanItem | undefined {
   return lowestBlock(layer, ontology.ontology.name, group.kind === "space" ? group.name : undefined);
 }
 
-export function conflictWith(target: string, { layer }: SourceLayer, files: string[], wayOut: string): Finding {
+export function conflictWith(target: string, { layer }: SourceLayer, files: string[], wayOut: string): PlanItem {
   const summary = `${layer.branch} and ${target} both change ${listed(files, 10)}`;
   return blocked(target, summary, `${wayOut}, or leave that out with --exclude.`);
 }
 
-/** Names all that the user might have expected to travel, and that does not. */
-export function stayingBehind({ layer }: SourceLayer, { leftOut, unmatched }: OwnChanges): Finding[] {
+/** Notices for what the user might expect in the contribution, and that is left out. */
+export function leftOutNotices({ layer }: SourceLayer, { leftOut, unmatched }: OwnChanges): PlanItem[] {
   const uncommitted = uncommittedFiles(layer);
   return [
     ...[...leftOut].map(([reason, paths], index) =>
@@ -117,7 +118,7 @@ export function fileLines(changes: TreeChange[]): string[] {
   return changes.map(({ path, before, after }) => `${!before ? "A" : after ? "M" : "D"} ${path}`);
 }
 
-/** Keeps the giver where the first look put it, so that an update that is due is not merged twice. */
+/** Reuses the source layer's tip from the first pass, so that an update that is due is not merged twice. */
 export function plannedTip({
   ontology,
   layer: { branch, before, tip },
@@ -125,13 +126,14 @@ export function plannedTip({
   return tip === before ? [] : [{ ontology: ontology.ontology.name, branch, commit: tip }];
 }
 
-/** A plan of these findings alone: what else differs from the manifest is left to `apply`. */
-export function planOnly({ ontology: { manifest }, group }: SourceLayer, findings: Finding[]): Planned {
-  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group, findings }]);
+/** A plan of these items alone: what else differs from the manifest is left to `apply`. */
+export function planOnly({ ontology: { manifest }, group }: SourceLayer, items: PlanItem[]): AssembledPlan {
+  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group, items }]);
 }
 
-/** A plan with more notices about the giver. */
-export function withNotices(planned: Planned, from: SourceLayer, findings: Finding[]): Planned {
-  const notices = [...planOnly(from, findings).plan.notices, ...planned.plan.notices];
-  return { ...planned, plan: { ...planned.plan, notices } };
+/** The sections with more notices about the source layer. */
+export function withNotices(sections: Section[], { group }: SourceLayer, notices: PlanItem[]): Section[] {
+  return sections.map((section) =>
+    section.group.id === group.id ? { ...section, items: [...notices, ...section.items] } : section,
+  );
 }

@@ -1,7 +1,7 @@
 import type { TypeConfig } from "../../generated/manifest.js";
 import type { Clone } from "../../git/clone.js";
 import { revList } from "../../git/commits.js";
-import { MAIN } from "../../git/refs.js";
+import { MAIN } from "../../git/run.js";
 import { installedArchetypes } from "../../layers/archetypes.js";
 import { typeBranch, typesAmong } from "../../layers/branches.js";
 import { COMMON_TYPE } from "../../manifest/model.js";

@@ -1,8 +1,7 @@
 import { dirname, relative, sep } from "node:path";
 import type { Source } from "../../common/source.js";
-import { change, changeId, type Finding } from "../../core/plan.js";
+import { change, changeId, type PlanItem } from "../../core/plan.js";
 import type { SkillConfig } from "../../generated/manifest.js";
-import type { Plan } from "../../generated/plan.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../../git/trees.js";
 import { WORKTREE } from "../../home/layout.js";
 import { displayPath, isWithin } from "../../host/paths.js";
@@ -10,9 +9,9 @@ import { isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import { type DeclaredSkill, declaredSkills, type Manifest, type Space, skillLockKey } from "../../manifest/model.js";
-import { assemble, type Planned } from "../../planner/plan.js";
+import type { Revise } from "../../planner/plan.js";
 import { groupIds, LOCK_CHANGE } from "../../resources/ids.js";
-import { overlayChanges } from "../../resources/manifest/files.js";
+import { overlayKey } from "../../resources/manifest/files.js";
 import { scanDetails } from "../../resources/skills.js";
 import { isInstallable } from "../../skills/contents.js";
 import { INBOX } from "../../skills/inbox.js";
@@ -110,28 +109,27 @@ export function reviseForInstall(
   return published ? declaring(manifest, installation, published, flags) : copying(manifest, installation, flags);
 }
 
-export function discardDownload(folder: string, name: string, summary: string, dependsOn?: string[]): Finding {
+export function discardDownload(folder: string, name: string, summary: string, dependsOn?: string[]): PlanItem {
   const steps = [{ kind: "set-aside" as const, path: folder }];
   return change({ target: `${INBOX}/${name}`, action: "remove", summary, dependsOn, steps });
 }
 
 /** Adds to the plan the scan of a copy, and clears the download from the INBOX once the skill is in place. */
-export function completeInstall(
-  { plan, sections }: Planned,
-  { request }: SkillRevision,
-  { space, candidate, scan }: Installation,
-): Plan {
+export function completeInstall({ request }: SkillRevision, { space, candidate, scan }: Installation): Revise {
   const { name, download, published } = candidate;
   const group = groupIds.space(space.name);
-  const copies = published ? [] : overlayChanges(request);
-  const section = sections.find((candidate) => candidate.group.id === group);
-  if (download && section?.space && !section.space.layer.blocker) {
-    const needed = [changeId(group, WORKTREE), LOCK_CHANGE, ...copies];
-    section.findings.push(discardDownload(download, name, "installed, so the download goes to the backup", needed));
-  }
-  const { changes } = assemble(plan, sections).plan;
-  return {
-    ...plan,
-    changes: changes.map((made) => (copies.includes(made.id) ? { ...made, ...scanDetails(scan) } : made)),
-  };
+  const copies = published ? [] : (request.overlayEdits ?? []).map(overlayKey);
+  const withScan = (item: PlanItem): PlanItem =>
+    "change" in item && copies.includes(item.change.key ?? "")
+      ? change({ ...item.change, ...scanDetails(scan) })
+      : item;
+  return (sections) =>
+    sections.map((section) => {
+      const items = section.items.map(withScan);
+      if (download && section.group.id === group && section.space && !section.space.layer.blocker) {
+        const needed = [changeId(group, WORKTREE), LOCK_CHANGE];
+        items.push(discardDownload(download, name, "installed, so the download goes to the backup", needed));
+      }
+      return { ...section, items };
+    });
 }

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { WopalError } from "../../common/errors.js";
 import { didYouMean, shellWord } from "../../common/text.js";
+import { assemble } from "../../core/plan.js";
 import type { Plan } from "../../generated/plan.js";
 import { WORKTREE } from "../../home/layout.js";
 import { listFolder } from "../../host/files.js";
 import { realPath } from "../../host/paths.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import { type Manifest, type Space, skillsReaching } from "../../manifest/model.js";
-import { assemble } from "../../planner/plan.js";
 import { spaceGroup } from "../../planner/sections.js";
 import { INBOX } from "../../skills/inbox.js";
 import { discardDownload } from "./install.js";
@@ -55,7 +55,7 @@ function notRemovable(manifest: Manifest, space: Space, name: string): WopalErro
 export function planDiscard(manifest: Manifest, space: Space, name: string): Plan {
   const inbox = realPath(join(space.path, INBOX));
   if (!listFolder(inbox).includes(name)) throw notRemovable(manifest, space, name);
-  const findings = [discardDownload(join(inbox, name), name, "goes to the backup")];
-  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group: spaceGroup(space), findings }])
+  const items = [discardDownload(join(inbox, name), name, "goes to the backup")];
+  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group: spaceGroup(space), items }])
     .plan;
 }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { hasCode, type WopalError } from "../../common/errors.js";
 import { cadence, timeSpan, withoutCredentials } from "../../common/text.js";
 import { fileDiff } from "../../core/diff.js";
-import { blocked, change, type Finding, notice } from "../../core/plan.js";
+import { blocked, change, notice, type PlanItem } from "../../core/plan.js";
 import type { InstalledJob, JobStep, SchedulerName } from "../../generated/plan.js";
 import type { JobRecord } from "../../generated/state.js";
 import { statOf } from "../../host/files.js";
@@ -30,20 +30,25 @@ export function deadPath({ wopal }: JobRecord): string | undefined {
  * The job that this machine should have, if it has a scheduler. Whatever is on record and still works is kept,
  * so that another terminal, another copy of wopal and the job's own bare environment all want the same.
  */
-export async function wantedJob(manifest: Manifest, drift: Drift, held?: JobRecord): Promise<JobRecord | undefined> {
+export async function wantedJob(
+  manifest: Manifest,
+  drift: Drift,
+  recorded?: JobRecord,
+): Promise<JobRecord | undefined> {
   const id = manifestId(manifest);
-  const scheduler = held && canReach(held.scheduler) ? held.scheduler : await chooseScheduler(id);
+  const scheduler = recorded && canReach(recorded.scheduler) ? recorded.scheduler : await chooseScheduler(id);
   if (!scheduler) return undefined;
 
   const notifier = drift.notify?.slice(0, 1).filter((program) => !isAbsolute(program)) ?? [];
   const needed = ["git", programOf(scheduler), ...notifier].filter((name) => findProgram(name));
-  const keepsPath = held?.searchPath !== undefined && needed.every((name) => findProgram(name, held.searchPath));
+  const keepsPath =
+    recorded?.searchPath !== undefined && needed.every((name) => findProgram(name, recorded.searchPath));
   const holdsToken = drift.notify?.some((word) => withoutCredentials(word) !== word);
   return {
     id,
     scheduler,
-    wopal: held && !deadPath(held) ? held.wopal : ownCommand(),
-    searchPath: keepsPath && !deadPath(held) ? held.searchPath : searchPathFor([...needed, ...HELPERS]),
+    wopal: recorded && !deadPath(recorded) ? recorded.wopal : ownCommand(),
+    searchPath: keepsPath && !deadPath(recorded) ? recorded.searchPath : searchPathFor([...needed, ...HELPERS]),
     everyMinutes: actualMinutes(scheduler, drift.everyMinutes),
     since: new Date().toISOString(),
     notify: holdsToken ? undefined : drift.notify,
@@ -72,13 +77,13 @@ interface Actual {
   wanted?: Observed;
   /** Jobs on record that are not the wanted one: no longer declared, or of a manifest or home that moved. */
   former: Observed[];
-  held?: JobRecord;
+  recorded?: JobRecord;
   canNotify: boolean;
 }
 
 /** `job` is for the state. */
-interface Verdict {
-  findings: Finding[];
+interface JobPlan {
+  items: PlanItem[];
   job?: JobRecord;
 }
 
@@ -93,15 +98,15 @@ function canRun([program = ""]: string[], searchPath?: string): boolean {
 }
 
 async function observe({ manifest, states: holdings, orphaned }: PlanContext, drift?: Drift): Promise<Actual> {
-  const held = holdings.get(groupIds.drift)?.job;
-  const job = drift && (await wantedJob(manifest, drift, held));
-  const former = [held ?? [], orphaned.get(groupIds.drift)?.job ?? []]
+  const recorded = holdings.get(groupIds.drift)?.job;
+  const job = drift && (await wantedJob(manifest, drift, recorded));
+  const former = [recorded ?? [], orphaned.get(groupIds.drift)?.job ?? []]
     .flat()
     .filter(({ id, scheduler }) => (id !== job?.id || scheduler !== job.scheduler) && canReach(scheduler));
   return {
     wanted: job && (await look(job)),
     former: await Promise.all(former.map(look)),
-    held,
+    recorded,
     canNotify: !drift?.notify || canRun(drift.notify, job?.searchPath),
   };
 }
@@ -110,48 +115,52 @@ function jobStep({ job: { scheduler, id }, installed }: Observed, after?: Instal
   return { kind: "job", scheduler, id, before: installed, after };
 }
 
-function removal(former: Observed): Finding {
+function removal(former: Observed): PlanItem {
   const { scheduler, id } = former.job;
   const summary = `remove wopal-${id} from ${scheduler}`;
   return change({ key: `${JOB}:${id}`, target: JOB, action: "remove", summary, steps: [jobStep(former)] });
 }
 
-function describe({ job, installed }: Observed, drift: Drift, held?: JobRecord): string {
-  const dead = installed && held && deadPath(held);
+function describe({ job, installed }: Observed, drift: Drift, recorded?: JobRecord): string {
+  const dead = installed && recorded && deadPath(recorded);
   const reason = dead ? `${displayPath(dead)} is gone; ` : installed?.enabled === false ? "it was turned off; " : "";
   const work = drift.heal ? "pull, apply without asking (runs code) and check" : "check";
   const rounded = job.everyMinutes === drift.everyMinutes ? "" : `, which cannot keep ${timeSpan(drift.everyMinutes)}`;
   return `${reason}${work} ${cadence(job.everyMinutes)} with ${job.scheduler}${rounded}`;
 }
 
-function diffJob({ manifest }: PlanContext, drift: Drift, wanted: Observed, held?: JobRecord): Verdict {
+function diffJob({ manifest }: PlanContext, drift: Drift, wanted: Observed, recorded?: JobRecord): JobPlan {
   const { job, installed } = wanted;
   const { parts, enabled } = renderJob(job.scheduler, jobOf(manifest, job));
   if (isDeepStrictEqual(installed, { parts, enabled }))
-    return { findings: [], job: { ...job, since: held?.since ?? job.since } };
+    return { items: [], job: { ...job, since: recorded?.since ?? job.since } };
   const diffs = Object.entries(parts)
     .filter(([kind, text]) => installed?.parts[kind] !== text)
     .map(([kind, text]) => fileDiff(kind, Buffer.from(installed?.parts[kind] ?? ""), Buffer.from(text)));
-  const summary = describe(wanted, drift, held);
+  const summary = describe(wanted, drift, recorded);
   const steps = [jobStep(wanted, { parts, enabled })];
-  return { findings: [change({ target: JOB, action: installed ? "update" : "create", summary, diffs, steps })], job };
+  return { items: [change({ target: JOB, action: installed ? "update" : "create", summary, diffs, steps })], job };
 }
 
-function diff(context: PlanContext, drift: Drift | undefined, { wanted, former, held, canNotify }: Actual): Verdict {
+function diff(
+  context: PlanContext,
+  drift: Drift | undefined,
+  { wanted, former, recorded, canNotify }: Actual,
+): JobPlan {
   const removals = former.filter(({ installed }) => installed).map(removal);
-  if (!drift) return { findings: removals };
+  if (!drift) return { items: removals };
   if (!wanted) {
     const next = "Install cron, or leave this machine out with `drift.when`.";
-    return { findings: [blocked(JOB, "this machine has neither a systemd user session nor cron", next)] };
+    return { items: [blocked(JOB, "this machine has neither a systemd user session nor cron", next)] };
   }
-  const { findings, job } = diffJob(context, drift, wanted, held);
+  const { items, job } = diffJob(context, drift, wanted, recorded);
   const silent = `the job cannot run ${displayPath(drift.notify?.[0] ?? "")}, so it notifies nobody`;
   const notices = canNotify ? [] : [notice("notify", silent, "Install that program, or make it executable.")];
-  return { findings: [...removals, ...findings, ...notices], job };
+  return { items: [...removals, ...items, ...notices], job };
 }
 
 /** `drift`: one scheduled job for the manifest. Trouble with the scheduler holds up nothing else. */
-export async function driftJob(context: PlanContext): Promise<Verdict> {
+export async function driftJob(context: PlanContext): Promise<JobPlan> {
   const drift = context.manifest.drift?.skipped ? undefined : context.manifest.drift;
   try {
     return diff(context, drift, await observe(context, drift));
@@ -159,6 +168,6 @@ export async function driftJob(context: PlanContext): Promise<Verdict> {
     if (!hasCode(error, "JOB_INVALID", "SCHEDULER_FAILED", "PROGRAM_FAILED")) throw error;
     const { code, message, suggestion } = error as WopalError;
     const next = suggestion || "Make sure that the scheduler works, then run the command again.";
-    return { findings: [blocked(JOB, message, next, code === "JOB_INVALID" ? JOB : UNREADABLE_JOB)] };
+    return { items: [blocked(JOB, message, next, code === "JOB_INVALID" ? JOB : UNREADABLE_JOB)] };
   }
 }

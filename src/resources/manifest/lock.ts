@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { WopalError } from "../../common/errors.js";
 import { listed, shortId } from "../../common/text.js";
-import { change, type Finding } from "../../core/plan.js";
-import { putFile } from "../../core/steps/files.js";
+import type { WholeFile } from "../../core/files/desired.js";
+import { desire, type PlanItem } from "../../core/plan.js";
 import type { Lock } from "../../generated/lock.js";
+import { realPath } from "../../host/paths.js";
 import { typeBranch } from "../../layers/branches.js";
 import { serializeLock } from "../../manifest/lock.js";
 import { declaredSkills } from "../../manifest/model.js";
-import { resource } from "../resource.js";
-import { type ManifestSubject, type ObservedFile, observeFile } from "./files.js";
+import type { ManifestSubject } from "./files.js";
 
 /** A declared skill that this plan leaves out keeps its pin. */
 function skillPins({ context: { manifest, lock }, ontologies, spaces }: ManifestSubject): Lock["skills"] {
@@ -58,7 +58,8 @@ function describe(before: Lock, after: Lock): string {
   return parts.filter(Boolean).join("; ") || "follows the manifest";
 }
 
-function diffLock(subject: ManifestSubject, file: ObservedFile): Finding[] {
+/** `wopal.lock`. */
+export function lockFile(subject: ManifestSubject): PlanItem[] {
   const { manifest, lock, request } = subject.context;
   const wanted = wantedLock(subject);
   const text = serializeLock(wanted);
@@ -71,10 +72,6 @@ function diffLock(subject: ManifestSubject, file: ObservedFile): Finding[] {
       next: "Run `wopal apply` without --frozen, and commit the lock.",
     });
   }
-  const action = file.content ? "update" : "create";
-  const steps = [putFile(file.path, file.entry, text)];
-  return [change({ key: "lock", target: basename(manifest.lockPath), action, summary, steps })];
+  const file: WholeFile = { path: realPath(manifest.lockPath), policy: "managed", content: text };
+  return [desire("the lock", file, { key: "lock", target: basename(manifest.lockPath), summary, noDiffs: true })];
 }
-
-/** `wopal.lock`. */
-export const lockFile = resource(({ context }: ManifestSubject) => observeFile(context.manifest.lockPath), diffLock);

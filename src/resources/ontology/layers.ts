@@ -1,10 +1,12 @@
 import type { Source } from "../../common/source.js";
 import { shellWord, withoutCredentials } from "../../common/text.js";
-import { blocked, change, type Finding } from "../../core/plan.js";
+import type { FileScope } from "../../core/files/inspect.js";
+import { blocked, change, type PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
 import type { RemoteStep, Step, TrackStep } from "../../generated/plan.js";
 import { type Clone, isAddressOf } from "../../git/clone.js";
-import { MAIN } from "../../git/refs.js";
 import { plannedAddress } from "../../git/remotes.js";
+import { MAIN } from "../../git/run.js";
 import { displayPath } from "../../host/paths.js";
 import type { OntologyContext } from "../../layers/context.js";
 import type { Layer } from "../../layers/layer.js";
@@ -20,17 +22,17 @@ import {
   moveSummary,
   observeLayerContents,
 } from "../layer.js";
-import { resource } from "../resource.js";
 
 export interface OntologySubject extends PlannedOntology {
   context: PlanContext;
+  files: FileScope;
 }
 
 const CLONE = "clone";
 const REMOTES = "remotes";
 
 /** Why nothing can be planned for an ontology, if so. */
-export function unusableClone({ foreign }: PlanContext, { ontology, clone }: OntologyContext): Finding | undefined {
+export function unusableClone({ foreign }: PlanContext, { ontology, clone }: OntologyContext): PlanItem | undefined {
   const place = displayPath(clone.path);
   const other = foreign.get(groupIds.ontology(ontology.name));
   if (other && !isAddressOf(ontology.source, other.source)) {
@@ -109,7 +111,7 @@ async function observe(subject: OntologySubject): Promise<Actual> {
   };
 }
 
-function diffRemotes(subject: OntologySubject, track: TrackStep[]): Finding[] {
+function diffRemotes(subject: OntologySubject, track: TrackStep[]): PlanItem[] {
   const steps = subject.clone.state === "present" ? remoteSteps(subject) : [];
   if (steps.length === 0) return [];
   const summary = steps.map(({ name, after }) => (after ? `${name} → ${after}` : `drops ${name}`)).join(", ");
@@ -134,12 +136,12 @@ function stepsOf(subject: OntologySubject, layer: Layer, track: TrackStep[]): St
   ];
 }
 
-function diff(subject: OntologySubject, { layers, track }: Actual): Finding[] {
+function diff(subject: OntologySubject, { layers, track }: Actual): PlanItem[] {
   const { name } = subject.ontology;
-  const remoteFindings = diffRemotes(subject, track);
+  const remoteItems = diffRemotes(subject, track);
   const [firstToMove] = layers.find(([{ before, tip, blocker }]) => tip !== before && !blocker) ?? [];
 
-  const diffLayer = ([layer, contents]: [Layer, LayerContents]): Finding[] => {
+  const diffLayer = ([layer, contents]: [Layer, LayerContents]): PlanItem[] => {
     const { branch, parent, before, tip, blocker } = layer;
     const notices = layerNotices(branch, layer, `wopal ontology update ${shellWord(name)}`);
     if (blocker) return [blockedLayer(branch, layer, blocker, `wopal ontology resolve ${shellWord(name)}`), ...notices];
@@ -150,11 +152,11 @@ function diff(subject: OntologySubject, { layers, track }: Actual): Finding[] {
       summary: moveSummary(subject, layer),
       ...contents,
       dependsOn: [LOCK_CHANGE, layerChangeId(name, parent?.branch ?? REMOTES)],
-      steps: stepsOf(subject, layer, layer === firstToMove && remoteFindings.length === 0 ? track : []),
+      steps: stepsOf(subject, layer, layer === firstToMove && remoteItems.length === 0 ? track : []),
     });
     return [moved, ...notices];
   };
-  return [...remoteFindings, ...layers.flatMap(diffLayer)];
+  return [...remoteItems, ...layers.flatMap(diffLayer)];
 }
 
 /** An ontology's clone: its remotes, `main` and the type branches. */

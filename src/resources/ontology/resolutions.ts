@@ -1,5 +1,6 @@
 import { shellWord } from "../../common/text.js";
-import { change, type Finding, notice } from "../../core/plan.js";
+import { change, notice, type PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
 import type { Step } from "../../generated/plan.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import { adminNaming } from "../../git/worktrees.js";
@@ -8,7 +9,6 @@ import { displayPath } from "../../host/paths.js";
 import type { OntologyContext } from "../../layers/context.js";
 import { type Layer, resolutionBranch } from "../../layers/layer.js";
 import { layerChangeId } from "../ids.js";
-import { resource } from "../resource.js";
 import type { OntologySubject } from "./layers.js";
 
 /** The side branch and worktree that `ontology resolve` made for a layer. */
@@ -39,7 +39,7 @@ export async function observeResolution(
 }
 
 /** Work on a side branch that no conflict leads to any more, as after a rollback, and that would be forgotten. */
-function leftOver(layer: Layer, { branch, tip, checkout, isBusy }: Resolution): Finding[] {
+function leftOver(layer: Layer, { branch, tip, checkout, isBusy }: Resolution): PlanItem[] {
   if (layer.blocker || !checkout || (!isBusy && tip === layer.start)) return [];
   const gitThere = `git -C ${shellWord(checkout.path)}`;
   const summary = `${displayPath(checkout.path)} holds work on a merge that ${layer.branch} no longer waits for`;
@@ -50,7 +50,11 @@ function leftOver(layer: Layer, { branch, tip, checkout, isBusy }: Resolution): 
   ];
 }
 
-function diffResolution({ ontology, clone, store }: OntologySubject, layer: Layer, resolution?: Resolution): Finding[] {
+function diffResolution(
+  { ontology, clone, store }: OntologySubject,
+  layer: Layer,
+  resolution?: Resolution,
+): PlanItem[] {
   if (!resolution) return [];
   if (!resolution.isSpent) return leftOver(layer, resolution);
   const { branch, tip, admin, checkout } = resolution;

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { hasCode } from "../../common/errors.js";
 import { shellWord } from "../../common/text.js";
+import type { Blocked } from "../../core/plan.js";
 import type { Clone } from "../../git/clone.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import { adminFolder, adminNaming, adminOf, worktreeOf } from "../../git/worktrees.js";
@@ -74,11 +75,6 @@ export interface SpaceLocation {
   formerName?: string;
   formerBranch?: string;
   worktree: WorktreeState;
-}
-
-export interface Blocked {
-  summary: string;
-  next: string;
 }
 
 function holdsSpace(root: string): boolean {

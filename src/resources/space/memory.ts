@@ -1,6 +1,8 @@
 import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { listed, plural } from "../../common/text.js";
-import { blocked, claim, type Finding } from "../../core/plan.js";
+import { inspectPath, type PathState } from "../../core/files/inspect.js";
+import { type Blocked, blocked, desire, keep, type PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
 import { put, putFile } from "../../core/steps/files.js";
 import type { Entry, PutStep } from "../../generated/plan.js";
 import { MEMORY_FOLDER } from "../../home/layout.js";
@@ -15,11 +17,9 @@ import {
   sameEntry,
   statOf,
 } from "../../host/files.js";
-import { displayPath, isWithin, realPath } from "../../host/paths.js";
+import { displayPath, isWithin } from "../../host/paths.js";
 import { walk } from "../../host/walk.js";
-import { resource } from "../resource.js";
 import { skeletonSeeds } from "./files.js";
-import { changeAt, lookInSpace, type Spot } from "./spot.js";
 import type { SpaceSubject } from "./subject.js";
 
 /** Something in the space's own memory folder, and what the declared folder has under that name. */
@@ -36,7 +36,9 @@ interface Item {
 interface Actual {
   folder: string;
   kept: Entry;
-  link: Spot;
+  link: PathState;
+  /** Where the link or folder is now, before any move of the space. */
+  source: string;
   leadsTo: string;
   items: Item[];
   /** What is still in the folder that was declared before this one. */
@@ -79,18 +81,20 @@ async function itemsIn(source: string, folder: string, from = source): Promise<I
 async function observe(subject: SpaceSubject): Promise<Actual | undefined> {
   const folder = subject.space.memory;
   if (folder === undefined) return undefined;
-  const link = lookInSpace(subject, MEMORY_FOLDER, false);
-  const leadsTo = realPath(link.source);
+  const link = await inspectPath(subject.files, MEMORY_FOLDER, false);
+  const source = subject.files.fs.locate(link.path) ?? link.path;
+  const leadsTo = link.leadsTo ?? source;
   const isFolder = link.entry.kind === "folder";
-  const items = isFolder ? await itemsIn(link.source, folder, link.path) : [];
-  const wasDeclared = link.entry.kind === "link" && sameEntry(link.entry, subject.written.get(MEMORY_FOLDER));
+  const items = isFolder ? await itemsIn(source, folder, link.path) : [];
+  const wasDeclared =
+    link.entry.kind === "link" && sameEntry(link.entry, subject.files.records.get(MEMORY_FOLDER)?.entry);
   const isLeft = wasDeclared && leadsTo !== folder && readEntry(leadsTo).kind === "folder";
   const former = isLeft ? await itemsIn(leadsTo, folder) : [];
   return {
-    ...{ folder, kept: readEntry(folder), link, leadsTo, items },
+    ...{ folder, kept: readEntry(folder), link, source, leadsTo, items },
     former: former.filter(({ name }) => !isWithin(folder, join(leadsTo, name)) || isWithin(folder, leadsTo)),
-    mode: modeOf(link.source, link.entry),
-    unmovable: isFolder ? unmovableIn(link.source, items) : [],
+    mode: modeOf(source, link.entry),
+    unmovable: isFolder ? unmovableIn(source, items) : [],
   };
 }
 
@@ -99,14 +103,14 @@ function isUntouched(subject: SpaceSubject, name: string, entry: Entry): boolean
   const seed = skeletonSeeds(subject).find((candidate) => candidate.path === path);
   return (
     entry.kind === "file" &&
-    (sameEntry(entry, subject.written.get(path)) || sameEntry(entry, seed && fileEntry(seed.content)))
+    (sameEntry(entry, subject.files.records.get(path)?.entry) || sameEntry(entry, seed && fileEntry(seed.content)))
   );
 }
 
-type Verdict = "copy" | "drop" | "clash";
+type Outcome = "copy" | "drop" | "clash";
 
-/** An untouched seed gives way; a file that was edited differently on both sides is the user's to settle. */
-function judge(subject: SpaceSubject, { name, local, moved, kept }: Item): Verdict {
+/** If one copy is still the template, the other is kept. Two different edits are for the user to merge. */
+function outcomeOf(subject: SpaceSubject, { name, local, moved, kept }: Item): Outcome {
   if (local.kind === "special") return "clash";
   if (kept.kind === "absent") return "copy";
   if (sameEntry(moved, kept) || isUntouched(subject, name, local)) return "drop";
@@ -114,7 +118,7 @@ function judge(subject: SpaceSubject, { name, local, moved, kept }: Item): Verdi
 }
 
 /** A pull that renames the folder leaves uncommitted memory in the old one, where no agent would find it again. */
-function leftBehind(subject: SpaceSubject, { former, folder, leadsTo, link }: Actual): Finding | undefined {
+function leftBehind(subject: SpaceSubject, { former, folder, leadsTo, source }: Actual): Blocked | undefined {
   const names = former
     .filter(
       ({ name, local, kept }) =>
@@ -123,8 +127,8 @@ function leftBehind(subject: SpaceSubject, { former, folder, leadsTo, link }: Ac
     .map(({ name }) => name);
   if (names.length === 0) return undefined;
   const summary = `${listed(names, 10)} would be left behind in ${displayPath(leadsTo)}`;
-  const next = `Move that into ${displayPath(folder)}; or, to go on without it, remove the link ${displayPath(link.source)}.`;
-  return blocked(MEMORY_FOLDER, summary, next);
+  const next = `Move that into ${displayPath(folder)}; or, to go on without it, remove the link ${displayPath(source)}.`;
+  return { summary, next };
 }
 
 function copyStep(folder: string, { name, moved, kept, content, mode }: Item): PutStep {
@@ -132,44 +136,43 @@ function copyStep(folder: string, { name, moved, kept, content, mode }: Item): P
   return content ? putFile(path, kept, content, mode) : { ...put(path, kept, moved), mode };
 }
 
-function diff(subject: SpaceSubject, actual: Actual | undefined): Finding[] {
-  if (!actual) return [];
-  const { folder, kept, link, leadsTo, items, mode, unmovable } = actual;
-  const shown = displayPath(folder);
-  const isLinked = link.entry.kind === "link" && leadsTo === folder;
-  const wanted: Entry = isLinked ? link.entry : { kind: "link", target: folder };
-  if (isLinked && kept.kind === "folder") return [claim(MEMORY_FOLDER, wanted)];
-
-  if (link.obstacle) return [blocked(MEMORY_FOLDER, link.obstacle.summary, link.obstacle.next)];
-  if (link.entry.kind === "file")
-    return [blocked(MEMORY_FOLDER, "a file is in the way", `Move ${displayPath(link.source)} away.`)];
-  if (kept.kind === "file") return [blocked(MEMORY_FOLDER, `${shown} is a file`, "Move it away, or name a folder.")];
-  const stranded = leftBehind(subject, actual);
-  if (stranded) return [stranded];
+function blockedMove(subject: SpaceSubject, actual: Actual): Blocked | undefined {
+  const { folder, kept, link, source, items, unmovable } = actual;
+  const [shown, here] = [displayPath(folder), displayPath(source)];
+  if (link.blocked) return link.blocked;
+  if (link.entry.kind === "file") return { summary: "a file is in the way", next: `Move ${here} away.` };
+  if (kept.kind === "file") return { summary: `${shown} is a file`, next: "Move it away, or name a folder." };
   if (unmovable.length > 0) {
     const summary = `${listed(unmovable, 10)} cannot be moved: a name has a line break, or is not UTF-8`;
-    return [blocked(MEMORY_FOLDER, summary, `Rename that in ${displayPath(link.source)}.`)];
+    return { summary, next: `Rename that in ${here}.` };
   }
-  const withVerdict = (verdict: Verdict): Item[] => items.filter((item) => judge(subject, item) === verdict);
-  const clashes = withVerdict("clash").map(({ name }) => name);
-  if (clashes.length > 0) {
-    const next = `Merge your version into ${shown}, then remove it from ${displayPath(link.source)}.`;
-    return [blocked(MEMORY_FOLDER, `${listed(clashes, 10)} differs here and in ${shown}`, next)];
-  }
+  const clashes = items.filter((item) => outcomeOf(subject, item) === "clash").map(({ name }) => name);
+  if (clashes.length === 0) return leftBehind(subject, actual);
+  const next = `Merge your version into ${shown}, then remove it from ${here}.`;
+  return { summary: `${listed(clashes, 10)} differs here and in ${shown}`, next };
+}
+
+function diff(subject: SpaceSubject, actual: Actual | undefined): PlanItem[] {
+  // Without the key, a link that wopal made stays: the memory is behind it.
+  if (!actual) return [keep(MEMORY_FOLDER)];
+  const { folder, kept, link, leadsTo, items, mode } = actual;
+  const isLinked = link.entry.kind === "link" && leadsTo === folder;
+  const cannot = isLinked && kept.kind === "folder" ? undefined : blockedMove(subject, actual);
+  if (cannot) return [blocked(MEMORY_FOLDER, cannot.summary, cannot.next), keep(MEMORY_FOLDER)];
 
   // Everything is copied before anything is removed.
-  const copied = withVerdict("copy");
-  const steps = [
+  const copied = items.filter((item) => outcomeOf(subject, item) === "copy");
+  const prepare = [
     ...(kept.kind === "absent" ? [{ ...put(folder, ABSENT, FOLDER), mode }] : []),
     ...copied.map((item) => copyStep(folder, item)),
     ...items.toReversed().map(({ name, local }) => put(join(link.path, name), local, ABSENT)),
-    ...(isLinked ? [] : [put(link.path, link.entry, wanted)]),
   ];
   const moved = copied.filter(({ content }) => content).length;
   const left = link.entry.kind === "link" && !isLinked ? `; what is in ${displayPath(leadsTo)} stays there` : "";
-  const summary = `link to ${shown}${moved > 0 ? `; ${plural(moved, "file moves", "files move")} there` : left}`;
-  const action = link.entry.kind === "absent" ? "create" : "update";
-  return [changeAt(subject, MEMORY_FOLDER, { action, summary, steps }), claim(MEMORY_FOLDER, wanted)];
+  const summary = `link to ${displayPath(folder)}${moved > 0 ? `; ${plural(moved, "file moves", "files move")} there` : left}`;
+  return [
+    desire("the space's `memory`", { path: MEMORY_FOLDER, policy: "managed", link: folder }, { summary, prepare }),
+  ];
 }
 
 /** `memory`: the space's memory folder is a link to a folder of the user's. */

@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
-import { blocked, type Finding } from "../../core/plan.js";
+import type { PathState } from "../../core/files/inspect.js";
+import { blockedAt, inspectPath } from "../../core/files/inspect.js";
+import { changeAt } from "../../core/files/reconcile.js";
+import type { Blocked, PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
 import { put } from "../../core/steps/files.js";
 import type { Step } from "../../generated/plan.js";
-import { ABSENT, exists } from "../../host/files.js";
-import { displayPath } from "../../host/paths.js";
+import { ABSENT } from "../../host/files.js";
+import { displayPath, isWithin } from "../../host/paths.js";
 import type { Repo, Space } from "../../manifest/model.js";
-import { resource } from "../resource.js";
-import { changeAt, look, refusal, type Spot } from "./spot.js";
 import type { SpaceSubject } from "./subject.js";
 
 export function isInRepo({ repos }: Space, path: string): boolean {
@@ -16,40 +18,44 @@ export function isInRepo({ repos }: Space, path: string): boolean {
 
 interface Observed {
   repo: Repo;
-  spot: Spot;
+  actual: PathState;
   isRepository: boolean;
 }
 
-function observe(subject: SpaceSubject): Observed[] {
-  return subject.space.repos.map((repo) => {
-    const spot = look(subject, repo.path);
-    return { repo, spot, isRepository: exists(join(spot.source, ".git")) };
-  });
+function observe({ space, files }: SpaceSubject): Promise<Observed[]> {
+  return Promise.all(
+    space.repos.map(async (repo) => {
+      const actual = await inspectPath(files, repo.path);
+      return { repo, actual, isRepository: files.fs.has(join(actual.path, ".git")) };
+    }),
+  );
+}
+
+function blockedClone(root: string, actual: PathState): Blocked | undefined {
+  const shown = displayPath(actual.path);
+  const inTheWay = blockedAt(actual, "folder");
+  if (inTheWay) return inTheWay;
+  if (!actual.vacant)
+    return { summary: "the folder has files, and is not a git repository", next: `Move ${shown} away.` };
+  if (isWithin(root, actual.path)) return undefined;
+  return { summary: `a link leads it out of the space, to ${shown}`, next: "Remove the link." };
 }
 
 /** A repository is cloned when missing, and never pulled, switched or deleted. */
-function diffRepo(subject: SpaceSubject, { repo: { path, source, branch }, spot, isRepository }: Observed): Finding[] {
+function diffRepo(
+  { files }: SpaceSubject,
+  { repo: { path, source, branch }, actual, isRepository }: Observed,
+): PlanItem[] {
   if (isRepository) return [];
-  const refused = refusal(spot, "folder");
-  if (refused) return [refused];
-  if (!spot.vacant)
-    return [
-      blocked(path, "the folder has files, and is not a git repository", `Move ${displayPath(spot.source)} away.`),
-    ];
-  if (spot.leavesSpace)
-    return [blocked(path, `a link leads it out of the space, to ${displayPath(spot.source)}`, "Remove the link.")];
+  const cannot = blockedClone(files.root, actual);
+  if (cannot) return [changeAt(files, path, { action: "blocked", ...cannot })];
 
   const steps: Step[] = [
-    ...(spot.entry.kind === "absent" ? [] : [put(spot.path, spot.entry, ABSENT)]),
-    { kind: "clone", path: spot.path, url: source.url, branch, payload: source.secretUrl },
+    ...(actual.entry.kind === "absent" ? [] : [put(actual.path, actual.entry, ABSENT)]),
+    { kind: "clone", path: actual.path, url: source.url, branch, payload: source.secretUrl },
   ];
-  return [
-    changeAt(subject, path, {
-      action: "create",
-      summary: `clone ${source.label}${branch ? ` (${branch})` : ""}`,
-      steps,
-    }),
-  ];
+  const summary = `clone ${source.label}${branch ? ` (${branch})` : ""}`;
+  return [changeAt(files, path, { action: "create", summary, steps })];
 }
 
 export const spaceRepos = resource(observe, (subject, repos) => repos.flatMap((repo) => diffRepo(subject, repo)));

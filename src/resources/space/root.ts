@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { change, claim, type Finding } from "../../core/plan.js";
+import { change, type PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
 import { put } from "../../core/steps/files.js";
 import type { Entry, Step } from "../../generated/plan.js";
 import { ABSENT, exists, FOLDER, readEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { layerChangeId } from "../ids.js";
-import { resource } from "../resource.js";
-import { ROOT } from "./spot.js";
 import type { SpaceSubject } from "./subject.js";
+import { ROOT } from "./subject.js";
 
 interface Actual {
   declaredPath: Entry;
@@ -18,7 +18,7 @@ function observe({ space, location }: SpaceSubject): Actual {
   return { declaredPath: readEntry(space.path), isRepository: exists(join(location.root, ".git")) };
 }
 
-function diff({ space, location, layer, isNew }: SpaceSubject, { declaredPath, isRepository }: Actual): Finding[] {
+function diff({ space, location, layer, isNew }: SpaceSubject, { declaredPath, isRepository }: Actual): PlanItem[] {
   const init: Step[] = isRepository ? [] : [{ kind: "init", path: space.path }];
   const draft = { key: ROOT, target: "folder" };
   if (location.root !== space.path) {
@@ -36,7 +36,7 @@ function diff({ space, location, layer, isNew }: SpaceSubject, { declaredPath, i
     dependsOn: isNew && layer.parent ? [layerChangeId(space.ontology, layer.parent.branch)] : [],
     steps: [...(isAbsent ? [put(space.path, ABSENT, FOLDER)] : []), ...init],
   });
-  return isAbsent ? [created, claim(ROOT, FOLDER)] : [created];
+  return isAbsent ? [created, { claim: { path: ROOT, entry: FOLDER } }] : [created];
 }
 
 /** A space's folder, which is a git repository of its own. */

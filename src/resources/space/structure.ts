@@ -3,22 +3,18 @@ import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { hasCode, type WopalError } from "../../common/errors.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { isText, shellWord } from "../../common/text.js";
-import { fileDiff } from "../../core/diff.js";
-import { blocked, claim, type Finding, notice } from "../../core/plan.js";
-import { RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
-import { exists, fileEntry, listFolder, readBytes, sameEntry } from "../../host/files.js";
-import { containedPath } from "../../host/paths.js";
+import { inspectPath } from "../../core/files/inspect.js";
+import { blocked, desire, notice, type PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
+import { RUNTIME, STRUCTURE_FILE } from "../../home/layout.js";
 import { type Declaration, listedPaths, reconcileStructure } from "../../structure/edit.js";
 import { declaredRows } from "../../structure/rows.js";
 import { recordedSpace } from "../context.js";
-import { resource } from "../resource.js";
-import { changeAt, look, refusal, type Spot, writeTo } from "./spot.js";
 import { render, type SpaceSubject, templateValues } from "./subject.js";
 
 const TARGET = "STRUCTURE.md";
 
 interface Actual {
-  spot: Spot;
   content?: Buffer;
   /** The file's text, or the template's when there is no file. */
   text: string;
@@ -29,30 +25,16 @@ interface Actual {
   repositories: string[];
 }
 
-function isPlanned({ space, skeleton }: SpaceSubject, path: string): boolean {
-  const planned = [
-    ...space.dirs,
-    ...[...space.repos, ...space.files, ...skeleton.folders, ...skeleton.files].map((item) => item.path),
-  ];
-  return planned.some((item) => isAtOrBelow(path, item));
-}
-
 /** Whether the space checks out a file or folder of its layer, or something in it. */
 async function isCheckedOut({ ontology: { store }, layer, checkout }: SpaceSubject, path: string): Promise<boolean> {
   if (!checkout.files) return (await store.read(`${layer.tree}:${path}`)).type !== "missing";
   return checkout.files.some((file) => isAtOrBelow(path, file));
 }
 
-async function existsAfterPlan(subject: SpaceSubject, path: string): Promise<boolean> {
-  const { location, layer, ontology, checkout } = subject;
-  const existsNow = exists(join(location.root, path));
-  if (!path.startsWith(`${WORKTREE}/`)) return existsNow || isPlanned(subject, path);
-  const staysAsItIs = location.worktree.kind === "attached" && layer.tip === layer.before && !checkout.change;
-  const inner = containedPath(path.slice(WORKTREE.length + 1));
-  if (location.worktree.kind === "orphan" || staysAsItIs || inner === undefined) return existsNow;
-
-  const before = layer.before && (await ontology.store.read(`${ontology.history.get(layer.before).tree}:${inner}`));
-  return (await isCheckedOut(subject, inner)) || (existsNow && (!before || before.type === "missing"));
+async function existsAfterPlan({ files: { fs, root } }: SpaceSubject, path: string): Promise<boolean> {
+  const absolute = join(root, path);
+  await fs.load(absolute);
+  return fs.has(absolute);
 }
 
 async function observeListed(subject: SpaceSubject, text: string): Promise<Actual["listed"]> {
@@ -66,28 +48,27 @@ async function observeListed(subject: SpaceSubject, text: string): Promise<Actua
   }
 }
 
-function observeRepositories({ space, location, skeleton }: SpaceSubject): string[] {
+function observeRepositories({ space, skeleton, files: { fs } }: SpaceSubject): string[] {
   const folders = new Set([
     ...space.dirs,
     ...skeleton.folders.map(({ path }) => path).filter((path) => !path.startsWith(RUNTIME)),
   ]);
   const children = [...folders].flatMap((folder) =>
-    listFolder(join(location.root, folder)).map((name) => `${folder}/${name}`),
+    fs.list(join(space.path, folder)).map((name) => `${folder}/${name}`),
   );
-  return children.filter((path) => exists(join(location.root, path, ".git")));
+  return children.filter((path) => fs.has(join(space.path, path, ".git")));
 }
 
 async function observe(subject: SpaceSubject): Promise<Actual> {
   const { skeleton } = subject;
-  const spot = look(subject, STRUCTURE_FILE);
-  const content = spot.entry.kind === "file" ? readBytes(spot.source) : undefined;
+  const { content } = await inspectPath(subject.files, STRUCTURE_FILE);
   const text = (content ?? render(subject, skeleton.structure)).toString();
   const [listed, ...folders] = await Promise.all([
     observeListed(subject, text),
     ...CAPABILITY_FOLDERS.map((folder) => isCheckedOut(subject, folder)),
   ]);
   const capabilityFolders = CAPABILITY_FOLDERS.filter((_, index) => folders[index]);
-  return { spot, content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
+  return { content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
 }
 
 /** The repositories that the manifest declared for a space, and no longer does. */
@@ -113,15 +94,12 @@ function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Decl
 }
 
 /** The blocked change for a STRUCTURE.md that wopal will not edit. */
-function unreadableStructure({ problems, suggestion }: WopalError): Finding {
+function unreadableStructure({ problems, suggestion }: WopalError): PlanItem {
   return blocked(TARGET, problems.map(({ cause }) => cause).join("; "), suggestion, STRUCTURE_FILE);
 }
 
-function diff(
-  subject: SpaceSubject,
-  { spot, content, text, capabilityFolders, listed, repositories }: Actual,
-): Finding[] {
-  const { space, written } = subject;
+function diff(subject: SpaceSubject, { content, text, capabilityFolders, listed, repositories }: Actual): PlanItem[] {
+  const { space } = subject;
   if (content && !isText(content))
     return [blocked(TARGET, "it is not UTF-8 text", "Save it as UTF-8.", STRUCTURE_FILE)];
   if (!(listed instanceof Map)) return [unreadableStructure(listed)];
@@ -134,7 +112,7 @@ function diff(
     throw error;
   }
 
-  const findings = repositories
+  const items = repositories
     .filter((path) => !listed.has(path) && !space.repos.some((repo) => repo.path === path))
     .map((path) =>
       notice(
@@ -143,19 +121,11 @@ function diff(
         `wopal space scan --write --space ${shellWord(space.name)}`,
       ),
     );
-  // Once a person has edited the file, it is theirs for good.
-  if (!content || sameEntry(spot.entry, written.get(STRUCTURE_FILE)))
-    findings.push(claim(STRUCTURE_FILE, fileEntry(wanted)));
-  if (content && wanted === text) return findings;
-
-  const edited = changeAt(subject, STRUCTURE_FILE, {
-    target: TARGET,
-    action: content ? "update" : "create",
-    summary: content ? "follows the declaration" : "seeded from its template",
-    diffs: [fileDiff(STRUCTURE_FILE, content, Buffer.from(wanted))],
-    steps: [writeTo(spot, wanted)],
-  });
-  return [refusal(spot, "file", TARGET) ?? edited, ...findings];
+  const summary = content ? "follows the declaration" : "seeded from its template";
+  return [
+    desire("wopal", { path: STRUCTURE_FILE, policy: "block", text: wanted }, { target: TARGET, summary }),
+    ...items,
+  ];
 }
 
 /** STRUCTURE.md, which wopal shares with the user and their agents. */

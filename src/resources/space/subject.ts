@@ -2,10 +2,13 @@ import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { hostedRepository } from "../../common/source.js";
-import type { Entry } from "../../generated/plan.js";
+import type { FileScope } from "../../core/files/inspect.js";
+import { recordsOf } from "../../core/files/inspect.js";
+import { SimulatedFs } from "../../core/simulated-fs.js";
+import type { ResourceState } from "../../generated/state.js";
 import { trackedBranches } from "../../git/clone.js";
 import { predictMerge } from "../../git/merge.js";
-import { RUNTIME } from "../../home/layout.js";
+import { MEMORY_FOLDER, RUNTIME } from "../../home/layout.js";
 import { exists } from "../../host/files.js";
 import { prepareAdditions } from "../../layers/additions.js";
 import { resolveArchetype } from "../../layers/archetypes.js";
@@ -18,6 +21,7 @@ import { loadSkeleton, type Skeleton } from "../../layers/skeleton.js";
 import type { Ontology, Space } from "../../manifest/model.js";
 import { renderTemplate, type TemplateValues } from "../../structure/template.js";
 import { type PlanContext, recordedSpace } from "../context.js";
+import { groupIds } from "../ids.js";
 import type { SpaceLocation, WorktreeState } from "./location.js";
 
 /** What the resources of one space share. */
@@ -31,10 +35,29 @@ export interface SpaceSubject {
   selection?: Selection;
   checkout: Checkout;
   skeleton: Skeleton;
-  /** What wopal last left at each path. */
-  written: Map<string, Entry>;
+  files: FileScope;
   /** Nothing of the space is there yet. */
   isNew: boolean;
+}
+
+/** The key of the change to a space's own folder. */
+export const ROOT = ".";
+export const BOOTSTRAP = "BOOTSTRAP.md";
+
+export function spaceScope(
+  { name, path, memory }: Pick<Space, "name" | "path" | "memory">,
+  state?: ResourceState,
+): FileScope {
+  return {
+    group: groupIds.space(name),
+    root: path,
+    fs: new SimulatedFs(),
+    records: recordsOf(state),
+    linkedFolders: memory === undefined ? [] : [memory],
+    linkAdvice: (file) => (file.startsWith(MEMORY_FOLDER) ? "Declare that folder as the space's `memory`." : undefined),
+    // BOOTSTRAP.md is only seeded while the space is new, so an interrupted run must not get past it.
+    prerequisites: [ROOT, BOOTSTRAP],
+  };
 }
 
 /** The tip of a new space's branch on the fork, where another machine pushed it. */
@@ -106,7 +129,7 @@ export async function planSpace(
   const [contents] = await Promise.all([planContents(ontology, space, worktree, layer), readAhead(ontology, layer)]);
   return {
     ...{ context, space, ontology, location, ...contents },
-    written: new Map(Object.entries(recordedSpace(context, space.name, formerName)?.written ?? {})),
+    files: { ...spaceScope(space, recordedSpace(context, space.name, formerName)), prune: context.request.scope.prune },
     isNew: worktree.kind === "absent" && !exists(join(location.root, RUNTIME)),
   };
 }

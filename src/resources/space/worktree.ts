@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import { listed, shellWord } from "../../common/text.js";
-import { type Finding, notice } from "../../core/plan.js";
+import { changeAt } from "../../core/files/reconcile.js";
+import { notice, type PlanItem } from "../../core/plan.js";
+import { resource } from "../../core/resource.js";
 import { put, putFile } from "../../core/steps/files.js";
 import type { Step } from "../../generated/plan.js";
 import { coveredBy } from "../../git/sparse.js";
+import { EMPTY_TREE } from "../../git/trees.js";
 import { adminOf, pointerFiles, worktreeOf } from "../../git/worktrees.js";
 import { WORKTREE } from "../../home/layout.js";
 import { ABSENT, FOLDER, readEntry } from "../../host/files.js";
@@ -18,8 +21,6 @@ import {
   moveSummary,
   observeLayerContents,
 } from "../layer.js";
-import { resource } from "../resource.js";
-import { changeAt } from "./spot.js";
 import type { SpaceSubject } from "./subject.js";
 
 interface Actual {
@@ -94,7 +95,25 @@ function reselection(subject: SpaceSubject): Part | undefined {
   return change && [change.changesFiles ? "follows its selection" : "", sparseSteps(subject)];
 }
 
-function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): Finding[] {
+/** Lets later resources see the files that the change brings and takes. */
+function checkedOut({ space, location: { worktree }, layer, ontology, checkout }: SpaceSubject): PlanItem[] {
+  if (worktree.kind === "orphan") return [];
+  const { store, history } = ontology;
+  const from = worktree.kind === "attached" && layer.before ? history.get(layer.before).tree : EMPTY_TREE;
+  return [
+    {
+      checkout: {
+        folder: join(space.path, WORKTREE),
+        store,
+        from,
+        to: layer.tree,
+        covers: coveredBy(checkout.patterns),
+      },
+    },
+  ];
+}
+
+function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actual): PlanItem[] {
   const { space, location, layer, ontology, selection } = subject;
   const { branch, formerBranch, worktree } = location;
   const flag = `--space ${shellWord(space.name)}`;
@@ -113,26 +132,26 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
   const parts = candidates.filter((part) => !!part);
   const summaries = parts.flatMap(([summary]) => summary || []);
 
-  const findings = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
+  const items = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
   if (selection?.keptButExcluded.length) {
     const summary = `\`exclude\` leaves ${listed(selection.keptButExcluded)}: overlays, skills and your own commits stay`;
-    findings.push(notice(`${WORKTREE}:exclude`, summary));
+    items.push(notice(`${WORKTREE}:exclude`, summary));
   }
   if (layer.blocker) {
     // A repair or a rename goes ahead, as it changes no file and the way out may need it.
     const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;
-    findings.push(blockedLayer(WORKTREE, layer, layer.blocker, `wopal space resolve ${flag}`, key));
+    items.push(blockedLayer(WORKTREE, layer, layer.blocker, `wopal space resolve ${flag}`, key));
   }
-  if (parts.length === 0) return findings;
+  if (parts.length === 0) return items;
   const waitsForParent = layer.parent && layer.tip !== layer.before;
-  const moved = changeAt(subject, WORKTREE, {
+  const moved = changeAt(subject.files, WORKTREE, {
     action: worktree.kind === "absent" ? "create" : "update",
     summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(" ") : summaries.join("; "),
     ...contents,
     dependsOn: waitsForParent ? [LOCK_CHANGE, layerChangeId(space.ontology, layer.parent?.branch ?? "")] : [],
     steps: parts.flatMap(([, steps]) => steps),
   });
-  return [moved, ...findings];
+  return [moved, ...checkedOut(subject), ...items];
 }
 
 /** A space's `.wopal`: its branch, and the worktree that has it checked out. */

@@ -1,0 +1,173 @@
+// The rule of each policy. All of this is pure: desired, actual and last written in, a decision out.
+
+import { dirname, resolve } from "node:path";
+import { WopalError } from "../../common/errors.js";
+import { isText, splitBom } from "../../common/text.js";
+import type { Entry, PutStep } from "../../generated/plan.js";
+import type { Ownership } from "../../generated/state.js";
+import { ABSENT, FOLDER, fileEntry, sameEntry } from "../../host/files.js";
+import { displayPath } from "../../host/paths.js";
+import { isSecretCopy } from "../diff.js";
+import type { Blocked } from "../plan.js";
+import { put, putFile } from "../steps/files.js";
+import type { BlockFile, DesiredFile, EditedFile, Folder, KeysFile, Link, WholeFile } from "./desired.js";
+import type { FileRecord, PathState } from "./inspect.js";
+import { blockedAt } from "./inspect.js";
+import { withBlock, withKeys } from "./shared.js";
+
+export interface FileEdit {
+  action: "create" | "update" | "remove";
+  reason: string;
+  step: PutStep;
+  /** The contents for a diff, where one is worth showing. */
+  shown?: { before?: Buffer; after?: Buffer; secret?: boolean };
+  /** It replaces or removes something that the user wrote. The step backs that up. */
+  overridesUser?: boolean;
+}
+
+/** What to do about one path. With none of these, nothing. */
+export interface FileDecision {
+  edit?: FileEdit;
+  blocked?: Blocked;
+  notice?: Blocked;
+  /** What the state records of the path afterwards. `owned` is what wopal would take away again. */
+  claim?: { entry: Entry; shared?: boolean; owned?: Omit<Ownership, "set"> };
+}
+
+function write(actual: PathState, content: Buffer | string, mode: number | undefined, reason: string): FileEdit {
+  const step = putFile(actual.path, actual.entry, content, mode);
+  const shown = { before: actual.content, after: Buffer.from(content) };
+  return { action: actual.content ? "update" : "create", reason, step, shown };
+}
+
+/** What wopal made is wopal's to replace, even by another kind of thing. So is a link that is not followed. */
+function blockedUnlessOwned(actual: PathState, kind: Entry["kind"], record: FileRecord): Blocked | undefined {
+  const isOwned = record.ownership && actual.entry.kind === "file" && sameEntry(actual.entry, record.entry);
+  return isOwned || actual.entry.kind === "link" ? actual.blocked : blockedAt(actual, kind);
+}
+
+/** A seeded file is created once, then belongs to the user. */
+function diffSeed(seed: WholeFile, actual: PathState, { entry: written }: FileRecord): FileDecision {
+  const claim = { entry: fileEntry(seed.content) };
+  if (sameEntry(actual.entry, claim.entry)) return { claim };
+  if (actual.vacant || actual.entry.kind === "folder") {
+    if (seed.noCreate) return {};
+    const blocked = blockedAt(actual, "file");
+    const edit = { ...write(actual, seed.content, seed.mode, "seeded from its template"), shown: undefined };
+    return blocked ? { blocked } : { edit, claim };
+  }
+  if (actual.content && sameEntry(actual.entry, written) && !actual.blocked) {
+    const edit = write(actual, seed.content, seed.mode, "its template changed");
+    return { edit: { ...edit, shown: { ...edit.shown, secret: isSecretCopy(written) } }, claim };
+  }
+  if (!written || sameEntry(written, claim.entry)) return {};
+  const next = "Take what you want from the template; or move your file away, and apply seeds it again.";
+  return { notice: { summary: `the template of ${seed.path} has changed; your edited file stays`, next } };
+}
+
+/** A managed file is wopal's: an edit is drift, and is backed up and replaced. */
+function diffManaged(file: WholeFile, actual: PathState, record: FileRecord): FileDecision {
+  const { content, mode, secret, origin = "what wopal writes" } = file;
+  const claim = { entry: { ...fileEntry(content), ...(secret && { secret }) }, owned: {} };
+  if (sameEntry(actual.entry, claim.entry)) return { claim };
+  const blocked = blockedUnlessOwned(actual, "file", record);
+  if (blocked) return { blocked };
+  const overridesUser = actual.content !== undefined && !sameEntry(actual.entry, record.entry);
+  const reason = overridesUser ? `differs from ${origin}: backed up, then replaced` : `from ${origin}`;
+  const edit = write(actual, content, mode, reason);
+  const shown = { ...edit.shown, secret: secret || isSecretCopy(record.entry) };
+  return { edit: { ...edit, shown, overridesUser }, claim };
+}
+
+function diffFolder({ policy }: Folder, actual: PathState, record: FileRecord): FileDecision {
+  const claim = { entry: FOLDER, owned: policy === "managed" ? {} : undefined };
+  if (actual.entry.kind === "folder") return { claim };
+  const blocked = blockedUnlessOwned(actual, "folder", record);
+  const step = put(actual.path, actual.entry, FOLDER);
+  return blocked ? { blocked } : { edit: { action: "create", reason: "new folder", step }, claim };
+}
+
+function diffLink({ link: target }: Link, actual: PathState, record: FileRecord): FileDecision {
+  const [entry, goal] = [{ kind: "link", target } as const, resolve(dirname(actual.path), target)];
+  // Another spelling of the same place is as good.
+  if (sameEntry(actual.entry, entry) || actual.leadsTo === goal) return { claim: { entry: actual.entry, owned: {} } };
+  const blocked = blockedUnlessOwned(actual, "link", record);
+  if (blocked) return { blocked };
+  const action = actual.entry.kind === "absent" ? "create" : "update";
+  const step = put(actual.path, actual.entry, entry);
+  return { edit: { action, reason: `link to ${displayPath(goal)}`, step }, claim: { entry, owned: {} } };
+}
+
+/** A shared file's text with wopal's part as desired, and which part that is. */
+function merged(
+  file: KeysFile | BlockFile | EditedFile,
+  { path: place, content }: PathState,
+  { ownership }: FileRecord,
+): { text: string; owned?: Omit<Ownership, "set"> } {
+  if ("text" in file) return { text: file.text };
+  const [bom, body] = splitBom(content?.toString() ?? "");
+  if (file.policy === "keys") {
+    const { text, owned: keys } = withKeys(place, body, file, ownership?.keys);
+    return { text: bom + text, owned: keys.length > 0 ? { format: file.format, keys } : undefined };
+  }
+  const { marker, lines } = file;
+  const former = ownership?.marker ?? marker;
+  const text = withBlock(place, former === marker ? body : withBlock(place, body, former, []), marker, lines);
+  return { text: bom + text, owned: lines.length > 0 ? { marker } : undefined };
+}
+
+function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, record: FileRecord): FileDecision {
+  const { content } = actual;
+  if (content && !isText(content)) return { blocked: { summary: "it is not UTF-8 text", next: "Save it as UTF-8." } };
+  let result: ReturnType<typeof merged>;
+  try {
+    result = merged(file, actual, record);
+  } catch (error) {
+    if (!(error instanceof WopalError)) throw error;
+    return { blocked: { summary: error.message, next: error.suggestion } };
+  }
+  const { text, owned } = result;
+  // A file that wopal made is wholly its own until someone else edits it, and from then on shared for good.
+  const shared = content !== undefined && !sameEntry(actual.entry, record.entry);
+  const claim = { entry: fileEntry(text), shared, owned };
+  if (text === (content?.toString() ?? "")) return content ? { claim } : {};
+  const blocked = blockedAt(actual, "file");
+  const reason = `${content ? "updates" : "holds"} wopal's ${file.policy === "keys" ? "keys" : "lines"}`;
+  return blocked ? { blocked } : { edit: write(actual, text, file.mode, reason), claim };
+}
+
+export function diffFile(file: DesiredFile, actual: PathState, record: FileRecord = {}): FileDecision {
+  if ("folder" in file) return diffFolder(file, actual, record);
+  if ("link" in file) return diffLink(file, actual, record);
+  if (!("content" in file)) return diffShared(file, actual, record);
+  return file.policy === "seed" ? diffSeed(file, actual, record) : diffManaged(file, actual, record);
+}
+
+/**
+ * Takes away what wopal wrote at a path that is no longer desired. What the user has edited stays and becomes theirs,
+ * unless `evenIfEdited`. A folder stays on record until it is empty.
+ */
+export function diffUndesired(actual: PathState, record: FileRecord, evenIfEdited = false): FileDecision {
+  const { entry, path, content } = actual;
+  const released = { claim: { entry, shared: true } };
+  if (entry.kind === "absent" || actual.blocked) return released;
+  if (entry.kind === "folder" && record.entry?.kind === "folder" && !actual.vacant) return {};
+
+  const { format, keys, marker } = record.ownership ?? {};
+  const isUnedited = sameEntry(entry, record.entry);
+  if (!isUnedited && content && (keys || marker)) {
+    const none: KeysFile | BlockFile = format
+      ? { path, policy: "keys", format, keys: [] }
+      : { path, policy: "block", marker: marker as string, lines: [] };
+    const decision = diffShared(none, actual, record);
+    const reason = `loses wopal's ${format ? "keys" : "lines"}`;
+    return decision.edit ? { ...decision, edit: { ...decision.edit, reason } } : decision;
+  }
+  if (!isUnedited && !(evenIfEdited && content && record.entry?.kind === "file")) return released;
+  const unedited = entry.kind === "link" ? "only the link; what it leads to stays" : "unchanged since wopal wrote it";
+  const reason = isUnedited ? unedited : "backed up, then removed";
+  return {
+    edit: { action: "remove", reason, step: put(path, entry, ABSENT), overridesUser: !isUnedited },
+    claim: { entry: ABSENT, shared: true },
+  };
+}

@@ -1,0 +1,101 @@
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAtOrBelow } from "../../common/paths.js";
+import type { Entry } from "../../generated/plan.js";
+import type { Ownership, ResourceState } from "../../generated/state.js";
+import { displayPath } from "../../host/paths.js";
+import type { Blocked } from "../plan.js";
+import type { FileState, SimulatedFs } from "../simulated-fs.js";
+
+/** What wopal last wrote at one path. */
+export interface FileRecord {
+  /** The whole file, link or folder as wopal left it. Absent for a file that it shares with the user. */
+  entry?: Entry;
+  ownership?: Ownership;
+}
+
+/** Where one group's files lie, and what is known of them. */
+export interface FileScope {
+  /** The id of the group. */
+  group: string;
+  root: string;
+  fs: SimulatedFs;
+  /** By path from the root. */
+  records: Map<string, FileRecord>;
+  prune?: boolean;
+  /** Folders outside the root into which a link may lead a path. */
+  linkedFolders?: string[];
+  /** The way out, where a link leads a path anywhere else. */
+  linkAdvice?(path: string): string | undefined;
+  /** The keys of changes that every change to a path waits for. */
+  prerequisites?: string[];
+}
+
+/** One path, as the earlier changes of a plan leave it. */
+export interface PathState extends FileState {
+  /** Where to write. It holds no link. */
+  path: string;
+  /** Nothing is there, or something that is simply replaced: a dead link or an empty folder. */
+  vacant: boolean;
+  /** For a link: where it leads. */
+  leadsTo?: string;
+  /** The folders that a write would make on the way, from the root. */
+  newFolders: string[];
+  /** Why nothing may be written there. */
+  blocked?: Blocked;
+}
+
+export function recordsOf({ written = {}, ownership = {} }: Partial<ResourceState> = {}): Map<string, FileRecord> {
+  const records = new Map<string, FileRecord>(Object.entries(written).map(([path, entry]) => [path, { entry }]));
+  for (const [path, owned] of Object.entries(ownership)) records.set(path, { ...records.get(path), ownership: owned });
+  return records;
+}
+
+/** What is wrong with the way to a path in `folder`, and which folders it lacks. */
+function inspectFolder(scope: FileScope, name: string, folder: string): Pick<PathState, "blocked" | "newFolders"> {
+  const { root, fs, linkedFolders = [] } = scope;
+  const isInRoot = isAtOrBelow(root, folder, sep);
+  if (!isInRoot && !isAbsolute(name) && !linkedFolders.some((linked) => isAtOrBelow(linked, folder, sep))) {
+    const summary = `a link leads it out of ${displayPath(root)}, to ${displayPath(folder)}`;
+    return {
+      newFolders: [],
+      blocked: { summary, next: scope.linkAdvice?.(name) ?? "Replace the link with a folder." },
+    };
+  }
+  const fromRoot = (path: string): string => relative(root, path).replaceAll(sep, "/");
+  const missing: string[] = [];
+  let above = folder;
+  for (; !fs.has(above); above = dirname(above)) missing.unshift(above);
+  if (fs.entry(above).kind === "folder") return { newFolders: isInRoot ? missing.map(fromRoot).filter(Boolean) : [] };
+  const summary = `${isInRoot ? fromRoot(above) : displayPath(above)} is a file, where a folder is needed`;
+  return { newFolders: [], blocked: { summary, next: "Move it away." } };
+}
+
+/** Looks at a path of a group. With `follow`, a link that leads somewhere stands for what it leads to. */
+export async function inspectPath(scope: FileScope, name: string, follow = true): Promise<PathState> {
+  const { fs, root } = scope;
+  const declared = resolve(root, name);
+  await fs.load(declared);
+  const folder = fs.realPath(dirname(declared));
+  const own = join(folder, basename(declared));
+  const found = fs.read(own);
+  const leadsTo = found.entry.kind === "link" ? fs.realPath(own) : undefined;
+  const path = follow && leadsTo !== undefined && fs.has(leadsTo) ? leadsTo : own;
+  const { entry, content } = path === own ? found : fs.read(path);
+  const vacant =
+    entry.kind === "folder" ? fs.isEmpty(path) : entry.kind === "absent" || (entry.kind === "link" && follow);
+  const isPlain = entry.kind !== "absent" && own === declared;
+  return {
+    path,
+    entry,
+    content,
+    vacant,
+    leadsTo,
+    ...(isPlain ? { newFolders: [] } : inspectFolder(scope, name, folder)),
+  };
+}
+
+/** Why a path cannot become a file, a link or a folder, if it cannot. */
+export function blockedAt(actual: PathState, wanted: Entry["kind"]): Blocked | undefined {
+  if (actual.blocked || actual.vacant || actual.entry.kind === wanted) return actual.blocked;
+  return { summary: `something that is not a ${wanted} is in the way`, next: `Move ${displayPath(actual.path)} away.` };
+}

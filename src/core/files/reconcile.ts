@@ -1,0 +1,187 @@
+import { basename, isAbsolute, join } from "node:path";
+import { ancestorsOf } from "../../common/paths.js";
+import { compareText, plural } from "../../common/text.js";
+import { FOLDER } from "../../host/files.js";
+import { fileDiff } from "../diff.js";
+import { type ChangeDraft, change, changeId, type FileSet, notice, type PlanItem } from "../plan.js";
+import { simulate } from "../steps/index.js";
+import { diffFile, diffUndesired, type FileDecision, type FileEdit } from "./diff.js";
+import { type FileScope, inspectPath } from "./inspect.js";
+
+/** The decision about one path of a set. */
+type Decided = FileDecision & { name: string };
+
+/** A change to a path. It waits for the group's prerequisites and for the changes to the folders above it. */
+export function changeAt(
+  scope: FileScope,
+  name: string,
+  draft: Omit<ChangeDraft, "key" | "target"> & { target?: string },
+): PlanItem {
+  const earlier = [...(scope.prerequisites ?? []), ...ancestorsOf(name)].filter((key) => key !== name);
+  const dependsOn = [...earlier.map((key) => changeId(scope.group, key)), ...(draft.dependsOn ?? [])];
+  return change({ ...draft, target: draft.target ?? name, key: name, isPath: true, dependsOn });
+}
+
+function summaryOf(edits: (FileEdit & { name: string })[]): string {
+  const isFolder = ({ step }: FileEdit): boolean =>
+    (step.after.kind === "absent" ? step.before : step.after).kind === "folder";
+  const files = edits.filter((edit) => !isFolder(edit));
+  const [first = edits[0]] = files;
+  if (files.length === 0 || edits.length === 1) return first?.reason ?? "";
+  const count = (test: (edit: FileEdit) => boolean | undefined): number => files.filter(test).length;
+  const [removed, overridden] = [count(({ action }) => action === "remove"), count((edit) => edit.overridesUser)];
+  const parts = [
+    files.length > removed && `writes ${plural(files.length - removed, "file")}`,
+    removed > 0 && `removes ${plural(removed, "file")}`,
+    overridden > 0 && `${overridden} of them over your edits, which are backed up`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/**
+ * Reconciles the files of one group: the only place that decides whether a file is created, updated, removed or
+ * blocked. Each decision is recorded in the group's `SimulatedFs`, so the next one sees the disk as it will be.
+ */
+export class FileReconciler {
+  /** The keys of the sets that are desired so far, their paths, and the folders above those. */
+  private readonly sets = new Set<string>();
+  private readonly paths = new Set<string>();
+  private readonly folders = new Set<string>();
+  /** By path, the keys of the changes that remove something at or below it. */
+  private readonly removals = new Map<string, Set<string>>();
+  private readonly recorded = new Map<string, string[]>();
+
+  constructor(private readonly scope: FileScope) {
+    for (const [name, { ownership }] of scope.records) {
+      if (!ownership) continue;
+      const names = this.recorded.get(ownership.set) ?? [];
+      names.push(name);
+      this.recorded.set(ownership.set, names);
+    }
+  }
+
+  /** Makes the disk hold a set's files, and no others of that set. */
+  async reconcile(set: FileSet): Promise<PlanItem[]> {
+    const { key, files, prepare = [] } = set;
+    const { fs, records } = this.scope;
+    this.sets.add(key);
+    if (!files) return [];
+
+    const forget = fs.mark();
+    simulate(prepare, fs);
+    for (const { path } of files) {
+      this.paths.add(path);
+      for (const folder of ancestorsOf(path)) this.folders.add(folder);
+    }
+    const decisions = await this.remove(this.recorded.get(key) ?? [], true);
+    for (const file of files) {
+      const actual = await inspectPath(this.scope, file.path, !file.noFollow && !("link" in file));
+      const decision = this.decided(file.path, diffFile(file, actual, records.get(file.path)));
+      if (decision.blocked && file.optional) continue;
+      // The folders that are made for a file go with it again.
+      const folders = decision.edit && decision.claim?.owned ? actual.newFolders : [];
+      decisions.push(...folders.map((name) => ({ name, claim: { entry: FOLDER, owned: {} } })), decision);
+    }
+    if (decisions.some(({ blocked }) => blocked)) forget();
+    return this.itemsOf(set, decisions);
+  }
+
+  /** A notice for each set on record that no resource has desired; with `--prune`, its removal. */
+  async undesired(): Promise<PlanItem[]> {
+    const items: PlanItem[] = [];
+    for (const [key, names] of this.recorded) {
+      if (this.sets.has(key)) continue;
+      if (this.scope.prune) items.push(...(await this.prune(key, names)));
+      else items.push(...this.undesiredNotice(key, names));
+    }
+    return items;
+  }
+
+  /** Removes what is unedited of these paths, as one change. */
+  async prune(key: string, names: string[]): Promise<PlanItem[]> {
+    return this.itemsOf({ key, owner: key }, await this.remove(names, false));
+  }
+
+  private isDesired(name: string): boolean {
+    return this.paths.has(name) || (this.folders.has(name) && this.scope.records.get(name)?.entry?.kind === "folder");
+  }
+
+  private undesiredNotice(key: string, names: string[]): PlanItem[] {
+    const { records, fs, root } = this.scope;
+    const isLeft = (name: string): boolean =>
+      !this.isDesired(name) && records.get(name)?.entry?.kind !== "folder" && fs.has(join(root, name));
+    if (!names.some(isLeft)) return [];
+    return [
+      notice(key, `${key} is no longer declared; a prune removes what you have not edited`, "wopal apply --prune"),
+    ];
+  }
+
+  private decided(name: string, decision: FileDecision): Decided {
+    if (decision.edit) simulate([decision.edit.step], this.scope.fs);
+    return { name, ...decision };
+  }
+
+  /** Innermost first, and with the folders that wopal made above them, whichever set those belong to. */
+  private async remove(names: string[], evenIfEdited: boolean): Promise<Decided[]> {
+    const { records } = this.scope;
+    const isMadeFolder = (name: string): boolean =>
+      records.get(name)?.entry?.kind === "folder" && !!records.get(name)?.ownership;
+    const stale = names.filter((name) => !this.isDesired(name));
+    const folders = stale.flatMap(ancestorsOf).filter((name) => isMadeFolder(name) && !this.isDesired(name));
+    const decisions: Decided[] = [];
+    for (const name of [...new Set([...stale, ...folders])].sort(compareText).reverse()) {
+      const record = records.get(name) ?? {};
+      const isShared = record.ownership?.keys !== undefined || record.ownership?.marker !== undefined;
+      const actual = await inspectPath(this.scope, name, isShared && !record.entry);
+      decisions.push(this.decided(name, diffUndesired(actual, record, evenIfEdited)));
+    }
+    return decisions;
+  }
+
+  /** A change waits for the earlier ones that remove something at, above or below its paths. */
+  private awaitedRemovals(key: string, edits: (FileEdit & { name: string })[]): string[] {
+    const near = edits.flatMap(({ name }) => [name, ...ancestorsOf(name).map((folder) => `${folder}/`)]);
+    const keys = new Set(this.removals.size > 0 ? near.flatMap((name) => [...(this.removals.get(name) ?? [])]) : []);
+    for (const { name } of edits.filter(({ action }) => action === "remove")) {
+      for (const path of [...ancestorsOf(name), name, `${name}/`])
+        this.removals.set(path, (this.removals.get(path) ?? new Set()).add(key));
+    }
+    return [...keys].map((earlier) => changeId(this.scope.group, earlier));
+  }
+
+  private itemsOf(set: FileSet, decisions: Decided[]): PlanItem[] {
+    const { key, target = key, prepare = [], details, order } = set;
+    const notices = decisions.flatMap(({ name, notice: found }) =>
+      found ? notice(name, found.summary, found.next) : [],
+    );
+    const stopped = decisions.find(({ blocked }) => blocked);
+    if (stopped?.blocked) {
+      const { summary, next } = stopped.blocked;
+      const cause = stopped.name === key || isAbsolute(stopped.name) ? summary : `${stopped.name}: ${summary}`;
+      return [change({ key, target, isPath: true, order, action: "blocked", summary: cause, next }), ...notices];
+    }
+
+    const claims = decisions.flatMap(({ name, claim: found }): PlanItem[] => {
+      if (!found) return [];
+      const { entry, shared, owned } = found;
+      return [{ claim: { path: name, entry, ...(shared && { shared }), ownership: owned && { set: key, ...owned } } }];
+    });
+    const edits = decisions.flatMap(({ name, edit }) => (edit ? { name, ...edit } : []));
+    if (edits.length + prepare.length === 0) return [...notices, ...claims];
+
+    const label = (name: string): string => (isAbsolute(name) ? basename(name) : name);
+    const diffs = (set.noDiffs ? [] : edits).flatMap(({ name, shown }) =>
+      shown ? fileDiff(label(name), shown.before, shown.after, shown.secret) : [],
+    );
+    const actions = new Set(edits.map(({ action }) => action));
+    const made = changeAt(this.scope, key, {
+      ...{ target, details, order },
+      action: set.action ?? (actions.size === 1 ? ([...actions][0] as FileEdit["action"]) : "update"),
+      summary: set.summary ?? summaryOf(edits),
+      diffs: diffs.length > 0 ? diffs : undefined,
+      dependsOn: [...(set.dependsOn ?? []), ...this.awaitedRemovals(key, edits)],
+      steps: [...prepare, ...edits.map(({ step }) => step)],
+    });
+    return [made, ...notices, ...claims];
+  }
+}

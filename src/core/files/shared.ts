@@ -1,0 +1,186 @@
+// Edits to the files that wopal shares with the user. Each keeps every byte that is not wopal's.
+
+import { isDeepStrictEqual } from "node:util";
+import { parseDocument } from "yaml";
+import { WopalError } from "../../common/errors.js";
+import { lineBreakOf } from "../../common/text.js";
+import { setYaml } from "../../common/yaml.js";
+import type { OwnedKey } from "../../generated/state.js";
+import { digestOf } from "../../host/files.js";
+import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import type { DesiredKey, KeysFile } from "./desired.js";
+
+interface KeyFormat {
+  /** The text of a file without keys. */
+  empty: string;
+  /** Throws SETTINGS_INVALID. `place` names the file. */
+  parse(place: string, text: string): JsonObject;
+  /** `undefined` removes the key. */
+  set(text: string, path: string[], value: unknown): string;
+  append(text: string, path: string[], item: unknown): string;
+  removeItem(text: string, path: string[], index: number): string;
+}
+
+function invalid(place: string, cause: string): WopalError {
+  return new WopalError("SETTINGS_INVALID", { place, cause, next: "Mend the file by hand." });
+}
+
+function valueAt(document: unknown, path: string[]): unknown {
+  return path.reduce(
+    (value, key) => (isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
+    document,
+  );
+}
+
+function parseYaml(place: string, text: string): JsonObject {
+  const document = parseDocument(text);
+  const [error] = document.errors;
+  if (error) throw invalid(`${place}:${error.linePos?.[0].line}`, `it does not parse (${error.code})`);
+  const value: unknown = document.toJS() ?? {};
+  if (!isJsonObject(value)) throw invalid(place, "it is not a map of keys");
+  return value;
+}
+
+function editYamlList(text: string, path: string[], edit: (items: unknown[]) => unknown[]): string {
+  return setYaml(text, path, edit(valueAt(parseYaml("", text), path) as unknown[]));
+}
+
+const FORMATS: Record<KeysFile["format"], KeyFormat> = {
+  json: {
+    empty: "{}\n",
+    parse: parseSettings,
+    set: withSetting,
+    append: (text, path, item) => withSetting(text, [...path, -1], item),
+    removeItem: (text, path, index) => withSetting(text, [...path, index], undefined),
+  },
+  yaml: {
+    empty: "",
+    parse: parseYaml,
+    set: (text, path, value) => setYaml(text, path, value),
+    append: (text, path, item) => editYamlList(text, path, (items) => [...items, item]),
+    removeItem: (text, path, index) => editYamlList(text, path, (items) => items.toSpliced(index, 1)),
+  },
+};
+
+function itemDigest(item: unknown): string {
+  return digestOf(JSON.stringify(item)).slice(0, 16);
+}
+
+function identify(key: DesiredKey): Pick<OwnedKey, "path" | "item"> {
+  return "item" in key ? { path: key.path, item: itemDigest(key.item) } : { path: key.path };
+}
+
+function isSameKey(a: Pick<OwnedKey, "path" | "item">, b: Pick<OwnedKey, "path" | "item">): boolean {
+  return a.item === b.item && isDeepStrictEqual(a.path, b.path);
+}
+
+/** A file of keys while it is edited. */
+class KeyEditor {
+  private document: JsonObject;
+
+  constructor(
+    private readonly format: KeyFormat,
+    private readonly place: string,
+    public text: string,
+  ) {
+    this.document = format.parse(place, text);
+  }
+
+  holds(key: DesiredKey): boolean {
+    const present = valueAt(this.document, key.path);
+    if ("value" in key) return isDeepStrictEqual(present, key.value);
+    return Array.isArray(present) && present.some((item) => isDeepStrictEqual(item, key.item));
+  }
+
+  /** How many keys of a path are there. */
+  depthOf(path: string[]): number {
+    const missing = path.findIndex((_, index) => valueAt(this.document, path.slice(0, index + 1)) === undefined);
+    return missing < 0 ? path.length : missing;
+  }
+
+  add(key: DesiredKey): void {
+    const { path } = key;
+    const depth = this.depthOf(path);
+    const present = valueAt(this.document, path.slice(0, depth));
+    const name = path.slice(0, depth).join(".");
+    if (depth < path.length && !isJsonObject(present)) throw invalid(this.place, `${name} is not a map of keys`);
+    if ("value" in key) this.update(this.format.set(this.text, path, key.value));
+    else if (depth < path.length) this.update(this.format.set(this.text, path, [key.item]));
+    else if (Array.isArray(present)) this.update(this.format.append(this.text, path, key.item));
+    else throw invalid(this.place, `${name} is not a list`);
+  }
+
+  /** Takes a key or an item out, and then the lists and maps that were made for it and are now empty. */
+  remove({ path, item, kept }: OwnedKey): void {
+    const present = valueAt(this.document, path);
+    const index = Array.isArray(present) ? present.findIndex((candidate) => itemDigest(candidate) === item) : -1;
+    if (item === undefined && present !== undefined) this.update(this.format.set(this.text, path, undefined));
+    else if (index >= 0) this.update(this.format.removeItem(this.text, path, index));
+    for (let length = path.length; length > kept; length--) {
+      const holder = valueAt(this.document, path.slice(0, length));
+      // In YAML, a map that has lost its last key is null.
+      if (typeof holder === "object" && Object.keys(holder ?? {}).length === 0)
+        this.update(this.format.set(this.text, path.slice(0, length), undefined));
+    }
+  }
+
+  private update(text: string): void {
+    this.text = text;
+    this.document = this.format.parse(this.place, text);
+  }
+}
+
+/** Sets the desired keys and removes the other owned ones. A key that was as desired already does not become wopal's. */
+export function withKeys(
+  place: string,
+  text: string,
+  { format, keys }: Pick<KeysFile, "format" | "keys">,
+  owned: OwnedKey[] = [],
+): { text: string; owned: OwnedKey[] } {
+  const start = text.trim() === "" ? FORMATS[format].empty : text;
+  const editor = new KeyEditor(FORMATS[format], place, start);
+  const isAbsent = (key: DesiredKey): boolean => "item" in key && key.absent === true;
+  const wanted = keys.filter((key) => !isAbsent(key));
+  const written = wanted.flatMap((key): OwnedKey[] => {
+    const id = identify(key);
+    const earlier = owned.find((other) => isSameKey(other, id));
+    if (editor.holds(key)) return earlier ? [earlier] : [];
+    const kept = earlier?.kept ?? editor.depthOf(key.path);
+    editor.add(key);
+    return [{ ...id, kept }];
+  });
+  // A list or map that wopal made for one key is just as much wopal's for the others in it.
+  const made = [...owned, ...written];
+  const keptOf = ({ path, kept }: OwnedKey): number =>
+    Math.min(
+      kept,
+      ...made
+        .filter((other) => other.path.slice(0, other.kept + 1).every((key, at) => key === path[at]))
+        .map((other) => other.kept),
+    );
+  for (const key of owned) if (!written.some((other) => isSameKey(other, key))) editor.remove(key);
+  for (const key of keys.filter(isAbsent)) editor.remove({ ...identify(key), kept: key.path.length });
+  return {
+    text: editor.text === start ? text : editor.text,
+    owned: written.map((key) => ({ ...key, kept: keptOf(key) })),
+  };
+}
+
+/** Puts these lines between the two marker lines, at the end of a file that has none. No lines remove the block. */
+export function withBlock(place: string, text: string, marker: string, lines: string[]): string {
+  const [begin, end] = [`# BEGIN ${marker}`, `# END ${marker}`];
+  const lineBreak = lineBreakOf(text);
+  const present = text === "" ? [""] : text.split(/(?<=\n)/);
+  const [first, last] = [begin, end].map((line) => present.findIndex((other) => other.trimEnd() === line)) as [
+    number,
+    number,
+  ];
+  if (first < 0 !== last < 0 || last < first)
+    throw invalid(place, `it needs the line "${begin}" above the line "${end}"`);
+  const block = lines.length > 0 ? [begin, ...lines, end].join(lineBreak) : "";
+  // The block ends as the file did, with or without a line break, so that removing it gives the same bytes back.
+  if (first < 0) return (block && (/(^|\n)$/.test(text) ? text + block + lineBreak : text + lineBreak + block)) || text;
+  const [above, below] = [present.slice(0, first).join(""), present.slice(last + 1).join("")];
+  if (present[last]?.endsWith("\n")) return above + (block && block + lineBreak) + below;
+  return block ? above + block : above.replace(/\r?\n$/, "");
+}
