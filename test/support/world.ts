@@ -2,7 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { archetypeOf, assemblyPath } from "./archetypes.js";
@@ -19,6 +19,11 @@ const IDENTITY = {
 /** A recent git goes on repacking after a commit, which would pass for a write by wopal. */
 const NO_BACKGROUND_WORK = ["-c", "maintenance.auto=false"];
 
+/** `WOPAL_TEST_GIT` names the folder of another git, 2.45 or later. Every story then runs on it, with reftable. */
+const GIT_UNDER_TEST = process.env.WOPAL_TEST_GIT
+  ? { PATH: process.env.WOPAL_TEST_GIT + delimiter + process.env.PATH, GIT_DEFAULT_REF_FORMAT: "reftable" }
+  : { PATH: process.env.PATH };
+
 /** A scratch folder that is removed when the test ends. */
 export function scratch() {
   const path = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "wopal-test-")));
@@ -28,7 +33,7 @@ export function scratch() {
 
 /** A folder to read, write and run git in. */
 export class Folder {
-  constructor(root, env = { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: "1" }) {
+  constructor(root, env = { ...GIT_UNDER_TEST, HOME: root, GIT_CONFIG_NOSYSTEM: "1" }) {
     this.root = root;
     this.env = env;
   }
