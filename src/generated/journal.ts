@@ -636,12 +636,16 @@ export interface Ownership {
   /**
    * For a file in which wopal owns keys.
    */
-  format?: "json" | "yaml";
+  format?: "json" | "toml" | "yaml";
   keys?: OwnedKey[];
   /**
    * For a file in which wopal owns a block: the text of its marker lines.
    */
   marker?: string;
+  /**
+   * A digest of the declaration from which the file was generated.
+   */
+  inputs?: string;
 }
 /**
  * A key, or an item of a list, that wopal wrote.
@@ -656,6 +660,10 @@ export interface OwnedKey {
    * How many keys of the path were there before. The others go with it, once they are empty.
    */
   kept: number;
+  /**
+   * The digest of the value, if the path leads to no list.
+   */
+  value?: string;
 }
 /**
  * What the state records of a path, provided that it equals `entry` after the run.

@@ -24,6 +24,37 @@ export type SkillConfig =
       accept?: string[];
     };
 /**
+ * An MCP server: a `command` or a `url`. `${VAR}` stands for a variable, which wopal never looks up.
+ */
+export type ServerConfig =
+  | boolean
+  | {
+      /**
+       * The program that serves it over standard input and output.
+       */
+      command?: string;
+      /**
+       * The program's arguments.
+       */
+      args?: string[];
+      /**
+       * Variables for the program.
+       */
+      env?: {
+        [k: string]: string;
+      };
+      /**
+       * The address that serves it over HTTP.
+       */
+      url?: string;
+      /**
+       * HTTP headers.
+       */
+      headers?: {
+        [k: string]: string;
+      };
+    };
+/**
  * The home's links into one ontology's main, or `false` for none. Default: the first ontology.
  */
 export type BaseConfig =
@@ -38,6 +69,10 @@ export type BaseConfig =
        */
       mode?: "symlink" | "copy";
     };
+/**
+ * An agent that is started plainly, with no wopal in between.
+ */
+export type TargetName = "claude" | "codex" | "opencode" | "copilot" | "gemini";
 /**
  * A repository: its address, or its keys.
  */
@@ -56,6 +91,10 @@ export type RepoConfig =
        * The repository's description in STRUCTURE.md.
        */
       description?: string;
+      /**
+       * Whether the targets' files are written in this repository too. Default: `true`.
+       */
+      targets?: boolean;
     };
 /**
  * The path of a local file, or a template.
@@ -92,6 +131,16 @@ export interface Config {
     [k: string]: OntologyConfig;
   };
   base?: BaseConfig;
+  /**
+   * The agents that get every space's capabilities in their own formats. Default: none.
+   */
+  targets?: TargetName[];
+  /**
+   * MCP servers for every space, by name.
+   */
+  mcp?: {
+    [k: string]: ServerConfig;
+  };
   /**
    * The folders in which an agent works, by name.
    */
@@ -145,6 +194,12 @@ export interface TypeConfig {
   skills?: {
     [k: string]: SkillConfig;
   };
+  /**
+   * MCP servers, by name. They win over those declared further out, and `false` removes one.
+   */
+  mcp?: {
+    [k: string]: ServerConfig;
+  };
 }
 /**
  * A folder in which an agent works, with its own capabilities and memory.
@@ -180,6 +235,22 @@ export interface SpaceConfig {
    * Capabilities to leave out, as `<kind>:<name>`.
    */
   exclude?: string[];
+  /**
+   * The agents that get this space's capabilities, in place of the manifest's `targets`.
+   */
+  targets?: TargetName[];
+  /**
+   * MCP servers, by name. They win over those declared further out, and `false` removes one.
+   */
+  mcp?: {
+    [k: string]: ServerConfig;
+  };
+  /**
+   * Engine settings in OpenCode's format, such as `model` and `permission`, merged over the ontology's.
+   */
+  settings?: {
+    [k: string]: unknown;
+  };
   /**
    * Folders to create, from the space's root.
    */

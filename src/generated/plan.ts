@@ -128,6 +128,10 @@ export interface Change {
    * The way out of a blocked change.
    */
   next?: string;
+  /**
+   * Generated files are only behind the user's own edits. `check` counts this only with `--strict`.
+   */
+  refresh?: boolean;
   capabilities?: CapabilityChange[];
   /**
    * Lines that are always shown under the change.

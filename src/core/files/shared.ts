@@ -8,6 +8,7 @@ import { setYaml } from "../../common/yaml.js";
 import type { OwnedKey } from "../../generated/state.js";
 import { digestOf } from "../../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import { parseToml, setToml } from "../../host/toml.js";
 import type { DesiredKey, KeysFile } from "./desired.js";
 
 interface KeyFormat {
@@ -41,8 +42,14 @@ function parseYaml(place: string, text: string): JsonObject {
   return value;
 }
 
-function editYamlList(text: string, path: string[], edit: (items: unknown[]) => unknown[]): string {
-  return setYaml(text, path, edit(valueAt(parseYaml("", text), path) as unknown[]));
+/** A format in which a list is changed by setting all of it. */
+function withWholeLists(parse: KeyFormat["parse"], set: KeyFormat["set"]): KeyFormat {
+  const listAt = (text: string, path: string[]): unknown[] => valueAt(parse("", text), path) as unknown[];
+  return {
+    ...{ empty: "", parse, set },
+    append: (text, path, item) => set(text, path, [...listAt(text, path), item]),
+    removeItem: (text, path, index) => set(text, path, listAt(text, path).toSpliced(index, 1)),
+  };
 }
 
 const FORMATS: Record<KeysFile["format"], KeyFormat> = {
@@ -53,13 +60,8 @@ const FORMATS: Record<KeysFile["format"], KeyFormat> = {
     append: (text, path, item) => withSetting(text, [...path, -1], item),
     removeItem: (text, path, index) => withSetting(text, [...path, index], undefined),
   },
-  yaml: {
-    empty: "",
-    parse: parseYaml,
-    set: (text, path, value) => setYaml(text, path, value),
-    append: (text, path, item) => editYamlList(text, path, (items) => [...items, item]),
-    removeItem: (text, path, index) => editYamlList(text, path, (items) => items.toSpliced(index, 1)),
-  },
+  toml: withWholeLists(parseToml, setToml),
+  yaml: withWholeLists(parseYaml, (text, path, value) => setYaml(text, path, value)),
 };
 
 function itemDigest(item: unknown): string {
