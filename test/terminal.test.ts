@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:http";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { shellWord } from "../src/common/text.js";
 import { applied, BIN } from "./support/world.js";
@@ -24,7 +25,18 @@ function applyOnTerminal(world, env = {}, words = "apply") {
     screen = "";
     return printed;
   };
-  return { asked, type: (keys) => child.stdin.write(keys), ended: () => closed.then(([code]) => ({ code, screen })) };
+  /** Answers each of these prompts whenever it appears, at the pace of a person. */
+  const answer = (answers) =>
+    child.stdout.on("data", (text) => {
+      for (const [prompt, keys] of Object.entries(answers))
+        if (text.includes(prompt)) setTimeout(() => child.stdin.write(keys), 200);
+    });
+  return {
+    asked,
+    answer,
+    type: (keys) => child.stdin.write(keys),
+    ended: () => closed.then(([code]) => ({ code, screen })),
+  };
 }
 
 test.runIf(process.platform === "linux")("on a terminal, only a y after the question applies the plan", async () => {
@@ -95,3 +107,38 @@ test.runIf(process.platform === "linux").each(["../sources/skills@pdf", "../pdf"
     expect(world.files()).toEqual(before);
   },
 );
+
+test.runIf(process.platform === "linux")("git asks for one password at a time, and none is echoed", async () => {
+  const world = await applied({ spaces: { work: {} } });
+  const skill = "---\nname: pdf\ndescription: Reads PDF files.\n---\n";
+  for (const name of ["a", "b"]) world.repository(name, { "pdf/SKILL.md": skill });
+  const logins = new Set();
+  const server = createServer((request, response) => {
+    const { authorization } = request.headers;
+    if (!authorization) return void response.writeHead(401, { "WWW-Authenticate": 'Basic realm="git"' }).end();
+    logins.add(atob(authorization.slice("Basic ".length)));
+    const [, name, endpoint] = /^\/(\w+)\/([\w/-]+)/.exec(request.url);
+    const isListing = endpoint === "info/refs";
+    response.setHeader("Content-Type", `application/x-git-upload-pack-${isListing ? "advertisement" : "result"}`);
+    if (isListing) response.write("001e# service=git-upload-pack\n0000");
+    const flags = ["--stateless-rpc", ...(isListing ? ["--advertise-refs"] : [])];
+    const served = spawn("git", ["upload-pack", ...flags, world.path("sources", name)], { env: world.env });
+    if (!isListing) request.pipe(served.stdin);
+    served.stdout.pipe(response);
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const [a, b] = ["a", "b"].map((name) => `http://127.0.0.1:${server.address().port}/${name}`);
+
+  const answering = async (words) => {
+    const terminal = applyOnTerminal(world, {}, words);
+    terminal.answer({ "Username for": "me\n", "Password for": "hunter2\n" });
+    const { code, screen } = await terminal.ended();
+    expect([code, screen.includes("hunter2"), [...logins]], screen).toEqual([0, false, ["me:hunter2"]]);
+    return screen.match(/Username(?= for)|Password(?= for)/g);
+  };
+  world.declare({ spaces: { work: { repos: { a, b } } } });
+  expect(await answering("apply --yes")).toEqual(["Username", "Password", "Username", "Password"]);
+  expect(world.space("work").read("b/pdf/SKILL.md")).toBe(skill);
+  expect(await answering(`skills find --from ${a}`)).toContain("Password");
+});

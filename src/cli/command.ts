@@ -1,6 +1,8 @@
 import { Command } from "commander";
+import { allowGitPrompts } from "../git/run.js";
 import type { Report } from "../ui/report.js";
 import { printFailure, printReport } from "../ui/report.js";
+import { isInteractive } from "../ui/terminal.js";
 
 /** The flags that every command takes. */
 export interface GlobalFlags {
@@ -38,6 +40,7 @@ export function reporting<Flags, Args extends unknown[] = []>(
 ): (this: Command) => Promise<void> {
   return async function () {
     const flags = this.optsWithGlobals() as Flags & GlobalFlags;
+    if (isInteractive()) allowGitPrompts();
     try {
       process.exitCode = printReport(capabilityOf(this), await work(flags, ...(this.processedArgs as Args)), flags);
     } catch (error) {

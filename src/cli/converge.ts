@@ -6,7 +6,6 @@ import { asWriter, unfinishedRun } from "../core/recover.js";
 import { stateUpdateOf } from "../core/state-update.js";
 import type { StateUpdate } from "../generated/journal.js";
 import type { Plan, PlanScope } from "../generated/plan.js";
-import { allowGitPrompts } from "../git/run.js";
 import type { Manifest } from "../manifest/model.js";
 import type { Declaration, Draft } from "../operations/declare/draft.js";
 import type { Revise } from "../planner/plan.js";
@@ -114,7 +113,6 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
 /** Shows a plan, asks, and applies it. Every command that changes something goes through here. */
 export async function converge(operation: Operation, flags: ConsentFlags): Promise<Report> {
   const asks = !flags.yes && !flags.json && isInteractive();
-  if (isInteractive()) allowGitPrompts();
   const write = <T>(work: () => Promise<T>): Promise<T> =>
     asWriter(operation.home, work, (holder) =>
       process.stderr.write(`Waiting for ${holder}, which is changing this home.\n`),

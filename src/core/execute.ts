@@ -10,7 +10,7 @@ import { isShown } from "./diff.js";
 import { Journal, stagingNames } from "./journal.js";
 import { updateState } from "./state-update.js";
 import { kindOf, withoutPayload } from "./steps/index.js";
-import type { StepContext } from "./steps/step.js";
+import { notAsPlanned, type StepContext } from "./steps/step.js";
 
 /** What became of one change of a plan. */
 export interface ChangeOutcome {
@@ -93,6 +93,9 @@ export class Run {
       throw error;
     }
     this.journal.add({ event: "ended", n, result: "done" });
+    // The step has ended either way, so that undo looks at what it did leave.
+    const { verify, paths } = kindOf(step);
+    if (verify && !(await verify(step))) throw notAsPlanned(step.kind, paths(step).at(-1));
   }
 
   private contextFor(n: number): StepContext {

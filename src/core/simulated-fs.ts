@@ -3,9 +3,10 @@ import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf, isAtOrBelow } from "../common/paths.js";
 import type { Entry } from "../generated/plan.js";
-import { localRefs } from "../git/repositories.js";
+import { gitLayout, isGitFolder, localRefs } from "../git/repositories.js";
 import type { Store } from "../git/store.js";
 import { LINK_MODE, sameVersion } from "../git/trees.js";
+import { branchAt, type Worktree, worktreesOf } from "../git/worktrees.js";
 import { ABSENT, exists, FOLDER, fileEntry, fileMode, listFolder, readBytes, readEntry } from "../host/files.js";
 import { linkTarget, realPath } from "../host/paths.js";
 
@@ -46,15 +47,18 @@ export class SimulatedFs {
   private readonly namesIn = new Map<string, Set<string>>();
   private readonly checkouts: { folder: string; move: TreeMove; order: number }[] = [];
   private readonly tips: { repo: string; ref: string; commit: string | null }[] = [];
+  private readonly heads: { admin: string; branch: string }[] = [];
+  private readonly branchAt = memoized(branchAt);
   private readonly refsAt = memoized(localRefs);
   private order = 0;
 
   /** Gives a function that forgets all that is recorded from now on. */
   mark(): () => void {
-    const [writes, tips] = [this.log.length, this.tips.length];
+    const [writes, tips, heads] = [this.log.length, this.tips.length, this.heads.length];
     return () => {
       for (const { path } of this.log.splice(writes)) this.writesAt.get(path)?.pop();
       this.tips.length = tips;
+      this.heads.length = heads;
     };
   }
 
@@ -92,6 +96,10 @@ export class SimulatedFs {
 
   setTip(repo: string, branch: string, commit: string | null): void {
     this.tips.push({ repo, ref: `refs/heads/${branch}`, commit });
+  }
+
+  setHead({ admin }: Worktree, branch: string): void {
+    this.heads.push({ admin, branch });
   }
 
   /** Where to read now what will be at a path, if it is anywhere yet. */
@@ -157,9 +165,9 @@ export class SimulatedFs {
 
   /** A repository's branches and stash by their full names; none if it is gone. */
   async refs(repo: string): Promise<Record<string, string>> {
-    const now = this.has(join(repo, ".git", "HEAD")) ? this.locate(join(repo, ".git")) : undefined;
+    const now = this.gitFolder(repo);
     // A `.git` that lies in a backup by itself had no branch.
-    const refs = now && basename(now) === ".git" ? { ...(await this.refsAt(dirname(now))) } : {};
+    const refs = now && isGitFolder(now) ? { ...(await this.refsAt(dirname(now))) } : {};
     for (const { ref, commit } of this.tips.filter((tip) => tip.repo === repo)) {
       if (commit === null) delete refs[ref];
       else refs[ref] = commit;
@@ -169,6 +177,25 @@ export class SimulatedFs {
 
   async tip(repo: string, branch: string): Promise<string | null> {
     return (await this.refs(repo))[`refs/heads/${branch}`] ?? null;
+  }
+
+  /** The branch that a worktree of a repository is on. */
+  async head(repo: string, { admin }: Worktree): Promise<string | undefined> {
+    const [now, common] = [this.locate(admin), this.gitFolder(repo)];
+    const planned = this.heads.findLast((head) => head.admin === admin)?.branch;
+    return planned ?? (now && common && this.branchAt(now, common));
+  }
+
+  /** The worktrees that have a branch checked out. */
+  async checkoutsOf(repo: string, branch: string): Promise<Worktree[]> {
+    const worktrees = worktreesOf(repo, this);
+    const heads = await Promise.all(worktrees.map((worktree) => this.head(repo, worktree)));
+    return worktrees.filter((_, index) => heads[index] === branch);
+  }
+
+  /** Where a repository's git folder is now, unless it is gone. */
+  private gitFolder(repo: string): string | undefined {
+    return this.has(gitLayout.head(repo)) ? this.locate(gitLayout.folder(repo)) : undefined;
   }
 
   private record(write: Write): void {

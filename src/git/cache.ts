@@ -93,6 +93,12 @@ function namespaceOf(source: Source): string {
 }
 
 function unreachable(source: Source, place: string, failure: WopalError): WopalError {
+  if (/mismatched algorithms|does not support our object format/.test(failure.message)) {
+    const cause = `${source.label} is a SHA-256 repository, and a source must use SHA-1`;
+    const next =
+      "Copy it into a repository made with `git init --object-format=sha1`, by `git fast-export --all` and `git fast-import`.";
+    return new WopalError("SOURCE_UNREACHABLE", { place, cause, next }, { cause: failure });
+  }
   const cause = `cannot read ${source.label}: ${failure.problems[0]?.cause}`;
   const next =
     source.kind === "path"

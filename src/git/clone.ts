@@ -3,12 +3,12 @@ import { type Source, sameRepository } from "../common/source.js";
 import { exists, isVacant, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { readRemotes } from "./remotes.js";
-import { git } from "./run.js";
+import { refLines } from "./repositories.js";
 
 /** An ontology's clone in the home, as it is now. One that is not there yet has no branches. */
 export interface Clone {
   path: string;
-  state: "absent" | "present" | "not-a-clone" | "shallow";
+  state: "absent" | "present" | "not-a-clone" | "shallow" | "sha256";
   branches: Map<string, string>;
   /** Where git believes each branch is checked out. The folder may be gone. */
   checkouts: Map<string, string>;
@@ -16,6 +16,8 @@ export interface Clone {
   tracking: Map<string, string>;
   remotes: Map<string, string>;
 }
+
+const SHA256_LENGTH = 64;
 
 function stateOf(path: string): Clone["state"] {
   if (readEntry(join(path, ".git")).kind === "folder")
@@ -35,15 +37,13 @@ export async function observeClone(location: string): Promise<Clone> {
   };
   if (clone.state !== "present") return clone;
 
-  const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
-  // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
-  const env = { GIT_DIR: join(path, ".git") };
   const [refs, remotes] = await Promise.all([
-    git(path, ["for-each-ref", format, "refs/heads", "refs/remotes"], { env }),
+    refLines(path, "%(refname)%00%(objectname)%00%(worktreepath)", ["refs/heads", "refs/remotes"]),
     readRemotes(path),
   ]);
-  for (const line of refs.split("\n")) {
+  for (const line of refs) {
     const [, kind, name = "", commit = "", checkout] = /^refs\/(heads|remotes)\/(.+)\0(\w+)\0(.*)$/.exec(line) ?? [];
+    if (commit.length === SHA256_LENGTH) return { ...clone, state: "sha256" };
     if (kind) clone[kind === "heads" ? "branches" : "tracking"].set(name, commit);
     if (checkout) clone.checkouts.set(name, realPath(checkout));
   }

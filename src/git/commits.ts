@@ -1,8 +1,11 @@
 import { git, runGit, WOPAL_IDENTITY } from "./run.js";
 
-/** A commit that the repository lacks is no ancestor. */
+export async function hasCommit(repo: string, commit: string): Promise<boolean> {
+  return (await git(repo, ["rev-parse", "--verify", "--quiet", `${commit}^{commit}`], { okExitCodes: [1] })) !== "";
+}
+
 export async function isAncestor(repo: string, older: string, newer: string): Promise<boolean> {
-  return (await runGit(repo, ["merge-base", "--is-ancestor", older, newer], { okExitCodes: [1, 128] })).exitCode === 0;
+  return (await runGit(repo, ["merge-base", "--is-ancestor", older, newer], { okExitCodes: [1] })).exitCode === 0;
 }
 
 /** The commits that `tips` reach and `excluded` do not. */
@@ -19,7 +22,9 @@ export async function oneLineLog(repo: string, from: string, to: string): Promis
 export async function passesSignatureCheck(repo: string, commit: string): Promise<boolean> {
   if ((await git(repo, ["config", "--type=bool", "merge.verifySignatures"], { okExitCodes: [1] })) !== "true")
     return true;
-  return (await git(repo, ["log", "-1", "--no-show-signature", "--format=%G?", commit, "--"])) === "G";
+  return (
+    (await git(repo, ["log", "-1", "--no-show-signature", "--format=%G?", commit, "--"], { asUser: true })) === "G"
+  );
 }
 
 /** The user as git knows them, with the present time, in the form of a commit's header. */

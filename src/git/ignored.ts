@@ -1,4 +1,3 @@
-import { devNull } from "node:os";
 import { basename, join } from "node:path";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
@@ -19,7 +18,7 @@ export async function ignoredIn(store: Store, tree: string, paths: string[]): Pr
       // check-ignore refuses literal pathspecs; `./` keeps a leading colon from being read as magic.
       env: { GIT_DIR: store.cache.path, GIT_WORK_TREE: scratch, GIT_LITERAL_PATHSPECS: "0" },
       input: paths.map((path) => `./${path}\0`).join(""),
-      config: [`core.excludesFile=${devNull}`, "core.ignoreCase=false"],
+      config: ["core.ignoreCase=false"],
       okExitCodes: [1],
     });
     return nulSeparated(ignored).map((path) => path.slice("./".length));
@@ -31,6 +30,7 @@ export async function canAdd(folder: string, paths: string[]): Promise<boolean> 
   const [notIgnored, noRepository] = [1, 128];
   const { exitCode } = await runGit(folder, ["check-ignore", "--", ...paths], {
     env: { GIT_LITERAL_PATHSPECS: "0" },
+    asUser: true,
     okExitCodes: [notIgnored, noRepository],
   });
   return exitCode === notIgnored;

@@ -21,8 +21,10 @@ export interface Merge {
 /** Predicts the merge of `incoming` into `tip`, without a worktree. */
 export async function predictMerge(store: Store, history: History, tip: string, incoming: string): Promise<Merge> {
   const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
-  const { stdout, exitCode } = await store.run([...args, tip, incoming], { okExitCodes: [1] });
+  const { stdout, stderr, exitCode } = await store.run([...args, tip, incoming], { okExitCodes: [1] });
   const [tree = "", ...unmerged] = nulSeparated(stdout.toString());
+  // Git also exits with 1 when it cannot read a commit.
+  if (tree === "") throw new WopalError("GIT_FAILED", { place: "git merge-tree", cause: stderr.trim() });
   if (exitCode === 0) return { tree, conflicts: [], settled: [] };
 
   const [local, theirs, incomingChanges] = await Promise.all([
@@ -87,7 +89,7 @@ export function startMerge(worktree: string, incoming: string, settled: string[]
   const flags = ["--no-ff", "--no-commit", "--allow-unrelated-histories", "--no-autostash", "--no-verify-signatures"];
   const args = ["merge", ...flags, "--message", "Resolve the conflict with the new baseline", incoming];
   // Git wants an identity even for a merge that it does not commit. The commit is the user's.
-  const options = { env: WOPAL_IDENTITY, config: [...NEUTRAL_SETTINGS, "rerere.enabled=false"], okExitCodes: [1] };
+  const options = { env: WOPAL_IDENTITY, config: NEUTRAL_SETTINGS, okExitCodes: [1] };
   return withMarker(worktree, token, async () => {
     const { stderr } = await runGit(worktree, args, options);
     if (!exists(mergeHeadOf(worktree))) throw new WopalError("GIT_FAILED", { place: worktree, cause: stderr.trim() });

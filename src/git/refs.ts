@@ -1,15 +1,26 @@
 import { join } from "node:path";
-import { coalesced } from "../common/batch.js";
+import { batched, coalesced } from "../common/batch.js";
 import { memoized } from "../common/memo.js";
 import { removeTree } from "../host/disk.js";
-import { readText } from "../host/files.js";
 import { revList } from "./commits.js";
-import { ifInterrupted, removeLocks, removePackedRefsLock, withMarker } from "./locks.js";
+import { ifInterrupted, removeLocks, removeLocksIn, removePackedRefsLock, withMarker } from "./locks.js";
+import { listRefs } from "./repositories.js";
 import { git } from "./run.js";
-import { adminFolders, gitFolderOf } from "./worktrees.js";
+import { checkoutsOf, gitFolderOf } from "./worktrees.js";
 
-export async function branchTip(repo: string, branch: string): Promise<string | null> {
-  return (await git(repo, ["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], { okExitCodes: [1] })) || null;
+const tipReaderOf = memoized((repo: string) =>
+  batched(async (branches: string[]) => {
+    const refs = await listRefs(
+      repo,
+      [...new Set(branches)].map((branch) => `refs/heads/${branch}`),
+    );
+    return branches.map((branch) => refs[`refs/heads/${branch}`] ?? null);
+  }),
+);
+
+/** Concurrent calls for one repository share a git process. */
+export function branchTip(repo: string, branch: string): Promise<string | null> {
+  return tipReaderOf(repo)(branch);
 }
 
 /** A null commit means that the branch does not exist. */
@@ -40,15 +51,9 @@ export function cleanUpBranchUpdate(repo: string, { branch, after }: BranchUpdat
   removeLocks(repo, `refs/heads/${branch}`);
 }
 
-/** The git folders of the worktrees that have a branch checked out. */
-function checkoutsOf(repo: string, branch: string): string[] {
-  const folders = [join(repo, ".git"), ...adminFolders(repo)];
-  return folders.filter((folder) => readText(join(folder, "HEAD"))?.trim() === `ref: refs/heads/${branch}`);
-}
-
 /** Copies, then deletes. `git branch --move` deletes the old branch first, so a kill could lose both. */
-export function renameBranch(repo: string, from: string, to: string, token: string): Promise<void> {
-  const checkouts = checkoutsOf(repo, from);
+export async function renameBranch(repo: string, from: string, to: string, token: string): Promise<void> {
+  const checkouts = await checkoutsOf(repo, from);
   return withMarker(repo, token, async () => {
     await git(repo, ["branch", "--copy", "--", from, to]);
     for (const folder of checkouts)
@@ -60,11 +65,11 @@ export function renameBranch(repo: string, from: string, to: string, token: stri
 export function cleanUpRename(repo: string, from: string, to: string, token: string): Promise<void> {
   return ifInterrupted(repo, token, async () => {
     removeLocks(repo, `refs/heads/${from}`, `refs/heads/${to}`, "config");
-    for (const folder of checkoutsOf(repo, from)) removeTree(join(folder, "HEAD.lock"));
+    for (const folder of await checkoutsOf(repo, from)) removeLocksIn(folder, "HEAD");
     removeTree(join(repo, ".git", "logs/refs/.tmp-renamed-log"));
     removePackedRefsLock(gitFolderOf(repo));
     // Where both branches exist, keep the one that is checked out. Delete the other if it has no commit of its own.
-    const [kept, spare] = checkoutsOf(repo, to).length > 0 ? [to, from] : [from, to];
+    const [kept, spare] = (await checkoutsOf(repo, to)).length > 0 ? [to, from] : [from, to];
     const [keptTip, spareTip] = [await branchTip(repo, kept), await branchTip(repo, spare)];
     if (keptTip && spareTip && (await revList(repo, [spareTip], [keptTip])).length === 0)
       await git(repo, ["branch", "--delete", "--force", "--", spare]);

@@ -1,7 +1,8 @@
+import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
-import { isAncestor } from "./commits.js";
+import { hasCommit, isAncestor } from "./commits.js";
 import { removeLocksBelow, removePackedRefsLock } from "./locks.js";
-import { gitLayout } from "./repositories.js";
+import { gitLayout, listRefs } from "./repositories.js";
 import { git, nulSeparated, objectsFrom } from "./run.js";
 
 export async function readRemotes(repo: string): Promise<Map<string, string>> {
@@ -34,12 +35,18 @@ export async function removeRemote(repo: string, name: string): Promise<void> {
   await git(repo, ["remote", "remove", name]);
 }
 
+/** A remote's remote-tracking branches, with their commits. */
+export async function trackingOf(repo: string, name: string): Promise<Map<string, string>> {
+  const prefix = `refs/remotes/${name}/`;
+  const refs = Object.entries(await listRefs(repo, [prefix]));
+  return new Map(refs.map(([ref, commit]) => [ref.slice(prefix.length), commit]));
+}
+
 /** Makes a remote's remote-tracking branches exactly these. */
 export async function setTracking(repo: string, name: string, branches: Record<string, string>): Promise<void> {
   const prefix = `refs/remotes/${name}/`;
-  const listing = await git(repo, ["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", prefix]);
-  const known = new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
-  const gone = [...known.keys()].filter((branch) => !["", "HEAD"].includes(branch) && !Object.hasOwn(branches, branch));
+  const known = await trackingOf(repo, name);
+  const gone = [...known.keys()].filter((branch) => branch !== "HEAD" && !Object.hasOwn(branches, branch));
   const moved = Object.entries(branches).filter(([branch, commit]) => known.get(branch) !== commit);
   // Apart, since one transaction cannot both delete `a` and make `a/b`.
   for (const commands of [
@@ -82,9 +89,10 @@ export async function fetchUpstream(repo: string, { remote, ref }: Upstream): Pr
   const refs = (await git(repo, ["ls-remote", "--", remote, ref], { remote: true })).split("\n");
   const [tip] = refs.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
   const flags = ["--progress", "--refmap=", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-  if (tip && !(await isAncestor(repo, tip, "HEAD")))
-    await git(repo, ["fetch", ...flags, "--", remote, ref], { remote: true });
-  return tip;
+  if (!tip || ((await hasCommit(repo, tip)) && (await isAncestor(repo, tip, "HEAD")))) return tip;
+  await git(repo, ["fetch", ...flags, "--", remote, ref], { remote: true });
+  if (await hasCommit(repo, tip)) return tip;
+  throw new WopalError("GIT_FAILED", { place: `git fetch in ${repo}`, cause: `the commit ${tip} did not arrive` });
 }
 
 /** Pushes from the cache, with the objects of `repo` too. Never forced: git refuses if the branch has gained a commit. */

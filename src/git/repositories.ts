@@ -1,16 +1,19 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { coalesced } from "../common/batch.js";
+import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 import { exists, writeNewFile } from "../host/files.js";
-import { git, gitInEach, MAIN, nulSeparated, objectsFrom } from "./run.js";
+import { git, gitInEach, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
 import { adminFolders, backdateFiles, gitFolderOf } from "./worktrees.js";
 
 /** Paths in a repository that is not bare or a linked worktree (gitrepository-layout). */
 export const gitLayout = {
   folder: (repo: string): string => join(repo, ".git"),
+  /** Every repository has this file. Only git can say what HEAD is: with reftable, the file is a placeholder. */
   head: (repo: string): string => join(repo, ".git", "HEAD"),
   index: (repo: string): string => join(repo, ".git", "index"),
   config: (repo: string): string => join(repo, ".git", "config"),
+  /** This and `tracking` name refs, so that steps on the same ones are ordered. There need be no such file. */
   branch: (repo: string, branch: string): string => join(repo, ".git", "refs", "heads", branch),
   tracking: (repo: string, remote: string): string => join(repo, ".git", "refs", "remotes", remote),
 };
@@ -19,13 +22,18 @@ export function isGitFolder(path: string): boolean {
   return basename(path) === ".git";
 }
 
-/** Concurrent calls share a git process. */
+/** Whether a path is a repository's git folder, or lies in one. */
+export function isInGitFolder(path: string): boolean {
+  return path.split(sep).includes(".git");
+}
+
+/** SHA-1, as the cache is, whatever the default of git. Concurrent calls share a git process. */
 export const initRepository = coalesced(async (folders: string[]) => {
-  await gitInEach(folders, ["init", `--initial-branch=${MAIN}`]);
+  await gitInEach(folders, ["init", "--object-format=sha1", `--initial-branch=${MAIN}`]);
 });
 
 export async function cloneRepository(url: string, path: string, branch?: string): Promise<void> {
-  const args = ["clone", "--progress", ...(branch ? [`--branch=${branch}`] : []), "--", url, path];
+  const args = ["clone", "--progress", "--template=", ...(branch ? [`--branch=${branch}`] : []), "--", url, path];
   await git(dirname(path), args, { remote: true });
 }
 
@@ -36,10 +44,13 @@ export async function initClone(
   excluded: readonly string[],
 ): Promise<void> {
   await git(dirname(path), ["init", "--template=", "--object-format=sha1", `--initial-branch=${MAIN}`, "--", path]);
-  // Scripts need their line ends as published, whatever the user's `core.autocrlf`.
+  // Scripts need their line ends as published, whatever the user's settings.
   await git(path, ["config", "core.autocrlf", "false"]);
+  await git(path, ["config", "core.eol", "lf"]);
   for (const [name, url] of Object.entries(remotes)) await git(path, ["remote", "add", "--", name, url]);
-  writeNewFile(join(path, ".git", "info", "exclude"), excluded.map((file) => `/${file}\n`).join(""));
+  // The user's global ignore rules, which usually cover the Finder's file, do not apply to wopal's calls.
+  const patterns = [...excluded.map((file) => `/${file}`), ".DS_Store"];
+  writeNewFile(join(path, ".git", "info", "exclude"), `${patterns.join("\n")}\n`);
 }
 
 /** Gives a new repository's branch its commit and files. */
@@ -64,7 +75,7 @@ export async function copyObjects(repo: string, cache: string, commits: string[]
 
 /** Git's answer, if any: a damaged repository is still listed. Naming `.git` keeps an outer one from answering for it. */
 async function tryGit(folder: string, args: string[]): Promise<string | undefined> {
-  return (await git(folder, args, { env: { GIT_DIR: ".git" }, okExitCodes: [1, 128] })) || undefined;
+  return (await git(folder, args, { env: { GIT_DIR: ".git" }, asUser: true, okExitCodes: [1, 128] })) || undefined;
 }
 
 /** The address of `origin`, else of the first remote, without credentials. */
@@ -86,11 +97,26 @@ function within(repo: string): { env: Record<string, string> } {
   return { env: { GIT_DIR: join(repo, ".git"), GIT_WORK_TREE: repo } };
 }
 
+/** The lines of `for-each-ref`. Git only warns of a ref that it cannot read, which would then pass for absent. */
+export async function refLines(repo: string, format: string, prefixes: string[]): Promise<string[]> {
+  // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
+  const { stdout, stderr } = await runGit(repo, ["for-each-ref", `--format=${format}`, ...prefixes], within(repo));
+  const broken = /ignoring broken ref (refs\/heads\/\S+)/.exec(stderr)?.[1];
+  if (!broken) return stdout.toString().split("\n").filter(Boolean);
+  const next = "Find its last commit with `git fsck --lost-found`, and set the branch to that.";
+  throw new WopalError("GIT_FAILED", { place: repo, cause: `git cannot read ${broken}`, next });
+}
+
+/** The refs at or below these names, by their full names. */
+export async function listRefs(repo: string, prefixes: string[]): Promise<Record<string, string>> {
+  return Object.fromEntries(
+    (await refLines(repo, "%(refname) %(objectname)", prefixes)).map((line) => line.split(" ")),
+  );
+}
+
 /** A repository's branches and stash, by their full names. */
-export async function localRefs(repo: string): Promise<Record<string, string>> {
-  const args = ["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/stash"];
-  const lines = (await git(repo, args, within(repo))).split("\n").filter(Boolean);
-  return Object.fromEntries(lines.map((line) => line.split(" ")));
+export function localRefs(repo: string): Promise<Record<string, string>> {
+  return listRefs(repo, ["refs/heads", "refs/stash"]);
 }
 
 /** The edited, untracked and ignored paths of a repository. */

@@ -1,11 +1,15 @@
 import { availableParallelism, devNull } from "node:os";
-import { dirname, join, parse } from "node:path";
+import { dirname, join, parse, resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
 import { WopalError } from "../common/errors.js";
+import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
+import { exists, fileMode, readText } from "../host/files.js";
 import { OWN_MARK } from "../host/processes.js";
+import { type Environment, environmentsFor, LIST_CONFIG, parseConfig } from "./settings.js";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -16,6 +20,8 @@ export interface GitOptions {
   okExitCodes?: number[];
   /** The call talks to a remote, so it gets a deadline. Pass `--progress`: any output resets it. */
   remote?: boolean;
+  /** The call gets all the user's settings. Only for one that writes no ref or file of a checkout, and so fires no hook. */
+  asUser?: boolean;
 }
 
 export interface GitResult {
@@ -37,7 +43,7 @@ const SETTINGS = [
 
 /** Git sets these for a hook; they would point every call at the calling repository. */
 const CALLER_VARIABLES =
-  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|CONFIG|CONFIG_PARAMETERS|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|\w+_PATHSPECS|DEFAULT_HASH|DIFF_OPTS|EXTERNAL_DIFF)$/;
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|CONFIG|CONFIG_PARAMETERS|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|\w+_PATHSPECS|DEFAULT_HASH|ATTR_SOURCE|TEMPLATE_DIR|DIFF_OPTS|EXTERNAL_DIFF)$/;
 
 /** Who wopal's own commits are by. */
 export const WOPAL_IDENTITY = {
@@ -46,6 +52,12 @@ export const WOPAL_IDENTITY = {
   GIT_COMMITTER_NAME: "wopal",
   GIT_COMMITTER_EMAIL: "wopal@localhost",
 };
+
+/** These read or write the settings themselves. */
+const SETTINGS_COMMANDS = ["config", "var"];
+const NEUTRAL_FOLDER = dirname(process.execPath);
+/** As `GIT_DIR`, it keeps git from looking for a repository. */
+const NO_REPOSITORY = join(NEUTRAL_FOLDER, "no-repository");
 
 const OLDEST_GIT = { major: 2, minor: 38 };
 const DEFAULT_DEADLINE_SECONDS = 30;
@@ -60,6 +72,8 @@ let versionCheck: Promise<void> | undefined;
 /** Lets git ask for passwords. Off by default, so that an unattended run never waits for one. */
 export function allowGitPrompts(): void {
   mayPrompt = true;
+  // Two prompts on one terminal take each other's answers, and the first to end turns the echo back on.
+  remoteCalls.concurrency = 1;
 }
 
 /** The user's environment, less what would tie git to a repository that is calling wopal from a hook. */
@@ -69,10 +83,32 @@ export function environmentWithoutCaller(): Record<string, string> {
   );
 }
 
-let inherited: Record<string, string> | undefined;
+const userEnvironment = memoized(environmentWithoutCaller);
 
-function environment({ env }: GitOptions): Record<string, string> {
-  inherited ??= environmentWithoutCaller();
+/** The git folder whose configuration applies in a folder. All worktrees of a repository share it. */
+function configFolderOf(cwd: string, named = ".git"): string {
+  const path = resolve(cwd, named);
+  const pointer = fileMode(path) === undefined ? undefined : /^gitdir: (.*?)\s*$/.exec(readText(path) ?? "")?.[1];
+  const folder = pointer ? resolve(cwd, pointer) : path;
+  return exists(folder) ? resolve(folder, readText(join(folder, "commondir"))?.trim() ?? "") : NO_REPOSITORY;
+}
+
+/** One git process for each repository, however many worktrees it has. */
+const environmentsIn = memoized(async (configFolder: string) => {
+  const listing = await git(NEUTRAL_FOLDER, LIST_CONFIG, { env: { GIT_DIR: configFolder } });
+  return environmentsFor(userEnvironment(), parseConfig(listing));
+});
+
+async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOptions): Promise<Environment> {
+  if (options.asUser || SETTINGS_COMMANDS.includes(command)) return userEnvironment();
+  const makesRepository = command === "init" || command === "clone";
+  const environments = await environmentsIn(
+    makesRepository ? NO_REPOSITORY : configFolderOf(cwd, options.env?.GIT_DIR),
+  );
+  return options.remote ? environments.remote : environments.local;
+}
+
+function environment(inherited: Environment, { env }: GitOptions): Environment {
   return {
     ...inherited,
     LC_ALL: "C",
@@ -93,8 +129,8 @@ function deadlineSeconds(): number {
   return Number(process.env.WOPAL_GIT_TIMEOUT) || (mayPrompt ? PROMPT_DEADLINE_SECONDS : DEFAULT_DEADLINE_SECONDS);
 }
 
-async function spawnGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const env = environment(options);
+async function spawnGit(cwd: string, args: string[], inherited: Environment, options: GitOptions): Promise<GitResult> {
+  const env = environment(inherited, options);
   const config = [...SETTINGS, ...(options.config ?? [])];
   const result: GitResult = { exitCode: -1, stdout: Buffer.alloc(0), stderr: "" };
   const pipes: Readable[] = [];
@@ -145,7 +181,7 @@ function failureMessage({ stderr, exitCode }: GitResult): string {
 
 /** Throws if git is missing or too old. */
 async function requireGit(): Promise<void> {
-  const { stdout } = await spawnGit(dirname(process.execPath), ["version"], {});
+  const { stdout } = await spawnGit(NEUTRAL_FOLDER, ["version"], userEnvironment(), {});
   const [, major, minor] = (/(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
   const needed = `wopal needs git ${OLDEST_GIT.major}.${OLDEST_GIT.minor} or later`;
   if (major === undefined || minor === undefined) {
@@ -156,14 +192,18 @@ async function requireGit(): Promise<void> {
   }
 }
 
-/** Runs git in a folder. Any exit code but 0 and `okExitCodes` throws GIT_FAILED. */
-export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+async function runWith(cwd: string, args: string[], inherited: Environment, options: GitOptions): Promise<GitResult> {
   versionCheck ??= requireGit();
   // The first call of any command only reads, or fills the cache, so it need not wait for the version check.
-  const running = (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, options));
+  const running = (options.remote ? remoteCalls : localCalls).add(() => spawnGit(cwd, args, inherited, options));
   const [result] = await Promise.all([running, versionCheck]);
   if (result.exitCode === 0 || options.okExitCodes?.includes(result.exitCode)) return result;
   throw new WopalError("GIT_FAILED", { place: `git ${args[0]} in ${cwd}`, cause: failureMessage(result) });
+}
+
+/** Runs git in a folder. Any exit code but 0 and `okExitCodes` throws GIT_FAILED. */
+export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  return runWith(cwd, args, await inheritedBy(cwd, args, options), options);
 }
 
 /** Runs git, and gives its output without the last line break. */
@@ -172,15 +212,21 @@ export async function git(cwd: string, args: string[], options?: GitOptions): Pr
 }
 
 /**
- * Runs one command in each of several folders, up to the first failure, and gives all the output. Node needs longer to
- * start a process than git does for a small job, so git starts them.
+ * Runs one command in each of several folders, and gives all the output, or throws if one fails. Node needs longer to
+ * start a process than git does for a small job, so git starts them where they all get the same settings.
  */
-export function gitInEach(folders: string[], args: string[], config: string[] = []): Promise<string> {
-  const [first = "", ...others] = folders;
-  if (others.length === 0) return git(first, args, { config });
-  return git(parse(first).root, ["for-each-repo", "--config=wopal.folder", "--", ...args], {
-    config: [...config, ...folders.map((folder) => `wopal.folder=${folder}`)],
-  });
+export async function gitInEach(folders: string[], args: string[], config: string[] = []): Promise<string> {
+  const environments = await Promise.all(folders.map((folder) => inheritedBy(folder, args, {})));
+  const [shared, ...others] = new Set(environments);
+  const isShared = shared && folders.length > 1 && others.every((other) => isDeepStrictEqual(other, shared));
+  const calls = isShared
+    ? [
+        runWith(parse(folders[0] ?? "").root, ["for-each-repo", "--config=wopal.folder", "--", ...args], shared, {
+          config: [...config, ...folders.map((folder) => `wopal.folder=${folder}`)],
+        }),
+      ]
+    : folders.map((folder) => runGit(folder, args, { config }));
+  return (await Promise.all(calls)).map(({ stdout }) => stdout).join("");
 }
 
 /** The environment in which git also sees the objects of another repository, given by its git folder. */

@@ -14,9 +14,20 @@ const OPERATION_FILES: Record<string, Operation> = {
   MERGE_HEAD: "merge",
   "rebase-merge": "rebase",
   "rebase-apply": "rebase",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
 };
+
+/** These are refs, which need not be files. */
+const OPERATION_REFS: Record<string, Operation> = { CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
+
+async function operationIn(gitFolder: string): Promise<Operation | undefined> {
+  const named = Object.entries(OPERATION_FILES).find(([file]) => exists(join(gitFolder, file)))?.[1];
+  // Git keeps the message of a cherry-pick or revert that it has yet to commit. Without one, there is no need to ask.
+  if (named || !exists(join(gitFolder, "MERGE_MSG"))) return named;
+  const options = { env: { GIT_DIR: gitFolder }, okExitCodes: [1] };
+  for (const [ref, operation] of Object.entries(OPERATION_REFS))
+    if (await git(gitFolder, ["rev-parse", "--verify", "--quiet", ref], options)) return operation;
+  return undefined;
+}
 
 export interface WorktreeStatus {
   path: string;
@@ -90,7 +101,7 @@ export async function worktreeStatus(path: string, gitFolder?: string): Promise<
   const folder = gitFolder ?? named;
   const shared = folder === named ? await batchedListing(path) : undefined;
   const listing = shared ?? (await listingOf(path, folder));
-  const operation = Object.entries(OPERATION_FILES).find(([file]) => exists(join(folder, file)))?.[1];
+  const operation = await operationIn(folder);
   const status: WorktreeStatus = { path, operation, edited: [], unmerged: [], untracked: [] };
   for (const record of listing.split("\0")) {
     const fields = record.split(" ");

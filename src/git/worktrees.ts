@@ -1,5 +1,5 @@
 import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, type PlatformPath, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileMode, listFolder, readText } from "../host/files.js";
 import { realPath } from "../host/paths.js";
@@ -38,11 +38,20 @@ export function adminNaming(repo: string, worktree: string): string | undefined 
 export function pointerFiles(
   worktree: string,
   admin: string,
+  paths: Pick<PlatformPath, "join" | "sep"> = { join, sep },
 ): Record<"toAdmin" | "toWorktree", { path: string; text: string }> {
+  // On Windows too, git finds the worktree by cutting "/.git" off the end.
+  const withSlashes = (path: string): string => path.replaceAll(paths.sep, "/");
+  const pointer = paths.join(worktree, ".git");
   return {
-    toAdmin: { path: join(worktree, ".git"), text: `gitdir: ${admin}\n` },
-    toWorktree: { path: join(admin, "gitdir"), text: `${join(worktree, ".git")}\n` },
+    toAdmin: { path: pointer, text: `gitdir: ${withSlashes(admin)}\n` },
+    toWorktree: { path: paths.join(admin, "gitdir"), text: `${withSlashes(pointer)}\n` },
   };
+}
+
+/** Whether a path is the file by which a repository names one of its worktrees. */
+export function isPointerToWorktree(path: string): boolean {
+  return basename(path) === "gitdir" && basename(dirname(dirname(path))) === "worktrees";
 }
 
 export function gitFolderOf(worktree: string): string {
@@ -72,26 +81,33 @@ export interface Worktree {
   path: string;
   /** Git's folder for it. */
   admin: string;
-  branch?: string;
 }
 
 /** A repository's own worktree, then its linked ones. */
 export function worktreesOf(repo: string, fs: FileReader): Worktree[] {
-  const at = (path: string, admin: string): Worktree => {
-    const branch = /^ref: refs\/heads\/(.+)/.exec(fs.text(join(admin, "HEAD")) ?? "")?.[1];
-    return { path, admin, branch };
-  };
   const linked = fs.list(adminFolder(repo, "")).flatMap((id) => {
     const admin = adminFolder(repo, id);
     const pointer = fs.text(join(admin, "gitdir"))?.trim();
-    return pointer ? at(dirname(resolve(admin, pointer)), admin) : [];
+    return pointer ? { path: dirname(resolve(admin, pointer)), admin } : [];
   });
-  return [at(repo, join(repo, ".git")), ...linked];
+  return [{ path: repo, admin: join(repo, ".git") }, ...linked];
 }
 
-/** The HEAD file of a worktree that is on this branch. */
-export function headOn(admin: string, branch: string): [path: string, text: string] {
-  return [join(admin, "HEAD"), `ref: refs/heads/${branch}\n`];
+/** The branch that a worktree is on, given its git folder and the repository's. They may lie apart, in a backup. */
+export async function branchAt(admin: string, common: string): Promise<string | undefined> {
+  const env = { GIT_DIR: admin, GIT_COMMON_DIR: common };
+  const ref = await git(admin, ["symbolic-ref", "--quiet", "HEAD"], { env, asUser: true, okExitCodes: [1] });
+  return /^refs\/heads\/(.+)/.exec(ref)?.[1];
+}
+
+/** The git folders of the worktrees that have a branch checked out. */
+export async function checkoutsOf(repo: string, branch: string): Promise<string[]> {
+  const records = (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0");
+  return records.flatMap((record, index) => {
+    const [first = "", ...fields] = record.split("\0");
+    if (!fields.includes(`branch refs/heads/${branch}`)) return [];
+    return index === 0 ? join(repo, ".git") : (adminNaming(repo, realPath(first.slice("worktree ".length))) ?? []);
+  });
 }
 
 /** Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`. */

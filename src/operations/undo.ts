@@ -1,4 +1,4 @@
-import { basename, sep } from "node:path";
+import { sep } from "node:path";
 import { capabilityChanges } from "../capabilities/changes.js";
 import { isAtOrBelow } from "../common/paths.js";
 import { activeUndo, type RecordedChange, type RecordedRun } from "../core/history.js";
@@ -9,6 +9,8 @@ import type { Refusal, Reversed } from "../core/steps/step.js";
 import { type ChangeReversal, Reverser } from "../core/undo.js";
 import type { Group, Plan, Step } from "../generated/plan.js";
 import { Cache } from "../git/cache.js";
+import { isInGitFolder } from "../git/repositories.js";
+import { isPointerToWorktree } from "../git/worktrees.js";
 import { homeLayout } from "../home/layout.js";
 import { readStateFile } from "../home/state.js";
 import { BASE } from "../resources/home/base.js";
@@ -27,8 +29,8 @@ const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "i
 function places({ group, steps }: RecordedChange): boolean {
   const isPlacing = (step: Step): boolean =>
     PLACING.includes(step.kind) ||
-    (step.kind === "put" && basename(step.path) === "gitdir") ||
-    (step.kind === "restore" && step.path.includes(".git")) ||
+    (step.kind === "put" && isPointerToWorktree(step.path)) ||
+    (step.kind === "restore" && isInGitFolder(step.path)) ||
     (step.kind === "retire" && nameIn(group, "ontology") !== undefined);
   return steps.some(({ step }) => isPlacing(step));
 }

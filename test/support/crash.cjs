@@ -65,6 +65,7 @@ childProcess.spawn = (command, args, options) => {
   const call = `git ${args[at]} ${args.slice(at + 1).find((arg) => /^(-m|[\w/]+)$/.test(arg)) ?? ""} in ${options.cwd}`;
   const callbacks = [
     isNew(`${call}: refs`) && `core.hooksPath=${folder}/hooks`,
+    "hook.reference-transaction.enabled=true",
     isNew(`${call}: files`) && `core.attributesFile=${folder}/attributes`,
     `filter.crash.smudge=sh '${script}' "$CRASH_CALL: files"; cat`,
   ];

@@ -3,12 +3,11 @@ import { asWopalError, hasCode, WopalError } from "../../common/errors.js";
 import { printable, shellWord } from "../../common/text.js";
 import { engineAdvice } from "../../engine/find.js";
 import type { Plan, PlanScope } from "../../generated/plan.js";
-import { allowGitPrompts } from "../../git/run.js";
 import { loadManifest, requireManifest } from "../../manifest/load.js";
 import { makePlan } from "../../planner/plan.js";
 import { planData, planText } from "../../ui/plan.js";
 import type { Report } from "../../ui/report.js";
-import { isInteractive, whileWorking } from "../../ui/terminal.js";
+import { whileWorking } from "../../ui/terminal.js";
 import { command, repeated, reporting } from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
 
@@ -49,7 +48,6 @@ export const planCommand = withScopeFlags(
   .option("--detailed-exitcode", "exit with 2 when there is any change")
   .action(
     reporting<PlanFlags>(async (flags) => {
-      if (isInteractive()) allowGitPrompts();
       const manifest = await loadManifest(flags);
       const { plan } = await whileWorking("Planning", makePlan(manifest, { scope: scopeOf(flags), diffs: flags.diff }));
       if (flags.out !== undefined) (await import("../../core/saved-plan.js")).savePlan(flags.out, plan);
@@ -116,7 +114,6 @@ async function applyManifest(flags: ApplyFlags): Promise<Report> {
 async function pullAndApply(flags: ApplyFlags): Promise<Report> {
   const { findPull, homeBeforePull, pullPlan } = await import("../../operations/pull.js");
   const path = await requireManifest(flags);
-  if (isInteractive()) allowGitPrompts();
   const pull = await whileWorking("Fetching", findPull(path));
   if (!pull) return applyManifest({ ...flags, config: path });
 

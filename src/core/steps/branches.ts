@@ -10,8 +10,9 @@ import { worktreeStatus } from "../../git/status.js";
 import { Store } from "../../git/store.js";
 import type { TreeChange } from "../../git/trees.js";
 import { changesBetween } from "../../git/trees.js";
+import { hasMoved } from "../../git/verify.js";
 import type { Worktree } from "../../git/worktrees.js";
-import { headOn, worktreesOf } from "../../git/worktrees.js";
+import { checkoutsOf } from "../../git/worktrees.js";
 import { exists } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { StepContext } from "./step.js";
@@ -101,7 +102,7 @@ export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
   if (tip !== expected) return branchHasMoved(branch, tip);
   if (!fs.has(repo)) return { refused: `${displayPath(repo)} is gone` };
 
-  const checkout = worktreesOf(repo, fs).find((found) => found.branch === branch);
+  const [checkout] = await fs.checkoutsOf(repo, branch);
   if (checkout && wanted === null) return { refused: `it is checked out in ${displayPath(checkout.path)}` };
   fs.setTip(repo, branch, wanted);
   const back: BranchStep = { kind: "branch", repo, cache: cache.path, branch, before: tip, after: wanted };
@@ -115,6 +116,10 @@ export const branchKind: StepKind<BranchStep> = {
     if (step.after !== null) await receiveObjects(step.repo, step.cache, context);
     const move = checkoutMove(step);
     await (move ? moveWorktree(move, context.token) : moveRef(step));
+  },
+  async verify(step) {
+    const move = checkoutMove(step);
+    return move ? hasMoved(move) : (await branchTip(step.repo, step.branch)) === step.after;
   },
   cleanUp(step, context) {
     const move = checkoutMove(step);
@@ -130,7 +135,7 @@ export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, fr
   if (former !== null) return { refused: `there is another branch ${from} now` };
   fs.setTip(repo, from, tip);
   fs.setTip(repo, to, null);
-  for (const { admin } of worktreesOf(repo, fs).filter(({ branch }) => branch === to)) fs.write(...headOn(admin, from));
+  for (const checkout of await fs.checkoutsOf(repo, to)) fs.setHead(checkout, from);
   return { steps: [{ kind: "rename-branch", repo, from: to, to: from }], summary: `renamed back to ${from}` };
 };
 
@@ -141,6 +146,10 @@ export const renameBranchKind: StepKind<RenameBranchStep> = {
       if (await branchTip(repo, to)) throw changedSincePlan(repo, to);
       await renameBranch(repo, from, to, token);
     }),
+  async verify({ repo, from, to }) {
+    const [former, tip] = await Promise.all([branchTip(repo, from), branchTip(repo, to)]);
+    return former === null && tip !== null && (await checkoutsOf(repo, from)).length === 0;
+  },
   cleanUp: ({ repo, from, to }, { token }) => cleanUpRename(repo, from, to, token),
   reverse: reverseRenameBranch,
 };

@@ -119,6 +119,7 @@ export const putKind: StepKind<PutStep> = {
     if (after.kind === "link") placeLink(path, after.target, context.stagingFor(path));
     if (after.kind === "file") placeFile(path, Buffer.from(payload, "base64"), context.stagingFor(path), mode);
   },
+  verify: ({ path, after }) => sameEntry(readEntry(path), after),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reversePut,
   simulate: ({ path, after, payload = "" }, fs) =>
@@ -133,6 +134,7 @@ export const moveKind: StepKind<MoveStep> = {
     context.makeParents(to);
     rename(from, to);
   },
+  verify: ({ to }) => exists(to),
   reverse: reverseMove,
   simulate({ from, to }, fs) {
     fs.copy(from, to);
@@ -146,6 +148,7 @@ export const setAsideKind: StepKind<SetAsideStep> = {
     requireDirectPath(path);
     if (exists(path)) context.setAside(path);
   },
+  verify: ({ path }) => !exists(path),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseSetAside,
   simulate: ({ path }, fs) => fs.set(path, ABSENT),

@@ -30,5 +30,9 @@ export const jobKind: StepKind<JobStep> = {
       await (after ? installJob({ scheduler, id, ...after }) : removeJob(scheduler, id));
     });
   },
+  async verify({ scheduler, id, after }) {
+    const { readJob } = await import("../../host/scheduler/index.js");
+    return isDeepStrictEqual(await readJob(scheduler, id), after);
+  },
   reverse: reverseJob,
 };

@@ -25,6 +25,7 @@ export const mergeKind: StepKind<MergeStep> = {
     if (!isAsPlanned || added.some((path) => exists(join(worktree, path)))) throw changedSincePlan(worktree);
     await startMerge(worktree, incoming, settled, context.token);
   },
+  verify: async ({ worktree }) => (await worktreeStatus(worktree)).operation === "merge",
   cleanUp: ({ worktree }, { token }) => cleanUpMerge(worktree, token),
   reverse: reverseMerge,
 };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { hasCode, messageOf, WopalError } from "../../common/errors.js";
-import { shellWord, shortId } from "../../common/text.js";
+import { shellWord, shortId, withoutCredentials } from "../../common/text.js";
 import type { PullRequestStep, PullStep, PushStep, RemoteStep, TrackStep } from "../../generated/plan.js";
 import { cleanUpCheckout } from "../../git/checkout.js";
 import { removeLocks } from "../../git/locks.js";
@@ -13,10 +13,12 @@ import {
   setRemote,
   setTracking,
   setTrackingRef,
+  trackingOf,
 } from "../../git/remotes.js";
 import { gitLayout } from "../../git/repositories.js";
 import { worktreeStatus } from "../../git/status.js";
 import { changesBetween } from "../../git/trees.js";
+import { hasMoved } from "../../git/verify.js";
 import { ABSENT } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { moveWorktree, receiveObjects, rewindRefusal } from "./branches.js";
@@ -43,6 +45,8 @@ export const remoteKind: StepKind<RemoteStep> = {
     removeLocks(repo, "config");
     if (after === null) await removeTrackingLocks(repo, name);
   },
+  verify: async ({ repo, name, after }) =>
+    plannedAddress(await readRemotes(repo), name) === (after && withoutCredentials(after)),
   reverse: reverseRemote,
 };
 
@@ -51,6 +55,10 @@ export const trackKind: StepKind<TrackStep> = {
   async run(step, context) {
     await receiveObjects(step.repo, step.cache, context);
     await context.exclusively(step.repo, () => setTracking(step.repo, step.remote, step.branches));
+  },
+  async verify({ repo, remote, branches }) {
+    const actual = await trackingOf(repo, remote);
+    return Object.entries(branches).every(([branch, commit]) => actual.get(branch) === commit);
   },
   cleanUp: ({ repo, remote: name }) => removeTrackingLocks(repo, name),
   // Remote-tracking branches describe the source, which an undo does not change.
@@ -78,6 +86,7 @@ export const pullKind: StepKind<PullStep> = {
     if (!step.rewinds) await setTrackingRef(step.worktree, step.upstream, step.after);
     await moveWorktree(step, context.token);
   },
+  verify: hasMoved,
   cleanUp(step, context) {
     removeLocks(step.worktree, step.upstream);
     return cleanUpCheckout(step.worktree, step, context);
@@ -103,6 +112,7 @@ export const pushKind: StepKind<PushStep> = {
       });
     }
   },
+  verify: null,
   reverse: reversePush,
 };
 
@@ -122,5 +132,6 @@ export const pullRequestKind: StepKind<PullRequestStep> = {
       throw new WopalError("GH_FAILED", { cause: messageOf(error), next }, { cause: error });
     }
   },
+  verify: null,
   reverse: reversePullRequest,
 };

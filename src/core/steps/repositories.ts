@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
@@ -18,6 +18,7 @@ import {
   localRefs,
 } from "../../git/repositories.js";
 import { MAIN } from "../../git/run.js";
+import { isCheckedOut, lacksDefaultBranch } from "../../git/verify.js";
 import { worktreesOf } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
 import { makeFolders, removeEntry, removeTree, rename } from "../../host/disk.js";
@@ -69,6 +70,7 @@ export const initKind: StepKind<InitStep> = {
     rename(gitLayout.folder(staging), target);
     removeTree(staging);
   },
+  verify: ({ path }) => exists(gitLayout.head(path)),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(gitLayout.folder(path))),
   reverse: reverseInit,
 };
@@ -95,12 +97,17 @@ export const cloneKind: StepKind<CloneStep> = {
         next: "Check the address, the branch and your access, then apply again.",
       });
     }
+    if (await lacksDefaultBranch(staging)) {
+      const cause = `${url} has no default branch, so there is nothing to check out`;
+      throw new WopalError("REF_NOT_FOUND", { cause, next: "Name one of its branches with `branch`." });
+    }
     requireAbsent(path);
     rename(staging, path);
   },
+  verify: ({ path }) => exists(gitLayout.head(path)),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseClone,
-  simulate: ({ path }, fs) => fs.set(join(path, ".git"), FOLDER),
+  simulate: ({ path }, fs) => fs.set(gitLayout.folder(path), FOLDER),
 };
 
 const reverseInstall: Reversal<InstallStep> = ({ path, main }, { fs }) =>
@@ -121,6 +128,7 @@ export const installKind: StepKind<InstallStep> = {
     if (exists(path)) removeEntry(path);
     rename(staging, path);
   },
+  verify: ({ path, main }) => isCheckedOut(path, MAIN, main),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseInstall,
 };
@@ -135,6 +143,7 @@ export const retireKind: StepKind<RetireStep> = {
     if (hasWork || !isDeepStrictEqual(await localRefs(repo), refs)) throw changedSincePlan(path);
     context.setAside(path);
   },
+  verify: ({ path }) => !exists(path),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseSetAside,
   simulate: ({ path }, fs) => fs.set(path, ABSENT),

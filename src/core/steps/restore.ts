@@ -47,6 +47,7 @@ export const restoreKind: StepKind<RestoreStep> = {
     copyTree(from, staging);
     rename(staging, path);
   },
+  verify: ({ from, path }) => sameEntry(readEntry(path), readEntry(from)),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reverseRestore,
 };

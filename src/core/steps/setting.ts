@@ -162,6 +162,7 @@ const reverseSetting: Reversal<SettingStep> = (step, context) => {
 export const settingKind: StepKind<SettingStep> = {
   paths: ({ file }) => [file],
   run: (step, context) => editorOf(step.file)({ step, context }),
+  verify: (step) => matches(entryIn(splitBom(readText(step.file) ?? "")[1] || "{}", step, step.name), step.value),
   cleanUp({ file }, { token, stagingFor }) {
     removeTree(stagingFor(file));
     if (readText(`${file}.lock`) === token) removeTree(`${file}.lock`);

@@ -59,6 +59,7 @@ export const sparseKind: StepKind<SparseStep> = {
       await context.exclusively(repo, () => setPatterns(worktree, after));
     });
   },
+  verify: ({ worktree, after }) => samePatterns(readPatterns(gitFolderOf(worktree)), after),
   cleanUp: cleanUpPatterns,
   reverse: reverseSparse,
 };

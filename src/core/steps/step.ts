@@ -33,6 +33,11 @@ export interface StepKind<S extends Step> {
   paths(step: S): string[];
   /** Checks the state that the step expects, then makes the state that it leaves. */
   run(step: S, context: StepContext): void | Promise<void>;
+  /**
+   * Whether the state that the step leaves is there. It is asked after every `run`, and looks afresh. Only a step that
+   * changes nothing on this machine has null: the remote's answer to it is the confirmation.
+   */
+  verify: ((step: S) => boolean | Promise<boolean>) | null;
   /** Removes what an interrupted or failed `run` left half made. It is safe whether or not `run` got anywhere. */
   cleanUp?(step: S, context: CleanupContext): void | Promise<void>;
   reverse: Reversal<S>;
@@ -47,6 +52,15 @@ export function changedSincePlan(path: string, what = "it"): WopalError {
     place: displayPath(path),
     cause,
     next: "Run the command again for a new plan.",
+  });
+}
+
+/** The error of a step that ran without one, and whose result is not there. */
+export function notAsPlanned(kind: string, path: string | undefined): WopalError {
+  return new WopalError("APPLY_FAILED", {
+    place: path && displayPath(path),
+    cause: `the step "${kind}" reported no error, but did not leave what was planned`,
+    next: "Run `wopal plan` to see what is left to do. Another program may be changing the same files.",
   });
 }
 

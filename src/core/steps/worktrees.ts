@@ -6,6 +6,7 @@ import { removeLocks } from "../../git/locks.js";
 import { gitLayout } from "../../git/repositories.js";
 import { setPatterns } from "../../git/sparse.js";
 import { uncommittedIn, type WorktreeStatus, worktreeStatus } from "../../git/status.js";
+import { isCheckedOut } from "../../git/verify.js";
 import {
   addWorktree,
   adminFolder,
@@ -48,7 +49,8 @@ export async function planDetach(
   fs: SimulatedFs,
   origin?: string,
 ): Promise<ReversalResult> {
-  const { path, admin, branch } = checkout;
+  const { path, admin } = checkout;
+  const branch = await fs.head(repo, checkout);
   const status = await statusOf(checkout, fs);
   const commit = branch && (await fs.tip(repo, branch));
   if (!status || !branch || !commit) return { refused: `${displayPath(path)} is on no branch` };
@@ -113,6 +115,11 @@ export const attachKind: StepKind<AttachStep> = {
     placeFile(toAdmin.path, toAdmin.text, join(staging, "pointer"));
     removeTree(staging);
   },
+  async verify({ path, branch, keepFiles }) {
+    const admin = adminOf(path);
+    if (admin === undefined || worktreeOf(admin) !== path) return false;
+    return keepFiles ? (await worktreeStatus(path)).branch === branch : isCheckedOut(path, branch);
+  },
   cleanUp({ repo, path, patterns }, { token, stagingFor }) {
     if (patterns) removeLocks(repo, "config");
     removeTree(stagingFor(path));
@@ -123,7 +130,7 @@ export const attachKind: StepKind<AttachStep> = {
 
 const reverseDetach: Reversal<DetachStep> = async (step, { fs, backupOf }) => {
   const { repo, path, admin, branch, commit } = step;
-  const others = worktreesOf(repo, fs).filter((found) => found.branch === branch);
+  const others = await fs.checkoutsOf(repo, branch);
   if (fs.has(path)) return others.some((found) => found.path === path) ? NOTHING : inTheWay(path);
   const elsewhere = others.find((found) => found.path !== path);
   if (elsewhere) return { refused: `${branch} is checked out in ${displayPath(elsewhere.path)} now` };
@@ -152,6 +159,7 @@ export const detachKind: StepKind<DetachStep> = {
       context.setAside(admin);
     });
   },
+  verify: ({ path, admin }) => !exists(path) && !exists(admin),
   cleanUp({ path, admin }, context) {
     for (const moved of [path, admin]) removeTree(context.stagingFor(moved));
     // With the worktree gone, no later plan would remove its administrative folder.

@@ -43,6 +43,8 @@ export function unusableClone({ foreign }: PlanContext, { ontology, clone }: Ont
     return blocked(CLONE, `${place} is in the way, and is not a git clone`, "Move it away.");
   const gitThere = `git -C ${shellWord(clone.path)}`;
   if (clone.state === "shallow") return blocked(CLONE, `${place} is a shallow clone`, `${gitThere} fetch --unshallow`);
+  if (clone.state === "sha256")
+    return blocked(CLONE, `${place} is a SHA-256 repository, and an ontology must use SHA-1`, "Move it away.");
   if (clone.state === "present" && !clone.branches.has(MAIN)) {
     return blocked(CLONE, `${place} has no branch ${MAIN}`, `${gitThere} branch --move ${MAIN}`);
   }

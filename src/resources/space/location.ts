@@ -4,8 +4,9 @@ import { hasCode } from "../../common/errors.js";
 import { shellWord } from "../../common/text.js";
 import type { Blocked } from "../../core/plan.js";
 import type { Clone } from "../../git/clone.js";
+import { gitLayout } from "../../git/repositories.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
-import { adminFolder, adminNaming, adminOf, worktreeOf } from "../../git/worktrees.js";
+import { adminFolder, adminNaming, adminOf, repositoryOfAdmin, worktreeOf } from "../../git/worktrees.js";
 import { RUNTIME, WORKTREE } from "../../home/layout.js";
 import { onSameDevice } from "../../host/disk.js";
 import { exists, isVacant, listFolder, readEntry } from "../../host/files.js";
@@ -78,7 +79,7 @@ export interface SpaceLocation {
 }
 
 function holdsSpace(root: string): boolean {
-  return exists(join(root, WORKTREE, ".git")) || exists(join(root, RUNTIME));
+  return exists(gitLayout.folder(join(root, WORKTREE))) || exists(join(root, RUNTIME));
 }
 
 function claimedByAnother({ foreign }: PlanContext, space: Space, index: SpaceIndex): Blocked | undefined {
@@ -95,7 +96,8 @@ function findRoot(context: PlanContext, space: Space, index: SpaceIndex): string
   const held = recordedState(context, groupIds.space(space.name))?.path;
   const recorded = held ?? context.registry.spaces.get(space.name)?.path;
   const earlier = recorded === undefined || recorded === space.path ? space.path : realPath(recorded);
-  if (earlier === space.path || exists(join(space.path, WORKTREE, ".git")) || !holdsSpace(earlier)) return space.path;
+  if (earlier === space.path || exists(gitLayout.folder(join(space.path, WORKTREE))) || !holdsSpace(earlier))
+    return space.path;
 
   const [from, to] = [displayPath(earlier), displayPath(space.path)];
   if (held === undefined || index.isDeclaredPath(earlier)) {
@@ -152,7 +154,7 @@ function strayCheckout(clone: Clone, space: Space, branch: string): { staleAdmin
 function ownAdmin(clone: Clone, worktree: string, named: string): string | Blocked | undefined {
   const admin = adminFolder(clone.path, basename(named));
   if (named !== admin && exists(named)) {
-    const summary = `it is a worktree of ${displayPath(dirname(dirname(dirname(named))))}, not of ${displayPath(clone.path)}`;
+    const summary = `it is a worktree of ${displayPath(repositoryOfAdmin(named))}, not of ${displayPath(clone.path)}`;
     return {
       summary,
       next: "To change sources, keep the ontology's name and change its `source`. Else move this worktree away.",

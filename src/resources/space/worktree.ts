@@ -5,6 +5,7 @@ import { notice, type PlanItem } from "../../core/plan.js";
 import { resource } from "../../core/resource.js";
 import { put, putFile } from "../../core/steps/files.js";
 import type { Step } from "../../generated/plan.js";
+import { gitLayout } from "../../git/repositories.js";
 import { coveredBy } from "../../git/sparse.js";
 import { EMPTY_TREE } from "../../git/trees.js";
 import { adminOf, pointerFiles, worktreeOf } from "../../git/worktrees.js";
@@ -37,7 +38,7 @@ function observeRepairs({ space, location }: SpaceSubject): Step[] {
   const { toAdmin, toWorktree } = pointerFiles(wanted, admin);
   const repairs: Step[] = [];
   if (adminOf(now) !== admin || now !== wanted)
-    repairs.push(putFile(toAdmin.path, readEntry(join(now, ".git")), toAdmin.text));
+    repairs.push(putFile(toAdmin.path, readEntry(gitLayout.folder(now)), toAdmin.text));
   if (worktreeOf(admin) !== wanted) repairs.push(putFile(toWorktree.path, readEntry(toWorktree.path), toWorktree.text));
   return repairs;
 }
