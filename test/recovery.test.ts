@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import { processStatus } from "../src/host/processes.js";
-import { beforeFirstApply, beforeUpdate, Crashes, checkpoint, outcomeOf } from "./support/crashes.js";
+import {
+  beforeFirstApply,
+  beforePull,
+  beforeResolve,
+  beforeUpdate,
+  Crashes,
+  checkpoint,
+  outcomeOf,
+} from "./support/crashes.js";
 import { World } from "./support/world.js";
 
 // Each run is killed one point later than the one before, and must first recover from that one.
@@ -100,5 +108,48 @@ test("Ctrl-C backs a checkout out and says what is left; a git that outlives wop
     true,
     " M rules/mine.md",
     "be brief\n",
+  ]);
+});
+
+test("a killed pull is taken back before the manifest is read, even if only the manifest names the home", async () => {
+  const world = beforePull(beforeFirstApply(new World()), { home: "~/elsewhere" });
+  const reset = checkpoint(world);
+  const kill = async (points) =>
+    expect((await new Crashes(world, points).run("apply --pull --yes")).signal).toBe("SIGKILL");
+
+  await kill(/^git merge .*dotfiles: refs/);
+  expect(world.dotfiles.read("wopal.config.yaml")).toContain("blog");
+  await world.wopal("apply --yes");
+  expect([world.list("spaces"), world.dotfiles.git("status", "--short")]).toEqual([["work"], "?? wopal.lock"]);
+
+  reset();
+  await kill(/^git merge .*dotfiles: files/);
+  // As a kill a moment later leaves it.
+  world.dotfiles.remove("wopal.config.yaml");
+  expect((await world.json("plan")).error).toMatchObject({
+    code: "INTERRUPTED",
+    message: expect.stringContaining("run 1 was interrupted"),
+  });
+  await world.wopal("apply --pull --yes");
+  expect([world.list("spaces"), world.dotfiles.exists(".git/wopal-pull")]).toEqual([["blog", "work"], false]);
+});
+
+test("a merge that was killed half way is not called the user's work, and resolve starts it again", async () => {
+  const world = beforeFirstApply(new World());
+  await world.wopal("apply --yes");
+  await beforeResolve(world);
+  const [worktree, resolve] = [world.worktree("work"), "space resolve --space work --yes"];
+  expect((await new Crashes(world, IN_THE_CHECKOUT).run(resolve)).signal).toBe("SIGKILL");
+  expect(worktree.read("agents/lead.md")).toContain("<<<<<<<");
+
+  const plan = await world.wopal("plan");
+  expect(plan).toContain("run 3 was interrupted");
+  expect(plan).not.toContain("uncommitted");
+  await world.wopal(resolve);
+  expect(worktree.git("status", "--short").split("\n").sort()).toEqual([
+    "A  rules/new.md",
+    "D  skills/plan/SKILL.md",
+    "UU agents/lead.md",
+    "UU rules/tone.md",
   ]);
 });

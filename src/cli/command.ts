@@ -3,6 +3,7 @@ import { allowGitPrompts } from "../git/run.js";
 import type { Report } from "../ui/report.js";
 import { printFailure, printReport } from "../ui/report.js";
 import { isInteractive } from "../ui/terminal.js";
+import { recoverPull } from "./recovery.js";
 
 /** The flags that every command takes. */
 export interface GlobalFlags {
@@ -42,6 +43,8 @@ export function reporting<Flags, Args extends unknown[] = []>(
     const flags = this.optsWithGlobals() as Flags & GlobalFlags;
     if (isInteractive()) allowGitPrompts();
     try {
+      const takesConsent = this.options.some(({ long }) => long === "--yes");
+      await recoverPull(capabilityOf(this), flags, takesConsent);
       process.exitCode = printReport(capabilityOf(this), await work(flags, ...(this.processedArgs as Args)), flags);
     } catch (error) {
       process.exitCode = printFailure(capabilityOf(this), error, flags);

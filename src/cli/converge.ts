@@ -2,7 +2,8 @@ import { type Command, Option } from "commander";
 import { WopalError } from "../common/errors.js";
 import { plural } from "../common/text.js";
 import { canRun, execute, type RunOutcome } from "../core/execute.js";
-import { asWriter, unfinishedRun } from "../core/recover.js";
+import { removePullNotes, writePullNotes } from "../core/pull-note.js";
+import { unfinishedRun } from "../core/recover.js";
 import { stateUpdateOf } from "../core/state-update.js";
 import type { StateUpdate } from "../generated/journal.js";
 import type { Plan, PlanScope } from "../generated/plan.js";
@@ -14,8 +15,9 @@ import type { PlanRequest } from "../resources/context.js";
 import { outcomeText } from "../ui/outcome.js";
 import { planData, planText } from "../ui/plan.js";
 import type { Report } from "../ui/report.js";
-import { confirmPlan, isInteractive, showProgress, whileWorking } from "../ui/terminal.js";
+import { confirmPlan, showProgress, whileWorking } from "../ui/terminal.js";
 import type { GlobalFlags } from "./command.js";
+import { recoverHome, willAsk, writing } from "./recovery.js";
 
 export interface ConsentFlags extends GlobalFlags {
   yes?: boolean;
@@ -94,12 +96,15 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
   // Once only: a second Ctrl-C ends the process, and the next run clears what that leaves.
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   try {
+    const steps = plan.changes.flatMap((change) => change.steps);
+    writePullNotes(steps, plan.home);
     const outcome = await execute(plan, {
       command: operation.command,
       signal: stop.signal,
       ledger: operation.ledger?.(),
       onProgress: (progress) => display?.update(progress),
     });
+    if (!unfinishedRun(plan.home)) removePullNotes(steps);
     operation.settle?.(outcome);
     const error = runError(plan, outcome);
     const text = runs ? outcomeText(plan, outcome, error ? undefined : operation.next?.(plan)) : undefined;
@@ -112,11 +117,8 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
 
 /** Shows a plan, asks, and applies it. Every command that changes something goes through here. */
 export async function converge(operation: Operation, flags: ConsentFlags): Promise<Report> {
-  const asks = !flags.yes && !flags.json && isInteractive();
-  const write = <T>(work: () => Promise<T>): Promise<T> =>
-    asWriter(operation.home, work, (holder) =>
-      process.stderr.write(`Waiting for ${holder}, which is changing this home.\n`),
-    );
+  const asks = willAsk(flags);
+  const write = <T>(work: () => Promise<T>): Promise<T> => writing(operation.home, work);
   const show = async (): Promise<Plan> => {
     const plan = await whileWorking("Planning", operation.plan({ diffs: asks || flags.diff === true }));
     if (!flags.json) process.stdout.write(`${planText(plan, { diff: flags.diff, idle: operation.idle })}\n`);
@@ -126,7 +128,7 @@ export async function converge(operation: Operation, flags: ConsentFlags): Promi
   // With --yes, planning under the lock lets a second apply see what the first one did.
   if (flags.yes) return write(async () => applyPlan(operation, await show(), flags));
 
-  if (asks && unfinishedRun(operation.home)) await write(async () => {});
+  await recoverHome(operation.home, flags);
   const plan = await show();
   if (!plan.changes.some(canRun) || (asks && (await confirmPlan(plan)))) {
     const report = await write(() => applyPlan(operation, plan, flags));
@@ -158,7 +160,8 @@ export async function declareAndApply(
     import("../operations/declare/draft.js"),
     import("../manifest/edit.js"),
   ]);
-  const draft = await openDraft(flags);
+  const found = await openDraft(flags);
+  const draft = (await recoverHome(found.home, flags)) ? await openDraft(flags) : found;
   const { name, summary, origins } = await declare(draft);
   try {
     const { manifest, manifestEdit } = await reviseManifest(draft.path, summary, draft.edits, flags);

@@ -4,6 +4,7 @@ import type { Entry, Step } from "../generated/plan.js";
 import { homeLayout } from "../home/layout.js";
 import { lockHolder, withLock } from "../host/lock.js";
 import { Journal, runIds, stagingNames } from "./journal.js";
+import { removePullNotes } from "./pull-note.js";
 import { updateState } from "./state-update.js";
 import { kindOf } from "./steps/index.js";
 import type { CleanupContext } from "./steps/step.js";
@@ -22,6 +23,18 @@ export function unfinishedRun(home: string): Journal | undefined {
   const id = runIds(home).at(-1);
   const journal = id === undefined ? undefined : new Journal(home, id);
   return journal?.isUnfinished ? journal : undefined;
+}
+
+function openSteps(lines: JournalLine[]): StepIntended[] {
+  const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
+  return lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
+}
+
+/** The id of the run that was killed during such a step, unless a writer is at work or has cleaned up after it. */
+export async function interruptedAt(home: string, isWanted: (step: Step) => boolean): Promise<string | undefined> {
+  const run = unfinishedRun(home);
+  const isOpen = run && openSteps(run.read()).some(({ step }) => isWanted(step));
+  return isOpen && !(await activeWriter(home)) ? run.id : undefined;
 }
 
 /** Writes the state update that a killed run did not reach. Without it, the run's files would count as the user's. */
@@ -54,13 +67,12 @@ async function recover(home: string, journal: Journal): Promise<void> {
   journal.reopen();
   const lines = journal.read();
   const [first] = lines;
-  const ended = new Set(lines.flatMap((line) => (line.event === "ended" ? line.n : [])));
-  const open = lines.filter((line): line is StepIntended => line.event === "intent" && !ended.has(line.n));
-  for (const { n, step } of open) {
+  for (const { n, step } of openSteps(lines)) {
     if (first?.event === "run") await kindOf(step).cleanUp?.(step, cleanupContext(journal, first.token, n));
     journal.add({ event: "ended", n, result: "interrupted" });
   }
   recordState(home, journal.id, lines);
+  removePullNotes(lines.flatMap((line) => (line.event === "intent" ? line.step : [])));
   journal.finish();
 }
 

@@ -1,12 +1,13 @@
 import { dirname, join } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
 import { removeEntry, removeTree } from "../host/disk.js";
-import { exists, isVacant, readBytes, readEntry } from "../host/files.js";
+import { exists, isVacant, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
+import { isBlob, SUBMODULE_MODE, storedBytes } from "./contents.js";
 import { ifInterrupted, removeLocks, requireIndexUnlocked, withMarker } from "./locks.js";
 import { git } from "./run.js";
 import type { TreeChange } from "./trees.js";
-import { changesBetween, checkedOutContent } from "./trees.js";
+import { changesBetween, checkedOutContent, parseRawDiff, sameVersion } from "./trees.js";
 
 /** What cleaning up after an interrupted call needs. */
 export interface Recovery {
@@ -42,10 +43,13 @@ async function rewind({ worktree, branch, before, after }: CheckoutMove): Promis
   await git(worktree, ["update-ref", "-m", "wopal undo", `refs/heads/${branch}`, after, before]);
 }
 
-/** Moves the branch, the index and the files. The caller has checked that this overwrites no uncommitted work. */
-export function moveCheckout(move: CheckoutMove, token: string): Promise<void> {
+/** Moves the branch, the index and the files, after `prepare`. The caller has checked that this overwrites no work. */
+export function moveCheckout(move: CheckoutMove, token: string, prepare: () => Promise<void>): Promise<void> {
   requireIndexUnlocked(move.worktree);
-  return withMarker(move.worktree, token, () => (move.rewinds ? rewind(move) : fastForward(move)));
+  return withMarker(move.worktree, token, async () => {
+    await prepare();
+    await (move.rewinds ? rewind(move) : fastForward(move));
+  });
 }
 
 /** Whether a path is absent, or has all or the first part of what a checkout of `after` writes there. */
@@ -58,12 +62,15 @@ async function holdsOnlyIncoming(
   const entry = readEntry(absolute);
   if (entry.kind === "absent" || entry.kind === "folder" || realPath(dirname(absolute)) !== dirname(absolute))
     return true;
-  if (!after) return false;
+  const present = storedBytes(absolute);
+  if (!after || !present || after.mode === SUBMODULE_MODE) return false;
+  if (isBlob(present, after.id)) return true;
+  // Git makes a link in one move.
+  if (entry.kind === "link") return false;
   const incoming = await checkedOutContent(worktree, path, after);
-  const present = entry.kind === "link" ? Buffer.from(entry.target) : (readBytes(absolute) ?? Buffer.alloc(0));
   const isStart = incoming.subarray(0, present.length).equals(present);
   // A file that git did not finish looks like one whose end a person has cut off since.
-  if (isStart && entry.kind === "file" && present.length > 0 && present.length < incoming.length) backUp(absolute);
+  if (isStart && present.length > 0 && present.length < incoming.length) backUp(absolute);
   return isStart;
 }
 
@@ -79,9 +86,7 @@ export async function removeIncoming(
     const absolute = join(worktree, path);
     if (realPath(dirname(absolute)) !== dirname(absolute)) continue;
     if (readEntry(absolute).kind !== "folder") removeTree(absolute);
-    for (const folder of ancestorsOf(path)
-      .reverse()
-      .map((name) => join(worktree, name))) {
+    for (const folder of [path, ...ancestorsOf(path).reverse()].map((name) => join(worktree, name))) {
       if (exists(folder) && isVacant(folder)) removeEntry(folder);
     }
   }
@@ -90,6 +95,14 @@ export async function removeIncoming(
 
 function pathList(changes: TreeChange[]): string {
   return changes.map(({ path }) => `${path}\0`).join("");
+}
+
+/** Gives these paths of the index the version of HEAD. No file changes. */
+export async function unstage(worktree: string, changes: TreeChange[]): Promise<void> {
+  if (changes.length === 0) return;
+  await git(worktree, ["reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"], {
+    input: pathList(changes),
+  });
 }
 
 export async function restoreMissing(worktree: string, changes: TreeChange[]): Promise<void> {
@@ -101,15 +114,28 @@ export async function restoreMissing(worktree: string, changes: TreeChange[]): P
   });
 }
 
-/** Takes a half-made checkout of `after` back to `before`. A file that someone has edited since stays. */
-async function backOut(move: CheckoutMove, recovery: Recovery): Promise<void> {
-  const { worktree, before, after } = move;
-  const changes = await changesBetween(worktree, before, after);
+/**
+ * Takes a half-made checkout of the tree `after`, begun at the commit `before`, back to HEAD. A path that someone has
+ * committed, staged or edited since stays as it is, and so does all of a checkout that reached its commit.
+ */
+export async function backOut(
+  { worktree, before, after }: Omit<CheckoutMove, "branch">,
+  recovery: Recovery,
+): Promise<void> {
+  const [incoming, committed, staged] = await Promise.all([
+    changesBetween(worktree, before, after),
+    changesBetween(worktree, before, "HEAD"),
+    git(worktree, ["diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "HEAD"]).then(
+      parseRawDiff,
+    ),
+  ]);
+  const written = new Map(incoming.map((change) => [change.path, change.after]));
+  // A conflicting entry has no version here.
+  const stagedSince = staged.filter((entry) => entry.after && !sameVersion(entry.after, written.get(entry.path)));
+  const taken = new Set([...committed, ...stagedSince].map(({ path }) => path));
+  const changes = incoming.filter(({ path }) => !taken.has(path));
   const ours = await removeIncoming(worktree, changes, recovery);
-  if (changes.length > 0)
-    await git(worktree, ["reset", "--quiet", before, "--pathspec-from-file=-", "--pathspec-file-nul"], {
-      input: pathList(changes),
-    });
+  await unstage(worktree, changes);
   await restoreMissing(
     worktree,
     ours.filter((change) => change.before),
@@ -118,11 +144,11 @@ async function backOut(move: CheckoutMove, recovery: Recovery): Promise<void> {
 
 /** Cleans up after an interrupted `moveCheckout`. */
 export function cleanUpCheckout(repo: string, move: CheckoutMove, recovery: Recovery): Promise<void> {
-  const { worktree, branch, before } = move;
+  const { worktree, branch } = move;
   return ifInterrupted(worktree, recovery.token, async () => {
     removeLocks(repo, `refs/heads/${branch}`);
     removeLocks(worktree, "index", "HEAD", "ORIG_HEAD", "AUTO_MERGE");
-    if ((await git(worktree, ["rev-parse", "HEAD"])) === before) await backOut(move, recovery);
+    await backOut(move, recovery);
   });
 }
 

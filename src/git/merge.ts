@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { exists } from "../host/files.js";
+import { removeTree } from "../host/disk.js";
+import { exists, fileMode, readText } from "../host/files.js";
+import { backOut, type Recovery, unstage } from "./checkout.js";
 import type { History } from "./history.js";
 import { ifInterrupted, removeLocks, withMarker } from "./locks.js";
 import { git, nulSeparated, runGit, WOPAL_IDENTITY } from "./run.js";
+import { worktreeStatus } from "./status.js";
 import type { Store, TreeEdits } from "./store.js";
 import { NEUTRAL_SETTINGS } from "./store.js";
 import { type TreeChange, versionsIn } from "./trees.js";
@@ -65,13 +68,18 @@ export async function cherryPick(
 }
 
 /** A merge that `resolve` starts names its other side by a whole commit id, which a text about merges would not. */
-const CLOSING_MARK = /^>{7,} [0-9a-f]{40}\b/m;
+const CLOSING_MARK = /^>{7,} ([0-9a-f]{40,64})\b/gm;
 
-/** The paths to which these changes bring the markers of an unresolved conflict. */
-export async function markedFiles(store: Store, changes: TreeChange[]): Promise<string[]> {
+/** The paths to which these changes bring the markers of an unresolved conflict, with a commit that `counts`. */
+export async function markedFiles(
+  store: Store,
+  changes: TreeChange[],
+  counts = (_commit: string): boolean => true,
+): Promise<string[]> {
   const isMarked = async (id?: string): Promise<boolean> => {
     const found = id === undefined ? undefined : await store.read(id);
-    return found?.type === "blob" && CLOSING_MARK.test(found.content.toString());
+    const text = found?.type === "blob" ? found.content.toString() : "";
+    return [...text.matchAll(CLOSING_MARK)].some(([, commit = ""]) => counts(commit));
   };
   const marked = changes.map(async ({ path, before, after }) =>
     (await isMarked(after?.id)) && !(await isMarked(before?.id)) ? [path] : [],
@@ -84,20 +92,58 @@ export function mergeHeadOf(worktree: string): string {
   return join(gitFolderOf(worktree), "MERGE_HEAD");
 }
 
-/** Starts a merge for the user to finish. The `settled` files take the incoming version. */
-export function startMerge(worktree: string, incoming: string, settled: string[], token: string): Promise<void> {
+/** A merge that is started in a worktree. The `settled` files take the incoming version. */
+interface WorktreeMerge {
+  worktree: string;
+  before: string;
+  incoming: string;
+  settled: string[];
+}
+
+/** The files as `git merge` leaves them. It labels our side of a conflict "HEAD", so this must too. */
+export async function mergedTree({ worktree, incoming }: WorktreeMerge): Promise<string> {
+  const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--no-messages", "-z", "HEAD", incoming];
+  return nulSeparated(await git(worktree, args, { config: NEUTRAL_SETTINGS, okExitCodes: [1] }))[0] ?? "";
+}
+
+async function takeIncoming({ worktree, incoming }: WorktreeMerge, files: string[]): Promise<void> {
+  if (files.length > 0) await git(worktree, ["checkout", "--no-overlay", incoming, "--", ...files]);
+}
+
+/** Starts a merge for the user to finish, after `prepare`. */
+export function startMerge(merge: WorktreeMerge, token: string, prepare: () => Promise<void>): Promise<void> {
+  const { worktree, incoming, settled } = merge;
   const flags = ["--no-ff", "--no-commit", "--allow-unrelated-histories", "--no-autostash", "--no-verify-signatures"];
   const args = ["merge", ...flags, "--message", "Resolve the conflict with the new baseline", incoming];
   // Git wants an identity even for a merge that it does not commit. The commit is the user's.
   const options = { env: WOPAL_IDENTITY, config: NEUTRAL_SETTINGS, okExitCodes: [1] };
   return withMarker(worktree, token, async () => {
+    await prepare();
     const { stderr } = await runGit(worktree, args, options);
     if (!exists(mergeHeadOf(worktree))) throw new WopalError("GIT_FAILED", { place: worktree, cause: stderr.trim() });
-    if (settled.length > 0) await git(worktree, ["checkout", "--no-overlay", incoming, "--", ...settled]);
+    await takeIncoming(merge, settled);
   });
 }
 
-/** Files stay as git left them, since the user may have begun to resolve them. */
-export function cleanUpMerge(worktree: string, token: string): Promise<void> {
-  return ifInterrupted(worktree, token, () => removeLocks(worktree, "index", "ORIG_HEAD", "AUTO_MERGE"));
+/** Git writes the files, then the index, then MERGE_HEAD. A merge that got that far is resumed, and any other backed out. */
+export function cleanUpMerge(merge: WorktreeMerge, recovery: Recovery): Promise<void> {
+  const { worktree, before, incoming, settled } = merge;
+  return ifInterrupted(worktree, recovery.token, async () => {
+    removeLocks(worktree, "index", "ORIG_HEAD", "AUTO_MERGE");
+    const { commit, unmerged } = await worktreeStatus(worktree);
+    const mergeHead = readText(mergeHeadOf(worktree))?.trim();
+    if (commit !== before || (mergeHead && mergeHead !== incoming)) return;
+    if (mergeHead) {
+      const left = settled.filter((path) => unmerged.includes(path));
+      for (const file of left.map((path) => join(worktree, path))) if (fileMode(file)) recovery.backUp(file);
+      return takeIncoming(merge, left);
+    }
+    // Git may have made the file, and not yet filled it.
+    removeTree(mergeHeadOf(worktree));
+    await unstage(
+      worktree,
+      unmerged.map((path) => ({ path })),
+    );
+    await backOut({ worktree, before, after: await mergedTree(merge) }, recovery);
+  });
 }

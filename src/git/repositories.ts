@@ -1,5 +1,6 @@
 import { basename, dirname, join, sep } from "node:path";
 import { coalesced } from "../common/batch.js";
+import { isDisposable } from "../common/disposable.js";
 import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 import { exists, writeNewFile } from "../host/files.js";
@@ -122,7 +123,9 @@ export function localRefs(repo: string): Promise<Record<string, string>> {
 /** The edited, untracked and ignored paths of a repository. */
 export async function dirtyPaths(repo: string): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored"];
-  return nulSeparated(await git(repo, args, within(repo))).map((record) => record.slice("XY ".length));
+  return nulSeparated(await git(repo, args, within(repo)))
+    .filter((record) => !(/^[?!]/.test(record) && isDisposable(record.slice("XY ".length))))
+    .map((record) => record.slice("XY ".length));
 }
 
 /** Whether a repository has a commit that none of its remotes is known to have. */

@@ -2,9 +2,11 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { batched } from "../common/batch.js";
+import { isDisposable } from "../common/disposable.js";
 import { hasCode } from "../common/errors.js";
 import { exists } from "../host/files.js";
-import { isUnreadableName, walk } from "../host/walk.js";
+import { isUnreadableName, walk, walkEntries } from "../host/walk.js";
+import { isBlob, storedBytes, type WorktreePlace } from "./contents.js";
 import { git, gitInEach } from "./run.js";
 import { gitFolderOf } from "./worktrees.js";
 
@@ -29,8 +31,7 @@ async function operationIn(gitFolder: string): Promise<Operation | undefined> {
   return undefined;
 }
 
-export interface WorktreeStatus {
-  path: string;
+export interface WorktreeStatus extends WorktreePlace {
   /** Absent when HEAD is detached. */
   branch?: string;
   commit?: string;
@@ -40,8 +41,10 @@ export interface WorktreeStatus {
   edited: string[];
   /** Those of them that still have conflicts. */
   unmerged: string[];
-  /** A wholly untracked folder is one item, with a final slash. */
+  /** A wholly untracked folder is one item, with a final slash. Caches are left out. */
   untracked: string[];
+  /** Files that equal their blob byte for byte, and that git calls edited since it would convert them on adding. */
+  unnormalized: string[];
 }
 
 /** How many fields come before the path in each kind of `status --porcelain=v2` record. */
@@ -95,6 +98,19 @@ const batchedListing = batched(async (paths: string[]): Promise<Promise<string |
   });
 });
 
+/** Whether an untracked item is a cache, or a folder with nothing but caches. */
+function holdsOnlyCaches(worktree: string, name: string): boolean {
+  if (isDisposable(name)) return true;
+  if (!name.endsWith("/") || !exists(join(worktree, name))) return false;
+  for (const { path, kind } of walkEntries(worktree, (folder) => !isDisposable(folder), name))
+    if (kind !== "folder" && !isDisposable(path)) return false;
+  return true;
+}
+
+function isUnnormalized(path: string, [kind, letters, , , indexMode, mode, , indexId = ""]: string[]): boolean {
+  return kind === "1" && letters === ".M" && indexMode === mode && isBlob(storedBytes(path), indexId);
+}
+
 /** One git process. Naming `gitFolder` lets it look at a worktree whose pointer is broken. */
 export async function worktreeStatus(path: string, gitFolder?: string): Promise<WorktreeStatus> {
   const named = gitFolderOf(path);
@@ -102,14 +118,19 @@ export async function worktreeStatus(path: string, gitFolder?: string): Promise<
   const shared = folder === named ? await batchedListing(path) : undefined;
   const listing = shared ?? (await listingOf(path, folder));
   const operation = await operationIn(folder);
-  const status: WorktreeStatus = { path, operation, edited: [], unmerged: [], untracked: [] };
+  const status: WorktreeStatus = {
+    ...{ path, gitFolder: folder, operation },
+    ...{ edited: [], unmerged: [], untracked: [], unnormalized: [] },
+  };
   for (const record of listing.split("\0")) {
     const fields = record.split(" ");
     const [kind = "", key, value] = fields;
     const skipped = FIELDS_BEFORE_PATH[kind];
     const file = fields.slice(skipped).join(" ");
     if (kind === "u") status.unmerged.push(file);
-    if (skipped) status[kind === "?" ? "untracked" : "edited"].push(file);
+    if (kind === "?" && holdsOnlyCaches(path, file)) continue;
+    if (kind === "?") status.untracked.push(file);
+    else if (skipped) status[isUnnormalized(join(path, file), fields) ? "unnormalized" : "edited"].push(file);
     else if (key === "branch.head" && value !== "(detached)") status.branch = value;
     else if (key === "branch.oid" && value !== "(initial)") status.commit = value;
   }
@@ -121,7 +142,7 @@ export async function uncommittedIn({ path, edited, untracked }: WorktreeStatus)
   const expanded = untracked.map(async (name) => {
     if (!name.endsWith("/") || isUnreadableName(join(path, name))) return [name];
     const files = (await walk(join(path, name))).filter(({ kind }) => kind !== "folder");
-    return files.map((file) => name + file.path);
+    return files.map((file) => name + file.path).filter((file) => !isDisposable(file));
   });
   return [...edited, ...(await Promise.all(expanded)).flat()];
 }

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { CAPABILITY_FOLDERS } from "../capabilities/kinds.js";
 import { type Inventory, inventoryOf } from "../capabilities/references.js";
+import { isDisposable } from "../common/disposable.js";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf, liesIn } from "../common/paths.js";
 import { collision } from "../git/collision.js";
+import { editedByContent } from "../git/contents.js";
 import { coveredBy, EVERYTHING, type Patterns, readPatterns, samePatterns } from "../git/sparse.js";
 import type { WorktreeStatus } from "../git/status.js";
 import { EMPTY_TREE } from "../git/trees.js";
@@ -30,7 +32,7 @@ function untrackedIn(worktree: string, tracked: Inventory, lost: string[], remai
   return [...new Set(lost.flatMap(ancestorsOf))]
     .filter((folder) => !staying.has(folder))
     .flatMap((folder) => listFolder(join(worktree, folder)).map((name) => `${folder}/${name}`))
-    .filter((path) => !tracked.has(path));
+    .filter((path) => !tracked.has(path) && !isDisposable(path));
 }
 
 /** The tracked files on disk. The patterns cannot tell: other tools write them differently, and the user may commit outside them. */
@@ -77,7 +79,10 @@ export async function planCheckout(
   if (!changesFiles && layer.tip === layer.before) return { patterns, files };
 
   const deselected = removed.filter((file) => planned.has(file));
-  const work = [...status.edited.filter(liesIn(removed)), ...untrackedIn(status.path, tracked, deselected, files)];
+  const versions = await store.files(history.get(layer.before).tree);
+  const removals = removed.map((path) => ({ path, before: versions.get(path) }));
+  const edited = new Set([...status.edited.filter(liesIn(removed)), ...(await editedByContent(status, removals))]);
+  const work = [...edited, ...untrackedIn(status.path, tracked, deselected, files)];
   const additions = added.map((path) => ({ path }));
   const blocker: Blocker | undefined =
     work.length > 0 ? { kind: "deselected", files: work } : await collision({ ...status, edited: [] }, additions);

@@ -1,3 +1,4 @@
+import { interruptedAt } from "../core/recover.js";
 import { trackedBranches } from "../git/clone.js";
 import { branchBlocker, collision, type WorktreeBlocker } from "../git/collision.js";
 import type { Commit } from "../git/history.js";
@@ -17,7 +18,9 @@ import { isUpdating, type OntologyContext } from "./context.js";
 export type Blocker =
   /** `changedBy` names the other side, such as "the source". */
   | { kind: "conflict"; files: string[]; incoming: string; changedBy: string }
-  /** The merge on its resolution branch, at `place`, was committed with conflicts in it. */
+  /** A killed run left its worktree half changed. */
+  | { kind: "interrupted"; run: string }
+  /** The merge in the worktree at `place` was committed with conflicts in it. */
   | { kind: "marked"; files: string[]; place: string }
   | { kind: "below"; branch: string }
   | { kind: "unclean" | "deselected"; files: string[] }
@@ -40,12 +43,15 @@ export async function unresolvedMarks(
   { clone, store, history }: OntologyContext,
   branch: string,
   resolved: string,
+  folder = clone.checkouts.get(resolutionBranch(branch)),
 ): Promise<Blocker | undefined> {
   const [baseline] = previousBaselines(history, branch, resolved);
-  const files = baseline
-    ? await markedFiles(store, await store.changes(baseline.tree, history.get(resolved).tree))
-    : [];
-  const folder = clone.checkouts.get(resolutionBranch(branch));
+  // A text that only quotes such marks names no commit of this branch.
+  const wasMerged = (commit: string): boolean => history.contains(resolved, commit);
+  const files =
+    baseline && baseline.commit !== resolved
+      ? await markedFiles(store, await store.changes(baseline.tree, history.get(resolved).tree), wasMerged)
+      : [];
   const place = folder ? displayPath(folder) : resolutionBranch(branch);
   return files.length > 0 ? { kind: "marked", files, place } : undefined;
 }
@@ -136,6 +142,12 @@ async function conflictOrigin(
   return history.contains(former.commit, parent.tip) ? "the manifest" : parent.branch;
 }
 
+/** The killed run whose leftovers would pass for the user's edits in this worktree. */
+async function runInterruptedIn({ manifest }: OntologyContext, checkout: WorktreeStatus): Promise<string | undefined> {
+  if (checkout.edited.length + checkout.untracked.length === 0) return undefined;
+  return interruptedAt(manifest.home, (step) => "worktree" in step && step.worktree === checkout.path);
+}
+
 /** Predicts where a layer's branch goes, and what blocks it. */
 export async function planLayer(context: OntologyContext, request: LayerRequest): Promise<Layer> {
   const { ontology, options, store, history } = context;
@@ -151,8 +163,12 @@ export async function planLayer(context: OntologyContext, request: LayerRequest)
 
   const blockedAncestor = chainOf(parent).findLast(({ blocksChildren }) => blocksChildren);
   let blocker: Blocker | undefined = blockedAncestor && { kind: "below", branch: blockedAncestor.branch };
+  const run = checkout && (await runInterruptedIn(context, checkout));
+  if (run) blocker = { kind: "interrupted", run };
   blocker ??= checkout && branchBlocker(checkout, branch);
   if (resolved) blocker ??= await unresolvedMarks(context, branch, resolved);
+  else if (before && checkout && isSpaceBranch(branch))
+    blocker ??= await unresolvedMarks(context, branch, before, checkout.path);
   blocker ??= carried.conflict && {
     kind: "conflict",
     ...carried.conflict,

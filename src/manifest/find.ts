@@ -74,7 +74,7 @@ function manifestAt(path: string): string {
 }
 
 /** The root of the space around the working directory. The outermost counts, since a project can contain a `.wopal/.git` too. */
-function enclosingSpace(home: string): string | undefined {
+export function enclosingSpace(home: string): string | undefined {
   const declared = spaceOwners(home);
   const registered = registeredRoot(home);
   return enclosingFolders().findLast(

@@ -74,7 +74,8 @@ export function moveSummary(context: OntologyContext, layer: Layer): string {
   return reasonToMove(layer, context) + (kept > 0 ? `, keeps your ${plural(kept, "commit")}` : "");
 }
 
-export function uncommittedFiles({ checkout }: Layer): string[] {
+export function uncommittedFiles({ checkout, blocker }: Layer): string[] {
+  if (blocker?.kind === "interrupted") return [];
   return checkout ? [...checkout.edited, ...checkout.untracked.filter((path) => !LOCAL_FILES.includes(path))] : [];
 }
 
@@ -96,6 +97,8 @@ function explain(layer: Layer, blocker: Blocker, resolveCommand: string): [summa
   switch (blocker.kind) {
     case "conflict":
       return [`your commits and ${blocker.changedBy} both change ${listed(blocker.files, 10)}`, resolveCommand];
+    case "interrupted":
+      return [`run ${blocker.run} was interrupted while it changed ${displayPath(folder)}`, "wopal apply"];
     case "marked":
       return [
         `your merge still has the <<<<<<< marks of a conflict in ${listed(blocker.files, 10)}`,

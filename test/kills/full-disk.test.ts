@@ -2,10 +2,10 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { statfsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { World } from "../support/world.js";
-import { prepareTrial } from "./trial.js";
+import { prepareTrial, STRIDE } from "./trial.js";
 
 const ROOMY = "size=64m";
-const STRIDE_BYTES = 5 * 4096;
+const STRIDE_BYTES = 5 * 4096 * STRIDE;
 
 test.for(["a first apply", "an update that renames"])("%s on a disk that fills up", async (story, { skip }) => {
   const world = new World();

@@ -3,12 +3,13 @@ import fc from "fast-check";
 import { describe } from "vitest";
 import { hasCode } from "../../src/common/errors.js";
 import { onBothKinds } from "../support/world.js";
-import { prepareTrial } from "./trial.js";
+import { prepareTrial, STRIDE } from "./trial.js";
 
 const seed = Number(process.env.SEED ?? 1);
 const KILLS = { "a first apply": 50, "an update that renames": 25, "an update that moves": 25 };
 
-describe.each(Object.entries(KILLS))("%s", (story, kills) => {
+describe.each(Object.entries(KILLS))("%s", (story, all) => {
+  const kills = Math.ceil(all / STRIDE);
   onBothKinds(`killed at ${kills} random times, seed ${seed}`, async () => {
     const { world, command, duration, reset, recover, report } = await prepareTrial(story);
     const percents = fc.sample(fc.noBias(fc.integer({ min: 15, max: 100 })), { seed, numRuns: kills * 20 });

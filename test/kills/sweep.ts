@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { describe, expect } from "vitest";
 import { Crashes } from "../support/crashes.js";
 import { onBothKinds } from "../support/world.js";
-import { prepareTrial } from "./trial.js";
+import { prepareTrial, STRIDE } from "./trial.js";
 
 const canTrace = spawnSync("strace", ["-o", "/dev/null", "true"]).status === 0;
 
@@ -10,9 +10,10 @@ const canTrace = spawnSync("strace", ["-o", "/dev/null", "true"]).status === 0;
 export async function sweep(story, points, by) {
   const { world, command, reset, recover, report } = await prepareTrial(story);
   const crashes = new Crashes(world, points, by);
-  for (;;) {
+  for (let skipped = 0; ; ) {
     reset();
-    const { point, code, output } = await crashes.run(command);
+    const { point, code, output } = await crashes.run(command, { CRASH_SKIP: skipped });
+    skipped = STRIDE - 1;
     if (point === undefined) {
       expect(code, output).toBe(0);
       return report("points");

@@ -1,5 +1,12 @@
 import { expect } from "vitest";
-import { beforeFirstApply, beforeUpdate, checkpoint, outcomeOf } from "../support/crashes.js";
+import {
+  beforeFirstApply,
+  beforePull,
+  beforeResolve,
+  beforeUpdate,
+  checkpoint,
+  outcomeOf,
+} from "../support/crashes.js";
 import { World } from "../support/world.js";
 
 const SLOWEST_MILLISECONDS = 10_000;
@@ -15,6 +22,19 @@ const STORIES = {
   "a first apply": (world) => beforeFirstApply(world) && "apply --yes",
   "an update that renames": (world) => updating(world, { memory: "./memory" }, "job"),
   "an update that moves": (world) => updating(world, { path: "~/elsewhere/work" }),
+  "a pull": async (world) => {
+    await beforePull(beforeFirstApply(world)).wopal("apply --yes");
+    return "apply --pull --yes";
+  },
+  "a resolve": async (world) => {
+    await beforeFirstApply(world).wopal("apply --yes");
+    await beforeResolve(world);
+    return "space resolve --space work --yes";
+  },
+  "an undo": async (world) => {
+    await world.wopal(await updating(world, {}, "job"));
+    return "undo 2 --yes";
+  },
   "three new spaces": (world) => {
     beforeFirstApply(world).declare({ spaces: { a: {}, b: {}, c: { type: "coding" } } });
     return "apply --yes";
@@ -25,6 +45,9 @@ const STORIES = {
     return "apply --yes --prune";
   },
 };
+
+/** `KILL_STRIDE=10` thins every sweep: it tries the first point, and then every tenth. */
+export const STRIDE = Number(process.env.KILL_STRIDE ?? 1);
 
 /** Runs a story once undisturbed, to compare every interrupted run of it with. */
 export async function prepareTrial(story, world = new World()) {

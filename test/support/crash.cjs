@@ -80,10 +80,12 @@ childProcess.spawn = (command, args, options) => {
   // Git ends every write with a rename. strace stops it just before the first that no earlier run stopped at.
   let count = 1;
   while (!isNew(`${call}: rename ${count}`)) count++;
+  for (const last = count + Number(process.env.CRASH_SKIP ?? 0); count < last; count++)
+    writeFileSync(join(folder, "seen", nameOf(`${call}: rename ${count}`)), "");
   const calls = "?rename,?renameat,?renameat2";
   const traced = `strace -qq -o /dev/null -e 'trace=${calls}' -e 'inject=${calls}:error=EIO:signal=KILL:when=${count}' "$@"
     code=$?
-    if [ $code = 137 ]; then sh '${script}' "$CRASH_CALL: rename ${count}"; else : > "$CRASH_FOLDER/seen/$CRASH_CALL: renames done"; fi
+    if [ $code = 137 ]; then CRASH_SKIP=0 sh '${script}' "$CRASH_CALL: rename ${count}"; else : > "$CRASH_FOLDER/seen/$CRASH_CALL: renames done"; fi
     exit $code`;
   return spawn("sh", ["-c", traced, "sh", command, ...line], { ...options, env });
 };

@@ -30,7 +30,7 @@ export class Crashes {
 
   /** The result has the `point`, unless the run met no new one. */
   async run(words, env = {}) {
-    this.folder.remove("last");
+    this.folder.write({ last: null, passed: null });
     const result = await this.world.run(words, { detached: true, env: { ...this.env, ...env } });
     return { ...result, point: this.folder.exists("last") ? this.folder.read("last") : undefined };
   }
@@ -65,6 +65,8 @@ export function outcomeOf(world) {
     remotes: clone.git("config", "--local", "--get-regexp", "^remote").split("\n").sort(),
     worktrees,
     statuses: checkouts.map((checkout) => checkout.git("status", "--short", "--ignored")),
+    merging: checkouts.map((checkout) => checkout.git("rev-parse", "--revs-only", "MERGE_HEAD")),
+    dotfiles: world.dotfiles.exists(".git") && world.dotfiles.git("status", "--short", "--branch"),
     registry: parse(world.home.read("config/settings.jsonc").replace(/"createdAt": "[^"]*"/g, '"createdAt": ""')),
     ownership: JSON.parse(world.home.read("reconcile/state.json")),
   };
@@ -106,4 +108,37 @@ export function beforeUpdate(world, space = {}, name = "work") {
   });
   const spaces = { [name]: { ...WORK, path: "~/spaces/work", exclude: ["agent:lead"], ...space } };
   return world.declare({ base: { ontology: "team", mode: "copy" }, spaces });
+}
+
+/** Gives that machine, once applied, an update that conflicts with a commit in the space. */
+export async function beforeResolve(world) {
+  world.worktree("work").commit({ "rules/tone.md": "be mine\n", "agents/lead.md": "my lead\n" });
+  world.source.publish("main", {
+    "agents/lead.md": "their lead\n",
+    "rules/new.md": "new\n",
+    "rules/tone.md": "be brief\n",
+  });
+  world.source.publish("type/coding", { "skills/plan/SKILL.md": null });
+  await world.run("ontology update --yes");
+  return world;
+}
+
+/** Puts the dotfiles in a repository that is one commit behind its remote. That commit adds the space `blog`. */
+export function beforePull(world, rest = {}) {
+  const { dotfiles } = world;
+  const publish = (spaces, files) => {
+    world.declare({ spaces, ...rest });
+    dotfiles.write(files).git("add", "--all");
+    dotfiles.git("commit", "--quiet", "--message", "Change the dotfiles");
+    dotfiles.git("push", "--quiet", "--set-upstream", "origin", "main");
+  };
+  world.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main", "sources/dotfiles.git");
+  dotfiles.git("init", "--quiet", "--template=", "--initial-branch=main");
+  dotfiles.git("remote", "add", "origin", world.path("sources/dotfiles.git"));
+  publish({ work: WORK }, { "tone.md": "one\n" });
+  // Git writes files in the order of their names: it reaches the first of these before the manifest, and the second after.
+  publish({ work: WORK, blog: {} }, { "tone.md": "two\n", "z/tone.md": "new\n" });
+  dotfiles.git("reset", "--quiet", "--hard", "HEAD^");
+  dotfiles.git("update-ref", "refs/remotes/origin/main", "HEAD");
+  return world;
 }

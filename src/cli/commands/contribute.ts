@@ -2,7 +2,6 @@ import { type Command, InvalidArgumentError } from "commander";
 import { printable } from "../../common/text.js";
 import { stateUpdateOf } from "../../core/state-update.js";
 import { MAIN } from "../../git/run.js";
-import { loadManifest } from "../../manifest/load.js";
 import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
 import { chosenSpace, soleOntology } from "../../manifest/select.js";
 import type { Publication } from "../../operations/contribute/publish.js";
@@ -10,6 +9,7 @@ import type { ContributeOptions, ContributionPlan } from "../../operations/contr
 import type { Report } from "../../ui/report.js";
 import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
 import { type ConsentFlags, converge, type Operation, withConsentFlags } from "../converge.js";
+import { loadAndRecover } from "../recovery.js";
 
 type ContributeFlags = ConsentFlags & Omit<ContributeOptions, "diffs">;
 
@@ -71,7 +71,7 @@ export const spaceContributeCommand = withContributeFlags(
   ),
 ).action(
   reporting<ContributeFlags & SpaceFlag>(async (flags) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const space = chosenSpace(manifest, flags.space);
     const { planSpaceContribution } = await import("../../operations/contribute/promote.js");
     const operation = contributeOperation("space contribute", manifest, flags, (options) =>
@@ -91,7 +91,7 @@ export const spaceCaptureCommand = withContributeFlags(
   ),
 ).action(
   reporting<ContributeFlags & SpaceFlag>(async (flags) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const space = chosenSpace(manifest, flags.space);
     const { planCapture } = await import("../../operations/contribute/capture.js");
     return converge(
@@ -110,7 +110,7 @@ export const ontologyPromoteCommand = withContributeFlags(
   ).requiredOption("--from <type>", "the type, such as type/coding", typeNamed),
 ).action(
   reporting<ContributeFlags & { from: string }, [string | undefined]>(async (flags, name) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const ontology = soleOntology(manifest, name);
     const { planPromotion } = await import("../../operations/contribute/promote.js");
     const operation = contributeOperation("ontology promote", manifest, flags, (options) =>
@@ -141,7 +141,7 @@ export const ontologyContributeCommand = withContributeFlags(
   ).requiredOption("--type <type>", "the type; common is main", typeNamed),
 ).action(
   reporting<ContributeFlags & { type: string }, [string | undefined]>(async (flags, name) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const ontology = soleOntology(manifest, name);
     const { planPublication } = await import("../../operations/contribute/publish.js");
     let publication: Publication | undefined;

@@ -21,6 +21,7 @@ import {
   resolveConflicts,
   withConsentFlags,
 } from "../converge.js";
+import { loadAndRecover } from "../recovery.js";
 import { ontologyContributeCommand, ontologyPromoteCommand } from "./contribute.js";
 
 function firstSpaceAdvice({ spaces, ontologies }: Manifest, ontology: string): string {
@@ -123,7 +124,7 @@ const ontologyUpdateCommand = withConsentFlags(
   .option("--detailed-exitcode", "exit with 2 when a pin moves")
   .action(
     reporting<UpdateFlags, [string | undefined]>(async (flags, name) => {
-      const manifest = await loadManifest(flags);
+      const manifest = await loadAndRecover(flags);
       const update = chosenOntologies(manifest, name).map((ontology) => ontology.name);
       let movesPins = false;
       let advice: string | undefined;
@@ -151,7 +152,7 @@ const ontologyResolveCommand = withConsentFlags(
   ),
 ).action(
   reporting<ConsentFlags, [string | undefined]>(async (flags, name) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const groups = chosenOntologies(manifest, name).map((ontology) => groupIds.ontology(ontology.name));
     return resolveConflicts("ontology resolve", manifest, {}, groups, flags);
   }),

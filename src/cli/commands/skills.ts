@@ -5,7 +5,6 @@ import { didYouMean, listed, printable, shellWord, withoutCredentials } from "..
 import { readRegistry, selectSpace, spaceHolding } from "../../home/registry.js";
 import { displayPath, isWithin } from "../../host/paths.js";
 import { findHome } from "../../manifest/find.js";
-import { loadManifest } from "../../manifest/load.js";
 import { declaredSkills, type Manifest, type Space, skillsReaching } from "../../manifest/model.js";
 import { chosenSpace } from "../../manifest/select.js";
 import { commitAdvice } from "../../operations/commit-advice.js";
@@ -25,6 +24,7 @@ import {
   withSpaceFlag,
 } from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+import { loadAndRecover } from "../recovery.js";
 
 /** Other skill tools say `--force` for `--yes`, so these commands take both. */
 function withForceFlag(subject: Command): Command {
@@ -201,7 +201,7 @@ async function install(flags: InstallFlags, argument: string): Promise<Report> {
     import("../../operations/skills/candidate.js"),
     import("../../operations/skills/install.js"),
   ]);
-  const manifest = await loadManifest(flags);
+  const manifest = await loadAndRecover(flags);
   const space = chosenSpace(manifest, flags.space);
   const candidate = await whileWorking("Reading the skill", readCandidate(manifest.home, space, argument, flags));
   const accept = waiversFor(
@@ -275,7 +275,7 @@ const skillsUpdateCommand = withForceFlag(
   .option("--space <name>", "only the skills of this space and of its type (default: all)")
   .action(
     reporting<ConsentFlags & SpaceFlag, [string | undefined]>(async (flags, name) => {
-      const manifest = await loadManifest(flags);
+      const manifest = await loadAndRecover(flags);
       const space = flags.space === undefined ? undefined : chosenSpace(manifest, flags.space);
       const request = { scope: { spaces: space && [space.name] }, updateSkills: chosenSkills(manifest, space, name) };
       let advice: string | undefined;
@@ -300,7 +300,7 @@ const skillsRemoveCommand = withForceFlag(
 ).action(
   reporting<ConsentFlags & SpaceFlag, [string]>(async (flags, name) => {
     const { planDiscard, reviseForRemoval } = await import("../../operations/skills/remove.js");
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const space = chosenSpace(manifest, flags.space);
     const revision = await reviseForRemoval(manifest, space, name, flags);
     if (revision) return converge(reconciling("skills remove", revision.manifest, revision.request), flags);

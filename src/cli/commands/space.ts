@@ -22,6 +22,7 @@ import {
   resolveConflicts,
   withConsentFlags,
 } from "../converge.js";
+import { loadAndRecover, recoverHome } from "../recovery.js";
 import { startAdvice } from "./apply.js";
 import { spaceCaptureCommand, spaceContributeCommand } from "./contribute.js";
 
@@ -114,7 +115,7 @@ const spaceUpdateCommand = withConsentFlags(
   ),
 ).action(
   reporting<ConsentFlags & SpaceFlag>(async (flags) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const request = { scope: { spaces: [chosenSpace(manifest, flags.space).name] }, release: true };
     return converge({ ...reconciling("space update", manifest, request), previews: true }, flags);
   }),
@@ -126,7 +127,7 @@ const spaceResolveCommand = withConsentFlags(
   ),
 ).action(
   reporting<ConsentFlags & SpaceFlag>(async (flags) => {
-    const manifest = await loadManifest(flags);
+    const manifest = await loadAndRecover(flags);
     const { name } = chosenSpace(manifest, flags.space);
     return resolveConflicts("space resolve", manifest, { spaces: [name] }, [groupIds.space(name)], flags);
   }),
@@ -144,6 +145,7 @@ const spaceScanCommand = withConsentFlags(
   .action(
     reporting<ScanFlags>(async (flags) => {
       const home = await findHome(flags);
+      if (flags.write) await recoverHome(home, flags);
       const { name, path } = selectSpace(home, flags.space);
       const scan = await (await import("../../structure/scan.js")).scanSpace(name, path);
       if (!flags.write) return { data: scan, text: spaceScanText(scan) };

@@ -2,7 +2,7 @@ import { listed, shortId } from "../../common/text.js";
 import type { BranchStep, RenameBranchStep } from "../../generated/plan.js";
 import type { CheckoutMove } from "../../git/checkout.js";
 import { cleanUpCheckout, moveCheckout } from "../../git/checkout.js";
-import { branchBlocker, collision } from "../../git/collision.js";
+import { branchBlocker, collision, makeRoom } from "../../git/collision.js";
 import { branchTip, cleanUpBranchUpdate, cleanUpRename, renameBranch, updateBranch } from "../../git/refs.js";
 import { copyObjects, gitLayout } from "../../git/repositories.js";
 import type { WorktreeStatus } from "../../git/status.js";
@@ -55,12 +55,12 @@ async function moveRef(step: BranchStep): Promise<void> {
 }
 
 /** Moves a branch that is checked out, if its worktree is as the plan saw it. */
-export async function moveWorktree(move: CheckoutMove, token: string): Promise<void> {
+export async function moveWorktree(move: CheckoutMove, { token, setAside }: StepContext): Promise<void> {
   const { worktree, branch, before, after } = move;
   const [status, changes] = await Promise.all([worktreeStatus(worktree), changesBetween(worktree, before, after)]);
   if (status.commit !== before || branchBlocker(status, branch) || (await collision(status, changes)))
     throw changedSincePlan(worktree);
-  await moveCheckout(move, token);
+  await moveCheckout(move, token, () => makeRoom(status, changes, setAside));
 }
 
 /** Why a worktree cannot take these changes, if it cannot. */
@@ -115,7 +115,7 @@ export const branchKind: StepKind<BranchStep> = {
   async run(step, context) {
     if (step.after !== null) await receiveObjects(step.repo, step.cache, context);
     const move = checkoutMove(step);
-    await (move ? moveWorktree(move, context.token) : moveRef(step));
+    await (move ? moveWorktree(move, context) : moveRef(step));
   },
   async verify(step) {
     const move = checkoutMove(step);

@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { shellWord } from "../../common/text.js";
 import type { MergeStep } from "../../generated/plan.js";
-import { branchBlocker } from "../../git/collision.js";
-import { cleanUpMerge, mergeHeadOf, startMerge } from "../../git/merge.js";
+import { branchBlocker, collision, makeRoom } from "../../git/collision.js";
+import { cleanUpMerge, mergedTree, mergeHeadOf, startMerge } from "../../git/merge.js";
 import { gitLayout } from "../../git/repositories.js";
 import { worktreeStatus } from "../../git/status.js";
-import { exists } from "../../host/files.js";
+import { changesBetween } from "../../git/trees.js";
 import { receiveObjects } from "./branches.js";
 import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.js";
 
@@ -17,15 +16,18 @@ const reverseMerge: Reversal<MergeStep> = ({ worktree }, { fs }) =>
 
 export const mergeKind: StepKind<MergeStep> = {
   paths: ({ repo, branch, worktree }) => [worktree, gitLayout.branch(repo, branch)],
-  async run({ repo, cache, worktree, branch, before, incoming, settled, added }, context) {
+  async run(step, context) {
+    const { repo, cache, worktree, branch, before } = step;
     await receiveObjects(repo, cache, context);
     const status = await worktreeStatus(worktree);
     const isAsPlanned = status.commit === before && !branchBlocker(status, branch) && status.edited.length === 0;
+    if (!isAsPlanned) throw changedSincePlan(worktree);
     // A true merge overwrites ignored files, whatever its flags.
-    if (!isAsPlanned || added.some((path) => exists(join(worktree, path)))) throw changedSincePlan(worktree);
-    await startMerge(worktree, incoming, settled, context.token);
+    const changes = await changesBetween(worktree, before, await mergedTree(step));
+    if (await collision(status, changes)) throw changedSincePlan(worktree);
+    await startMerge(step, context.token, () => makeRoom(status, changes, context.setAside));
   },
   verify: async ({ worktree }) => (await worktreeStatus(worktree)).operation === "merge",
-  cleanUp: ({ worktree }, { token }) => cleanUpMerge(worktree, token),
+  cleanUp: cleanUpMerge,
   reverse: reverseMerge,
 };

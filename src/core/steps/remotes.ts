@@ -84,7 +84,7 @@ export const pullKind: StepKind<PullStep> = {
   paths: ({ worktree }) => [worktree],
   async run(step, context) {
     if (!step.rewinds) await setTrackingRef(step.worktree, step.upstream, step.after);
-    await moveWorktree(step, context.token);
+    await moveWorktree(step, context);
   },
   verify: hasMoved,
   cleanUp(step, context) {

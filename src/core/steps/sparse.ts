@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { SparseStep } from "../../generated/plan.js";
 import { refreshIndex } from "../../git/checkout.js";
-import { collision } from "../../git/collision.js";
+import { collision, makeRoom } from "../../git/collision.js";
 import { requireIndexUnlocked, withMarker } from "../../git/locks.js";
 import { gitLayout } from "../../git/repositories.js";
 import {
@@ -13,23 +13,27 @@ import {
   samePatterns,
   setPatterns,
 } from "../../git/sparse.js";
-import { worktreeStatus } from "../../git/status.js";
+import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
+import type { TreeChange } from "../../git/trees.js";
 import { gitFolderOf, worktreesOf } from "../../git/worktrees.js";
 import { exists } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { changedSincePlan, NOTHING, type Reversal, STASH_ADVICE, type StepKind } from "./step.js";
 import { statusOf } from "./worktrees.js";
 
-export async function touchesWork(step: SparseStep): Promise<boolean> {
+/** What the new patterns do to the files. Git leaves a file that is already there as it is. */
+async function changesOf({ worktree, before, after }: SparseStep): Promise<TreeChange[]> {
+  const isCovered = coveredBy(after);
+  return (await filesAffected(worktree, before, after)).flatMap((file): TreeChange[] => {
+    if (!isCovered(file.path)) return [{ path: file.path, before: file.after }];
+    return exists(join(worktree, file.path)) ? [] : [file];
+  });
+}
+
+async function touchesWork(step: SparseStep, status: WorktreeStatus, changes: TreeChange[]): Promise<boolean> {
   const [wasCovered, isCovered] = [coveredBy(step.before), coveredBy(step.after)];
-  const [status, affected] = await Promise.all([
-    worktreeStatus(step.worktree),
-    filesAffected(step.worktree, step.before, step.after),
-  ]);
   if (status.operation || status.edited.some((path) => wasCovered(path) && !isCovered(path))) return true;
-  // Git leaves a file that is already there as it is.
-  const missing = affected.filter(({ path }) => isCovered(path) && !exists(join(step.worktree, path)));
-  return (await collision({ ...status, edited: [] }, missing)) !== undefined;
+  return (await collision({ ...status, edited: [] }, changes)) !== undefined;
 }
 
 const reverseSparse: Reversal<SparseStep> = async (step, { fs }) => {
@@ -42,7 +46,7 @@ const reverseSparse: Reversal<SparseStep> = async (step, { fs }) => {
   if (samePatterns(actual, before)) return NOTHING;
   if (!samePatterns(actual, after)) return { refused: "its selection has changed since" };
   const back: SparseStep = { kind: "sparse", repo, worktree, before: after, after: before };
-  if (await touchesWork({ ...back, worktree: status.path }))
+  if (await touchesWork(back, status, await changesOf({ ...back, worktree: status.path })))
     return { refused: "its earlier selection would touch your uncommitted work", remedy: STASH_ADVICE };
   return { steps: [back], summary: "has its earlier selection" };
 };
@@ -51,10 +55,12 @@ export const sparseKind: StepKind<SparseStep> = {
   paths: ({ repo, worktree }) => [worktree, gitLayout.config(repo)],
   async run(step, context) {
     const { repo, worktree, before, after } = step;
-    if (!samePatterns(readPatterns(gitFolderOf(worktree)), before) || (await touchesWork(step)))
+    const [status, changes] = await Promise.all([worktreeStatus(worktree), changesOf(step)]);
+    if (!samePatterns(readPatterns(gitFolderOf(worktree)), before) || (await touchesWork(step, status, changes)))
       throw changedSincePlan(worktree);
     requireIndexUnlocked(worktree);
     await withMarker(worktree, context.token, async () => {
+      await makeRoom(status, changes, context.setAside);
       await refreshIndex(worktree);
       await context.exclusively(repo, () => setPatterns(worktree, after));
     });

@@ -1,5 +1,6 @@
 import { join, posix, relative } from "node:path";
 import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
+import { isDisposable } from "../../common/disposable.js";
 import { ancestorsOf } from "../../common/paths.js";
 import type { Folder, Link, WholeFile } from "../../core/files/desired.js";
 import { inspectPath, type PathState } from "../../core/files/inspect.js";
@@ -147,7 +148,9 @@ function diffFolder(subject: ManifestSubject, { name, actual, contents, source, 
   const copied = new Map(copies.map((file) => [file.path, file]));
   if (base?.mode === "copy") {
     const folders = new Set(copies.flatMap((file) => ancestorsOf(file.path)));
-    const strays = [...contents.keys()].filter((file) => !copied.has(file) && !records.has(file));
+    const strays = [...contents.keys()].filter(
+      (file) => !copied.has(file) && !records.has(file) && !isDisposable(file),
+    );
     const files = [
       ...[...folders].map((folder): Folder => ({ path: folder, policy: "managed", folder: true, noFollow: true })),
       ...copies,
@@ -162,7 +165,7 @@ function diffFolder(subject: ManifestSubject, { name, actual, contents, source, 
     file && ("link" in file ? { kind: "link", target: file.link } : fileEntry(file.content));
   const isCopy = ([file, found]: [string, Entry]): boolean =>
     sameEntry(found, records.get(file)?.entry) || sameEntry(found, entryOf(copied.get(file)));
-  const [own] = [...contents].find((item) => !isCopy(item)) ?? [];
+  const [own] = [...contents].find((item) => !isCopy(item) && !isDisposable(item[0])) ?? [];
   if (own !== undefined) return inTheWay(`has files of your own, such as ${own}`);
   // Relative, so that the link survives a move of the home.
   const link: Link = { path: name, policy: "managed", link: relative(home, source) };

@@ -1,0 +1,67 @@
+// Compares files with git's versions by content. `git status` alone errs both ways: it omits an edit to a file that is
+// marked assume-unchanged or skip-worktree, and lists an untouched file whose blob disagrees with `.gitattributes`.
+
+import { createHash } from "node:crypto";
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { unlessAbsent } from "../host/files.js";
+import { git, nulSeparated, runGit } from "./run.js";
+import type { TreeChange } from "./trees.js";
+
+export const SUBMODULE_MODE = "160000";
+
+/** A worktree, and git's folder for it. Naming both works while the pointer between them is broken. */
+export interface WorktreePlace {
+  path: string;
+  gitFolder: string;
+}
+
+function within({ path, gitFolder }: WorktreePlace): Record<string, string> {
+  return { GIT_DIR: gitFolder, GIT_WORK_TREE: path };
+}
+
+/** What git would store for a file or link, before any conversion. Nothing for anything else. */
+export function storedBytes(path: string): Buffer | undefined {
+  const stats = unlessAbsent(() => lstatSync(path));
+  if (stats?.isSymbolicLink()) return readlinkSync(path, "buffer");
+  return stats?.isFile() ? readFileSync(path) : undefined;
+}
+
+export function isBlob(bytes: Buffer | undefined, id: string): boolean {
+  const hash = createHash(id.length === 40 ? "sha1" : "sha256");
+  return bytes !== undefined && hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+}
+
+/** The object id of each path in the index. */
+export async function indexOf(place: WorktreePlace): Promise<Map<string, string>> {
+  const records = nulSeparated(await git(place.path, ["ls-files", "--stage", "-z"], { env: within(place) }));
+  return new Map(records.map((record) => [record.slice(record.indexOf("\t") + 1), record.split(" ")[1] ?? ""]));
+}
+
+/** Those of these tracked files that differ from the index, whatever its flags and times say. Most need no git process. */
+export async function editedByContent(place: WorktreePlace, changes: TreeChange[]): Promise<string[]> {
+  const bytesOf = (path: string): Buffer | undefined => storedBytes(join(place.path, path));
+  const suspects = changes.filter(({ path, before }) => {
+    const bytes = before && bytesOf(path);
+    return before && bytes && !isBlob(bytes, before.id);
+  });
+  if (suspects.length === 0) return [];
+
+  const [env, index] = [within(place), await indexOf(place)];
+  const differing = suspects.filter(({ path }) => index.has(path) && !isBlob(bytesOf(path), index.get(path) ?? ""));
+  const isConvertible = ({ path, before }: TreeChange): boolean =>
+    before?.mode !== SUBMODULE_MODE && lstatSync(join(place.path, path)).isFile();
+  const files = differing.filter(isConvertible).map(({ path }) => path);
+  // Line ends and filters may explain the difference, in either direction.
+  const input = files.map((path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`).join("");
+  const options = { env, input, config: ["core.safecrlf=false"] };
+  const ids = input ? (await git(place.path, ["hash-object", "--stdin-paths"], options)).split("\n") : [];
+  const edited = files.map(async (path, n) => {
+    const id = index.get(path) ?? "";
+    if (ids[n] === id) return [];
+    const { stdout } = await runGit(place.path, ["cat-file", "--filters", `--path=${path}`, id], { env });
+    return bytesOf(path)?.equals(stdout) ? [] : [path];
+  });
+  const others = differing.filter((change) => !isConvertible(change)).map(({ path }) => path);
+  return [...others, ...(await Promise.all(edited)).flat()];
+}

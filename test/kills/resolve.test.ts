@@ -1,0 +1,3 @@
+import { sweepEverywhere } from "./sweep.js";
+
+sweepEverywhere("a resolve");
