@@ -8,6 +8,7 @@ export default defineConfig({
     // Scenarios spend their time in child processes, so a worker per core would leave the cores idle between them.
     maxWorkers: availableParallelism() * 2,
     isolate: false,
+    globalSetup: "test/support/sandbox.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -156,3 +156,14 @@ test("an update committed on one machine reaches another by its job alone, and a
   expect(second.crontab).toBe(entry.replace("0 * * * *", "0 */2 * * *"));
   expect(second.checks.read("job.log")).toMatch(/ in sync\n$/);
 });
+
+test("`run-job` by hand heals as the manifest says; with the scheduler's flags, only as the installed job does", async () => {
+  const machine = new Machine().declare({ ontologies: {}, drift: { every: "1h" } });
+  const asScheduled = ["run-job", "--config", machine.dotfiles.path("wopal.config.yaml"), "--home", machine.home.root];
+  await machine.wopal("apply --yes");
+  machine.declare({ ontologies: {}, drift: { every: "1h", heal: true } });
+  expect(await machine.wopal(asScheduled)).not.toContain("healed");
+  expect(await machine.wopal("run-job")).toContain("healed drift:job");
+  machine.declare({ ontologies: {}, drift: { every: "2h", heal: true } });
+  expect(await machine.wopal(asScheduled)).toContain("healed drift:job");
+});

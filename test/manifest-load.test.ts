@@ -305,7 +305,7 @@ test("overlaps are seen through links", async () => {
   root.write({ "real/keep": "", alias: { link: "real" }, loop: { link: "loop" } });
   expect(
     await errors(withSpaces({ a: { path: "~/real/a" }, b: { path: "~/alias/a" }, c: { path: "~/loop" } })),
-  ).toEqual([expect.stringContaining("is also the folder"), expect.stringContaining("cannot be followed")]);
+  ).toEqual([expect.stringContaining("is also the folder")]);
 });
 
 describe("when", () => {

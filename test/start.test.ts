@@ -138,11 +138,18 @@ test.each([
   ["start wrok", 'Did you mean "work"?'],
   ["start", "name one: work, blog"],
   ["start blog", "wopal apply --space blog"],
-  ["start work", "npm install --global opencode-ai"],
+  ["start work", "npm install --global --allow-scripts=opencode-ai opencode-ai"],
 ])("`wopal %s` says what is wrong", async (words, advice) => {
   const world = machine([]);
   world.remove("spaces/blog");
   const { code, stderr } = await world.run(words);
   expect(stderr).toContain(advice);
   expect(code).toBe(1);
+});
+
+test("the stub that a skipped install script leaves is no engine", async () => {
+  const world = machine();
+  world.write({ "bin/opencode": `echo "Error: opencode-ai's postinstall script was not run." >&2\nexit 1\n` });
+  const { code, output } = await world.run("start work");
+  expect([code, output]).toEqual([1, expect.stringContaining("--allow-scripts=opencode-ai")]);
 });

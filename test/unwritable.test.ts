@@ -1,23 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync } from "node:fs";
-import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { readHistory } from "../src/core/history.js";
 import { beforeFirstApply, beforeUpdate, Crashes, outcomeOf } from "./support/crashes.js";
+import { asOrdinaryUser } from "./support/users.js";
 import { BIN, World } from "./support/world.js";
-
-const NOBODY = 65534;
-
-/** Permissions do not bind root, so root hands the world to another user, with a copy of wopal that they can read. */
-function asOrdinaryUser(world) {
-  if (process.getuid() !== 0) return {};
-  for (const folder of ["dist", "starter"])
-    cpSync(`${dirname(BIN)}/../${folder}`, world.path("wopal", folder), { recursive: true });
-  world.write({ "wopal/package.json": '{ "type": "module" }', ".gitconfig": "[safe]\ndirectory = *\n" });
-  execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
-  return { uid: NOBODY, gid: NOBODY, bin: world.path("wopal/dist/wopal.js") };
-}
 
 test("a read-only folder stops only what is in it, and `plan` and `check` need not write beside the manifest", async () => {
   const world = beforeFirstApply(new World());

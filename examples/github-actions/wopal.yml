@@ -31,7 +31,7 @@ jobs:
           WOPAL_SOURCE: ${{ vars.WOPAL_SOURCE }}
         run: |
           : "${WOPAL_SOURCE:?set this repository variable to the git URL of wopal}"
-          npm install --global --install-links "git+$WOPAL_SOURCE"
+          npm install --global --allow-git=all --install-links "git+$WOPAL_SOURCE"
 
       # The runner first becomes a machine that is up to date with the base, so the plan holds only this change.
       - name: Plan the pull request

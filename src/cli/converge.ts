@@ -41,6 +41,8 @@ export interface Operation {
   plan(options: { diffs: boolean }): Promise<Plan>;
   /** What the state should say once the last plan is applied. */
   ledger?(): StateUpdate;
+  /** What the command ends with, whatever comes of the last plan. */
+  error?(): WopalError | undefined;
   /** Runs after the plan, while the home's lock is still held. */
   settle?(outcome: RunOutcome): void;
   /** The command to type next, after a run that changed something. */
@@ -68,6 +70,7 @@ export function reconciling(
       return planned.plan;
     },
     ledger: () => stateUpdateOf(manifest, planned?.updates),
+    error: () => planned?.error,
   };
 }
 
@@ -115,8 +118,7 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
   }
 }
 
-/** Shows a plan, asks, and applies it. Every command that changes something goes through here. */
-export async function converge(operation: Operation, flags: ConsentFlags): Promise<Report> {
+async function showAndApply(operation: Operation, flags: ConsentFlags): Promise<Report> {
   const asks = willAsk(flags);
   const write = <T>(work: () => Promise<T>): Promise<T> => writing(operation.home, work);
   const show = async (): Promise<Plan> => {
@@ -142,6 +144,12 @@ export async function converge(operation: Operation, flags: ConsentFlags): Promi
     data,
     error: new WopalError("NOT_CONFIRMED", { cause: "Nothing was changed: there is no terminal to ask on.", next }),
   };
+}
+
+/** Shows a plan, asks, and applies it. Every command that changes something goes through here. */
+export async function converge(operation: Operation, flags: ConsentFlags): Promise<Report> {
+  const report = await showAndApply(operation, flags);
+  return { ...report, error: operation.error?.() ?? report.error };
 }
 
 /** A command that adds something to the manifest, and applies just that. */

@@ -43,6 +43,9 @@ const SYSTEM_ADVICE: Record<string, string> = {
   EFBIG: "Raise the limit on the size of files (`ulimit -f`), then run the command again.",
   EACCES: "Fix the permissions of that path, then run the command again.",
   EPERM: "Fix the permissions of that path, then run the command again.",
+  ELOOP: "Links on that path form a loop: remove one of them, then run the command again.",
+  EISDIR: "A folder is where a file should be: move it away, then run the command again.",
+  EIO: "Check the disk or mount that holds that path, then run the command again.",
   EROFS: "That path is on a read-only file system: make it writable, then run the command again.",
 };
 

@@ -6,7 +6,7 @@ import type { GroupUpdate, StateUpdate } from "../generated/journal.js";
 import type { Entry } from "../generated/plan.js";
 import type { ResourceState, State } from "../generated/state.js";
 import { readState, writeState } from "../home/state.js";
-import { exists, readEntry, sameEntry, writeOwnFile } from "../host/files.js";
+import { exists, mayExist, readEntry, sameEntry, unlessUnreadable, writeOwnFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { recordsOf } from "./files/inspect.js";
 import { Journal } from "./journal.js";
@@ -36,16 +36,22 @@ function recordsAfter(
 ): Pick<ResourceState, "written" | "ownership"> {
   const isAt = (path: string, entry: Entry): boolean => {
     const absolute = entry.kind === "link" ? join(root, path) : realPath(join(root, path));
-    return sameEntry(placed?.get(absolute), entry) || sameEntry(readEntry(absolute), entry);
+    return (
+      sameEntry(placed?.get(absolute), entry) ||
+      sameEntry(
+        unlessUnreadable(() => readEntry(absolute)),
+        entry,
+      )
+    );
   };
   const claimed = new Set(claims.map(({ path }) => path));
   // A file in a folder that is halfway through a move is at neither end.
   const isMoving = (path: string): boolean => ancestorsOf(path).some((folder) => undone.has(changeId(id, folder)));
   const records = new Map(
-    [...recordsOf(holding)].filter(([path]) => claimed.has(path) || isMoving(path) || exists(join(root, path))),
+    [...recordsOf(holding)].filter(([path]) => claimed.has(path) || isMoving(path) || mayExist(join(root, path))),
   );
-  for (const { path, entry, shared, ownership } of claims) {
-    const [earlier, record] = [records.get(path), { entry: shared ? undefined : entry, ownership }];
+  for (const { path, entry, shared, template, ownership } of claims) {
+    const [earlier, record] = [records.get(path), { entry: shared ? undefined : (template ?? entry), ownership }];
     const isNew = !isDeepStrictEqual([earlier?.entry, earlier?.ownership], [record.entry, ownership]);
     if (isNew && isAt(path, entry)) records.set(path, record);
   }
@@ -62,11 +68,11 @@ export function updateState(home: string, { manifest, profile, entries }: StateU
   const before = readState(home);
   const state = structuredClone(before);
   const own = { profile, holdings: state.manifests[manifest]?.holdings ?? {} };
-  const departed = Object.entries(state.manifests).filter(([path]) => !exists(path));
+  const departed = Object.entries(state.manifests).filter(([path]) => !mayExist(path));
 
   const { undone } = extent;
   const isDue = ({ requires, holding, root }: GroupUpdate): boolean =>
-    !requires.some((id) => undone.has(id)) && (!holding || exists(root));
+    !requires.some((id) => undone.has(id)) && (!holding || mayExist(root));
   for (const entry of entries.filter(isDue)) {
     const { id, formerId = id, holding, formerRepos = [] } = entry;
     for (const { holdings } of [own, ...departed.map(([, record]) => record)]) {

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { readText, statOf, unlessUnreadable } from "../host/files.js";
 import { findProgram } from "../host/programs.js";
 
 export interface Engine {
@@ -6,14 +7,27 @@ export interface Engine {
   path: string;
 }
 
-export const INSTALL_ENGINE = "npm install --global opencode-ai";
+/** npm 12 runs a package's install script only if it is named. npm 10 ignores the flag. */
+export const INSTALL_ENGINE = "npm install --global --allow-scripts=opencode-ai opencode-ai";
+
+const LARGEST_STUB_BYTES = 4096;
+
+/** OpenCode's package ships a short script that only reports an error, and its install script puts the program there. */
+function isStub(path: string): boolean {
+  // On Windows, npm puts a batch file on PATH, with the packages beside it.
+  const program = /\.cmd$/i.test(path)
+    ? join(dirname(path), "node_modules", "opencode-ai", "bin", "opencode.exe")
+    : path;
+  const isSmall = (statOf(program)?.size ?? Infinity) <= LARGEST_STUB_BYTES;
+  return isSmall && unlessUnreadable(() => readText(program))?.includes("postinstall script was not run") === true;
+}
 
 /** ellamaka where that is installed, else stock OpenCode. */
 export function findEngine(home: string): Engine | undefined {
   const ellamaka = findProgram("ellamaka") ?? findProgram("ellamaka", join(home, "bin"));
   if (ellamaka) return { name: "ellamaka", path: ellamaka };
   const opencode = findProgram("opencode");
-  return opencode ? { name: "opencode", path: opencode } : undefined;
+  return opencode && !isStub(opencode) ? { name: "opencode", path: opencode } : undefined;
 }
 
 /** The one command that installs an engine, when there is none. */

@@ -699,5 +699,30 @@ export interface Claim {
    * The file holds the user's text too, so `entry` is not recorded.
    */
   shared?: boolean;
+  /**
+   * What is at a path.
+   */
+  template?:
+    | {
+        kind: "absent";
+      }
+    | {
+        kind: "folder";
+      }
+    | {
+        kind: "special";
+      }
+    | {
+        /**
+         * In the state: it was copied from a file such as .env, so a diff hides every value.
+         */
+        secret?: boolean;
+        kind: "file";
+        digest: string;
+      }
+    | {
+        kind: "link";
+        target: string;
+      };
   ownership?: Ownership;
 }

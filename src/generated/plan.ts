@@ -509,4 +509,5 @@ export interface Notice {
   group: string;
   summary: string;
   next?: string;
+  diffs?: FileDiff[];
 }

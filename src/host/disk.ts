@@ -1,8 +1,17 @@
 import * as fs from "node:fs";
 import { rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { hasCode } from "../common/errors.js";
-import { exists, fileMode, readText, statOf, unlessAbsent, writeOwnFile } from "./files.js";
+import {
+  exists,
+  fileMode,
+  readEntry,
+  readText,
+  retriedWhileBusy,
+  statOf,
+  unlessAbsent,
+  writeOwnFile,
+} from "./files.js";
 import { findFiles } from "./walk.js";
 
 /** Makes a folder with its parents, and gives those that were new, outermost first. */
@@ -18,7 +27,7 @@ export function placeFile(path: string, content: Uint8Array | string, staging: s
   const oldMode = fileMode(path);
   fs.writeFileSync(staging, content, { flag: "wx", mode: oldMode ?? newMode, flush: oldMode !== undefined });
   if (oldMode !== undefined) fs.chmodSync(staging, oldMode);
-  fs.renameSync(staging, path);
+  rename(staging, path);
 }
 
 /** Creates a file atomically, and fails with EEXIST rather than overwrite one. */
@@ -31,13 +40,18 @@ export function placeNewFile(path: string, content: string, staging: string): vo
   }
 }
 
+/** On Windows a symbolic link needs a privilege, and a junction does not. That takes the absolute path of a folder. */
 export function placeLink(path: string, target: string, staging: string): void {
-  fs.symlinkSync(target, staging);
-  fs.renameSync(staging, path);
+  const isWindows = process.platform === "win32";
+  const isJunction = isWindows && isAbsolute(target) && statOf(target)?.isFile() !== true;
+  fs.symlinkSync(target, staging, isJunction ? "junction" : undefined);
+  // Nor can a rename replace a link to a folder there.
+  if (isWindows && readEntry(path).kind === "link") fs.unlinkSync(path);
+  rename(staging, path);
 }
 
 export function rename(from: string, to: string): void {
-  fs.renameSync(from, to);
+  retriedWhileBusy(() => fs.renameSync(from, to));
 }
 
 /** Removes a file, a link or an empty folder. */
@@ -66,11 +80,11 @@ export function copyTree(from: string, to: string): void {
 /** Moves a file or folder, also to another file system. The original goes only once the copy is whole. */
 export function moveAcross(from: string, to: string, staging: string): void {
   try {
-    fs.renameSync(from, to);
+    rename(from, to);
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
     copyTree(from, to);
-    fs.renameSync(from, staging);
+    rename(from, staging);
     removeTree(staging);
   }
 }

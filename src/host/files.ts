@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { retryifySync } from "stubborn-utils";
 import writeFileAtomic from "write-file-atomic";
 import { hasCode } from "../common/errors.js";
 import type { Entry } from "../generated/plan.js";
@@ -27,6 +28,21 @@ export function unlessAbsent<T>(read: () => T): T | undefined {
     if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
     throw error;
   }
+}
+
+/** For a look at something that is not wopal's to mend: nothing where the system refuses, as for a closed folder or a loop of links. */
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Error && "syscall" in error) return undefined;
+    throw error;
+  }
+}
+
+/** False only if the path is known to be absent. */
+export function mayExist(path: string): boolean {
+  return unlessUnreadable(() => exists(path)) ?? true;
 }
 
 export function readBytes(path: string): Buffer | undefined {
@@ -77,11 +93,17 @@ export function fileEntry(content: Uint8Array | string): Entry {
   return { kind: "file", digest: digestOf(content) };
 }
 
+/** Node ends a junction's target with a separator that it was not given. */
+function readLink(path: string): string {
+  const target = readlinkSync(path);
+  return process.platform === "win32" ? target.replace(/(?<=[^:])\\$/, "") : target;
+}
+
 /** What is at a path now. A link is not followed. */
 export function readEntry(path: string): Entry {
   const stats = lstatOf(path);
   if (!stats) return ABSENT;
-  if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
+  if (stats.isSymbolicLink()) return { kind: "link", target: readLink(path) };
   if (stats.isDirectory()) return FOLDER;
   return stats.isFile() ? fileEntry(readFileSync(path)) : { kind: "special" };
 }
@@ -92,10 +114,19 @@ export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
   return a?.kind === b?.kind;
 }
 
+const BUSY_MILLISECONDS = 5000;
+
+/** Windows refuses a rename while another program, such as a virus scanner, has the file or one in the folder open. */
+export function retriedWhileBusy(renaming: () => void): void {
+  const isRetriable = (error: unknown): boolean =>
+    process.platform === "win32" && hasCode(error, "EPERM", "EACCES", "EBUSY");
+  retryifySync(renaming, { isRetriable })({ timeout: BUSY_MILLISECONDS })();
+}
+
 /** Replaces one of wopal's own bookkeeping files in one move. Users' files are written by steps. */
 export function writeOwnFile(path: string, content: Uint8Array | string): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600 });
+  retriedWhileBusy(() => writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600 }));
 }
 
 /** Adds a file, and fails with EEXIST rather than overwrite one. */

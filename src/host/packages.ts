@@ -1,7 +1,8 @@
-import { renameSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode, WopalError } from "../common/errors.js";
 import { serializeStored } from "../common/stored.js";
+import { rename } from "./disk.js";
 import { readText, writeNewFile } from "./files.js";
 import { withLock } from "./lock.js";
 import { runProgram } from "./programs.js";
@@ -11,10 +12,7 @@ const INSTALL =
 const INSTALL_MILLISECONDS = 15 * 60_000;
 
 async function runNpm(cwd: string): Promise<void> {
-  // On Windows npm is a batch file, which only the shell can run.
-  const [command, ...first] = process.platform === "win32" ? (["cmd.exe", "/d", "/c", "npm"] as const) : ["npm"];
-  const args = [...first, ...INSTALL.split(" ")];
-  const { exitCode, stderr } = await runProgram(command, args, { cwd, timeout: INSTALL_MILLISECONDS });
+  const { exitCode, stderr } = await runProgram("npm", INSTALL.split(" "), { cwd, timeout: INSTALL_MILLISECONDS });
   if (exitCode === 0) return;
   const reason = stderr.trim().split(/\r?\n/).slice(0, 3).join("; ");
   throw new WopalError("INSTALL_FAILED", { place: "npm install", cause: reason || `exited with ${exitCode}` });
@@ -51,7 +49,7 @@ async function install(folder: string, versions: Record<string, string>): Promis
       throw new WopalError("INSTALL_FAILED", { place: "npm install", cause: "it left out a package" });
     }
     rmSync(folder, { recursive: true, force: true });
-    renameSync(partial, folder);
+    rename(partial, folder);
   } finally {
     rmSync(partial, { recursive: true, force: true });
   }

@@ -3,16 +3,24 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hasCode } from "../common/errors.js";
-import { exists, unlessAbsent } from "./files.js";
+import { exists, unlessAbsent, unlessUnreadable } from "./files.js";
 
-/** A path with every link resolved, also where its end does not exist yet. */
+/**
+ * A path with every link resolved, also where its end does not exist yet. From a closed folder or a loop of links on, it
+ * stays as it is spelt: whoever reads that path gets the error, and those who only compare it get none.
+ */
 export function realPath(path: string): string {
+  return resolveLinks(path, []);
+}
+
+function resolveLinks(path: string, followed: string[]): string {
   const absolute = resolve(path);
-  const existing = unlessAbsent(() => realpathSync.native(absolute));
+  const existing = unlessUnreadable(() => realpathSync.native(absolute));
   if (existing !== undefined || dirname(absolute) === absolute) return existing ?? absolute;
-  const inRealFolder = join(realPath(dirname(absolute)), basename(absolute));
-  const danglingTarget = linkTarget(inRealFolder);
-  return danglingTarget === undefined ? inRealFolder : realPath(resolve(dirname(inRealFolder), danglingTarget));
+  const inRealFolder = join(resolveLinks(dirname(absolute), followed), basename(absolute));
+  const target = followed.includes(inRealFolder) ? undefined : unlessUnreadable(() => linkTarget(inRealFolder));
+  if (target === undefined) return inRealFolder;
+  return resolveLinks(resolve(dirname(inRealFolder), target), [...followed, inRealFolder]);
 }
 
 /** Nothing for what is not a link. */

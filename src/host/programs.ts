@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { constants as osConstants } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
@@ -31,7 +31,8 @@ export function runProgram(command: string, args: string[], options: ProgramOpti
   const { input = "", cwd, env, timeout, encoding = "utf8" } = options;
   return new Promise((resolve, reject) => {
     const fail = (cause: string): void => reject(new WopalError("PROGRAM_FAILED", { place: command, cause }));
-    const child = spawn(command, args, { cwd, env, windowsHide: true });
+    // Windows starts neither a batch file nor a script with `#!` by itself; cross-spawn does, and quotes for cmd.
+    const child = crossSpawn(command, args, { cwd, env, windowsHide: true }) as ChildProcessWithoutNullStreams;
     const deadline = timeout === undefined ? undefined : setTimeout(() => child.kill("SIGKILL"), timeout).unref();
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"] as const) {

@@ -1,6 +1,6 @@
 import { type Additions, skillsOfLayer } from "../manifest/model.js";
 import type { OntologyContext } from "./context.js";
-import { digestOfFiles, type OverlayFile, readEditedOverlay, readOverlay, storeFiles } from "./overlay.js";
+import { digestOfFiles, inspectOverlay, type Overlay, readEditedOverlay, storeFiles } from "./overlay.js";
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";
 import { skillFolder, vendoredEdits } from "./skills/vendored.js";
 
@@ -14,18 +14,16 @@ export interface PreparedAdditions {
   skills: SkillResolution[];
   /** The commit that contains the external skills. */
   vendored?: string;
+  /** The private files and folders of the overlay, which it does not write. */
+  leftOut?: string[];
 }
 
 export const NO_ADDITIONS: PreparedAdditions = { digest: "", paths: [], applyTo: async (tree) => tree, skills: [] };
 
-async function overlayOf(
-  { manifest, options }: OntologyContext,
-  overlay: string,
-  keyPath: string[],
-): Promise<OverlayFile[]> {
+async function overlayOf({ manifest, options }: OntologyContext, overlay: string, keyPath: string[]): Promise<Overlay> {
   const place = manifest.placeOf(...keyPath, "overlay");
   const edit = options.overlayEdits?.find(({ folder }) => folder === overlay);
-  return edit ? readEditedOverlay(edit, place) : readOverlay(overlay, place);
+  return edit ? readEditedOverlay(edit, place) : inspectOverlay(overlay, place);
 }
 
 /** `keyPath` is where the manifest declares the layer, such as `spaces`, `work`. `before` is its branch's tip now. */
@@ -36,7 +34,8 @@ export async function prepareAdditions(
   { branch, before }: { branch: string; before?: string },
 ): Promise<PreparedAdditions> {
   const { store } = context;
-  const files = additions.overlay === undefined ? [] : await overlayOf(context, additions.overlay, keyPath);
+  const { files, leftOut } =
+    additions.overlay === undefined ? { files: [], leftOut: [] } : await overlayOf(context, additions.overlay, keyPath);
   const { resolutions, vendored } = await resolveSkills(context, skillsOfLayer(additions, keyPath), branch, before);
   return {
     digest: (vendored ?? "") + (files.length > 0 ? digestOfFiles(files) : ""),
@@ -50,5 +49,6 @@ export async function prepareAdditions(
     },
     skills: resolutions,
     vendored,
+    leftOut,
   };
 }

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { isAtOrBelow } from "../common/paths.js";
 import { compareText } from "../common/text.js";
@@ -7,6 +7,7 @@ import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../git/trees.js";
 import { digestOf, exists, fileMode, readBytes, readEntry } from "../host/files.js";
 import { isWithin, realPath } from "../host/paths.js";
 import { type WalkEntry, walk } from "../host/walk.js";
+import { privateFiles } from "./private-files.js";
 
 /** A file on disk, as git would store it. */
 export interface OverlayFile {
@@ -48,8 +49,14 @@ function readOverlayFile(root: string, { path, kind }: WalkEntry, place: string)
   return { path, mode: LINK_MODE, content: Buffer.from(entry.target) };
 }
 
-/** The files of an overlay folder. `place` is where the manifest names it. */
-export async function readOverlay(root: string, place: string): Promise<OverlayFile[]> {
+export interface Overlay {
+  files: OverlayFile[];
+  /** The private files and folders that it also holds. */
+  leftOut: string[];
+}
+
+/** `place` is where the manifest names the folder. */
+export async function inspectOverlay(root: string, place: string): Promise<Overlay> {
   if (readEntry(root).kind !== "folder") {
     // Read as empty, a mistyped or unmounted folder would take its files out of the layer.
     throw new WopalError("OVERLAY_INVALID", {
@@ -64,22 +71,43 @@ export async function readOverlay(root: string, place: string): Promise<OverlayF
     const cause = `the name of ${join(root, unreadable.path)} is not UTF-8`;
     throw new WopalError("OVERLAY_INVALID", { place, cause, next: "Rename it, or take it out of the overlay." });
   }
-  return found
-    .filter(({ kind }) => kind === "file" || kind === "link")
-    .map((file) => readOverlayFile(root, file, place));
+  const entries = new Map(
+    found.flatMap((entry) => (["file", "link"].includes(entry.kind) ? [[entry.path, entry]] : [])),
+  );
+  // What its name leaves out is never read: an agent's transcripts are large, and its logs have absolute links.
+  const files = new Map<string, OverlayFile>();
+  const read = (path: string): OverlayFile => {
+    const file = files.get(path) ?? readOverlayFile(root, entries.get(path) as WalkEntry, place);
+    files.set(path, file);
+    return file;
+  };
+  const hidden = privateFiles(basename(root), [...entries.keys()], (path) => read(path).content.toString());
+  return {
+    files: [...entries.keys()].filter((path) => !hidden.has(path)).map(read),
+    leftOut: [...new Set(hidden.values())],
+  };
 }
 
-/** What `readOverlay` will give once an edit has been made. */
-export async function readEditedOverlay(
-  { folder, removed, files }: OverlayEdit,
-  place: string,
-): Promise<OverlayFile[]> {
+/** The files of an overlay folder, less the private ones. */
+export async function readOverlay(root: string, place: string): Promise<OverlayFile[]> {
+  return (await inspectOverlay(root, place)).files;
+}
+
+/** Whether an overlay at `folder` would leave this file out. */
+export function isPrivateIn(folder: string, { path, content }: OverlayFile): boolean {
+  return privateFiles(basename(folder), [path], () => content.toString()).size > 0;
+}
+
+/** What `inspectOverlay` will give once an edit has been made. */
+export async function readEditedOverlay({ folder, removed, files }: OverlayEdit, place: string): Promise<Overlay> {
   const replaced = [...removed, ...files.map(({ path }) => path)];
-  const present = exists(folder) ? await readOverlay(folder, place) : [];
-  return [
-    ...present.filter(({ path }) => !replaced.some((gone) => isAtOrBelow(gone, path))),
-    ...files.filter(({ path }) => !isSkippedPath(path)),
+  const present = exists(folder) ? await inspectOverlay(folder, place) : { files: [], leftOut: [] };
+  const hidden = files.filter((file) => isPrivateIn(folder, file));
+  const kept = [
+    ...present.files.filter(({ path }) => !replaced.some((gone) => isAtOrBelow(gone, path))),
+    ...files.filter((file) => !isSkippedPath(file.path) && !hidden.includes(file)),
   ].sort((a, b) => compareText(a.path, b.path));
+  return { files: kept, leftOut: [...new Set([...present.leftOut, ...hidden.map(({ path }) => path)])] };
 }
 
 export function digestOfFiles(files: OverlayFile[]): string {

@@ -27,7 +27,8 @@ export const STARTER_SKELETON: SkeletonLocation = {
 export interface Skeleton {
   /** The name of the file that describes it. */
   schema: string;
-  files: { path: string; template: Buffer }[];
+  /** `source` is the template's path in the layer. */
+  files: { path: string; template: Buffer; source: string }[];
   folders: { path: string; keep: string[] }[];
   structure: Buffer;
   /** Reads another template of the layer. `place` is used in errors. */
@@ -113,7 +114,11 @@ export async function loadSkeleton(
     (part?.files ?? []).map((file) => [safeTarget(schemaPlace, prefix, file.target), file.template] as const),
   );
   const files = await Promise.all(
-    [...new Map(targets)].map(async ([path, name]) => ({ path, template: await template(name, schemaPlace) })),
+    [...new Map(targets)].map(async ([path, name]) => ({
+      path,
+      template: await template(name, schemaPlace),
+      source: `${location.templates}/${containedPath(name)}`,
+    })),
   );
   return {
     schema: posix.basename(location.schema),

@@ -3,7 +3,7 @@ import { WopalError } from "../common/errors.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { readRegistry, spaceHolding } from "../home/registry.js";
 import { readState } from "../home/state.js";
-import { exists, readText, statOf } from "../host/files.js";
+import { exists, mayExist, readText, statOf } from "../host/files.js";
 import { displayPath, isWithin, pathAndParents, realPath } from "../host/paths.js";
 import { defaultHome, givenHome, givenManifest, type ManifestFlags, presumedHome } from "./flags.js";
 import { MANIFEST_NAMES, MAX_BYTES, readManifestFile, searchFolder } from "./read/index.js";
@@ -39,7 +39,7 @@ export async function findHome(flags: ManifestFlags): Promise<string> {
 
 /** The manifests that were applied to a home and still exist, and the one that lies in it. */
 export function knownManifests(home: string): string[] {
-  const applied = Object.keys(readState(home).manifests).filter(exists);
+  const applied = Object.keys(readState(home).manifests).filter(mayExist);
   return [...new Set([...applied, manifestIn(home) ?? []].flat())];
 }
 

@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import { parseStored, type StoredFormat, serializeStored } from "../common/stored.js";
 import { compareText } from "../common/text.js";
 import type { Lock } from "../generated/lock.js";
@@ -11,6 +12,10 @@ const LOCK: StoredFormat<Lock> = {
   validate,
   wayOut: "Restore it from version control, or delete it: `wopal apply` then pins what is installed.",
 };
+
+export function lockPathOf(manifest: string): string {
+  return join(dirname(manifest), "wopal.lock");
+}
 
 /** A missing lock pins nothing. */
 export function readLock(path: string): Lock {

@@ -1,3 +1,4 @@
+import type { WopalError } from "../common/errors.js";
 import type { AssembledPlan } from "../core/plan.js";
 import { assemble, change, notice, type PlanItem } from "../core/plan.js";
 import { activeWriter, unfinishedRun } from "../core/recover.js";
@@ -8,8 +9,10 @@ import type { Manifest } from "../manifest/model.js";
 import { declaredSpace } from "../manifest/select.js";
 import { type PlanRequest, readPlanContext } from "../resources/context.js";
 import { indexSpaces } from "../resources/space/location.js";
+import { inputErrorOf, orBlocked } from "./failures.js";
 import {
   driftSection,
+  homeGroup,
   homeSection,
   manifestSection,
   ontologyGroup,
@@ -23,6 +26,8 @@ import { undeclaredSections } from "./undeclared.js";
 /** A plan, and the sections from which it was assembled. */
 export interface Planned extends AssembledPlan {
   sections: Section[];
+  /** A missing or invalid input blocks part of the plan. A command that shows or applies the rest ends with this. */
+  error?: WopalError;
 }
 
 /** A command's own additions to the sections, before they become a plan. */
@@ -64,7 +69,10 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
   const ontologySections = await Promise.all(
     ontologies.map((ontology) => {
       const users = spaces.filter((space) => space.ontology === ontology.name && !space.skipped);
-      return ontology.skipped ? skipped(ontologyGroup(ontology)) : ontologySection(context, ontology, users, cache);
+      const group = ontologyGroup(ontology);
+      return ontology.skipped
+        ? skipped(group)
+        : orBlocked(group, () => ontologySection(context, ontology, users, cache));
     }),
   );
   const plannedOntologies = ontologySections.flatMap(({ ontology }) => ontology ?? []);
@@ -73,9 +81,12 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
   const spaceSections = await Promise.all(
     spaces.map((space) => {
       const planned = plannedOntologies.find(({ ontology }) => ontology.name === space.ontology);
-      return space.skipped ? skipped(spaceGroup(space)) : spaceSection(context, space, planned, index);
+      const group = spaceGroup(space);
+      return space.skipped ? skipped(group) : orBlocked(group, () => spaceSection(context, space, planned, index));
     }),
   );
+
+  const error = inputErrorOf([...ontologySections, ...spaceSections], request);
 
   const undeclared = await undeclaredSections(context);
   const overview = {
@@ -84,7 +95,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     spaces: spaceSections.flatMap(({ space }) => space ?? []),
     released: undeclared.flatMap(({ update }) => update?.id ?? []),
   };
-  const home = await homeSection(overview);
+  const home = await orBlocked(homeGroup(manifest.home), () => homeSection(overview));
   home.items.unshift(...(await unfinishedWork(manifest.home)));
   const about = {
     manifest: manifest.path,
@@ -100,5 +111,5 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     ...(await driftSection(context)),
   ];
   const sections = (await revise?.(found)) ?? found;
-  return { ...assemble(about, sections), sections };
+  return { ...assemble(about, sections), sections, error };
 }

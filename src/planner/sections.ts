@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import type { WopalError } from "../common/errors.js";
 import { type FileScope, recordsOf } from "../core/files/inspect.js";
 import { blocked, changeId, type GroupDraft, idsIn } from "../core/plan.js";
 import { runResources } from "../core/resource.js";
@@ -20,6 +21,7 @@ import { homeResources, manifestResources, ontologyResources, spaceResources } f
 import { blockedLayer } from "../resources/layer.js";
 import type { ManifestSubject } from "../resources/manifest/files.js";
 import { unusableClone } from "../resources/ontology/layers.js";
+import { pinDispute } from "../resources/ontology/shared-pins.js";
 import { locateSpace, type SpaceIndex } from "../resources/space/location.js";
 import { formerRepos } from "../resources/space/structure.js";
 import { planSpace, ROOT, type SpaceSubject } from "../resources/space/subject.js";
@@ -28,6 +30,8 @@ import { planSpace, ROOT, type SpaceSubject } from "../resources/space/subject.j
 export interface Section extends GroupDraft {
   ontology?: PlannedOntology;
   space?: SpaceSubject;
+  /** Why the group could not be planned. */
+  failure?: WopalError;
 }
 
 type Overview = Omit<ManifestSubject, "files">;
@@ -58,11 +62,18 @@ export async function ontologySection(
   if (refused) return { group, items: [refused] };
 
   const ontology = await planOntology(opened, spaces);
+  const dispute = pinDispute(ontology);
+  if (dispute && "change" in dispute) return { group, items: [dispute] };
+  const items = await runResources(ontologyResources, {
+    ...ontology,
+    context,
+    files: scopeOf(group, ontology.clone.path),
+  });
   const requires = ontology.clone.state === "absent" ? [layerChangeId(name, MAIN)] : [];
   return {
     group,
     ontology,
-    items: await runResources(ontologyResources, { ...ontology, context, files: scopeOf(group, ontology.clone.path) }),
+    items: dispute ? [...items, dispute] : items,
     update: { id: group.id, holding: { source: source.url, written: {} }, root: manifest.home, requires },
   };
 }
@@ -101,9 +112,13 @@ export async function spaceSection(
   return { group, space, items: await runResources(spaceResources, space), update };
 }
 
+export function homeGroup(home: string): Group {
+  return { id: groupIds.home, kind: "home", name: basename(home), detail: displayPath(home) };
+}
+
 export async function homeSection(overview: Overview): Promise<Section> {
   const { home } = overview.context.manifest;
-  const group: Group = { id: groupIds.home, kind: "home", name: basename(home), detail: displayPath(home) };
+  const group = homeGroup(home);
   const { written = {}, ownership } = recordedState(overview.context, BASE) ?? {};
   const subject = { ...overview, files: scopeOf(group, home, { written, ownership }) };
   const items = await runResources(homeResources, subject);

@@ -6,6 +6,7 @@ import { realPath } from "../host/paths.js";
 import type { PlanContext } from "../resources/context.js";
 import { groupIds, nameIn } from "../resources/ids.js";
 import { pruneOntology, pruneSpace } from "../resources/space/prune.js";
+import { orBlocked } from "./failures.js";
 import { type Section, spaceGroup } from "./sections.js";
 
 /** What this manifest declared at an earlier apply, and no longer does. What `when` skips is still declared. */
@@ -47,7 +48,8 @@ async function spaceSections(context: PlanContext): Promise<Section[]> {
     if (!root || paths.has(root)) return [];
     const group = spaceGroup({ name, path: root });
     if (foreign.has(group.id)) return [released(context, group, [])];
-    return [request.scope.prune ? released(context, group, await pruneSpace(context, name, state, root)) : kept(group)];
+    if (!request.scope.prune) return [kept(group)];
+    return [await orBlocked(group, async () => released(context, group, await pruneSpace(context, name, state, root)))];
   });
   return (await Promise.all(sections)).flat();
 }

@@ -3,7 +3,7 @@ import type { PlanScope } from "../generated/plan.js";
 import type { ResourceState, State } from "../generated/state.js";
 import { type Registry, readRegistry } from "../home/registry.js";
 import { readState } from "../home/state.js";
-import { exists } from "../host/files.js";
+import { mayExist } from "../host/files.js";
 import type { PlanOptions } from "../layers/context.js";
 import type { PendingEdit } from "../manifest/edit.js";
 import { readLock } from "../manifest/lock.js";
@@ -17,6 +17,8 @@ export interface PlanRequest extends PlanOptions {
   ontologies?: string[];
   /** Include the text of each file that a layer's move changes. */
   diffs?: boolean;
+  /** Record changed templates of edited seeds as seen. */
+  dismissTemplates?: boolean;
   /** From `reviseManifest`, which also gives the manifest to plan from. */
   manifestEdit?: PendingEdit;
 }
@@ -58,10 +60,10 @@ export function readPlanContext(manifest: Manifest, request: PlanRequest): PlanC
     lock: readLock(manifest.lockPath),
     registry: readRegistry(manifest.home),
     states: statesOf(state, [manifest.path]),
-    foreign: statesOf(state, others.filter(exists)),
+    foreign: statesOf(state, others.filter(mayExist)),
     orphaned: statesOf(
       state,
-      others.filter((path) => !exists(path)),
+      others.filter((path) => !mayExist(path)),
     ),
   };
 }

@@ -83,7 +83,13 @@ export function uncommittedFiles({ checkout, blocker }: Layer): string[] {
 export function layerNotices(target: string, layer: Layer, updateCommand: string): PlanItem[] {
   const uncommitted = uncommittedFiles(layer);
   const own = layer.ownCommits.length;
+  const { leftOut = [] } = layer.additions;
   return [
+    leftOut.length > 0 &&
+      notice(
+        `${target}:private`,
+        `the overlay of ${target} leaves out keys and agents' own data: ${listed(leftOut, 10)}`,
+      ),
     own > 0 && notice(`${target}:commits`, `${target} has ${plural(own, "commit")} of your own`),
     uncommitted.length > 0 && notice(`${target}:edits`, `${target} has uncommitted changes: ${listed(uncommitted)}`),
     layer.baseline.heldBack &&

@@ -108,6 +108,16 @@ function isLaterFormat(data: unknown): boolean {
 
 const parseOnce = memoized(parse);
 
+/** What a file says of its worktree. A front matter that does not parse says nothing. */
+export function namedWorktree(text: string): { repo?: string; project?: string } {
+  const frontMatter = parse(text.slice(0, findFrontMatter(text)?.end ?? 0));
+  const [repo, project] = ["repo", "project"].map((key) => {
+    const value = "data" in frontMatter && valueAt(frontMatter.data, ["ontology-worktree", key]);
+    return typeof value === "string" ? value : undefined;
+  });
+  return { repo, project };
+}
+
 /**
  * Parsing is most of the cost of a plan over many spaces, whose front matters mostly differ in two values alone.
  * Plain scalars all parse alike, so with placeholders for those two values the spaces share one cached parse.

@@ -1,10 +1,10 @@
 import { join, posix } from "node:path";
 import { parseDocument } from "yaml";
-import { WopalError } from "../common/errors.js";
+import { asWopalError, hasCode, WopalError } from "../common/errors.js";
 import { clipped, compareText, withoutCredentials } from "../common/text.js";
 import { describeHead, primaryRemoteUrl } from "../git/repositories.js";
 import { isWorktreePointer } from "../git/worktrees.js";
-import { exists, listFolder, readEntry, readText } from "../host/files.js";
+import { exists, listFolder, readEntry, readText, unlessUnreadable } from "../host/files.js";
 import { walkEntries } from "../host/walk.js";
 import { componentOf, getsRow } from "./rows.js";
 import type { Row } from "./table.js";
@@ -50,6 +50,12 @@ function findMarkers(root: string): { path: string; isFolder: boolean }[] {
   return markers;
 }
 
+/** A repository that git cannot read is listed all the same. */
+function unknownIfDamaged(error: unknown): undefined {
+  if (!hasCode(asWopalError(error), "GIT_FAILED", "SYSTEM_ERROR")) throw error;
+  return undefined;
+}
+
 /** Lists the repositories in a space and the folders with agent rules of their own, outside the runtime folder. It only reads. */
 export async function scanSpace(name: string, root: string): Promise<SpaceScan> {
   if (!exists(root)) {
@@ -70,10 +76,10 @@ export async function scanSpace(name: string, root: string): Promise<SpaceScan> 
     gitEntries.map(
       async ({ path, folder, isFolder }): Promise<ScannedRepository> => ({
         path: folder,
-        level: !isFolder && isWorktreePointer(join(root, path)) ? "worktree" : "repo",
+        level: !isFolder && unlessUnreadable(() => isWorktreePointer(join(root, path))) ? "worktree" : "repo",
         type: componentOf(folder),
-        remote: await primaryRemoteUrl(join(root, folder)),
-        ref: await describeHead(join(root, folder)),
+        remote: await primaryRemoteUrl(join(root, folder)).catch(unknownIfDamaged),
+        ref: await describeHead(join(root, folder)).catch(unknownIfDamaged),
         description: describeFolder(join(root, folder)),
         agentsFile: ruleFiles.find((file) => file.folder === folder)?.path,
       }),
@@ -163,7 +169,8 @@ export function describeFolder(folder: string): Description | null {
   ];
   for (const [source, read] of readers) {
     const path = join(folder, source);
-    const text = readEntry(path).kind === "file" ? shortened(read(readText(path) ?? "") ?? "") : "";
+    const content = unlessUnreadable(() => (readEntry(path).kind === "file" ? readText(path) : undefined));
+    const text = shortened(read(content ?? "") ?? "");
     if (text !== "") return { text, source };
   }
   return null;

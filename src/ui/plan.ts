@@ -20,7 +20,8 @@ function sectionsOf(plan: Plan, full: boolean): Section[] {
     sections.get(id)?.rows.push(row);
   };
   for (const change of plan.changes) add(change.group, changeRow(change, full));
-  for (const { group, summary, next } of plan.notices) add(group, { mark: "notice", target: "", summary, next });
+  for (const { group, summary, next, diffs } of plan.notices)
+    add(group, { mark: "notice", target: "", summary, next, diffs });
   return [...sections.values()];
 }
 

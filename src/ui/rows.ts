@@ -88,7 +88,11 @@ function nextLines(next: string | undefined, column: number, width: number): str
 export function rowLines(row: Row, layout: RowLayout): string[] {
   if (row.target === "") {
     const lines = hangingIndent(`  ${symbol(row.mark)} `, safeLine(row.summary), layout.width);
-    return [...lines, ...nextLines(row.next, TARGET_START, layout.width)];
+    return [
+      ...lines,
+      ...diffLines(row, { ...layout, column: STACKED_COLUMN }),
+      ...nextLines(row.next, TARGET_START, layout.width),
+    ];
   }
   return [
     ...headed(row, textLines(row, layout), layout),

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
-import { resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { Folder, World } from "../support/world.js";
@@ -8,11 +8,25 @@ import { Folder, World } from "../support/world.js";
 const project = new Folder(resolve(import.meta.dirname, "../.."), process.env);
 
 /** npm as a user runs it: with their own settings, and none that `npm run` passes down. */
-function npm(cwd, ...args) {
+function npm(cwd, args, bin = []) {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(?!config_)/.test(name)));
   for (const name of ["prefix", "local_prefix", "global_prefix"]) delete env[`npm_config_${name}`];
+  env.PATH = [...bin, env.PATH].join(delimiter);
   return execFileSync("npm", args, { cwd, env, encoding: "utf8", stdio: "pipe" });
 }
+
+/** The folders that put this major version of npm first on PATH. npm 12 needs a later Node than wopal does. */
+function installNpm(world, major) {
+  const packages = [`npm@${major}`, ...(major >= 12 ? ["node@24"] : [])];
+  const tools = world.folder("tools").write({ "package.json": '{ "allowScripts": { "node": true } }' });
+  npm(tools.root, ["install", "--no-audit", "--no-fund", ...packages]);
+  const bin = [tools.path("node_modules/.bin")];
+  expect(npm(world.root, ["--version"], bin)).toMatch(new RegExp(`^${major}\\.`));
+  return bin;
+}
+
+/** The flags that the README gives for a git URL. */
+const GIT_FLAGS = /^npm install --global (.*) "git\+/m.exec(project.read("README.md"))[1].split(" ");
 
 /** A repository of the project's files as they are now, with nothing built or installed. */
 function freshCopy(world) {
@@ -32,17 +46,23 @@ function typeErrors(folder, ...files) {
 }
 
 const packages = {
-  "the packed file": (copy) => {
-    npm(copy.root, "pack", "--pack-destination", "..");
+  "the packed file": (copy, bin) => {
+    npm(copy.root, ["pack", "--pack-destination", ".."], bin);
     const parent = copy.folder("..");
-    return parent.path(parent.list().find((name) => name.endsWith(".tgz")));
+    return [parent.path(parent.list().find((name) => name.endsWith(".tgz")))];
   },
-  "a git URL": (copy) => `git+${pathToFileURL(copy.root)}`,
+  "a git URL": (copy) => [...GIT_FLAGS, `git+${pathToFileURL(copy.root)}`],
 };
 
-test.each(Object.keys(packages))("installed from %s, wopal makes a whole space and gives editors its types", (from) => {
+test.each([
+  ["a git URL", 10],
+  ["a git URL", 11],
+  ["a git URL", 12],
+  ["the packed file", 12],
+])("installed from %s by npm %i, wopal makes a whole space and gives editors its types", (from, major) => {
   const world = new World();
-  npm(world.root, "install", "--global", "--prefix", world.path("prefix"), packages[from](freshCopy(world)));
+  const bin = installNpm(world, major);
+  npm(world.root, ["install", "--global", "--prefix", world.path("prefix"), ...packages[from](freshCopy(world), bin)], bin);
   world.remove("copy");
   const wopal = (...args) =>
     execFileSync(world.path("prefix/bin/wopal"), args, { cwd: world.dotfiles.root, env: world.env, encoding: "utf8" });

@@ -1,10 +1,15 @@
 import { execFile } from "node:child_process";
+import { TestRunner } from "vitest";
 import { fakeSchedulers } from "./schedulers.js";
 import { World } from "./world.js";
 
-/** A machine with a stand-in cron, and a stand-in systemd whose user manager is not running. */
+/** A machine with a stand-in cron, and a stand-in systemd whose user manager is not running. Only Linux uses those. */
 export class Machine extends World {
   constructor() {
+    if (process.platform !== "linux") {
+      TestRunner.getCurrentTest()?.context.skip("it needs the schedulers of Linux");
+      throw new Error("A Machine has only the schedulers of Linux.");
+    }
     super();
     const schedulers = fakeSchedulers(["crontab", "systemctl"]);
     this.scheduler = schedulers.folder("state");

@@ -6,6 +6,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { archetypeOf, assemblyPath } from "./archetypes.js";
+import { homeVariables } from "./sandbox.js";
 
 export const BIN = resolve(import.meta.dirname, "../../dist/wopal.js");
 
@@ -33,7 +34,7 @@ export function scratch() {
 
 /** A folder to read, write and run git in. */
 export class Folder {
-  constructor(root, env = { ...GIT_UNDER_TEST, HOME: root, GIT_CONFIG_NOSYSTEM: "1" }) {
+  constructor(root, env = { ...GIT_UNDER_TEST, ...homeVariables(root), GIT_CONFIG_NOSYSTEM: "1" }) {
     this.root = root;
     this.env = env;
   }

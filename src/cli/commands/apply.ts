@@ -49,17 +49,27 @@ export const planCommand = withScopeFlags(
   .action(
     reporting<PlanFlags>(async (flags) => {
       const manifest = await loadManifest(flags);
-      const { plan } = await whileWorking("Planning", makePlan(manifest, { scope: scopeOf(flags), diffs: flags.diff }));
+      const { plan, error } = await whileWorking(
+        "Planning",
+        makePlan(manifest, { scope: scopeOf(flags), diffs: flags.diff }),
+      );
       if (flags.out !== undefined) (await import("../../core/saved-plan.js")).savePlan(flags.out, plan);
       const saved =
         flags.out === undefined ? "" : `\nSaved. To apply exactly this: wopal apply ${printable(shellWord(flags.out))}`;
       const exitCode = flags.detailedExitcode && plan.changes.length > 0 ? 2 : 0;
-      return { data: planData(plan), text: flags.json ? undefined : planText(plan, flags) + saved, exitCode };
+      return {
+        data: planData(plan),
+        text: flags.json ? undefined : planText(plan, flags) + saved,
+        error,
+        errorIsInText: true,
+        exitCode,
+      };
     }),
   );
 
 interface ApplyFlags extends ConsentFlags, ScopeFlags {
   pull?: boolean;
+  dismissTemplates?: boolean;
 }
 
 /** What to type after spaces were made or changed. */
@@ -71,7 +81,7 @@ export function startAdvice({ groups, changes, home }: Plan): string | undefined
 }
 
 async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
-  if (flags.space || flags.prune) {
+  if (flags.space || flags.prune || flags.dismissTemplates) {
     throw new WopalError("USAGE", {
       cause: "a saved plan cannot be widened or narrowed",
       next: "Give those flags to `wopal plan --out`.",
@@ -106,7 +116,10 @@ async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
 }
 
 async function applyManifest(flags: ApplyFlags): Promise<Report> {
-  const operation = reconciling("apply", await loadManifest(flags), { scope: scopeOf(flags) });
+  const operation = reconciling("apply", await loadManifest(flags), {
+    scope: scopeOf(flags),
+    dismissTemplates: flags.dismissTemplates,
+  });
   return converge({ ...operation, next: startAdvice }, flags);
 }
 
@@ -142,6 +155,7 @@ export const applyCommand = withConsentFlags(
   ),
 )
   .option("--pull", "first fast-forward the manifest's repository")
+  .option("--dismiss-templates", "end the notices about changed templates of files that you have edited")
   .action(
     reporting<ApplyFlags, [string | undefined]>(async (flags, file) => {
       if (file !== undefined) return applySaved(file, flags);

@@ -79,10 +79,18 @@ export const checkCommand = command(
     }),
   );
 
-/** The scheduler gives both paths, so its run does not depend on a manifest that loads, or even exists. */
-async function jobManifest(flags: GlobalFlags): Promise<ManifestPlace> {
+/**
+ * The scheduler gives both paths, so its run does not depend on a manifest that loads, or even exists. Such a run heals
+ * only if the installed job does: a `heal` that was pulled in has not been agreed to until it is applied.
+ */
+async function jobOf(flags: GlobalFlags & { heal?: boolean }): Promise<[place: ManifestPlace, heals: boolean]> {
   const [path, home] = [givenManifest(flags), givenHome(flags)];
-  return path && home && !statOf(path)?.isDirectory() ? { path, home } : loadManifest(flags);
+  if (path && home && !statOf(path)?.isDirectory()) {
+    const { installedJobHeals } = await import("../../operations/drift/job.js");
+    return [{ path, home }, flags.heal ?? (await installedJobHeals({ path, home }))];
+  }
+  const manifest = await loadManifest(flags);
+  return [manifest, flags.heal ?? (manifest.drift?.heal === true && !manifest.drift.skipped)];
 }
 
 export const runJobCommand = command(
@@ -90,7 +98,7 @@ export const runJobCommand = command(
   "Do what the scheduled job does: heal, check, notify and log.",
   "wopal run-job",
 )
-  .option("--heal", "first pull and apply, without asking")
+  .option("--heal", "first pull and apply without asking, also without `heal: true`")
   .action(
     reporting<{ heal?: boolean }>(async (flags) => {
       if (flags.profile !== undefined) {
@@ -98,7 +106,7 @@ export const runJobCommand = command(
         throw new WopalError("USAGE", { cause: "the job uses the profile of the last apply", next });
       }
       const { runJob } = await import("../../operations/drift/job.js");
-      const { result, lines, notifyFailure } = await runJob(await jobManifest(flags), flags.heal === true);
+      const { result, lines, notifyFailure } = await runJob(...(await jobOf(flags)));
       const next = "Mend `drift.notify`: the next run tries again.";
       const error = notifyFailure ? new WopalError("NOTIFY_FAILED", { cause: notifyFailure, next }) : undefined;
       return { data: { result, log: lines }, text: lines.join("\n"), error };
@@ -127,6 +135,7 @@ export const statusCommand = command(
         ...checks,
         installEngine,
       },
+      error: planned.error,
       text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...engineLines]),
     };
   }),

@@ -1,5 +1,5 @@
 import { readRegistry, selectSpace } from "../../home/registry.js";
-import { exists } from "../../host/files.js";
+import { mayExist } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { findHome } from "../../manifest/find.js";
 import { loadManifest } from "../../manifest/load.js";
@@ -67,7 +67,7 @@ const spaceListCommand = command(
         type,
         branch,
         createdAt,
-        exists: path !== undefined && exists(path),
+        exists: path !== undefined && mayExist(path),
       };
     });
     const rows = spaces.map(({ name, ontology = "", type = "", path = "", exists: isThere }) => [

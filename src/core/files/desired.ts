@@ -27,6 +27,10 @@ export interface WholeFile extends Written {
   secret?: boolean;
   /** A missing file stays missing. */
   noCreate?: boolean;
+  /** For an edited seed whose template has changed: the template as it was, if that is known. */
+  formerTemplate?: Buffer;
+  /** The user wants no notice of that change. */
+  dismissed?: boolean;
 }
 
 export interface Folder extends AtPath {

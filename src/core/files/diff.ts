@@ -3,11 +3,11 @@
 import { dirname, resolve } from "node:path";
 import { WopalError } from "../../common/errors.js";
 import { isText, splitBom } from "../../common/text.js";
-import type { Entry, PutStep } from "../../generated/plan.js";
+import type { Entry, FileDiff, PutStep } from "../../generated/plan.js";
 import type { Ownership } from "../../generated/state.js";
 import { ABSENT, FOLDER, fileEntry, sameEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
-import { isSecretCopy } from "../diff.js";
+import { fileDiff, isSecretCopy } from "../diff.js";
 import type { Blocked } from "../plan.js";
 import { put, putFile } from "../steps/files.js";
 import type { BlockFile, DesiredFile, EditedFile, Folder, KeysFile, Link, WholeFile } from "./desired.js";
@@ -29,9 +29,9 @@ export interface FileEdit {
 export interface FileDecision {
   edit?: FileEdit;
   blocked?: Blocked;
-  notice?: Blocked;
+  notice?: Blocked & { diffs?: FileDiff[] };
   /** What the state records of the path afterwards. `owned` is what wopal would take away again. */
-  claim?: { entry: Entry; shared?: boolean; owned?: Omit<Ownership, "set"> };
+  claim?: { entry: Entry; shared?: boolean; template?: Entry; owned?: Omit<Ownership, "set"> };
 }
 
 function write(actual: PathState, content: Buffer | string, mode: number | undefined, reason: string): FileEdit {
@@ -44,6 +44,15 @@ function write(actual: PathState, content: Buffer | string, mode: number | undef
 function blockedUnlessOwned(actual: PathState, kind: Entry["kind"], record: FileRecord): Blocked | undefined {
   const isOwned = record.ownership && actual.entry.kind === "file" && sameEntry(actual.entry, record.entry);
   return isOwned || actual.entry.kind === "link" ? actual.blocked : blockedAt(actual, kind);
+}
+
+/** Whether a text has the lines that a template gained; or, where it only lost some, has none of those. */
+function hasTaken(text: string, former: string, template: string): boolean {
+  const linesOf = (whole: string): Set<string> => new Set(whole.split("\n").flatMap((line) => line.trim() || []));
+  const [own, before, after] = [linesOf(text), linesOf(former), linesOf(template)];
+  const gained = [...after].filter((line) => !before.has(line));
+  if (gained.length > 0) return gained.every((line) => own.has(line));
+  return [...before].every((line) => after.has(line) || !own.has(line));
 }
 
 /** A seeded file is created once, then belongs to the user. */
@@ -61,8 +70,13 @@ function diffSeed(seed: WholeFile, actual: PathState, { entry: written }: FileRe
     return { edit: { ...edit, shown: { ...edit.shown, secret: isSecretCopy(written) } }, claim };
   }
   if (!written || sameEntry(written, claim.entry)) return {};
-  const next = "Take what you want from the template; or move your file away, and apply seeds it again.";
-  return { notice: { summary: `the template of ${seed.path} has changed; your edited file stays`, next } };
+  const { formerTemplate: former, content, path } = seed;
+  if (seed.dismissed || (former && hasTaken(String(actual.content), String(former), String(content))))
+    return { claim: { entry: actual.entry, template: claim.entry } };
+  const summary = `the template of ${path} has changed; your edited file stays${former ? "" : ", and differs from it so"}`;
+  const next = "Add the new lines to your file; or, to do without them: wopal apply --dismiss-templates";
+  const diffs = [fileDiff(path, former ?? actual.content, Buffer.from(content), isSecretCopy(written))];
+  return { notice: { summary, next, diffs } };
 }
 
 /** A managed file is wopal's: an edit is drift, and is backed up and replaced. */

@@ -151,9 +151,7 @@ export class FileReconciler {
 
   private itemsOf(set: FileSet, decisions: Decided[]): PlanItem[] {
     const { key, target = key, prepare = [], details, order } = set;
-    const notices = decisions.flatMap(({ name, notice: found }) =>
-      found ? notice(name, found.summary, found.next) : [],
-    );
+    const notices = decisions.flatMap(({ name, notice: found }) => (found ? { notice: { key: name, ...found } } : []));
     const stopped = decisions.find(({ blocked }) => blocked);
     if (stopped?.blocked) {
       const { summary, next } = stopped.blocked;
@@ -163,8 +161,10 @@ export class FileReconciler {
 
     const claims = decisions.flatMap(({ name, claim: found }): PlanItem[] => {
       if (!found) return [];
-      const { entry, shared, owned } = found;
-      return [{ claim: { path: name, entry, ...(shared && { shared }), ownership: owned && { set: key, ...owned } } }];
+      const { owned, shared, ...rest } = found;
+      return [
+        { claim: { path: name, ...rest, ...(shared && { shared }), ownership: owned && { set: key, ...owned } } },
+      ];
     });
     const edits = decisions.flatMap(({ name, edit }) => (edit ? { name, ...edit } : []));
     if (edits.length + prepare.length === 0) return [...notices, ...claims];

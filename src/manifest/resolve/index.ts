@@ -1,7 +1,8 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Config, DriftConfig } from "../../generated/manifest.js";
 import { readState } from "../../home/state.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../flags.js";
+import { lockPathOf } from "../lock.js";
 import type { Drift, Manifest, Space } from "../model.js";
 import { startsAtHome } from "../paths.js";
 import type { Tree } from "../read/tree.js";
@@ -40,7 +41,7 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
 
   const manifest: Manifest = {
     path,
-    lockPath: join(dirname(path), "wopal.lock"),
+    lockPath: lockPathOf(path),
     home,
     profile,
     ontologies: root

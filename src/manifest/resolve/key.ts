@@ -1,4 +1,4 @@
-import { messageOf, type Problem, WopalError } from "../../common/errors.js";
+import { type Problem, WopalError } from "../../common/errors.js";
 import type { Source } from "../../common/source.js";
 import { plural } from "../../common/text.js";
 import { containedPath, fileLabel, realPath } from "../../host/paths.js";
@@ -128,16 +128,9 @@ export class Key {
     return this.problems.attempt(this.keyPath, () => expandPath(path, this.folder)) ?? this.folder;
   }
 
-  /** A path with its links resolved. The path of a skipped space may be unreadable on this machine, which is no error. */
-  path(path: string, skipped = false): string {
-    const absolute = this.absolutePath(path);
-    try {
-      return realPath(absolute);
-    } catch (error) {
-      if (!skipped)
-        this.refuse(`the path cannot be followed (${messageOf(error)})`, "Check its links and permissions.");
-      return absolute;
-    }
+  /** A path with its links resolved. One that cannot be read on this machine is no error in the manifest. */
+  path(path: string): string {
+    return realPath(this.absolutePath(path));
   }
 
   /** A path that must stay below `root`, in the spelling `a/b`. */

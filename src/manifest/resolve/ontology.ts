@@ -29,12 +29,12 @@ export function resolveOntology(name: string, config: OntologyConfig, key: Key, 
     ref: key.at("ref").ref(config.ref),
     version: config.version,
     fork: config.fork === undefined ? undefined : key.at("fork").repository(config.fork),
-    types: resolveTypes(config.types, key.at("types"), skipped),
+    types: resolveTypes(config.types, key.at("types")),
     skipped,
   };
 }
 
-function resolveTypes(configs: OntologyConfig["types"], key: Key, skipped: boolean): DeclaredType[] {
+function resolveTypes(configs: OntologyConfig["types"], key: Key): DeclaredType[] {
   const types = key.named(configs).map(([name, config, typeKey]): DeclaredType => {
     if (folded(name) === COMMON_TYPE) {
       typeKey.refuse(
@@ -43,7 +43,7 @@ function resolveTypes(configs: OntologyConfig["types"], key: Key, skipped: boole
       );
     }
     const parent = typeKey.at("extends").name(config.extends ?? COMMON_TYPE);
-    return { name, extends: parent, ...resolveAdditions(config, typeKey, skipped) };
+    return { name, extends: parent, ...resolveAdditions(config, typeKey) };
   });
   refuseLoops(types, key);
   return types;

@@ -28,14 +28,14 @@ export function resolveSpace(
   const include = resolveSelection(config.include, key.at("include"), new Set());
   return {
     name,
-    path: key.at("path").path(config.path, skipped),
+    path: key.at("path").path(config.path),
     ontology: chooseOntology(config.ontology, ontologies, key.at("ontology")),
     type: key.at("type").name(config.type ?? COMMON_TYPE),
     include,
     exclude: resolveSelection(config.exclude, key.at("exclude"), new Set(include)),
-    ...resolveAdditions(config, key, skipped),
-    ...resolveContents(config, key, skipped),
-    memory: config.memory && key.at("memory").path(config.memory, skipped),
+    ...resolveAdditions(config, key),
+    ...resolveContents(config, key),
+    memory: config.memory && key.at("memory").path(config.memory),
     skipped,
   };
 }
@@ -87,13 +87,13 @@ function matchesHost(pattern: string): boolean {
   );
 }
 
-export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key, skipped: boolean): Additions {
+export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key): Additions {
   return {
     skills: key
       .at("skills")
       .named(skills)
       .map((entry) => resolveSkill(...entry)),
-    overlay: overlay && key.at("overlay").path(overlay, skipped),
+    overlay: overlay && key.at("overlay").path(overlay),
   };
 }
 
@@ -122,7 +122,6 @@ interface DeclaredPath {
 export function resolveContents(
   config: SpaceConfig,
   key: Key,
-  skipped: boolean,
 ): Pick<Space, "dirs" | "repos" | "files"> {
   const declared: DeclaredPath[] = [];
   const declare = (kind: DeclaredPath["kind"], written: string, at: Key): string => {
@@ -139,7 +138,7 @@ export function resolveContents(
   });
   const files = Object.entries(config.files ?? {}).map(([path, file]) => {
     const at = key.at("files", path);
-    return resolveFile(declare("file", path, at), file, at, skipped);
+    return resolveFile(declare("file", path, at), file, at);
   });
   refuseCollisions(declared);
   return { dirs: [...new Set(dirs)], repos, files };
@@ -151,9 +150,9 @@ function resolveRepo(path: string, config: RepoConfig, key: Key): Repo {
   return { path, source: key.at("url").repository(config.url), branch, description: config.description };
 }
 
-function resolveFile(path: string, config: FileConfig, key: Key, skipped: boolean): ManagedFile {
+function resolveFile(path: string, config: FileConfig, key: Key): ManagedFile {
   if (config === "") key.refuse("must not be empty", "Name a local file, or a template.");
-  if (typeof config === "string") return { path, from: key.path(config, skipped) };
+  if (typeof config === "string") return { path, from: key.path(config) };
   return { path, template: key.at("template").innerPath(config.template, "the templates folder") };
 }
 

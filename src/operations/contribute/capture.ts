@@ -7,7 +7,7 @@ import { LINK_MODE, type TreeChange } from "../../git/trees.js";
 import { readEntry } from "../../host/files.js";
 import { containedPath, isWithin, realPath } from "../../host/paths.js";
 import { defaultMessage } from "../../layers/author.js";
-import { isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
+import { isPrivateIn, isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
 import { type ExclusionRule, ownChanges } from "../../layers/own-changes.js";
 import { overlayDeclaration, overlayFolder, type Revision, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
@@ -43,6 +43,7 @@ function doesNotFit(overlay: string, files: Map<string, OverlayFile>): Exclusion
     if (!after) return "an overlay only adds and replaces files, so a deletion cannot be captured";
     const file = files.get(path);
     if (!file || isSkippedPath(path) || containedPath(path) !== path) return "not something that an overlay can hold";
+    if (isPrivateIn(overlay, file)) return "a key file, which an overlay leaves out";
     if (file.mode === LINK_MODE && leaves(path, file.content.toString())) return "a link that would leave the overlay";
     const isClear = ancestorsOf(path).every((folder) => ["absent", "folder"].includes(kindAt(folder)));
     return (!isClear || ["folder", "special"].includes(kindAt(path))) && "something else is in its way in the overlay";

@@ -8,7 +8,7 @@ import type { CheckRecord } from "../../generated/check.js";
 import type { Plan } from "../../generated/plan.js";
 import { declaredSkills, type Manifest } from "../../manifest/model.js";
 import { chosenOntologies } from "../../manifest/select.js";
-import { makePlan } from "../../planner/plan.js";
+import { makePlan, type Planned } from "../../planner/plan.js";
 import { groupIds, UNREADABLE_JOB } from "../../resources/ids.js";
 import { writeRecord } from "./records.js";
 
@@ -27,7 +27,7 @@ export interface CheckResult extends Pick<CheckRecord, "result" | "summary"> {
 }
 
 /** A run that is half done looks like drift, so only a plan that no run overlapped counts. */
-async function planWhileIdle(home: string, plan: () => Promise<Plan>): Promise<Plan> {
+async function planWhileIdle(home: string, plan: () => Promise<Planned>): Promise<Planned> {
   const deadline = Date.now() + WAIT_MILLISECONDS;
   do {
     const lastRun = runIds(home).at(-1);
@@ -47,7 +47,9 @@ function failed(error: WopalError, plan?: Plan): CheckResult {
   return { result: "failed", summary: failureSummary(error.message), plan, error };
 }
 
-function resultOf(plan: Plan, { strict }: CheckOptions): CheckResult {
+function resultOf({ plan, sections, error }: Planned, { strict }: CheckOptions): CheckResult {
+  const failure = error ?? sections.find((section) => section.failure)?.failure;
+  if (failure) return failed(failure, plan);
   const { changes, notices } = plan;
   const unknown = changes.find(({ id }) => id === changeId(groupIds.drift, UNREADABLE_JOB));
   if (unknown) return failed(new WopalError("SCHEDULER_FAILED", { cause: unknown.summary, next: unknown.next }), plan);
@@ -63,11 +65,8 @@ export async function check(manifest: Manifest, options: CheckOptions): Promise<
     update: chosenOntologies(manifest).map(({ name }) => name),
     updateSkills: declaredSkills(manifest).map(({ lockKey }) => lockKey),
   };
-  const checked = await planWhileIdle(
-    manifest.home,
-    async () => (await makePlan(manifest, { scope: {}, ...updates })).plan,
-  ).then(
-    (plan) => resultOf(plan, options),
+  const checked = await planWhileIdle(manifest.home, () => makePlan(manifest, { scope: {}, ...updates })).then(
+    (planned) => resultOf(planned, options),
     (error) => failed(asWopalError(error)),
   );
   try {

@@ -1,11 +1,13 @@
+import { WopalError } from "../../common/errors.js";
 import { listed, printable, withoutCredentials } from "../../common/text.js";
 import { readText, writeOwnFile } from "../../host/files.js";
 import { withLock } from "../../host/lock.js";
 import { repositoryOf } from "../../host/paths.js";
+import { readJob } from "../../host/scheduler/index.js";
 import type { ManifestPlace } from "../../manifest/model.js";
 import { failureSummary } from "./check.js";
 import { type CommandResult, type JobResult, notifyOnce, runCommand } from "./notify.js";
-import { checksPath, writeRecord } from "./records.js";
+import { checksPath, recordedJob, writeRecord } from "./records.js";
 
 /** These errors of a heal are not failures of the job: the check reports the unapplied changes as drift. */
 const EXPECTED_HEAL_ERRORS = ["BLOCKED", "BUSY"];
@@ -64,6 +66,18 @@ async function healCheckAndNotify(place: ManifestPlace, heals: boolean): Promise
   const summaryLine = changes.length > 0 ? `${summary} (${listed(changes, 10)})` : summary;
   const notifyLines = failure ? [`could not notify: ${failure}`] : wasSent ? ["notified"] : [];
   return { result, lines: log(place, [...healing, summaryLine, ...notifyLines]), notifyFailure: failure };
+}
+
+/** Whether the scheduler holds this manifest's job with `--heal`. False where that cannot be told. */
+export async function installedJobHeals(place: ManifestPlace): Promise<boolean> {
+  try {
+    const job = recordedJob(place);
+    const installed = job && (await readJob(job.scheduler, job.id));
+    return Object.values(installed?.parts ?? {}).some((text) => /[ ">']--heal(?![\w./-])/.test(text));
+  } catch (error) {
+    if (error instanceof WopalError) return false;
+    throw error;
+  }
 }
 
 /** One run of the scheduled job. It loads no manifest before it has healed, and every part of it has a deadline. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
 import { compareText } from "../../common/text.js";
 import { exists, listFolder } from "../../host/files.js";
-import { digestOfFiles, type OverlayEdit, type OverlayFile, readOverlay } from "../../layers/overlay.js";
+import { digestOfFiles, isPrivateIn, type OverlayEdit, type OverlayFile, readOverlay } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
 import { type ManifestEdit, overlayDeclaration, overlayFolder, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
@@ -50,7 +50,10 @@ async function hasCopy(manifest: Manifest, space: Space, name: string, files: Ov
   if (space.overlay === undefined || !exists(join(space.overlay, skillFolder(name)))) return false;
   const present = await readOverlay(space.overlay, manifest.placeOf("spaces", space.name, "overlay"));
   const digest = (some: OverlayFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));
-  return digest(present.filter(({ path }) => isAtOrBelow(skillFolder(name), path))) === digest(files);
+  return (
+    digest(present.filter(({ path }) => isAtOrBelow(skillFolder(name), path))) ===
+    digest(files.filter((file) => !isPrivateIn(space.overlay as string, file)))
+  );
 }
 
 export async function withCopy(

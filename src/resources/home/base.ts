@@ -64,8 +64,18 @@ function claimedByAnother({ manifest, foreign }: PlanContext): PlanItem | undefi
   return manifest.base.declared ? blocked(BASE, summary, next) : notice(BASE, summary, next);
 }
 
-/** The files of one capability folder of main. A link is copied only if it stays among the base's folders. */
-async function copiesOf({ store, main }: PlannedOntology, folder: string, tree: string): Promise<BaseFolder["copies"]> {
+/**
+ * The files of one capability folder of main. A link is copied only if it stays among the base's folders. On Windows, where
+ * a link needs a privilege, what it leads to is copied. `entered` holds the trees on the way, so that a loop ends.
+ */
+async function copiesOf(
+  ontology: PlannedOntology,
+  folder: string,
+  tree: string,
+  entered: string[] = [],
+): Promise<BaseFolder["copies"]> {
+  const { store, main } = ontology;
+  if (entered.includes(tree)) return [];
   const files = [...(await store.files(tree))].map(async ([name, { id, mode }]): Promise<BaseFolder["copies"]> => {
     const path = `${folder}/${name}`;
     const blob = await store.read(id);
@@ -82,10 +92,11 @@ async function copiesOf({ store, main }: PlannedOntology, folder: string, tree: 
       ];
     const link = blob.content.toString();
     const [top] = posix.join(posix.dirname(path), link).split("/");
-    const staysInside =
-      CAPABILITY_FOLDERS.some((known) => known === top) &&
-      (await store.read(`${main.tree}:${path}`)).type !== "outside";
-    return staysInside ? [{ ...file, link }] : [];
+    const goal = await store.read(`${main.tree}:${path}`);
+    if (!CAPABILITY_FOLDERS.some((known) => known === top) || goal.type === "outside") return [];
+    if (process.platform !== "win32") return [{ ...file, link }];
+    if (goal.type === "tree") return copiesOf(ontology, path, goal.id, [...entered, tree]);
+    return goal.type === "blob" ? [{ ...file, content: goal.content, origin: "the ontology's" }] : [];
   });
   return (await Promise.all(files)).flat();
 }
@@ -167,8 +178,12 @@ function diffFolder(subject: ManifestSubject, { name, actual, contents, source, 
     sameEntry(found, records.get(file)?.entry) || sameEntry(found, entryOf(copied.get(file)));
   const [own] = [...contents].find((item) => !isCopy(item) && !isDisposable(item[0])) ?? [];
   if (own !== undefined) return inTheWay(`has files of your own, such as ${own}`);
-  // Relative, so that the link survives a move of the home.
-  const link: Link = { path: name, policy: "managed", link: relative(home, source) };
+  // Relative, so that the link survives a move of the home. A junction cannot be.
+  const link: Link = {
+    path: name,
+    policy: "managed",
+    link: process.platform === "win32" ? source : relative(home, source),
+  };
   const prepare: Step[] = entry.kind === "folder" && !actual.vacant ? [{ kind: "set-aside", path }] : [];
   return [fileSet({ ...set, files: [link], prepare, summary: `link to ontology ${base?.ontology}` })];
 }

@@ -5,7 +5,7 @@ import type { WholeFile } from "../../core/files/desired.js";
 import { desire, fileSet } from "../../core/plan.js";
 import type { Resource } from "../../core/resource.js";
 import { MEMORY_FOLDER, WORKTREE } from "../../home/layout.js";
-import { fileMode, readBytes } from "../../host/files.js";
+import { fileEntry, fileMode, readBytes, sameEntry } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import { wasMadeElsewhere } from "../../layers/baseline.js";
 import type { ManagedFile, Space } from "../../manifest/model.js";
@@ -13,6 +13,7 @@ import { isInRepo } from "./repos.js";
 import { BOOTSTRAP, render, type SpaceSubject } from "./subject.js";
 
 const ENV_FILE = `${WORKTREE}/.env`;
+const ENV_TEMPLATE = ".env.example";
 const SKELETON = "the ontology's skeleton";
 
 /** Whether the manifest puts something of its own at a path of the skeleton. */
@@ -66,7 +67,7 @@ async function envSeed({ ontology: { store, history }, layer, location, files }:
   const isAdopted = location.worktree.kind === "attached" && !files.records.has(ENV_FILE);
   if (isAdopted && wasMadeElsewhere(history, layer.tip)) return [];
   const [content, tracked] = await Promise.all([
-    store.readFile(layer.tree, ".env.example"),
+    store.readFile(layer.tree, ENV_TEMPLATE),
     store.read(`${layer.tree}:.env`),
   ]);
   // A link in the worktree may be the ontology's.
@@ -75,8 +76,30 @@ async function envSeed({ ontology: { store, history }, layer, location, files }:
     : [];
 }
 
-export const seededFiles: Resource<SpaceSubject> = async (subject) =>
-  [...skeletonSeeds(subject), ...(await envSeed(subject))].map((seed) => desire(SKELETON, seed));
+/** The template that a seed was last made from, if it has changed since. The first parent of a baseline is the one before it. */
+async function formerTemplate(subject: SpaceSubject, { path, content }: WholeFile): Promise<Buffer | undefined> {
+  const { ontology, layer, skeleton, files } = subject;
+  const written = files.records.get(path)?.entry;
+  if (!written || sameEntry(written, fileEntry(content))) return undefined;
+  const trees = new Set<string>();
+  for (let id: string | undefined = layer.baseline.commit; id; id = ontology.history.get(id).parents[0])
+    trees.add(ontology.history.get(id).tree);
+  const source = skeleton.files.find((file) => file.path === path)?.source;
+  const versions = await Promise.all([...trees].map((tree) => ontology.store.readFile(tree, source ?? ENV_TEMPLATE)));
+  return [...new Set(versions)]
+    .map((template) => template && (source ? render(subject, template) : template))
+    .find((template) => template && sameEntry(written, fileEntry(template)));
+}
+
+export const seededFiles: Resource<SpaceSubject> = async (subject) => {
+  const dismissed = subject.context.request.dismissTemplates;
+  const seeds = [...skeletonSeeds(subject), ...(await envSeed(subject))];
+  return Promise.all(
+    seeds.map(async (seed) =>
+      desire(SKELETON, { ...seed, dismissed, formerTemplate: await formerTemplate(subject, seed) }),
+    ),
+  );
+};
 
 async function declaredFile(subject: SpaceSubject, file: ManagedFile, place: string): Promise<WholeFile> {
   const { path } = file;

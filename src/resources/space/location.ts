@@ -9,7 +9,7 @@ import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import { adminFolder, adminNaming, adminOf, repositoryOfAdmin, worktreeOf } from "../../git/worktrees.js";
 import { RUNTIME, WORKTREE } from "../../home/layout.js";
 import { onSameDevice } from "../../host/disk.js";
-import { exists, isVacant, listFolder, readEntry } from "../../host/files.js";
+import { exists, isVacant, listFolder, readEntry, unlessUnreadable } from "../../host/files.js";
 import { displayPath, isWithin, realPath } from "../../host/paths.js";
 import { isSpaceBranch, spaceBranch } from "../../layers/branches.js";
 import type { Space } from "../../manifest/model.js";
@@ -130,7 +130,7 @@ function searchFor(admin: string, space: Space): string | undefined {
     }
   };
   return [...folders]
-    .flatMap((folder) => listFolder(folder).map((name) => join(folder, name, WORKTREE)))
+    .flatMap((folder) => (unlessUnreadable(() => listFolder(folder)) ?? []).map((name) => join(folder, name, WORKTREE)))
     .find(namesAdmin);
 }
 
@@ -178,6 +178,9 @@ export async function locateSpace(
 ): Promise<SpaceLocation | Blocked> {
   const root = claimedByAnother(context, space, index) ?? findRoot(context, space, index);
   if (typeof root !== "string") return root;
+  // A root is a real path, so a link there is one that could not be followed.
+  if (readEntry(root).kind === "link")
+    return { summary: `${displayPath(root)} is a loop of links`, next: "Remove a link of that loop." };
   if (!["absent", "folder"].includes(readEntry(root).kind))
     return { summary: `${displayPath(root)} is a file`, next: "Move it away, or choose another path." };
 

@@ -1,13 +1,16 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { hasCode, type WopalError } from "../../common/errors.js";
 import { isAtOrBelow } from "../../common/paths.js";
+import { hostedRepository } from "../../common/source.js";
 import { isText, shellWord } from "../../common/text.js";
 import { inspectPath } from "../../core/files/inspect.js";
 import { blocked, desire, notice, type PlanItem } from "../../core/plan.js";
 import { resource } from "../../core/resource.js";
 import { RUNTIME, STRUCTURE_FILE } from "../../home/layout.js";
+import { exists, unlessUnreadable } from "../../host/files.js";
 import { type Declaration, listedPaths, reconcileStructure } from "../../structure/edit.js";
+import { namedWorktree } from "../../structure/front-matter.js";
 import { declaredRows } from "../../structure/rows.js";
 import { recordedSpace } from "../context.js";
 import { render, type SpaceSubject, templateValues } from "./subject.js";
@@ -33,6 +36,8 @@ async function isCheckedOut({ ontology: { store }, layer, checkout }: SpaceSubje
 
 async function existsAfterPlan({ files: { fs, root } }: SpaceSubject, path: string): Promise<boolean> {
   const absolute = join(root, path);
+  // A row stays while its path cannot be looked at.
+  if (unlessUnreadable(() => exists(absolute)) === undefined) return true;
   await fs.load(absolute);
   return fs.has(absolute);
 }
@@ -54,9 +59,9 @@ function observeRepositories({ space, skeleton, files: { fs } }: SpaceSubject): 
     ...skeleton.folders.map(({ path }) => path).filter((path) => !path.startsWith(RUNTIME)),
   ]);
   const children = [...folders].flatMap((folder) =>
-    fs.list(join(space.path, folder)).map((name) => `${folder}/${name}`),
+    (unlessUnreadable(() => fs.list(join(space.path, folder))) ?? []).map((name) => `${folder}/${name}`),
   );
-  return children.filter((path) => fs.has(join(space.path, path, ".git")));
+  return children.filter((path) => unlessUnreadable(() => fs.has(join(space.path, path, ".git"))));
 }
 
 async function observe(subject: SpaceSubject): Promise<Actual> {
@@ -77,13 +82,27 @@ export function formerRepos({ space, location, context }: SpaceSubject): string[
   return recorded.filter((path) => !space.repos.some((repo) => repo.path === path));
 }
 
-function declarationOf(subject: SpaceSubject, capabilityFolders: string[]): Declaration {
-  const { space, location } = subject;
+/** The source's repository, unless the file names the fork, where a space's branch is pushed. */
+function namedRepository(subject: SpaceSubject, text: string): { repo: string; project: string } {
+  const { ontology, clone } = subject.ontology;
   const { ontologyRepo, ontologyName } = templateValues(subject);
+  const forks = [ontology.fork?.url, ...clone.remotes.values()]
+    .flatMap((url) => (url && hostedRepository(url)?.path) || [])
+    .filter((path) => path !== ontologyRepo);
+  const named = forks.length > 0 ? namedWorktree(text) : {};
+  const fork = forks.find((path) => named.repo?.toLowerCase().startsWith(`${path.toLowerCase()}@`));
+  if (!fork || !named.repo) return { repo: ontologyRepo, project: ontologyName };
+  const project = named.project === posix.basename(fork) ? named.project : ontologyName;
+  return { repo: named.repo.slice(0, fork.length), project };
+}
+
+function declarationOf(subject: SpaceSubject, text: string, capabilityFolders: string[]): Declaration {
+  const { space, location } = subject;
+  const { repo, project } = namedRepository(subject, text);
   return {
     space: space.name,
-    ontologyName,
-    worktreeRepo: `${ontologyRepo}@${location.branch}`,
+    ontologyName: project,
+    worktreeRepo: `${repo}@${location.branch}`,
     // A local path belongs to one machine, so it is written as the manifest spells it.
     repos: Object.fromEntries(
       space.repos.map(({ path, source }) => [path, { url: source.kind === "path" ? source.label : source.url }]),
@@ -106,7 +125,11 @@ function diff(subject: SpaceSubject, { content, text, capabilityFolders, listed,
 
   let wanted: string;
   try {
-    wanted = reconcileStructure(text, declarationOf(subject, capabilityFolders), (path) => listed.get(path) ?? true);
+    wanted = reconcileStructure(
+      text,
+      declarationOf(subject, text, capabilityFolders),
+      (path) => listed.get(path) ?? true,
+    );
   } catch (error) {
     if (hasCode(error, "STRUCTURE_INVALID")) return [unreadableStructure(error as WopalError)];
     throw error;
