@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { isAtOrBelow } from "../../common/paths.js";
+import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Ownership, ResourceState } from "../../generated/state.js";
 import { displayPath } from "../../host/paths.js";
@@ -47,6 +47,11 @@ export interface PathState extends FileState {
 export function recordsOf({ written = {}, ownership = {} }: Partial<ResourceState> = {}): Map<string, FileRecord> {
   const records = new Map<string, FileRecord>(Object.entries(written).map(([path, entry]) => [path, { entry }]));
   for (const [path, owned] of Object.entries(ownership)) records.set(path, { ...records.get(path), ownership: owned });
+  // Once a set's folder has become a link, what lies behind that is not what wopal wrote in the folder.
+  for (const [path, { set }] of Object.entries(ownership)) {
+    if (ancestorsOf(path).some((folder) => written[folder]?.kind === "link" && ownership[folder]?.set === set))
+      records.delete(path);
+  }
   return records;
 }
 
