@@ -13,7 +13,9 @@ test("a closed folder, a loop of links or a damaged worktree blocks that space a
   const before = holdings(world);
   world.move("spaces/loop", "aside");
   world.write({ "spaces/loop": { link: "loop" }, "spaces/work/projects/pgdata/PG_VERSION": "16\n" });
-  world.write({ [world.worktree("damaged").git("rev-parse", "--path-format=absolute", "--git-path", "index")]: "junk" });
+  world.write({
+    [world.worktree("damaged").git("rev-parse", "--path-format=absolute", "--git-path", "index")]: "junk",
+  });
   world.declare({ spaces: { ...spaces, work: { type: "coding", dirs: ["projects", "labs"] } } });
   const user = asOrdinaryUser(world);
   const closed = ["spaces/work/projects/pgdata", "spaces/closed", "spaces/gone"].map((path) => world.path(path));

@@ -22,22 +22,25 @@ function windows() {
   return world;
 }
 
-test.skipIf(process.platform === "win32")("on Windows, links are junctions or copies, and a busy rename is retried", async () => {
-  const world = windows().declare({ spaces: { work: { memory: "./memory" } } });
-  world.source.publish("main", {
-    "rules/alias.md": { link: "tone.md" },
-    "skills/again": { link: "plan" },
-    "skills/plan/self": { link: "." },
-  });
-  await world.converge();
-  expect(fs.lstatSync(world.home.path("rules/alias.md")).isFile()).toBe(true);
-  expect([world.home.read("rules/alias.md"), world.home.list("skills/again")]).toEqual(["be kind\n", ["SKILL.md"]]);
+test.skipIf(process.platform === "win32")(
+  "on Windows, links are junctions or copies, and a busy rename is retried",
+  async () => {
+    const world = windows().declare({ spaces: { work: { memory: "./memory" } } });
+    world.source.publish("main", {
+      "rules/alias.md": { link: "tone.md" },
+      "skills/again": { link: "plan" },
+      "skills/plan/self": { link: "." },
+    });
+    await world.converge();
+    expect(fs.lstatSync(world.home.path("rules/alias.md")).isFile()).toBe(true);
+    expect([world.home.read("rules/alias.md"), world.home.list("skills/again")]).toEqual(["be kind\n", ["SKILL.md"]]);
 
-  world.move("dotfiles/memory", "dotfiles/moved");
-  await world.declare({ base: { mode: "symlink" }, spaces: { work: { memory: "./moved" } } }).converge();
-  expect(fs.readlinkSync(world.space("work").path(".wopal-space/memory"))).toBe(world.dotfiles.path("moved"));
-  expect(fs.readlinkSync(world.home.path("rules"))).toBe(world.clone().path("rules"));
-});
+    world.move("dotfiles/memory", "dotfiles/moved");
+    await world.declare({ base: { mode: "symlink" }, spaces: { work: { memory: "./moved" } } }).converge();
+    expect(fs.readlinkSync(world.space("work").path(".wopal-space/memory"))).toBe(world.dotfiles.path("moved"));
+    expect(fs.readlinkSync(world.home.path("rules"))).toBe(world.clone().path("rules"));
+  },
+);
 
 test.skipIf(process.platform === "win32")("on Windows, `notify` starts a batch file through cmd", async () => {
   const world = windows().declare({ ontologies: {}, drift: { every: "1h", notify: ["./tell.cmd", "a & b"] } });

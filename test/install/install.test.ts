@@ -62,7 +62,11 @@ test.each([
 ])("installed from %s by npm %i, wopal makes a whole space and gives editors its types", (from, major) => {
   const world = new World();
   const bin = installNpm(world, major);
-  npm(world.root, ["install", "--global", "--prefix", world.path("prefix"), ...packages[from](freshCopy(world), bin)], bin);
+  npm(
+    world.root,
+    ["install", "--global", "--prefix", world.path("prefix"), ...packages[from](freshCopy(world), bin)],
+    bin,
+  );
   world.remove("copy");
   const wopal = (...args) =>
     execFileSync(world.path("prefix/bin/wopal"), args, { cwd: world.dotfiles.root, env: world.env, encoding: "utf8" });

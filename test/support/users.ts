@@ -14,4 +14,3 @@ export function asOrdinaryUser(world) {
   execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
   return { uid: NOBODY, gid: NOBODY, bin: world.path("wopal/dist/wopal.js") };
 }
-
