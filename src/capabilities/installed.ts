@@ -45,7 +45,7 @@ interface NameClash {
  * The skills to leave out, by folder. OpenCode knows a skill by its front matter, and of two with one name keeps
  * whichever it reads last. It also loads every `SKILL.md` below a skill, so nested skills are left out together.
  */
-export function clashingSkills({ skill }: Capabilities): Map<string, NameClash> {
+export function clashingSkills({ skill }: { skill: Map<string, Capability> }): Map<string, NameClash> {
   const outermost = (folder: string): string => ancestorsOf(folder).find((above) => skill.has(above)) ?? folder;
   const declared = [...skill].map(([folder, { frontMatter }]) => {
     const name = textField(frontMatter, "name") ?? folder;

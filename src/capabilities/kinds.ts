@@ -34,6 +34,7 @@ const DEFINITIONS = {
     isFolder: true,
     runsCode: "scripts",
   },
+  mcp: { folder: "mcp", pattern: /^([^/]+)\.json$/s, entries: [".json"], runsCode: "always" },
 } satisfies Record<string, KindDefinition>;
 
 export type Kind = keyof typeof DEFINITIONS;
@@ -42,7 +43,8 @@ export const KINDS: Record<Kind, KindDefinition> = DEFINITIONS;
 export const KIND_NAMES = Object.keys(KINDS) as Kind[];
 /** What `include` and `exclude` accept before the colon. */
 export const REFERENCE_KINDS: string[] = [...KIND_NAMES, "path"];
-export const CAPABILITY_FOLDERS = KIND_NAMES.map((kind) => KINDS[kind].folder);
+/** The folders of the base. A server reaches an engine through its settings instead. */
+export const CAPABILITY_FOLDERS = KIND_NAMES.filter((kind) => kind !== "mcp").map((kind) => KINDS[kind].folder);
 
 /** Where a capability is. All paths start at the ontology's root. */
 export interface CapabilityFiles {

@@ -14,6 +14,7 @@ export interface Archetype {
   skills?: References;
   rules?: References;
   commands?: References;
+  mcp?: References;
   paths?: References;
   /**
    * By the section of the settings that lists them.

@@ -146,7 +146,7 @@ export interface Change {
   steps: Step[];
 }
 export interface CapabilityChange {
-  kind: "agent" | "skill" | "command" | "rule" | "plugin" | "file";
+  kind: "agent" | "skill" | "command" | "rule" | "plugin" | "mcp" | "file";
   name: string;
   action: "create" | "update" | "remove";
   runsCode: boolean;

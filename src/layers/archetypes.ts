@@ -67,6 +67,7 @@ function referencesOf(archetype: Archetype): Reference[] {
   const kinds = ["agent", "skill", "rule", "command", "path"] as const;
   return [
     ...kinds.flatMap((kind) => namesIn(archetype[`${kind}s`]).map((name) => ({ kind, name }))),
+    ...namesIn(archetype.mcp).map((name) => ({ kind: "mcp", name })),
     ...pluginsOf(archetype).map(([, name]) => ({ kind: "plugin", name })),
     ...(archetype.schema ? [{ kind: "path", name: `${SCHEMAS}/${archetype.schema}` }] : []),
   ];

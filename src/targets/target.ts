@@ -28,11 +28,13 @@ export interface TargetInput {
   settings: JsonObject;
   /** Whether the repository tracks a path, from `folder`. wopal never changes such a file. */
   isTracked(path: string): boolean;
+  /** The text of one of the user's files, from the root. A CLAUDE.md, for one, changes what Claude Code reads. */
+  readText?(path: string): string | undefined;
 }
 
 /** What reaches an agent, or does not. */
 export interface Item {
-  kind: Kind | "mcp" | "context" | "permission" | "setting";
+  kind: Kind | "context" | "permission" | "setting";
   name: string;
 }
 
@@ -50,8 +52,10 @@ interface Carrier {
   isContext?: boolean;
 }
 
+export type TargetKey = DesiredKey & Carrier;
+
 /** Its path starts at `folder`. Targets that want the same path must want the same file. */
-export type TargetFile = ((WholeFile | Link) & Carrier) | (Omit<KeysFile, "keys"> & { keys: (DesiredKey & Carrier)[] });
+export type TargetFile = ((WholeFile | Link) & Carrier) | (Omit<KeysFile, "keys"> & { keys: TargetKey[] });
 
 export interface TargetOutput {
   files: TargetFile[];

@@ -8,7 +8,8 @@ const ACTIONS = ["create", "update", "remove"] as const;
 const MAX_NAMES = 3;
 
 function names(capabilities: CapabilityChange[]): string {
-  const kind = `${capabilities[0]?.kind}${capabilities.length > 1 ? "s" : ""}`;
+  const noun = capabilities[0]?.kind === "mcp" ? "MCP server" : capabilities[0]?.kind;
+  const kind = `${noun}${capabilities.length > 1 ? "s" : ""}`;
   return `${kind} ${capabilities.map(({ name }) => safeLine(name)).join(", ")}`;
 }
 

@@ -1,0 +1,47 @@
+import type { Capability } from "../capabilities/load.js";
+import type { TargetName } from "../generated/manifest.js";
+import type { JsonObject } from "../host/jsonc.js";
+import { claude } from "./claude.js";
+import { codex } from "./codex.js";
+import { copilot } from "./copilot.js";
+import { gemini } from "./gemini.js";
+import { opencode } from "./opencode.js";
+import { readAgent } from "./read/agent.js";
+import { readServer, serversInSettings } from "./servers.js";
+import type { Target } from "./target.js";
+
+export const TARGETS: Record<TargetName, Target> = {
+  claude,
+  codex,
+  opencode,
+  copilot,
+  gemini,
+};
+
+export interface Unreadable {
+  /** From the ontology's root. */
+  file: string;
+  reason: string;
+}
+
+function problemOf(capability: Capability): string | undefined {
+  if (capability.error) return capability.error;
+  const read =
+    capability.kind === "agent" ? readAgent(capability) : capability.kind === "mcp" && readServer(capability);
+  return typeof read === "string" ? read : undefined;
+}
+
+/** Sets aside the capabilities that cannot be read. With `settings`, it also names their malformed servers. */
+export function readable<Found extends Capability>(
+  all: Found[],
+  settings: JsonObject = {},
+): { capabilities: Found[]; unreadable: Unreadable[] } {
+  const files = all.flatMap((capability) => {
+    const reason = problemOf(capability);
+    return reason ? { file: capability.entry ?? capability.path, reason } : [];
+  });
+  const servers = serversInSettings(settings).flatMap(([name, server]) =>
+    typeof server === "string" ? { file: "config/settings.jsonc", reason: `the server "${name}": ${server}` } : [],
+  );
+  return { capabilities: all.filter((capability) => !problemOf(capability)), unreadable: [...files, ...servers] };
+}

@@ -1,0 +1,89 @@
+import { isJsonObject } from "../../host/jsonc.js";
+
+/** OpenCode's names for the tools that most agents have. `edit` also covers writing a new file. */
+export const TOOLS = [
+  "read",
+  "grep",
+  "glob",
+  "edit",
+  "bash",
+  "webfetch",
+  "websearch",
+  "task",
+  "skill",
+  "todowrite",
+  "question",
+] as const;
+export type Tool = (typeof TOOLS)[number];
+
+export type Action = "allow" | "ask" | "deny";
+
+/** One rule in OpenCode's format. `tool` and `pattern` may hold wildcards, and the last rule that matches wins. */
+export interface PermissionRule {
+  tool: string;
+  pattern: string;
+  action: Action;
+}
+
+/** As in OpenCode, `*` also matches `/`, and a final ` *` also matches nothing. */
+export function matches(wildcard: string, text: string): boolean {
+  if (!/[*?]/.test(wildcard)) return wildcard === text;
+  const source = wildcard.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".");
+  return new RegExp(`^${source.replace(/\*+/g, ".*").replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
+}
+
+function isAction(value: unknown): value is Action {
+  return value === "allow" || value === "ask" || value === "deny";
+}
+
+/** The rules of a `permission` key, or why it is malformed. */
+export function readPermission(permission: unknown): PermissionRule[] | string {
+  const entriesOf = (value: unknown): [string, unknown][] =>
+    Object.entries(isJsonObject(value) ? value : { "*": value });
+  const rules = entriesOf(permission ?? {}).flatMap(([tool, patterns]) =>
+    entriesOf(patterns).map(([pattern, action]) => ({ tool, pattern, action })),
+  );
+  const wrong = rules.find(({ action }) => !isAction(action));
+  return wrong ? `the permission for "${wrong.tool}" is not allow, ask or deny` : (rules as PermissionRule[]);
+}
+
+/** The rules that decide about a tool, without those that a later one overrides entirely. */
+export function rulesOf(rules: PermissionRule[], tool: string): PermissionRule[] {
+  const own = rules.filter((rule) => matches(rule.tool, tool));
+  return own.filter(({ pattern }, index) => !own.slice(index + 1).some((later) => matches(later.pattern, pattern)));
+}
+
+/** Whether some text could match both patterns, judging by what stands before the first wildcard and after the last. */
+function mayOverlap(a: string, b: string): boolean {
+  if (!/[*?]/.test(a) || !/[*?]/.test(b)) return matches(a, b) || matches(b, a);
+  const [first, second] = [a.split(/[*?]/), b.split(/[*?]/)];
+  const [startA = "", endA = "", startB = "", endB = ""] = [first[0], first.at(-1), second[0], second.at(-1)];
+  return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
+}
+
+/** An `ask` or `deny` rule for one tool. */
+export interface Limit extends PermissionRule {
+  action: "ask" | "deny";
+  /** The later rules that loosen it for some of what it matches. */
+  exceptions: PermissionRule[];
+}
+
+/** The `ask` and `deny` rules, with a wildcard over tools spelled out for each of {@link TOOLS}. */
+export function limitsOf(rules: PermissionRule[]): Limit[] {
+  const named = rules.map(({ tool }) => tool);
+  const others = named.filter((tool) => tool === "*" || !TOOLS.some((known) => matches(tool, known)));
+  return [...new Set([...TOOLS, ...others])].flatMap((tool) => {
+    const isKnown = TOOLS.includes(tool as Tool);
+    return rulesOf(rules, tool).flatMap(({ pattern, action, tool: written }, index, all) => {
+      if (action === "allow" || (!isKnown && written !== tool)) return [];
+      const isLooser = (later: PermissionRule): boolean => later.action !== "deny" && later.action !== action;
+      const exceptions = all.slice(index + 1).filter((later) => isLooser(later) && mayOverlap(pattern, later.pattern));
+      return { tool, pattern, action, exceptions };
+    });
+  });
+}
+
+/** `bash "touch *"`, or `webfetch` for the whole tool. */
+export function ruleName({ tool, pattern }: PermissionRule): string {
+  return pattern === "*" ? tool : `${tool} "${pattern}"`;
+}
