@@ -1,6 +1,4 @@
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { serveModel } from "../support/model.js";
 
 function textOf({ content }) {
   return typeof content === "string" ? content : (content ?? []).map((part) => part.text).join("\n");
@@ -22,28 +20,14 @@ function summary({ messages, tools }) {
   };
 }
 
-function streamed(call) {
-  const request = call && { name: call[0], arguments: JSON.stringify(call[1]) };
-  const delta = call
-    ? { tool_calls: [{ index: 0, id: crypto.randomUUID(), type: "function", function: request }] }
-    : { content: "The model's answer." };
-  const choices = [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }];
-  const events = [...choices.map((choice) => JSON.stringify({ choices: [{ index: 0, ...choice }] })), "[DONE]"];
-  return events.map((event) => `data: ${event}\n\n`).join("");
-}
-
 /** An OpenAI-compatible model on loopback. It makes the `[tool, arguments]` calls in `calls`, and then answers. */
 export async function mockModel() {
   const model = { calls: [], requests: [] };
-  const server = createServer(async (request, response) => {
-    const body = await json(request);
-    // A request with no tools is the engine asking for a title.
-    if (body.tools) model.requests.push({ ...summary(body), key: request.headers.authorization });
-    response.writeHead(200, { "content-type": "text/event-stream" }).end(streamed(body.tools && model.calls.shift()));
+  const url = await serveModel((body, headers) => {
+    model.requests.push({ ...summary(body), key: headers.authorization });
+    return model.calls.shift();
   });
-  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
-  onTestFinished(() => void server.close());
-  const options = { baseURL: `http://127.0.0.1:${server.address().port}/v1`, apiKey: "{env:MOCK_KEY}" };
+  const options = { baseURL: `${url}/v1`, apiKey: "{env:MOCK_KEY}" };
   const provider = { mock: { npm: "@ai-sdk/openai-compatible", options, models: { model: {} } } };
   return Object.assign(model, { settings: { model: "mock/model", enabled_providers: ["mock"], provider } });
 }

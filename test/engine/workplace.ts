@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { delimiter } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { AGENTS_BIN } from "../support/agent-packages.js";
 import { World } from "../support/world.js";
-import { LANCEDB, OPENCODE_BIN } from "./install.js";
+import { LANCEDB } from "./install.js";
 import { mockModel } from "./model.js";
 
 const FEATURES_THAT_REACH_OUT = ["AUTOUPDATE", "SHARE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"];
@@ -24,7 +25,7 @@ export class Workplace extends World {
       world.env,
       Object.fromEntries(FEATURES_THAT_REACH_OUT.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
     );
-    Object.assign(world.env, { PATH: OPENCODE_BIN + delimiter + process.env.PATH, npm_config_offline: "true" });
+    Object.assign(world.env, { PATH: AGENTS_BIN + delimiter + process.env.PATH, npm_config_offline: "true" });
     world.home.write({ "config/settings.jsonc": JSON.stringify({ ellamaka: world.model.settings }) });
     if (lanceDb) world.home.write({ lancedb: { link: LANCEDB } });
     world.dotfiles.folder("overlay").write(OVERLAY);
