@@ -1,14 +1,11 @@
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { batched } from "../common/batch.js";
-import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
-import type { Source } from "../common/source.js";
-import { didYouMean, listed } from "../common/text.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
-import type { Cache, SourceRefs } from "./cache.js";
-import { type GitOptions, type GitResult, git, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
+import type { Cache } from "./cache.js";
+import { type GitOptions, type GitResult, git, nulSeparated, objectsFrom, runGit } from "./run.js";
 import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type TreeFile, type Version } from "./trees.js";
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
@@ -87,13 +84,19 @@ export class Store {
     return changesBetween(this.cache.path, fromTree, toTree, this.inCache());
   });
 
-  /** Every file of a commit, with its size, in git's order. A crafted tree can list one path twice. */
+  /** Every file of a commit, in git's order. A crafted tree can list one path twice. */
   async listFiles(commit: string): Promise<TreeFile[]> {
-    return nulSeparated(await this.git(["ls-tree", "-r", "-z", "--long", commit])).map((line) => {
+    return nulSeparated(await this.git(["ls-tree", "-r", "-z", commit])).map((line) => {
       const tab = line.indexOf("\t");
-      const [mode = "", , id = "", size] = line.slice(0, tab).split(/ +/);
-      return { mode, id, size: Number(size) || 0, path: line.slice(tab + 1) };
+      const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
+      return { mode, id, path: line.slice(tab + 1) };
     });
+  }
+
+  /** The size of each object that is on disk. */
+  async sizesOf(ids: string[]): Promise<(number | undefined)[]> {
+    const lines = await this.git(["cat-file", "--batch-check=%(objectsize)"], { input: `${ids.join("\n")}\n` });
+    return lines.split("\n").map((line) => (line.endsWith(" missing") ? undefined : Number(line)));
   }
 
   /** The files renamed between two trees, from the old path to the new. */
@@ -164,30 +167,4 @@ function parseObjects(output: Buffer): GitObject[] {
     else objects.push({ type: first === "symlink" ? "outside" : "missing" });
   }
   return objects;
-}
-
-/** The commit of a branch, tag or commit id in a source, or of its default branch. */
-export async function resolveRef(
-  store: Store,
-  source: Source,
-  refs: SourceRefs,
-  ref: string | undefined,
-  place: string,
-): Promise<string> {
-  const named =
-    ref === undefined ? (refs.head ?? refs.branches.get(MAIN)) : (refs.branches.get(ref) ?? refs.tags.get(ref));
-  if (named) return named;
-  if (ref === undefined) {
-    const next = `Name one with \`ref\`. It has: ${listed([...refs.branches.keys()], 20) || "no commit yet"}.`;
-    throw new WopalError("REF_NOT_FOUND", { place, cause: `${source.label} has no default branch`, next });
-  }
-  if (/^[0-9a-f]{40}$/i.test(ref)) await store.cache.fetchCommit(source, ref);
-  const commit = /^[0-9a-f]{4,40}$/i.test(ref) && (await store.idOf(`${ref}^{commit}`));
-  if (commit) return commit;
-  const next = didYouMean(ref, [...refs.branches.keys(), ...refs.tags.keys()]);
-  throw new WopalError("REF_NOT_FOUND", {
-    place,
-    cause: `${source.label} has no branch, tag or commit "${ref}"`,
-    next,
-  });
 }

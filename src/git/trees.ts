@@ -4,6 +4,7 @@ export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 export const LINK_MODE = "120000";
 export const EXECUTABLE_MODE = "100755";
 export const FILE_MODE = "100644";
+export const SUBMODULE_MODE = "160000";
 
 /** One version of a file in git. */
 export interface Version {
@@ -13,7 +14,6 @@ export interface Version {
 
 export interface TreeFile extends Version {
   path: string;
-  size: number;
 }
 
 export interface TreeChange {

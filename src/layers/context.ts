@@ -1,10 +1,14 @@
+import { isAtOrBelow } from "../common/paths.js";
 import type { Lock } from "../generated/lock.js";
-import type { Cache, SourceRefs } from "../git/cache.js";
-import { type Clone, observeClone } from "../git/clone.js";
+import type { Cache, RefFilter } from "../git/cache.js";
+import { type Clone, observeClone, trackedBranches } from "../git/clone.js";
+import type { SourceRefs } from "../git/fetch.js";
 import { History } from "../git/history.js";
+import { MAIN } from "../git/run.js";
 import { Store } from "../git/store.js";
 import { homeLayout } from "../home/layout.js";
 import type { Manifest, Ontology } from "../manifest/model.js";
+import { typesAmong } from "./branches.js";
 import type { OverlayEdit } from "./overlay.js";
 import { starterRefs } from "./starter.js";
 
@@ -38,8 +42,14 @@ export interface OntologyContext {
   history: History;
   /** The file and line of one of this ontology's keys in the manifest. */
   placeOf(...keyPath: string[]): string;
-  /** The source's refs now. This uses the network, once. */
+  /** The source's refs that the ontology can use, as they are now. This uses the network, once. */
   fetchSource(): Promise<SourceRefs>;
+}
+
+/** Of a source with many branches, few are needed. */
+function refsOf({ ref, version }: Ontology): RefFilter {
+  return (name, kind) =>
+    name === ref || (kind === "tag" ? version !== undefined : name === MAIN || typesAmong([name]).length > 0);
 }
 
 export async function openOntology(
@@ -57,10 +67,34 @@ export async function openOntology(
   const { source } = ontology;
   let refs: Promise<SourceRefs> | undefined;
   const fetchSource = (): Promise<SourceRefs> => {
-    refs ??= source.kind === "builtin" ? starterRefs(store, history) : cache.fetch(source, placeOf("source"));
+    refs ??=
+      source.kind === "builtin"
+        ? starterRefs(store, history)
+        : cache.fetch(source, placeOf("source"), refsOf(ontology));
     return refs;
   };
   return { ...inputs, ontology, clone, store, history, placeOf, fetchSource };
+}
+
+/**
+ * What the clone's remote-tracking branches should be, as of the last fetch; nothing if there was none. Those that
+ * the ontology does not use were fetched by the user, and stay.
+ */
+export async function branchesToTrack({
+  ontology,
+  clone,
+  store,
+}: OntologyContext): Promise<Record<string, string> | undefined> {
+  const { head, branches } = await store.cache.knownRefs(ontology.source);
+  const isUsed = refsOf(ontology);
+  const used = [...branches].filter(([name, commit]) => isUsed(name, "branch") || commit === head);
+  if (used.length === 0) return undefined;
+  const isInTheWay = (name: string): boolean =>
+    used.some(([other]) => isAtOrBelow(name, other) || isAtOrBelow(other, name));
+  const others = [...trackedBranches(clone, ontology.source)].filter(
+    ([name]) => name !== "HEAD" && !isUsed(name, "branch") && !isInTheWay(name),
+  );
+  return Object.fromEntries([...others, ...used]);
 }
 
 export function isUpdating({ ontology, options }: OntologyContext): boolean {

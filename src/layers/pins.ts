@@ -1,10 +1,9 @@
-import { WopalError } from "../common/errors.js";
+import { hasCode, WopalError } from "../common/errors.js";
 import { listed, shellWord, shortId } from "../common/text.js";
 import type { OntologyPin } from "../generated/lock.js";
-import type { SourceRefs } from "../git/cache.js";
 import { remoteFor, trackedBranches } from "../git/clone.js";
+import { commitNamed, isCommitId, refNotFound, type SourceRefs } from "../git/fetch.js";
 import { MAIN } from "../git/run.js";
-import { resolveRef } from "../git/store.js";
 import { type Baseline, previousBaselines } from "./baseline.js";
 import { typeBranch } from "./branches.js";
 import { isUpdating, type OntologyContext } from "./context.js";
@@ -26,6 +25,17 @@ async function newestTag({ ontology, placeOf }: OntologyContext, refs: SourceRef
     next:
       releases.length > 0 ? `It has: ${listed(releases, 20)}.` : "It has no X.Y.Z or vX.Y.Z tag; use `ref` instead.",
   });
+}
+
+/** A `ref` that names no branch or tag has to be a commit's id. */
+async function commitById({ ontology: { source, ref }, store, placeOf }: OntologyContext): Promise<string> {
+  const place = placeOf(ref ? "ref" : "source");
+  if (isCommitId(ref)) {
+    if (!(await store.idOf(`${ref}^{commit}`))) await store.cache.fetchCommit(source, place, ref);
+    const commit = await store.idOf(`${ref}^{commit}`);
+    if (commit) return commit;
+  }
+  throw refNotFound(source, await store.cache.list(source, place), ref, place);
 }
 
 function baselineOf({ clone, history }: OntologyContext, branch: string): Baseline | undefined {
@@ -59,7 +69,7 @@ async function installedCommit(context: OntologyContext, branch: string): Promis
 
 /** Keeps the locked pin while its declaration is unchanged, unless an update asks for the newest. */
 export async function pinMain(context: OntologyContext): Promise<MainPin> {
-  const { ontology, lock, clone, store, placeOf } = context;
+  const { ontology, lock, clone } = context;
   const locked = Object.hasOwn(lock.ontologies, ontology.name) ? lock.ontologies[ontology.name] : undefined;
   const { source, ref, version } = ontology;
   const declaration = { source: source.lockName, ref, version, types: {} };
@@ -74,8 +84,7 @@ export async function pinMain(context: OntologyContext): Promise<MainPin> {
   }
   const refs = await context.fetchSource();
   const tag = version && (await newestTag(context, refs, version));
-  const commit =
-    (tag && refs.tags.get(tag)) || (await resolveRef(store, source, refs, ref, placeOf(ref ? "ref" : "source")));
+  const commit = (tag && refs.tags.get(tag)) || commitNamed(refs, ref) || (await commitById(context));
   return { pin: { ...declaration, tag, commit }, origin: "resolved" };
 }
 
@@ -110,12 +119,15 @@ export async function pinType(context: OntologyContext, main: MainPin, type: str
 export async function obtainPins(context: OntologyContext, commits: string[]): Promise<void> {
   const { ontology, history, store, placeOf } = context;
   const missing = async (): Promise<string[]> => {
-    await history.load(commits);
+    // A fetch from a shallow source leaves commits without their parents, and git cannot list their history.
+    await history.load(commits).catch((error) => {
+      if (!hasCode(error, "GIT_FAILED")) throw error;
+    });
     return commits.filter((commit) => !history.has(commit));
   };
   if ((await missing()).length === 0) return;
   await context.fetchSource();
-  for (const commit of await missing()) await store.cache.fetchCommit(ontology.source, commit);
+  for (const commit of await missing()) await store.cache.fetchCommit(ontology.source, placeOf("source"), commit);
   const [gone] = await missing();
   if (!gone) return;
   throw new WopalError("PIN_GONE", {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { memoized } from "../common/memo.js";
-import type { SourceRefs } from "../git/cache.js";
+import type { SourceRefs } from "../git/fetch.js";
 import type { History } from "../git/history.js";
 import { MAIN } from "../git/run.js";
 import type { Store } from "../git/store.js";

@@ -8,9 +8,9 @@ import { fileLabel, packagePath } from "../host/paths.js";
 import type { ManifestFlags } from "./flags.js";
 import { loadManifestText } from "./load.js";
 import { COMMON_TYPE } from "./model.js";
-import { typedPath, typedSource } from "./paths.js";
+import { isPathSource, typedPath } from "./paths.js";
 import { type Format, formatOf, MANIFEST_NAMES } from "./read/index.js";
-import { defaultOntologyName, STARTER } from "./source.js";
+import { defaultOntologyName, STARTER, typedOntology } from "./source.js";
 
 const TYPES_FILE = "wopal-env.d.ts";
 const SCHEMA_FILE = "wopal.schema.json";
@@ -101,8 +101,9 @@ export interface InitOptions {
 /** The checked content of a first manifest: one ontology and the space `work`. An error names the flag that caused it. */
 export async function initialConfig(manifestPath: string, flags: InitOptions & ManifestFlags): Promise<Config> {
   const folder = dirname(manifestPath);
+  const ontology = typedOntology(flags.source, folder, "--source", "USAGE");
   const config: Config = {
-    ontologies: { [defaultOntologyName(flags.source)]: { source: typedSource(flags.source, folder) } },
+    ontologies: { [defaultOntologyName(isPathSource(flags.source) ? flags.source : ontology.source)]: ontology },
     spaces: { work: { path: typedPath(flags.path, folder), type: COMMON_TYPE } },
   };
   try {

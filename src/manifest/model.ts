@@ -1,5 +1,6 @@
 import type { Source } from "../common/source.js";
 import { digestOf } from "../host/files.js";
+import type { Location } from "./address.js";
 
 /** A manifest after validation: defaults are filled in, and every path is absolute with its links resolved. */
 export interface Manifest {
@@ -41,14 +42,13 @@ export interface DeclaredType extends Additions {
   extends: string;
 }
 
-export interface ExternalSkill {
+export interface ExternalSkill extends Location {
   /** Its folder under `skills/`. */
   name: string;
   source: Source;
-  /** Its folder in the source ("" for the root). Without one, it is found by `nameInSource`. */
+  /** Its folder in the source ("" for the root). Without one, it is `folder` or is found there by `nameInSource`. */
   path?: string;
   nameInSource: string;
-  ref?: string;
   /** Scan rules that are waived. */
   accept: string[];
 }

@@ -46,6 +46,11 @@ export function typedPath(typed: string, folder: string): string {
   return isAbsolute(portable) && startsBesideManifest ? relative(folder, path).replaceAll(sep, "/") : portable;
 }
 
+/** Whether a source is a folder of this machine. */
+export function isPathSource(source: string): boolean {
+  return isAbsolute(source) || /^([.~$]|file:\/\/)/i.test(source);
+}
+
 /** A source from the command line. Only a path needs another spelling. */
 export function typedSource(typed: string, folder: string): string {
   return isAbsolute(typed) || /^[.~$]/.test(typed) ? typedPath(typed, folder) : typed;

@@ -5,8 +5,9 @@ import { repositoryIdentity, type Source } from "../common/source.js";
 import { withoutCredentials } from "../common/text.js";
 import { digestOf } from "../host/files.js";
 import { realPath } from "../host/paths.js";
+import { parseRepositoryAddress } from "./address.js";
 import { nameLike } from "./names.js";
-import { expandPath, startsAtHome } from "./paths.js";
+import { expandPath, startsAtHome, typedSource } from "./paths.js";
 
 export const STARTER = "builtin:starter";
 
@@ -22,7 +23,7 @@ function invalidSource(
   return new WopalError("SOURCE_INVALID", { cause, next });
 }
 
-/** Reads `owner/repo`, a git URL, a path (a relative one starts at `baseFolder`) or `builtin:starter`. */
+/** Reads a plain address: `owner/repo`, a git URL, a path (a relative one starts at `baseFolder`) or `builtin:starter`. */
 export function parseSource(spec: string, baseFolder: string): Source {
   if (spec === STARTER) return { kind: "builtin", secretUrl: spec, url: spec, label: spec, lockName: spec };
   if (spec.startsWith("builtin:"))
@@ -77,8 +78,20 @@ export function defaultOntologyName(spec: string): string {
   return nameLike(basename(spec.replaceAll(":", "/"), ".git"), "ontology");
 }
 
-/** Splits `owner/repo@name` into the repository and the skill's name in it. */
-export function splitSkillReference(reference: string): { spec: string; name?: string } {
-  const [, spec = reference, name] = /^((?![a-z+]+:\/\/[^/]*$).*[/:].*[^/])@([^/\\@:]+)$/i.exec(reference) ?? [];
-  return { spec, name };
+/** An ontology's keys for an address from the command line: the plain form, and the ref if the address has one. */
+export function typedOntology(
+  typed: string,
+  folder: string,
+  place: string,
+  code?: string,
+): { source: string; ref?: string } {
+  try {
+    const { repository, ref } = parseRepositoryAddress(typed);
+    const source = typedSource(repository, folder);
+    parseSource(source, folder);
+    return { source, ...(ref !== undefined && { ref }) };
+  } catch (error) {
+    if (!(error instanceof WopalError)) throw error;
+    throw new WopalError(code ?? error.code, { place, cause: error.message, next: error.suggestion });
+  }
 }

@@ -59,10 +59,11 @@ async function download(url: string, signal: AbortSignal): Promise<string> {
 function parseSkills(answer: string): ListedSkill[] {
   const skills: unknown = JSON.parse(answer)?.skills;
   if (!Array.isArray(skills)) throw new Error('it has no "skills" array');
-  return skills.map((skill, index) => {
-    const { id, name, source, installs = 0 } = skill ?? {};
-    const whole = [id, name, source].every((field) => typeof field === "string") && typeof installs === "number";
-    if (!whole) throw new Error(`skills[${index}] needs id, name and source as text, and installs as a number`);
-    return { id, name, source, installs };
+  const usable = skills.flatMap((skill) => {
+    const { id, name, source, installs } = skill ?? {};
+    if (![id, name, source].every((field) => typeof field === "string" && field !== "")) return [];
+    return { id, name, source, installs: typeof installs === "number" ? installs : 0 };
   });
+  if (usable.length === 0 && skills.length > 0) throw new Error("no item has an id, a name and a source");
+  return usable;
 }

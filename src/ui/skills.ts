@@ -1,4 +1,5 @@
 import { clipped, printable, shellWord, shortId } from "../common/text.js";
+import type { FoundSkill } from "../operations/skills/find.js";
 import type { PresentSkill } from "../operations/skills/list.js";
 import type { Finding } from "../skills/scan/inspect.js";
 import { blocks, type ScanResult, scanSummary } from "../skills/scan/scan.js";
@@ -7,16 +8,10 @@ import { table } from "./table.js";
 
 const LONGEST_DESCRIPTION = 72;
 
-interface FoundSkill {
-  reference: string;
-  installs?: number;
-  description?: string;
-}
-
 export function searchResultsText(found: FoundSkill[], column: "installs" | "description", ref?: string): string {
   if (found.length === 0) return "No skill matches.";
   const rows = found.map((skill) => [
-    skill.reference,
+    shellWord(skill.reference) + (skill.needsPath ? ` --path ${shellWord(skill.path || ".")}` : ""),
     clipped(String(skill[column] ?? "").replace(/\s+/g, " "), LONGEST_DESCRIPTION),
   ]);
   const download = `wopal skills download SKILL${ref === undefined ? "" : ` --ref ${printable(shellWord(ref))}`}`;

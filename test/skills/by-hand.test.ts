@@ -29,7 +29,7 @@ test("find asks the directory or one repository, and a directory that is down is
   world.env.SKILLS_API_URL = `http://127.0.0.1:${server.address().port}`;
 
   const text = await world.wopal("skills find read pdf");
-  expect(text).toMatch(/^acme\/skills@pdf\S+ +7$/m);
+  expect(text).toMatch(/^'acme\/skills@pdf\S+' +7$/m);
   expect(text).not.toContain("\u001b");
   expect(await world.json("skills find down")).toMatchObject({ code: 1, error: { code: "DIRECTORY_UNREACHABLE" } });
 

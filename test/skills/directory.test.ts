@@ -27,6 +27,11 @@ test("the query is sent as text, and the answer is kept to the limit and the kno
   expect(asked).toEqual(["/api/search?q=a%26limit%3D9+%E8%A1%A8&limit=1"]);
 });
 
+test("a result that lacks its source is skipped", async () => {
+  await answering(JSON.stringify({ skills: [{ id: "x", name: "x" }, null, PDF] }));
+  expect(await searchDirectory("pdf", 5)).toEqual([PDF]);
+});
+
 test("no match is an empty list", async () => {
   await answering('{"skills":[]}');
   expect(await searchDirectory("pdf", 5)).toEqual([]);

@@ -94,6 +94,8 @@ test("--sarif locates each finding from the working directory", async () => {
 
   expect({ code, version }).toEqual({ code: 2, version: "2.1.0" });
   expect(runs[0].tool.driver.rules.map(({ id }) => id)).toContain("encoded-payload");
+  for (const rule of runs[0].tool.driver.rules)
+    for (const key of ["shortDescription", "fullDescription", "help"]) expect(rule[key].text).toMatch(/\w/);
   expect(runs[0].results).toMatchObject([
     {
       ruleId: "encoded-payload",

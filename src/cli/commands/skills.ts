@@ -1,7 +1,7 @@
 import { basename, relative } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { WopalError } from "../../common/errors.js";
-import { didYouMean, listed, printable, shellWord, withoutCredentials } from "../../common/text.js";
+import { didYouMean, listed, printable, shellWord } from "../../common/text.js";
 import { readRegistry, selectSpace, spaceHolding } from "../../home/registry.js";
 import { displayPath, isWithin } from "../../host/paths.js";
 import { findHome } from "../../manifest/find.js";
@@ -10,7 +10,7 @@ import { chosenSpace } from "../../manifest/select.js";
 import { commitAdvice } from "../../operations/commit-advice.js";
 import type { ReferenceFlags } from "../../operations/skills/reference.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
-import { blockingRules, checkContained, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
+import { blockingRules, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
 import { list, type Report } from "../../ui/report.js";
 import { searchResultsText, skillScanText, skillsText } from "../../ui/skills.js";
 import { whileWorking } from "../../ui/terminal.js";
@@ -53,7 +53,13 @@ function parseLimit(value: string): number {
   return Number(value);
 }
 
-async function findInDirectory(query: string, { ref, limit = DEFAULT_LIMIT }: FindFlags): Promise<Report> {
+async function find(query: string, flags: FindFlags): Promise<Report> {
+  const { from, ref, limit = DEFAULT_LIMIT } = flags;
+  const { findInDirectory, findInRepository } = await import("../../operations/skills/find.js");
+  if (from !== undefined) {
+    const found = await findInRepository(await findHome(flags), from, query, flags);
+    return { data: list(found), text: searchResultsText(found, "description", ref) };
+  }
   if (ref !== undefined)
     throw new WopalError("USAGE", { cause: "--ref needs --from", next: "Name the repository, or leave --ref out." });
   if (!query)
@@ -61,25 +67,8 @@ async function findInDirectory(query: string, { ref, limit = DEFAULT_LIMIT }: Fi
       cause: "there is nothing to search for",
       next: "Give a query, or list a repository with --from.",
     });
-  const { searchDirectory } = await import("../../skills/directory.js");
-  const found = (await searchDirectory(query, limit)).map((skill) => ({
-    ...skill,
-    reference: `${skill.source}@${skill.name}`,
-  }));
+  const found = await findInDirectory(query, limit);
   return { data: list(found), text: searchResultsText(found, "installs") };
-}
-
-async function findInRepository(query: string, from: string, flags: FindFlags): Promise<Report> {
-  const { openRepository } = await import("../../operations/skills/reference.js");
-  const repository = await openRepository(await findHome(flags), from, flags.ref);
-  const [source, words] = [withoutCredentials(from), query.toLowerCase().split(/\s+/)];
-  const found = (await repository.skills())
-    .filter(({ name, title, description }) =>
-      words.every((word) => [name, title, description].join(" ").toLowerCase().includes(word)),
-    )
-    .slice(0, flags.limit)
-    .map(({ name, description, path }) => ({ name, source, path, description, reference: `${source}@${name}` }));
-  return { data: list(found), text: searchResultsText(found, "description", flags.ref) };
 }
 
 const skillsFindCommand = command(
@@ -92,13 +81,7 @@ const skillsFindCommand = command(
   .option("--ref <ref>", "with --from: a branch, tag or commit")
   .option("--limit <n>", `the most results to show (default: ${DEFAULT_LIMIT}; with --from, all)`, parseLimit)
   .action(
-    reporting<FindFlags, [string[]]>((flags, words) => {
-      const query = words.join(" ").trim();
-      return whileWorking(
-        "Searching",
-        flags.from === undefined ? findInDirectory(query, flags) : findInRepository(query, flags.from, flags),
-      );
-    }),
+    reporting<FindFlags, [string[]]>((flags, words) => whileWorking("Searching", find(words.join(" ").trim(), flags))),
   );
 
 const skillsDownloadCommand = withReferenceFlags(
@@ -111,27 +94,16 @@ const skillsDownloadCommand = withReferenceFlags(
   ),
 ).action(
   reporting<SpaceFlag & ReferenceFlags, [string]>(async (flags, reference) => {
-    const [{ fetchSkill, sourceAnywhere }, { quarantinedPath, putInInbox }] = await Promise.all([
-      import("../../operations/skills/reference.js"),
-      import("../../skills/inbox.js"),
-    ]);
+    const { downloadSkill } = await import("../../operations/skills/download.js");
     const home = await findHome(flags);
     const space = selectSpace(home, flags.space);
-    const { name, repository, ref, path, files } = await whileWorking(
+    const { origin, folder, scan, quarantined } = await whileWorking(
       "Downloading",
-      fetchSkill(home, reference, flags),
+      downloadSkill(home, space.path, reference, flags),
     );
-    const { source, commit } = repository;
-    const origin = { name, source: sourceAnywhere(source), sourceUrl: source.url, skillPath: path || ".", ref, commit };
-    const scan = await scanSkill(name, files);
-    checkContained(`skill ${name}`, files, scan);
-    const folder = await putInInbox(space.path, origin, files);
     const command = (verb: string): string =>
-      printable(`wopal skills ${verb} ${shellWord(name)} --space ${shellWord(space.name)}`);
+      printable(`wopal skills ${verb} ${shellWord(origin.name)} --space ${shellWord(space.name)}`);
     const next = scan.verdict === "passed" ? `Next: ${command("install")}` : `To discard it: ${command("remove")}`;
-    const quarantined = files
-      .filter((file) => quarantinedPath(file.path) !== file.path)
-      .map((file) => quarantinedPath(file.path));
     const renamed =
       quarantined.length > 0
         ? [printable(`Renamed until it is installed, so that no engine loads it: ${listed(quarantined)}`)]
@@ -197,22 +169,12 @@ function blockedReport(scan: ScanResult, place: string): Report {
 }
 
 async function install(flags: InstallFlags, argument: string): Promise<Report> {
-  const [{ readCandidate }, { completeInstall, reviseForInstall, waiversFor }] = await Promise.all([
-    import("../../operations/skills/candidate.js"),
-    import("../../operations/skills/install.js"),
-  ]);
+  const { completeInstall, prepareInstall, reviseForInstall } = await import("../../operations/skills/install.js");
   const manifest = await loadAndRecover(flags);
   const space = chosenSpace(manifest, flags.space);
-  const candidate = await whileWorking("Reading the skill", readCandidate(manifest.home, space, argument, flags));
-  const accept = waiversFor(
-    space,
-    candidate,
-    flags.accept?.flatMap((rules) => rules.split(",")),
-  );
-  const scan = await scanSkill(candidate.name, candidate.files, accept);
-  if (scan.verdict === "blocked") return blockedReport(scan, candidate.place);
+  const installation = await whileWorking("Reading the skill", prepareInstall(manifest, space, argument, flags));
+  if (installation.scan.verdict === "blocked") return blockedReport(installation.scan, installation.candidate.place);
 
-  const installation = { space, candidate, accept, scan };
   const revision = await reviseForInstall(manifest, installation, flags);
   const operation = reconciling("skills install", revision.manifest, revision.request, {
     revise: completeInstall(revision, installation),

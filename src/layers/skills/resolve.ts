@@ -1,5 +1,7 @@
 import { hasCode, type Problem, type WopalError } from "../../common/errors.js";
+import { isAtOrBelow } from "../../common/paths.js";
 import type { SkillPin } from "../../generated/lock.js";
+import { splitLocation } from "../../manifest/address.js";
 import type { DeclaredSkill } from "../../manifest/model.js";
 import type { ScanResult } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
@@ -14,7 +16,7 @@ export interface SkillResolution {
   installed?: VendoredSkill;
   /** Absent when the layer has this very version, scanned with the same waivers. */
   scanned?: { commit: string; result: ScanResult };
-  /** Why a skill that has a pin could not be fetched. */
+  /** Why the skill could not be fetched. */
   unavailable?: Problem;
   /** What the layer will have. */
   item?: VendorItem;
@@ -30,9 +32,12 @@ const UNAVAILABLE_CODES = [
   "SKILL_UNSAFE_PATH",
 ];
 
-function fitsDeclaration(pin: SkillPin, { source, ref, path, nameInSource }: DeclaredSkill): boolean {
-  const isSameSkill = path === undefined ? pin.name === nameInSource : pin.path === path;
-  return pin.source === source.lockName && pin.ref === ref && isSameSkill;
+function fitsDeclaration(pin: SkillPin, skill: DeclaredSkill): boolean {
+  const { ref, folder } = splitLocation(skill, pin.ref === undefined ? [] : [pin.ref]);
+  if (pin.source !== skill.source.lockName || pin.ref !== ref) return false;
+  if (skill.path !== undefined) return pin.path === skill.path;
+  if (folder !== "" && pin.path === folder) return true;
+  return pin.name === skill.nameInSource && (folder === "" || isAtOrBelow(folder, pin.path));
 }
 
 /** The pin that fits the declaration, if there is one. With none in the lock, what is installed is adopted. */
@@ -94,7 +99,8 @@ async function resolveSkill(
   } catch (error) {
     // Whether there is an update cannot be told without the source, and `check --remote` has to say so.
     const tolerated = isUpdated(context, skill) ? UNAVAILABLE_CODES : [...UNAVAILABLE_CODES, "SOURCE_UNREACHABLE"];
-    if (!current || !hasCode(error, ...tolerated)) throw error;
+    // A file in Git LFS is no fault of the entry, so it blocks also a skill that has no pin yet.
+    if (!hasCode(error, "LFS_UNAVAILABLE", ...(current ? tolerated : []))) throw error;
     return { ...unchanged(context, skill, installed), unavailable: (error as WopalError).problems[0] };
   }
 }

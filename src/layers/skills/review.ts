@@ -1,9 +1,11 @@
+import { hasCode } from "../../common/errors.js";
 import { shellWord } from "../../common/text.js";
 import type { SkillPin } from "../../generated/lock.js";
 import type { Store } from "../../git/store.js";
-import type { Version } from "../../git/trees.js";
+import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Version } from "../../git/trees.js";
 import type { DeclaredSkill } from "../../manifest/model.js";
 import { SkillRepository } from "../../skills/repository.js";
+import type { SkillFile } from "../../skills/scan/folder.js";
 import { checkAccepted, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
 
@@ -15,13 +17,20 @@ interface Review {
 /** Many spaces may declare the same skill, and one plan scans it once. */
 const reviews = new WeakMap<Store, Map<string, Promise<Review>>>();
 
-/** Whether the source has moved on from a pin without a change to the skill's folder. */
-async function isSkillUnchanged(store: Store, former: SkillPin, newest: SkillPin): Promise<boolean> {
-  const treeOf = ({ commit, path }: SkillPin): Promise<string | undefined> => store.idOf(`${commit}:${path}`);
-  const [before, after] = await Promise.all([treeOf(former), treeOf(newest)]);
-  if (!before || before !== after || former.path !== newest.path) return false;
-  // After a force-push, the next machine could not fetch the former commit.
-  return (await store.mergeBase(former.commit, newest.commit)) === former.commit;
+/** The folder to which a pinned skill has moved. Another skill of its name is not it: the description has to be the same. */
+async function movedTo(
+  now: SkillRepository,
+  path: string,
+  before: SkillRepository | undefined,
+  former: SkillPin,
+): Promise<string> {
+  const [found, known] = await Promise.all([now.skillAt(path), before?.skillAt(former.path)]);
+  if (known && known.description === found.description) return path;
+  throw now.failure(
+    "SKILL_NOT_FOUND",
+    `no longer has the skill in "${former.path || "."}", and the one in "${path || "."}" may be another`,
+    `If it is the one that you want, give its entry \`path: ${path || "."}\`.`,
+  );
 }
 
 /** Pins what the source has now. A repository has many skills, so a commit to another one moves no pin. */
@@ -30,20 +39,46 @@ export async function resolvePin(
   skill: DeclaredSkill,
   former?: SkillPin,
 ): Promise<SkillPin> {
-  const { source, ref, path, nameInSource: name, keyPath } = skill;
-  const repository = await SkillRepository.atRef(store, source, ref, manifest.placeOf(...keyPath));
-  const found = path === undefined ? { name, path: (await repository.skillNamed(name)).path } : { path };
-  const newest = { source: source.lockName, ref, ...found, commit: repository.commit };
-  return former && (await isSkillUnchanged(store, former, newest)) ? former : newest;
+  const origin = { source: skill.source, place: manifest.placeOf(...skill.keyPath) };
+  const { repository, ref, folder } = await SkillRepository.atLocation(store, origin, skill);
+  const before =
+    former &&
+    (await SkillRepository.atCommit(store, origin, former.commit).catch((error) => {
+      if (!hasCode(error, "PIN_GONE")) throw error;
+      return undefined;
+    }));
+
+  let path = skill.path ?? (former && repository.hasSkillAt(former.path) ? former.path : undefined);
+  if (path === undefined) {
+    path = await repository.find(skill.nameInSource, folder);
+    if (former) path = await movedTo(repository, path, before, former);
+  }
+  const isFoundByName = skill.path === undefined && (folder === "" || path !== folder);
+  const name = isFoundByName ? skill.nameInSource : undefined;
+  const isUnchanged = former?.path === path && before?.digestAt(path) === repository.digestAt(path);
+  // After a force-push, the next machine could not fetch the former commit.
+  if (former && isUnchanged && (await repository.snapshot.descendsFrom(former.commit))) return former;
+  return { source: skill.source.lockName, ref, name, path, commit: repository.commit };
+}
+
+/** Writes a skill's files to the cache, less the unreadable ones. */
+async function storeSkill(store: Store, files: SkillFile[]): Promise<Map<string, Version>> {
+  const versions = files.map(async (file): Promise<[string, Version][]> => {
+    if (file.kind === "unreadable") return [];
+    const mode = file.kind === "link" ? LINK_MODE : file.executable ? EXECUTABLE_MODE : FILE_MODE;
+    const id = await store.writeBlob(file.kind === "link" ? Buffer.from(file.target) : file.content);
+    return [[file.path, { mode, id }]];
+  });
+  return new Map((await Promise.all(versions)).flat());
 }
 
 async function scanPinned({ store, manifest }: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
   await checkAccepted(manifest, [skill]);
   const wayOut = `Run \`wopal skills update ${shellWord(skill.name)}\` to pin what the source has now.`;
-  const place = manifest.placeOf(...skill.keyPath);
-  const repository = await SkillRepository.atCommit(store, skill.source, pin.commit, place, wayOut);
-  const { files, versions } = await repository.read(pin.path);
-  return { result: await scanSkill(skill.name, files, skill.accept), versions };
+  const origin = { source: skill.source, place: manifest.placeOf(...skill.keyPath) };
+  const files = await (await SkillRepository.atCommit(store, origin, pin.commit, wayOut)).read(pin.path);
+  const [result, versions] = await Promise.all([scanSkill(skill.name, files, skill.accept), storeSkill(store, files)]);
+  return { result, versions };
 }
 
 export function review(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {

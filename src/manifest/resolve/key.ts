@@ -2,6 +2,7 @@ import { type Problem, WopalError } from "../../common/errors.js";
 import type { Source } from "../../common/source.js";
 import { plural } from "../../common/text.js";
 import { containedPath, fileLabel, realPath } from "../../host/paths.js";
+import { parseRepositoryAddress } from "../address.js";
 import { folded, isRefName, nameFault } from "../names.js";
 import { expandPath } from "../paths.js";
 import { lineOf, type Tree, treeAt } from "../read/tree.js";
@@ -141,6 +142,19 @@ export class Key {
     else if (folded(contained).split("/").includes(".git"))
       this.refuse("a `.git` folder is git's own", "Choose another path.");
     return contained ?? path;
+  }
+
+  /** The result of `read`, or nothing if it throws: its error is then this key's problem. */
+  attempt<T>(read: () => T): T | undefined {
+    return this.problems.attempt(this.keyPath, read);
+  }
+
+  /** The address of a whole repository. `given` is the ref that the key `refKey` beside it has. */
+  address(text: string, refKey: Key, given?: string): { repository: string; ref?: string } {
+    const { repository = text, ref } = this.attempt(() => parseRepositoryAddress(text)) ?? {};
+    if (ref !== undefined && given !== undefined && ref !== given)
+      refKey.refuse(`the address names the ref "${ref}" already`, "Keep one of the two.");
+    return { repository, ref: refKey.ref(given) ?? this.ref(ref) };
   }
 
   source(spec: string): Source {

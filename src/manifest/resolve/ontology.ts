@@ -1,4 +1,5 @@
 import validRange from "semver/ranges/valid.js";
+import type { Source } from "../../common/source.js";
 import { listed } from "../../common/text.js";
 import type { OntologyConfig } from "../../generated/manifest.js";
 import { COMMON_TYPE, type DeclaredType, type Ontology } from "../model.js";
@@ -7,14 +8,15 @@ import type { Key } from "./key.js";
 import { resolveAdditions } from "./space.js";
 
 export function resolveOntology(name: string, config: OntologyConfig, key: Key, skipped: boolean): Ontology {
-  const source = key.at("source").source(config.source);
+  const { repository, ref } = key.at("source").address(config.source, key.at("ref"), config.ref);
+  const source = key.at("source").source(repository);
   if (source.kind === "builtin" && !key.at("source").isFaulty) {
     for (const pin of (["ref", "version", "fork"] as const).filter((pin) => config[pin] !== undefined)) {
       key.at(pin).refuse(`${source.label} follows the installed wopal, and has no ${pin}`, "Remove this key.");
     }
   }
-  if (config.version && config.ref)
-    key.at("ref").refuse("`ref` and `version` exclude each other", "Keep one of the two.");
+  if (config.version && ref)
+    key.at(config.ref ? "ref" : "source").refuse("`ref` and `version` exclude each other", "Keep one of the two.");
   if (config.version && validRange(config.version) === null) {
     key
       .at("version")
@@ -26,12 +28,19 @@ export function resolveOntology(name: string, config: OntologyConfig, key: Key, 
   return {
     name,
     source,
-    ref: key.at("ref").ref(config.ref),
+    ref,
     version: config.version,
-    fork: config.fork === undefined ? undefined : key.at("fork").repository(config.fork),
+    fork: config.fork === undefined ? undefined : resolveFork(config.fork, key.at("fork")),
     types: resolveTypes(config.types, key.at("types")),
     skipped,
   };
+}
+
+function resolveFork(address: string, key: Key): Source {
+  const { repository, ref } = key.address(address, key);
+  if (ref !== undefined)
+    key.refuse("a fork is a whole repository, and has no ref", `Leave "${ref}" out of its address.`);
+  return key.repository(repository);
 }
 
 function resolveTypes(configs: OntologyConfig["types"], key: Key): DeclaredType[] {

@@ -12,9 +12,9 @@ import type {
   WhenConfig,
 } from "../../generated/manifest.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
+import { parseAddress, withRef } from "../address.js";
 import { type Additions, COMMON_TYPE, type ExternalSkill, type ManagedFile, type Repo, type Space } from "../model.js";
 import { folded } from "../names.js";
-import { splitSkillReference } from "../source.js";
 import type { Key } from "./key.js";
 
 export function resolveSpace(
@@ -100,13 +100,15 @@ export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key): Add
 function resolveSkill(name: string, config: SkillConfig, key: Key): ExternalSkill {
   const { source, path, ref, accept = [] } = typeof config === "string" ? { source: config } : config;
   const sourceKey = typeof config === "string" ? key : key.at("source");
-  const reference = splitSkillReference(source);
+  const address = sourceKey.attempt(() => parseAddress(source)) ?? { repository: source };
+  const repository = sourceKey.repository(address.repository);
+  sourceKey.ref(address.ref);
   return {
     name,
-    source: sourceKey.repository(reference.spec),
+    source: repository,
     path: path && (/^\.\/?$/.test(path) ? "" : key.at("path").innerPath(path, "the skill's repository")),
-    nameInSource: reference.name ? sourceKey.name(reference.name) : name,
-    ref: key.at("ref").ref(ref),
+    nameInSource: address.name ?? name,
+    ...key.at("ref").attempt(() => withRef(address, key.at("ref").ref(ref))),
     accept,
   };
 }
@@ -142,9 +144,10 @@ export function resolveContents(config: SpaceConfig, key: Key): Pick<Space, "dir
 }
 
 function resolveRepo(path: string, config: RepoConfig, key: Key): Repo {
-  if (typeof config === "string") return { path, source: key.repository(config) };
-  const branch = key.at("branch").ref(config.branch);
-  return { path, source: key.at("url").repository(config.url), branch, description: config.description };
+  const { url, branch, description } = typeof config === "string" ? { url: config } : config;
+  const urlKey = typeof config === "string" ? key : key.at("url");
+  const { repository, ref } = urlKey.address(url, key.at("branch"), branch);
+  return { path, source: urlKey.repository(repository), branch: ref, description };
 }
 
 function resolveFile(path: string, config: FileConfig, key: Key): ManagedFile {

@@ -157,7 +157,8 @@ export async function planPublication(
   const author = await authorOf(planned, layer);
   const branch = contributionBranch(base ? type : COMMON_TYPE, author);
   const remote = ontology.fork ?? ontology.source;
-  const pushed = (await store.cache.fetch(remote, planned.placeOf("fork"))).branches.get(branch);
+  const refs = await store.cache.fetch(remote, planned.placeOf("fork"), (name) => name === branch);
+  const pushed = refs.branches.get(branch);
   await history.load(pushed ? [upstream, pushed] : [upstream]);
   const proposal = await propose(planned, { layer, pin, upstream, pushed, changes: own.chosen, filter: options });
   if (proposal.conflicts.length > 0) {

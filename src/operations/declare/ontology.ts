@@ -1,10 +1,10 @@
 import { WopalError } from "../../common/errors.js";
-import { type Source, sameRepository } from "../../common/source.js";
+import { sameRepository } from "../../common/source.js";
 import { listed, withoutCredentials } from "../../common/text.js";
 import type { OntologyConfig } from "../../generated/manifest.js";
 import { isAddressOf, remoteFor } from "../../git/clone.js";
-import { typedSource } from "../../manifest/paths.js";
-import { defaultOntologyName, parseSource } from "../../manifest/source.js";
+import { parseRepositoryAddress } from "../../manifest/address.js";
+import { defaultOntologyName, parseSource, typedOntology } from "../../manifest/source.js";
 import { baseFolders, findBase } from "../import/base.js";
 import type { Declaration, Draft } from "./draft.js";
 
@@ -26,15 +26,6 @@ export async function addOntology(draft: Draft, name: string, declaration: Ontol
     if (ontology === undefined) edits.push({ keyPath: ["spaces", space, "ontology"], value: first });
 }
 
-function readSource(spec: string, folder: string): Source {
-  try {
-    return parseSource(spec, folder);
-  } catch (error) {
-    if (!(error instanceof WopalError)) throw error;
-    throw new WopalError(error.code, { place: "SOURCE", cause: error.message, next: error.suggestion });
-  }
-}
-
 function nameTaken(name: string, holder: string, source: string): WopalError {
   return new WopalError("ONTOLOGY_EXISTS", {
     cause: `${holder} has an ontology "${name}" already, from ${withoutCredentials(source)}`,
@@ -45,10 +36,11 @@ function nameTaken(name: string, holder: string, source: string): WopalError {
 /** `ontology install`. A clone that the home has of this source is adopted, with its fork and its own types. */
 export async function declareOntology(draft: Draft, typed: string, givenName?: string): Promise<Declaration> {
   const { config, folder, installed } = draft;
-  const spec = typedSource(typed, folder);
-  const source = readSource(spec, folder);
+  const keys = typedOntology(typed, folder, "SOURCE");
+  const source = parseSource(keys.source, folder);
   const declared = new Map(Object.entries(config.ontologies ?? {}));
-  const isSame = (other: OntologyConfig): boolean => sameRepository(parseSource(other.source, folder).url, source.url);
+  const isSame = (other: OntologyConfig): boolean =>
+    sameRepository(parseSource(parseRepositoryAddress(other.source).repository, folder).url, source.url);
   const clones = installed.filter(
     (found) => remoteFor(found.clone, source) || isAddressOf(source, found.config.source),
   );
@@ -62,15 +54,30 @@ export async function declareOntology(draft: Draft, typed: string, givenName?: s
   const clone = installed.find((found) => found.name === name);
   if (present && !isSame(present)) throw nameTaken(name, "the manifest", present.source);
   if (!present && clone && !clones.includes(clone)) throw nameTaken(name, "the home", clone.config.source);
+  if (present && keys.ref !== undefined && keys.ref !== (present.ref ?? parseRepositoryAddress(present.source).ref)) {
+    throw new WopalError("ONTOLOGY_EXISTS", {
+      cause: `the manifest has the ontology "${name}" already, and not at ${keys.ref}`,
+      next: "Set its `ref` in the manifest, or choose another name with --name.",
+    });
+  }
   // Installing a fork by its own address leaves it the fork of its source.
   const isFork = clone && remoteFor(clone.clone, source) === "origin" && clone.config.fork !== undefined;
-  if (!present) await addOntology(draft, name, isFork ? clone.config : { ...clone?.config, source: spec });
+  if (!present)
+    await addOntology(
+      draft,
+      name,
+      isFork ? { ...clone.config, ...(keys.ref && { ref: keys.ref }) } : { ...clone?.config, ...keys },
+    );
   const named = draft.edits.flatMap(({ keyPath: [section, space] }) => (section === "spaces" && space) || []);
   const kept = named.length > 0 ? `; keeps ${listed(named)} on ${[...declared.keys()][0]}` : "";
   const warning = source.secretUrl === source.url ? "" : ", with the credential in its address: keep this file private";
   return {
     name,
     summary: `declares ontology ${name}${warning}${kept}`,
-    origins: { [`ontologies.${name}`]: "--name", [`ontologies.${name}.source`]: "SOURCE" },
+    origins: {
+      [`ontologies.${name}`]: "--name",
+      [`ontologies.${name}.source`]: "SOURCE",
+      [`ontologies.${name}.ref`]: "SOURCE",
+    },
   };
 }

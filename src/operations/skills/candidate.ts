@@ -4,8 +4,8 @@ import { WopalError } from "../../common/errors.js";
 import { type Source, sameRepository } from "../../common/source.js";
 import { exists } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
+import { parseAddress } from "../../manifest/address.js";
 import type { Space } from "../../manifest/model.js";
-import { splitSkillReference } from "../../manifest/source.js";
 import { INBOX, isUnedited, type Origin, readOrigin, readSkill } from "../../skills/inbox.js";
 import { SkillRepository } from "../../skills/repository.js";
 import type { SkillFile } from "../../skills/scan/folder.js";
@@ -33,7 +33,7 @@ export interface Candidate {
 
 /** `source` is the spelling that the user knows, and counts where it means the same as `sourceUrl`. */
 function sourceOf({ source, sourceUrl }: Omit<Origin, "name">): Source {
-  const spelt = repositorySource(splitSkillReference(source).spec);
+  const spelt = repositorySource(parseAddress(source).repository);
   return sameRepository(spelt.url, sourceUrl) ? spelt : repositorySource(sourceUrl);
 }
 
@@ -42,15 +42,10 @@ async function publishedVersion(home: string, folder: string, name: string): Pro
   if (!origin) return undefined;
   const wayOut = "Download it again, or delete its .source.json to install it as a copy.";
   const store = await cacheStore(home);
-  const repository = await SkillRepository.atCommit(
-    store,
-    sourceOf(origin),
-    origin.commit,
-    displayPath(folder),
-    wayOut,
-  );
+  const named = { source: sourceOf(origin), place: displayPath(folder) };
+  const repository = await SkillRepository.atCommit(store, named, origin.commit, wayOut);
   const path = origin.skillPath === "." ? "" : origin.skillPath;
-  return { name, repository, ref: origin.ref, path, files: (await repository.read(path)).files };
+  return { name, repository, ref: origin.ref, path, files: await repository.read(path) };
 }
 
 async function fromFolder(home: string, space: Space, folder: string): Promise<Candidate> {
@@ -72,8 +67,7 @@ function folderNamed(space: Space, argument: string, flags: ReferenceFlags): str
   if (isSkillPath(argument) || argument.includes(":")) {
     const isFolder = basename(argument) === SKILL_FILE || exists(join(argument, SKILL_FILE));
     const isRepository = [".git", "HEAD"].some((name) => exists(join(argument, name)));
-    const isMistypedFolder =
-      /^[./]/.test(argument) && !isRepository && splitSkillReference(argument).name === undefined;
+    const isMistypedFolder = /^[./]/.test(argument) && !isRepository && parseAddress(argument).name === undefined;
     return isFolder || isMistypedFolder ? skillAt(argument) : undefined;
   }
   const folder = join(space.path, INBOX, argument);

@@ -1,5 +1,5 @@
 import { dirname, relative, sep } from "node:path";
-import type { Source } from "../../common/source.js";
+import { type Source, sameRepository } from "../../common/source.js";
 import { change, changeId, type PlanItem } from "../../core/plan.js";
 import type { SkillConfig } from "../../generated/manifest.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../../git/trees.js";
@@ -16,13 +16,13 @@ import { scanDetails } from "../../resources/skills.js";
 import { isInstallable } from "../../skills/contents.js";
 import { INBOX } from "../../skills/inbox.js";
 import type { SkillFile } from "../../skills/scan/folder.js";
-import { checkContained, type ScanResult } from "../../skills/scan/scan.js";
-import type { Candidate } from "./candidate.js";
-import type { PublishedSkill } from "./reference.js";
+import { checkContained, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
+import { type Candidate, readCandidate } from "./candidate.js";
+import { type PublishedSkill, type ReferenceFlags, sourceAnywhere } from "./reference.js";
 import { revise, type SkillRevision, withCopy, withoutCopy, withoutEntry } from "./revision.js";
 
-/** A skill that has passed the scan, on its way into a space. */
-interface Installation {
+/** A scanned skill, on its way into a space. */
+export interface Installation {
   space: Space;
   candidate: Candidate;
   accept: string[];
@@ -30,13 +30,28 @@ interface Installation {
 }
 
 /** The rules to waive: those asked for, and those that the space's entry waives for the same source. */
-export function waiversFor({ skills }: Space, { name, published }: Candidate, asked: string[] = []): string[] {
-  const entry = skills.find((skill) => skill.name === name && skill.source.url === published?.repository.source.url);
+function waiversFor({ skills }: Space, { name, published }: Candidate, asked: string[]): string[] {
+  const entry = skills.find(
+    (skill) => skill.name === name && published && sameRepository(skill.source.url, published.repository.source.url),
+  );
   return [...new Set([...(entry?.accept ?? []), ...asked])];
 }
 
-function spelling({ kind, url, label }: Source, manifest: Manifest): string {
-  if (kind !== "path") return label;
+/** Reads and scans what `skills install` was given. Each item of `accept` is a rule, or several with commas. */
+export async function prepareInstall(
+  { home }: Manifest,
+  space: Space,
+  argument: string,
+  flags: ReferenceFlags & { accept?: string[] },
+): Promise<Installation> {
+  const candidate = await readCandidate(home, space, argument, flags);
+  const accept = waiversFor(space, candidate, flags.accept?.flatMap((rules) => rules.split(",")) ?? []);
+  return { space, candidate, accept, scan: await scanSkill(candidate.name, candidate.files, accept) };
+}
+
+function spelling(source: Source, manifest: Manifest): string {
+  const { kind, url } = source;
+  if (kind !== "path") return sourceAnywhere(source);
   const folder = dirname(manifest.path);
   return (isWithin(folder, url) ? `./${relative(folder, url)}` : displayPath(url)).replaceAll(sep, "/");
 }
@@ -44,10 +59,9 @@ function spelling({ kind, url, label }: Source, manifest: Manifest): string {
 /** The shortest entry that means this skill. */
 async function entryFor(manifest: Manifest, published: PublishedSkill, accept: string[]): Promise<SkillConfig> {
   const { name, repository, ref, path } = published;
-  const namesakes = await repository.skillsNamed(name);
   const source = `${spelling(repository.source, manifest)}@${name}`;
   const keys = {
-    ...(!(namesakes.length === 1 && namesakes[0]?.path === path) && { path: path || "." }),
+    ...(!(await repository.isOnlyOneNamed(name, path)) && { path: path || "." }),
     ...(ref !== undefined && { ref }),
     ...(accept.length > 0 && { accept }),
   };

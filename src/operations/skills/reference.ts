@@ -4,8 +4,9 @@ import { Cache } from "../../git/cache.js";
 import { Store } from "../../git/store.js";
 import { homeLayout } from "../../home/layout.js";
 import { containedPath } from "../../host/paths.js";
-import { isRefName, nameFault } from "../../manifest/names.js";
-import { parseSource, splitSkillReference } from "../../manifest/source.js";
+import { type Address, parseAddress, withRef } from "../../manifest/address.js";
+import { isRefName, nameFault, nameLike } from "../../manifest/names.js";
+import { parseSource } from "../../manifest/source.js";
 import { SkillRepository } from "../../skills/repository.js";
 import type { SkillFile } from "../../skills/scan/folder.js";
 
@@ -38,43 +39,50 @@ export function repositorySource(spec: string): Source {
   throw new WopalError("SOURCE_INVALID", { cause: `${spec} is not a repository`, next });
 }
 
-/** How a source is written so that it means the same from any folder. */
+/** How a source is written so that it means the same from any folder, and `@name` can follow it. */
 export function sourceAnywhere({ kind, url, label }: Source): string {
-  return kind === "path" ? url : label;
+  return kind === "path" ? url : label.replace(/\/+$/, "");
 }
 
 export async function cacheStore(home: string): Promise<Store> {
   return new Store(await Cache.open(homeLayout.cache(home)));
 }
 
-export async function openRepository(home: string, spec: string, ref?: string): Promise<SkillRepository> {
+/** The commit and the folder that an address and `--ref` name. */
+export async function openAddress(
+  home: string,
+  address: Address,
+  ref: string | undefined,
+): ReturnType<typeof SkillRepository.atLocation> {
   if (ref !== undefined && !isRefName(ref))
     throw new WopalError("USAGE", {
       place: "--ref",
       cause: `"${ref}" cannot be the name of a branch, tag or commit`,
       next: "Check its spelling.",
     });
-  const source = repositorySource(spec);
-  return SkillRepository.atRef(await cacheStore(home), source, ref, source.label);
+  const source = repositorySource(address.repository);
+  return SkillRepository.atLocation(await cacheStore(home), { source, place: source.label }, withRef(address, ref));
 }
 
-/** Fetches `SOURCE@name`, or the only skill of `SOURCE`. */
+/** Fetches the skill that an address names, or the only one there. `--path` starts at the repository's root. */
 export async function fetchSkill(home: string, reference: string, flags: ReferenceFlags): Promise<PublishedSkill> {
-  const { spec, name } = splitSkillReference(reference);
-  const repository = await openRepository(home, spec, flags.ref);
-  const folder =
-    flags.path === undefined ? undefined : /^\.\/?$/.test(flags.path) ? "" : (containedPath(flags.path) ?? flags.path);
-  const offered = await (folder === undefined ? repository.skillNamed(name) : repository.skillAt(folder));
-  // The directory lists a skill under the name in its front matter, which may be one that no folder can have.
-  const isTitleOnly = name === offered.title && nameFault(name ?? "") !== undefined;
+  const address = parseAddress(reference);
+  const { repository, ref, folder } = await openAddress(home, address, flags.ref);
+  const given = flags.path && (/^\.\/?$/.test(flags.path) ? "" : (containedPath(flags.path) ?? flags.path));
+  const path = given ?? (await repository.find(address.name, folder));
+  const files = await repository.read(path);
+  const offered = await repository.skillAt(path);
+  // A skill may be published under a name that no folder of a layer can have.
+  const { name = offered.name } = address;
+  const isPublishedName = given === undefined || name === offered.name || name === offered.title;
   return {
     name: usableName(
-      isTitleOnly ? offered.name : (name ?? offered.name),
+      isPublishedName && nameFault(name) ? nameLike(offered.name, name) : name,
       "Name it yourself: write SOURCE@name, and give its folder with --path.",
     ),
     repository,
-    ref: flags.ref,
-    path: offered.path,
-    files: (await repository.read(offered.path)).files,
+    ref,
+    path,
+    files,
   };
 }

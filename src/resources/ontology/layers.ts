@@ -9,6 +9,7 @@ import { plannedAddress } from "../../git/remotes.js";
 import { MAIN } from "../../git/run.js";
 import { displayPath } from "../../host/paths.js";
 import type { OntologyContext } from "../../layers/context.js";
+import { branchesToTrack } from "../../layers/context.js";
 import type { Layer } from "../../layers/layer.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import type { Ontology } from "../../manifest/model.js";
@@ -105,11 +106,10 @@ async function observe(subject: OntologySubject): Promise<Actual> {
   const [remote] = [...wantedRemotes(ontology, clone)].find(([, source]) => source === ontology.source) ?? [];
   const takesPins = layers.some(([{ pin, formerBaseline, adopted }]) => pin !== formerBaseline?.pin && !adopted);
   if (!remote || !(takesPins || remoteSteps(subject).length > 0)) return { layers, track: [] };
-  const branches = Object.fromEntries((await store.cache.knownRefs(ontology.source)).branches);
-  const isKnown = Object.keys(branches).length > 0;
+  const branches = await branchesToTrack(subject);
   return {
     layers,
-    track: isKnown ? [{ kind: "track", repo: clone.path, cache: store.cache.path, remote, branches }] : [],
+    track: branches ? [{ kind: "track", repo: clone.path, cache: store.cache.path, remote, branches }] : [],
   };
 }
 

@@ -65,7 +65,8 @@ async function forkedBranch(
   { ontology, store, history, placeOf }: PlannedOntology,
   branch: string,
 ): Promise<string | undefined> {
-  const tip = ontology.fork && (await store.cache.fetch(ontology.fork, placeOf("fork"))).branches.get(branch);
+  const refs = ontology.fork && (await store.cache.fetch(ontology.fork, placeOf("fork"), (name) => name === branch));
+  const tip = refs?.branches.get(branch);
   if (tip) await history.load([tip]);
   return tip;
 }

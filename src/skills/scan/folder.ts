@@ -11,7 +11,7 @@ export type SkillFile = { path: string } & (
   | { kind: "unreadable"; reason: string }
 );
 
-const MAX_FILES = 5000;
+export const MAX_FILES = 5000;
 const MAX_MEGABYTES = 50;
 
 /** Refuses a skill that is too large. It takes counts, so it can be asked before any content is read. */

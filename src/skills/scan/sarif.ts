@@ -13,6 +13,9 @@ export function toSarif({ findings }: ScanResult, folder: string): Log {
   const rules = Object.entries(RULES).map(([id, { severity, reason }]) => ({
     id,
     shortDescription: { text: reason },
+    // GitHub requires these two, which SARIF leaves optional.
+    fullDescription: { text: reason },
+    help: { text: `${reason} If you have read the skill and trust it, add ${id} to its \`accept\` list.` },
     defaultConfiguration: { level: LEVELS[severity] },
   }));
   return {
