@@ -49,6 +49,16 @@ const HOSTILE_IF_GLOBAL = {
   "safe.bareRepository": "explicit",
 };
 
+/** These do reach every call, and must not trouble one that has no use for them. */
+const ALLOWED = {
+  "core.askPass": "false",
+  "core.sshCommand": "ssh -v",
+  "credential.helper": "!gh auth git-credential",
+  "filter.lfs.process": "git-lfs filter-process",
+  "filter.lfs.required": "true",
+  "protocol.file.allow": "always",
+};
+
 function configText(settings) {
   const lines = Object.entries(settings).map(([key, value]) => {
     const [, section, name, variable] = /^(\w+)\.(?:(.+)\.)?(\w+)$/.exec(key);
@@ -60,7 +70,7 @@ function configText(settings) {
 /** Writes the settings where each kind of place has them, and gives the environment. */
 const PLACES = {
   "the user's configuration": (world, settings) => ({
-    GIT_CONFIG_GLOBAL: world.write({ odd: configText({ ...settings, ...HOSTILE_IF_GLOBAL }) }).path("odd"),
+    GIT_CONFIG_GLOBAL: world.write({ odd: configText({ ...settings, ...HOSTILE_IF_GLOBAL, ...ALLOWED }) }).path("odd"),
   }),
   "the system's configuration, and variables": (world, settings) => ({
     GIT_CONFIG_NOSYSTEM: "0",
