@@ -128,7 +128,7 @@ test.runIf(existsSync("/dev/full")).each(["plan --json", "plan", "--help", "comp
   },
 );
 
-onEitherKind("a missing or old git is said in one line", async () => {
+onEitherKind("a missing, old or misconfigured git is said in one line", async () => {
   const world = await applied();
   const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
   script(world, "old/git", `case "$*" in *version) echo "git version 2.37.1" ;; *) exec ${real} "$@" ;; esac`);
@@ -136,4 +136,5 @@ onEitherKind("a missing or old git is said in one line", async () => {
   expect([missing.code, missing.output]).toEqual([1, "git is not on PATH: wopal needs git 2.38 or later\n"]);
   const old = await world.run("apply --yes", { env: { PATH: `${world.path("old")}:${world.env.PATH}` } });
   expect([old.code, old.output]).toEqual([1, "git 2.37 is too old: wopal needs git 2.38 or later\n"]);
+  expect((await world.write({ ".gitconfig": "[bad\n" }).run("plan")).output).toMatch(/bad config line 1 .*gitconfig/);
 });

@@ -181,7 +181,7 @@ function failureMessage({ stderr, exitCode }: GitResult): string {
 
 /** Throws if git is missing or too old. */
 async function requireGit(): Promise<void> {
-  const { stdout } = await spawnGit(NEUTRAL_FOLDER, ["version"], userEnvironment(), {});
+  const { stdout } = await spawnGit(NEUTRAL_FOLDER, ["version"], environmentsFor(userEnvironment(), []).local, {});
   const [, major, minor] = (/(\d+)\.(\d+)/.exec(stdout.toString()) ?? []).map(Number);
   const needed = `wopal needs git ${OLDEST_GIT.major}.${OLDEST_GIT.minor} or later`;
   if (major === undefined || minor === undefined) {
