@@ -153,3 +153,13 @@ test("a merge that was killed half way is not called the user's work, and resolv
     "UU rules/tone.md",
   ]);
 });
+
+test("an undo that was killed after it renamed a branch back is finished by the next", async () => {
+  const world = beforeFirstApply(new World());
+  await world.wopal("apply --yes");
+  const tip = beforeUpdate(world, {}, "job").worktree("work").git("rev-parse", "HEAD");
+  await world.wopal("ontology update --yes");
+  expect((await new Crashes(world, /^after rename-branch/).run("undo --yes")).signal).toBe("SIGKILL");
+  await world.wopal("undo --yes");
+  expect(world.clone().git("rev-parse", "space/work")).toBe(tip);
+});

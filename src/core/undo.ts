@@ -1,4 +1,5 @@
 import { sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isAtOrBelow } from "../common/paths.js";
 import type { Step } from "../generated/plan.js";
 import type { Cache } from "../git/cache.js";
@@ -22,6 +23,8 @@ export class Reverser {
   constructor(
     run: RecordedRun,
     private readonly cache: Cache,
+    /** Earlier undos of the run, which may have stopped in the middle of a change. */
+    private readonly attempts: RecordedRun[],
   ) {
     const steps = run.changes.flatMap((change) => change.steps);
     this.backups = steps.flatMap(({ backups }) => backups).sort((a, b) => a.n - b.n);
@@ -33,8 +36,12 @@ export class Reverser {
     const rollBack = fs.mark();
     const parts: Reversed[] = [];
     const irreversible: Irreversible[] = [];
+    const madeEarlier = this.stepsMadeFor(change);
     for (const { step, result, backups } of change.steps.toReversed()) {
       if (result === "failed") continue;
+      const match = madeEarlier.findIndex((made) => actOnSamePaths(made, step));
+      const wasReversed = match >= 0;
+      if (wasReversed) madeEarlier.splice(match, 1);
       const rollBackStep = fs.mark();
       const reversal = await kindOf(step).reverse(step, {
         ...{ fs, cache, isFinished: result === "done" },
@@ -44,13 +51,20 @@ export class Reverser {
       if ("steps" in reversal) parts.push(reversal, this.removeEmptyFolders(step));
       else if ("irreversible" in reversal) irreversible.push(reversal);
       // A killed step whose result is not there never took effect, so there is nothing to undo.
-      else if (result !== "done") rollBackStep();
+      // Nor is there for one that was reversed, and whose result the next reversal then renamed or moved.
+      else if (result !== "done" || wasReversed) rollBackStep();
       else {
         rollBack();
         return reversal;
       }
     }
     return { parts: parts.filter(({ steps }) => steps.length > 0), irreversible };
+  }
+
+  /** The steps that earlier undos completed for a change. */
+  private stepsMadeFor({ id }: RecordedChange): Step[] {
+    const begun = this.attempts.flatMap(({ changes }) => changes.filter((change) => change.id === id));
+    return begun.flatMap(({ steps }) => steps.filter(({ result }) => result === "done").map(({ step }) => step));
   }
 
   /** Removes the folders that the run made above a step's paths, once they are empty. */
@@ -65,6 +79,10 @@ export class Reverser {
     }
     return { steps };
   }
+}
+
+function actOnSamePaths(a: Step, b: Step): boolean {
+  return a.kind === b.kind && isDeepStrictEqual(kindOf(a).paths(a).toSorted(), kindOf(b).paths(b).toSorted());
 }
 
 function copyOf(path: string, backups: Backup[]): string | undefined {

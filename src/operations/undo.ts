@@ -36,8 +36,7 @@ function places({ group, steps }: RecordedChange): boolean {
 }
 
 /** The changes of a run, last first, less those that an earlier undo took back. */
-function changesToReverse(run: RecordedRun, history: RecordedRun[]): RecordedChange[] {
-  const attempts = history.filter((other) => other.undoes === run.id && !activeUndo(other, history));
+function changesToReverse(run: RecordedRun, attempts: RecordedRun[]): RecordedChange[] {
   const reversed = new Set(
     attempts.flatMap(({ changes }) => changes.filter(({ isDone }) => isDone).map(({ id }) => id)),
   );
@@ -55,15 +54,16 @@ async function judge(
   run: RecordedRun,
   changes: RecordedChange[],
   cache: Cache,
+  attempts: RecordedRun[],
 ): Promise<{ verdicts: Map<RecordedChange, ChangeReversal>; kept: Set<string> }> {
-  const reverser = new Reverser(run, cache);
+  const reverser = new Reverser(run, cache, attempts);
   const verdicts = new Map<RecordedChange, ChangeReversal>();
   for (const past of changes) {
     const verdict = await reverser.reverse(past);
     if ("refused" in verdict && places(past)) {
       const staying = [past.group, ...(past.group === baseProvider(run) ? [groupIds.home, BASE] : [])];
       const others = changes.filter(({ group }) => !staying.includes(group));
-      const rest = await judge(run, others, cache);
+      const rest = await judge(run, others, cache, attempts);
       return { verdicts: rest.verdicts.set(past, verdict), kept: new Set([...rest.kept, ...staying]) };
     }
     verdicts.set(past, verdict);
@@ -144,7 +144,9 @@ function groupOf(id: string): Group {
 
 /** Plans the way back from a run. It reads the journal and the machine, and needs no manifest. */
 export async function planUndo(home: string, run: RecordedRun, history: RecordedRun[]): Promise<UndoPlan> {
-  const { verdicts, kept } = await judge(run, changesToReverse(run, history), await Cache.open(homeLayout.cache(home)));
+  const attempts = history.filter((other) => other.undoes === run.id && !activeUndo(other, history));
+  const cache = await Cache.open(homeLayout.cache(home));
+  const { verdicts, kept } = await judge(run, changesToReverse(run, attempts), cache, attempts);
   const items = await itemsOf(run.id, verdicts);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
     const own = run.changes.filter(({ group }) => group === id);
