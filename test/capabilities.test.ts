@@ -33,7 +33,32 @@ test("files make capabilities at any depth, but not in hidden folders", () => {
   ]);
 });
 
+test("Claude Code's and Copilot's layouts make capabilities too, and a reference covers every copy", () => {
+  const files = words(`
+    agents/lead.md .claude/agents/lead.md .github/agents/plan.agent.md .claude/skills/pdf/SKILL.md prompts/title.md
+    prompts/fix.prompt.md .github/instructions/go.instructions.md instructions/README.md mcp/db.json
+    plugins/kit/.claude-plugin/plugin.json plugins/kit/commands/ship.md plugins/other/commands/no.md`);
+  const found = findCapabilities(files).filter(({ kind }) => kind !== "plugin");
+  expect(found.map(({ kind, name, path }) => `${kind} ${name} ${path}`)).toEqual([
+    "agent lead agents/lead.md",
+    "agent plan .github/agents/plan.agent.md",
+    "skill pdf .claude/skills/pdf",
+    "command fix prompts/fix.prompt.md",
+    "command kit/ship plugins/kit/commands/ship.md",
+    "rule go.md .github/instructions/go.instructions.md",
+    "mcp db mcp/db.json",
+  ]);
+  const resolve = (item) => new Inventory(files).resolve(parseReference(item));
+  expect(resolve("agent:lead")).toEqual(["agents/lead.md", ".claude/agents/lead.md"]);
+  expect(["skill:pdf", "rule:go", "mcp:db"].flatMap(resolve)).toEqual([
+    ".claude/skills/pdf",
+    ".github/instructions/go.instructions.md",
+    "mcp/db.json",
+  ]);
+});
+
 test.each([
+  ["", "mcp/db.json", ["create mcp db code"]],
   ["", "skills/a/SKILL.md skills/a/.run.sh", ["create skill a code"]],
   ["skills/a/SKILL.md skills/a/run.sh", "skills/a/SKILL.md", ["update skill a"]],
   ["skills/a/SKILL.md skills/a/run.sh", "skills/a/run.sh", ["remove skill a"]],

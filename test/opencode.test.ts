@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { parseMarkdown } from "../src/capabilities/front-matter.js";
 import { readCapabilities } from "../src/capabilities/installed.js";
 import { prepareOpenCode } from "../src/engine/opencode.js";
 import { readEnvironment } from "../src/engine/settings.js";
@@ -39,8 +40,8 @@ describe("capabilities", () => {
     );
     const { folder, config } = prepare(world);
 
-    expect(folder.read("agents/lead.md")).toBe("own lead");
-    expect(folder.read("agents/helper.md")).toBe("base helper");
+    expect(parseMarkdown(folder.read("agents/lead.md")).body).toMatch(/\nown lead\n$/);
+    expect(folder.read("agents/helper.md")).toMatch(/\nbase helper\n$/);
     expect(config.skills.paths).toEqual([world.home.path("skills/draw"), world.worktree("work").path("skills/plan")]);
   });
 
@@ -105,12 +106,41 @@ describe("capabilities", () => {
     };
     const { folder } = prepare(layered({}, own));
 
-    expect(folder.read("commands/top.md")).toBe("body");
-    expect(folder.read("commands/wopal/bare.md")).toBe(
-      `---\nname: "wopal:bare"\n---\n${own["commands/wopal/bare.md"]}`,
-    );
-    expect(folder.read("commands/wopal/$&.md")).toBe('---\r\nname: "wopal:$&"\ndescription: a: b\r\n---\r\nbody');
-    expect(folder.read("commands/wopal/named.md")).toBe(own["commands/wopal/named.md"]);
+    const read = (name) => parseMarkdown(folder.read(`commands/${name}.md`));
+    expect(["top", "wopal/bare", "wopal/$&", "wopal/named"].map((name) => read(name).frontMatter)).toEqual([
+      { name: "top" },
+      { name: "wopal:bare" },
+      { name: "wopal:$&", description: "a: b" },
+      { name: "mine" },
+    ]);
+    expect(read("wopal/bare").body).toBe(`\n${own["commands/wopal/bare.md"]}`);
+  });
+
+  test("another agent's dialect is translated, and a broken file is left out with its rules", () => {
+    const own = {
+      ".claude/agents/reader.md": "---\ntools: Read, Grep\nmodel: sonnet\ncolor: blue\n---\nReads.",
+      ".github/prompts/fix.prompt.md": "---\nagent: agent\n---\nFix $" + "{input:what}",
+      "agents/broken.md": "---\ntools: 3\n---\n",
+      "rules/broken/own.md": "only for it",
+    };
+    const { folder, config, warnings } = prepare(layered({}, own));
+
+    expect(folder.list("agents")).toEqual(["reader.md"]);
+    expect(parseMarkdown(folder.read("agents/reader.md")).frontMatter).toEqual({
+      mode: "subagent",
+      permission: expect.objectContaining({ edit: "deny", bash: "deny", "*_*": "deny" }),
+    });
+    expect(parseMarkdown(folder.read("commands/fix.md"))).toMatchObject({ body: "\nFix $ARGUMENTS\n" });
+    expect(config.instructions.join()).not.toContain("own.md");
+    expect(warnings).toEqual([expect.stringContaining(".wopal/agents/broken.md is left out: tools is neither")]);
+  });
+
+  test("beside the opencode target's settings, the permission rules get keys of their own and so keep their order", () => {
+    const bash = { "*": "allow", "touch *": "deny" };
+    const world = layered({}, { "config/settings.jsonc": settings({ permission: { bash } }) });
+    expect(prepare(world).config.permission).toEqual({ bash });
+    world.space("work").write({ ".opencode/opencode.json": "{}" });
+    expect(prepare(world).config.permission).toEqual({ "bash *": bash });
   });
 
   test("rules in an agent's folder go to that agent alone", () => {
@@ -120,7 +150,7 @@ describe("capabilities", () => {
     );
     const { folder, config } = prepare(world);
 
-    expect(folder.read("agents/fae.md")).toMatch(/^fae\s+only fae$/);
+    expect(folder.read("agents/fae.md")).toMatch(/\nfae\s+only fae\n$/);
     expect(config.instructions.filter((path) => path.includes("/rules/"))).toEqual([
       world.worktree("work").path("rules/lang/go.md"),
     ]);

@@ -4,7 +4,7 @@ import { compareText } from "../common/text.js";
 import { WORKTREE } from "../home/layout.js";
 import { readSpaceMeta } from "../home/space-meta.js";
 import { textField } from "./front-matter.js";
-import { KIND_NAMES, type Kind } from "./kinds.js";
+import { CAPABILITY_FOLDERS, KIND_NAMES, KINDS, type Kind } from "./kinds.js";
 import { type Capability, capabilitiesInFolder } from "./load.js";
 import { matchesAny } from "./references.js";
 
@@ -28,7 +28,9 @@ export function readCapabilities(home: string, root: string, kinds = KIND_NAMES)
     capabilitiesInFolder(folder, kinds).flatMap(({ entry, ...rest }) =>
       entry ? { ...rest, entry, file: join(folder, entry) } : [],
     );
-  const all = [...installedIn(home).filter(({ entry }) => !isExcluded(entry)), ...installedIn(join(root, WORKTREE))];
+  const isInBase = ({ kind, entry }: { kind: Kind; entry: string }): boolean =>
+    CAPABILITY_FOLDERS.includes(KINDS[kind].folder) && entry.startsWith(`${KINDS[kind].folder}/`) && !isExcluded(entry);
+  const all = [...installedIn(home).filter(isInBase), ...installedIn(join(root, WORKTREE))];
   const byName = (kind: Kind): Capabilities[Kind] =>
     new Map(all.filter((found) => found.kind === kind).map((found) => [found.name, found]));
   return Object.fromEntries(KIND_NAMES.map((kind) => [kind, byName(kind)])) as Capabilities;

@@ -7,6 +7,8 @@ interface KindDefinition {
   pattern: RegExp;
   /** Appended to the name, these give the file that an agent loads. The first that exists counts. */
   entries: string[];
+  /** Where Claude Code and Copilot keep this kind, each with the mark that a file's name must have before `.md`. */
+  otherFolders?: Record<string, string>;
   /** Whether it also has every file in the folder of its name. */
   isFolder?: boolean;
   /** `scripts`: only if one of its files is a script or is executable. */
@@ -16,16 +18,32 @@ interface KindDefinition {
 const SCRIPT = /\.(?:sh|bash|zsh|fish|py|rb|pl|php|[cm]?[jt]sx?|ps1|bat|cmd|exe|applescript|scpt|swift)$/i;
 
 const DEFINITIONS = {
-  agent: { folder: "agents", pattern: /^(.+)\.md$/s, entries: [".md"] },
+  agent: {
+    folder: "agents",
+    pattern: /^(.+)\.md$/s,
+    entries: [".md"],
+    otherFolders: { ".claude/agents": "", ".github/agents": "" },
+  },
   skill: {
     folder: "skills",
     pattern: /^(.+)\/SKILL\.md$/s,
     entries: ["/SKILL.md"],
+    otherFolders: { ".claude/skills": "", ".github/skills": "" },
     isFolder: true,
     runsCode: "scripts",
   },
-  command: { folder: "commands", pattern: /^(.+)\.md$/s, entries: [".md"] },
-  rule: { folder: "rules", pattern: /^(.+\.mdc?)$/s, entries: [""] },
+  command: {
+    folder: "commands",
+    pattern: /^(.+)\.md$/s,
+    entries: [".md"],
+    otherFolders: { ".claude/commands": "", ".github/prompts": ".prompt", prompts: ".prompt" },
+  },
+  rule: {
+    folder: "rules",
+    pattern: /^(.+\.mdc?)$/s,
+    entries: [""],
+    otherFolders: { ".claude/rules": "", ".github/instructions": ".instructions", instructions: ".instructions" },
+  },
   // A folder, a script, or a folder with a script of the same name that loads it.
   plugin: {
     folder: "plugins",
@@ -58,43 +76,69 @@ export interface CapabilityFiles {
   entry?: string;
 }
 
+/** The folders in which a kind is looked for. Of two capabilities with one name, the earlier folder's counts. */
+export function foldersOf(kind: Kind): string[] {
+  return [KINDS[kind].folder, ...Object.keys(KINDS[kind].otherFolders ?? {})];
+}
+
 /** The kind whose folder holds a file. */
 export function kindAt(file: string): Kind | undefined {
-  return KIND_NAMES.find((kind) => file.startsWith(`${KINDS[kind].folder}/`));
+  return KIND_NAMES.find((kind) => foldersOf(kind).some((folder) => file.startsWith(`${folder}/`)));
 }
 
 /** Like OpenCode, this finds capabilities at any depth, except in hidden folders. It also skips `node_modules`. */
-function nameAt(kind: Kind, file: string): string | undefined {
-  const name = KINDS[kind].pattern.exec(file.slice(KINDS[kind].folder.length + 1))?.[1];
+function nameAt(kind: Kind, inner: string): string | undefined {
+  const name = KINDS[kind].pattern.exec(inner)?.[1];
   return name === undefined || /(^|\/)(\.|node_modules(\/|$))/.test(name) ? undefined : name;
+}
+
+function findIn(kind: Kind, folder: string, all: string[]): CapabilityFiles[] {
+  const { entries, isFolder, otherFolders } = KINDS[kind];
+  const mark = otherFolders?.[folder];
+  const inFolder = all.filter((file) => file.startsWith(`${folder}/`) && (!mark || file.endsWith(`${mark}.md`)));
+  const names = inFolder.map((file) => nameAt(kind, file.slice(folder.length + 1)));
+  const filesByName = new Map(names.flatMap((name) => (name === undefined ? [] : [[name, [] as string[]]])));
+  inFolder.forEach((file, index) => {
+    const enclosing = isFolder ? ancestorsOf(file.slice(folder.length + 1)) : [];
+    for (const name of new Set([names[index] ?? "", ...enclosing])) filesByName.get(name)?.push(file);
+  });
+  return [...filesByName].map(([name, files]) => {
+    const stem = `${folder}/${name}`;
+    return {
+      kind,
+      name: mark === undefined ? name : name.replace(/\.(?:agent|prompt)$|\.instructions(?=\.md$)/, ""),
+      path: files.some((file) => file.startsWith(`${stem}/`)) ? stem : (files[0] as string),
+      files,
+      entry: entries.map((end) => stem + end).find((file) => files.includes(file)),
+    };
+  });
+}
+
+/** Marks a plugin of Claude Code's in a repository that has several. Its capabilities are named `<plugin>/<name>`. */
+const CLAUDE_PLUGIN = /^plugins\/([^/]+)\/\.claude-plugin\/plugin\.json$/;
+const CLAUDE_PLUGIN_KINDS: Kind[] = ["agent", "skill", "command"];
+
+/** Every copy of every capability, in the order of {@link foldersOf}. */
+export function findCopies(paths: Iterable<string>): CapabilityFiles[] {
+  const all = [...paths].sort(compareText);
+  const plugins = all.flatMap((file) => CLAUDE_PLUGIN.exec(file)?.[1] ?? []);
+  return KIND_NAMES.flatMap((kind) => {
+    const inPlugin = (plugin: string): CapabilityFiles[] =>
+      findIn(kind, `plugins/${plugin}/${KINDS[kind].folder}`, all).map((found) => ({
+        ...found,
+        name: `${plugin}/${found.name}`,
+      }));
+    const inFolders = foldersOf(kind).flatMap((folder) => findIn(kind, folder, all));
+    const inPlugins = CLAUDE_PLUGIN_KINDS.includes(kind) ? plugins.flatMap(inPlugin) : [];
+    return [...inFolders, ...inPlugins].sort((a, b) => compareText(a.name, b.name));
+  });
 }
 
 /** The capabilities that these files make, sorted by name within each kind. A skill inside another is part of both. */
 export function findCapabilities(paths: Iterable<string>): CapabilityFiles[] {
-  const all = [...paths].sort(compareText);
-  return KIND_NAMES.flatMap((kind) => {
-    const { folder, entries, isFolder } = KINDS[kind];
-    const inFolder = all.filter((file) => file.startsWith(`${folder}/`));
-    const names = inFolder.map((file) => nameAt(kind, file));
-    const filesByName = new Map(names.flatMap((name) => (name === undefined ? [] : [[name, [] as string[]]])));
-    inFolder.forEach((file, index) => {
-      const enclosing = isFolder ? ancestorsOf(file.slice(folder.length + 1)) : [];
-      for (const name of new Set([names[index] ?? "", ...enclosing])) filesByName.get(name)?.push(file);
-    });
-    return [...filesByName]
-      .sort(([a], [b]) => compareText(a, b))
-      .map(([name, files]) => {
-        const stem = `${folder}/${name}`;
-        const path = files.some((file) => file.startsWith(`${stem}/`)) ? stem : (files[0] as string);
-        return {
-          kind,
-          name,
-          path,
-          files,
-          entry: entries.map((end) => stem + end).find((file) => files.includes(file)),
-        };
-      });
-  });
+  return findCopies(paths).filter(
+    ({ kind, name }, index, all) => all[index - 1]?.kind !== kind || all[index - 1]?.name !== name,
+  );
 }
 
 export function runsCode(kind: Kind, files: string[], isExecutable: (file: string) => boolean): boolean {

@@ -6,7 +6,7 @@ import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Version } from "../git/tree
 import { readText, statOf } from "../host/files.js";
 import { findFiles } from "../host/walk.js";
 import { type Markdown, parseMarkdown } from "./front-matter.js";
-import { type CapabilityFiles, findCapabilities, KIND_NAMES, KINDS, kindAt, runsCode } from "./kinds.js";
+import { type CapabilityFiles, findCapabilities, foldersOf, KIND_NAMES, kindAt, runsCode } from "./kinds.js";
 
 /** A capability with its entry file parsed. An entry that is not Markdown has no front matter. */
 export interface Capability extends CapabilityFiles, Markdown {
@@ -22,15 +22,18 @@ function parseEntry(entry: string | undefined, text: string | undefined): Markdo
 
 /** The capabilities in a folder that is laid out like an ontology. Links are followed. */
 export function capabilitiesInFolder(root: string, kinds = KIND_NAMES): Capability[] {
-  const paths = kinds
-    .map((kind) => KINDS[kind].folder)
-    .flatMap((folder) => findFiles(join(root, folder), "**", { dot: true }).map((file) => `${folder}/${file}`));
+  // A plugin of Claude Code's holds capabilities of other kinds.
+  const paths = [...new Set([...kinds, "plugin" as const].flatMap(foldersOf))].flatMap((folder) =>
+    findFiles(join(root, folder), "**", { dot: true }).map((file) => `${folder}/${file}`),
+  );
   const isExecutable = (file: string): boolean => ((statOf(join(root, file))?.mode ?? 0) & 0o100) !== 0;
-  return findCapabilities(paths).map((found) => ({
-    ...found,
-    ...parseEntry(found.entry, found.entry && readText(join(root, found.entry))),
-    runsCode: runsCode(found.kind, found.files, isExecutable),
-  }));
+  return findCapabilities(paths)
+    .filter(({ kind }) => kinds.includes(kind))
+    .map((found) => ({
+      ...found,
+      ...parseEntry(found.entry, found.entry && readText(join(root, found.entry))),
+      runsCode: runsCode(found.kind, found.files, isExecutable),
+    }));
 }
 
 /** A tree's files as a checkout shows them: a link in a capability folder is replaced by its target in the tree. */

@@ -4,7 +4,7 @@ import { ancestorsOf, isAtOrBelow, liesIn } from "../common/paths.js";
 import { compareText } from "../common/text.js";
 import type { Store } from "../git/store.js";
 import { containedPath } from "../host/paths.js";
-import { type CapabilityFiles, findCapabilities, KINDS, type Kind } from "./kinds.js";
+import { type CapabilityFiles, findCapabilities, findCopies, KINDS, type Kind } from "./kinds.js";
 
 /** `<kind>:<name>`, as in a space's `include`; or one item of an archetype's lists. */
 export interface Reference {
@@ -26,6 +26,7 @@ export class Inventory {
   readonly files: Set<string>;
   readonly folders: Set<string>;
   private found?: CapabilityFiles[];
+  private copies?: CapabilityFiles[];
 
   constructor(files: Iterable<string>) {
     this.files = new Set(files);
@@ -47,7 +48,23 @@ export class Inventory {
   }
 
   /** The files and folders that a reference stands for; none if it matches nothing. */
-  resolve({ kind, name }: Reference): string[] {
+  resolve(reference: Reference): string[] {
+    return [...this.inOwnFolder(reference), ...this.inOtherFolders(reference)];
+  }
+
+  /** Every copy counts, or excluding one would only uncover the next. */
+  private inOtherFolders({ kind, name }: Reference): string[] {
+    if (!KINDS[kind as Kind]?.otherFolders) return [];
+    const [wanted, own] = [name.replace(/\/\*?$/, ""), folderOf(kind)];
+    const isNamed = (found: string): boolean =>
+      isAtOrBelow(wanted, found) || `${found}.md` === wanted || found === `${wanted}.md`;
+    this.copies ??= findCopies(this.files);
+    return this.copies
+      .filter((found) => found.kind === kind && !found.path.startsWith(own) && isNamed(found.name))
+      .map(({ path }) => path);
+  }
+
+  private inOwnFolder({ kind, name }: Reference): string[] {
     const inner = containedPath(name.replace(/\/\*$/, ""));
     if (inner === undefined) return [];
     const path = folderOf(kind) + inner;
@@ -56,7 +73,8 @@ export class Inventory {
     // A plugin's folder and the script that loads it go together.
     if (KINDS[kind as Kind]?.isFolder) {
       const named = this.capabilities.find((found) => found.kind === kind && found.name === inner);
-      if (named) return [...new Set(named.files.map((file) => (isAtOrBelow(path, file) ? path : file)))];
+      if (named?.path.startsWith(folderOf(kind)))
+        return [...new Set(named.files.map((file) => (isAtOrBelow(path, file) ? path : file)))];
     }
     const entries = [".md", ...(KINDS[kind as Kind]?.entries ?? [])].map((end) => path + end);
     return [path, path.replace(/\.noext$/, ""), ...entries].filter((known) => this.has(known)).slice(0, 1);

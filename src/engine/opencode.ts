@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, parse, posix, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { textField } from "../capabilities/front-matter.js";
 import {
@@ -10,9 +10,20 @@ import {
 import { didYouMean } from "../common/text.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
 import { mirrorFiles } from "../host/disk.js";
-import { writeOwnFile } from "../host/files.js";
+import { exists, writeOwnFile } from "../host/files.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
-import { configHome } from "../host/paths.js";
+import { configHome, displayPath } from "../host/paths.js";
+import { ownRulesText } from "../targets/agents.js";
+import { readable } from "../targets/index.js";
+import {
+  instructionPath,
+  OPENCODE_FILES,
+  OPENCODE_SCHEMA,
+  openCodeAgent,
+  openCodeCommand,
+} from "../targets/opencode.js";
+import type { Part } from "../targets/output.js";
+import { rulesFor } from "../targets/read/rule.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
 /** The files that every agent of a space gets as instructions, besides the rules. */
@@ -20,31 +31,35 @@ const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`,
 
 const BUILT_IN_AGENTS = ["build", "plan"];
 
-/** The rules for one agent, which are in `rules/<agent>/`. Without `agent`, the rules for all agents. */
-function rulesFor({ agent: agents, rule }: Capabilities, agent?: string): InstalledCapability[] {
-  const ownerOf = (name: string): string | undefined => [...agents.keys()].find((one) => name.startsWith(`${one}/`));
-  return [...rule.values()].filter(({ name }) => ownerOf(name) === agent);
+function listOf(capabilities: Capabilities): InstalledCapability[] {
+  return Object.values(capabilities).flatMap((byName) => [...byName.values()]);
 }
 
-/** Each agent's file, with its own rules added to its prompt. */
-function agentFiles(capabilities: Capabilities): Map<string, string> {
+function withoutUnreadable(capabilities: Capabilities, warn: (text: string) => void): Capabilities {
+  const isReadable = ([, capability]: [string, InstalledCapability]): boolean => {
+    const [problem] = readable([capability]).unreadable;
+    if (problem) warn(`${displayPath(capability.file)} is left out: ${problem.reason}. Correct that file.`);
+    return !problem;
+  };
+  const kinds = Object.entries(capabilities).map(([kind, byName]) => [kind, new Map([...byName].filter(isReadable))]);
+  return Object.fromEntries(kinds) as Capabilities;
+}
+
+/** The files for one folder. They have the names of the `opencode` target's, and so replace those. */
+function filesOf(folder: string, parts: Part[]): Map<string, string> {
+  const files = parts.flatMap((part) => part.files ?? []);
   return new Map(
-    [...capabilities.agent].map(([name, { text }]) => {
-      const rules = rulesFor(capabilities, name).map(({ body }) => body);
-      return [`${name}.md`, [text, ...rules].join("\n\n")];
-    }),
+    files.flatMap((file) => ("content" in file ? [[posix.relative(folder, file.path), String(file.content)]] : [])),
   );
 }
 
-/** OpenCode would call `wopal/memo.md` `/wopal/memo`. A name in the front matter makes it `/wopal:memo`. */
-function withCommandName({ name, text, frontMatter, body }: InstalledCapability): string {
-  if (!name.includes("/") || "name" in frontMatter) return text;
-  const line = `name: ${JSON.stringify(name.replaceAll("/", ":"))}`;
-  return body === text ? `---\n${line}\n---\n${text}` : text.replace("\n", () => `\n${line}\n`);
-}
-
-function commandFiles({ command }: Capabilities): Map<string, string> {
-  return new Map([...command].map(([name, capability]) => [`${name}.md`, withCommandName(capability)]));
+/**
+ * The `opencode` target's rules are read first, and a merge keeps each key where it first stood, so an allow that comes
+ * before them here would end up after them, and win. `bash *` matches the same tool as `bash`, and is a new key.
+ */
+function permission(root: string, { engine: { permission: rules } }: Settings): unknown {
+  if (!isJsonObject(rules) || !OPENCODE_FILES.some((file) => exists(join(root, file)))) return rules;
+  return Object.fromEntries(Object.entries(rules).map(([tool, value]) => [`${tool} *`, value]));
 }
 
 /** OpenCode would look for a relative path from the project that it runs in, and no higher. */
@@ -52,13 +67,11 @@ function fromRoot(root: string, path: string): string {
   return /^(~\/|https?:\/\/|\{env:)/.test(path) ? path : resolve(root, path);
 }
 
-function instructions(root: string, capabilities: Capabilities, settings: Settings): string[] {
+/** `all` has the agents that cannot be read too, whose rules must not go to every agent. */
+function instructions(root: string, all: InstalledCapability[], settings: Settings): string[] {
   // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
   const personal = join(configHome(), "opencode", "AGENTS.md");
-  // OpenCode treats a file name as a glob, so `?` replaces the special characters.
-  const rules = rulesFor(capabilities).map(({ file }) =>
-    join(dirname(file), basename(file).replace(/[[\]{}()]/g, "?")),
-  );
+  const rules = rulesFor(all).flatMap(({ file, error }) => (error ? [] : instructionPath(file)));
   return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));
 }
 
@@ -109,15 +122,17 @@ function defaultAgent(capabilities: Capabilities, { engine }: Settings, warn: (t
 /** Writes what OpenCode needs to load a space as ellamaka would, and gives the variables that point it there. */
 export function prepareOpenCode(
   { home, root }: { home: string; root: string },
-  capabilities: Capabilities,
+  installed: Capabilities,
   warn: (text: string) => void,
 ): NodeJS.ProcessEnv {
+  const capabilities = withoutUnreadable(installed, warn);
   const settings = readSettings(home, root);
   const config = {
-    $schema: "https://opencode.ai/config.json",
+    $schema: OPENCODE_SCHEMA,
     ...settings.engine,
     default_agent: defaultAgent(capabilities, settings, warn),
-    instructions: instructions(root, capabilities, settings),
+    permission: permission(root, settings),
+    instructions: instructions(root, listOf(installed), settings),
     skills: skills(root, capabilities, settings, warn),
     plugin: plugins(root, capabilities, settings),
   };
@@ -125,7 +140,10 @@ export function prepareOpenCode(
   writeOwnFile(join(folder, "opencode.json"), `${JSON.stringify(config, null, 2)}\n`);
   // OpenCode would wait for npm to install its plugin package here, although this folder has no plugins.
   writeOwnFile(join(folder, ".npmrc"), "offline=true\n");
-  mirrorFiles(join(folder, "agents"), agentFiles(capabilities));
-  mirrorFiles(join(folder, "commands"), commandFiles(capabilities));
+  const all = listOf(capabilities);
+  const agents = [...capabilities.agent.values()].map((agent) => openCodeAgent(agent, ownRulesText(all, agent)));
+  const commands = [...capabilities.command.values()].map((command) => openCodeCommand(command));
+  mirrorFiles(join(folder, "agents"), filesOf("agents", agents));
+  mirrorFiles(join(folder, "commands"), filesOf("commands", commands));
   return { OPENCODE_CONFIG_DIR: folder, OPENCODE_DB: join(engineFolder(home, root), "conversations.db") };
 }

@@ -7,6 +7,7 @@ import { copilot } from "./copilot.js";
 import { gemini } from "./gemini.js";
 import { opencode } from "./opencode.js";
 import { readAgent } from "./read/agent.js";
+import { rulesFor } from "./read/rule.js";
 import { readServer, serversInSettings } from "./servers.js";
 import type { Target } from "./target.js";
 
@@ -36,12 +37,14 @@ export function readable<Found extends Capability>(
   all: Found[],
   settings: JsonObject = {},
 ): { capabilities: Found[]; unreadable: Unreadable[] } {
-  const files = all.flatMap((capability) => {
-    const reason = problemOf(capability);
-    return reason ? { file: capability.entry ?? capability.path, reason } : [];
-  });
+  const reasons = new Map(all.map((capability) => [capability as Capability, problemOf(capability)]));
+  // Without their agent, its rules would count as rules for every agent.
+  for (const agent of all.filter((found) => found.kind === "agent" && reasons.get(found)))
+    for (const rule of rulesFor(all, agent))
+      reasons.set(rule, `it belongs to the agent ${agent.name}, which cannot be read`);
+  const files = [...reasons].flatMap(([{ entry, path }, reason]) => (reason ? { file: entry ?? path, reason } : []));
   const servers = serversInSettings(settings).flatMap(([name, server]) =>
     typeof server === "string" ? { file: "config/settings.jsonc", reason: `the server "${name}": ${server}` } : [],
   );
-  return { capabilities: all.filter((capability) => !problemOf(capability)), unreadable: [...files, ...servers] };
+  return { capabilities: all.filter((capability) => !reasons.get(capability)), unreadable: [...files, ...servers] };
 }

@@ -34,6 +34,9 @@ export const OPENCODE_SCHEMA = "https://opencode.ai/config.json";
 /** OpenCode reads both. The second is for a repository that tracks the first. */
 export const OPENCODE_FILES = [".opencode/opencode.json", ".opencode/opencode.jsonc"] as const;
 
+/** These take an action, and no patterns. */
+const PLAIN_PERMISSIONS = ["webfetch", "websearch", "todowrite", "question", "doom_loop"];
+
 /** OpenCode needs `provider/model`, and fails on another agent's name for a model. */
 function modelOf({ frontMatter }: Capability): string | undefined {
   const model = textField(frontMatter, "model");
@@ -43,9 +46,10 @@ function modelOf({ frontMatter }: Capability): string | undefined {
 /** A list of tools becomes a deny for each other tool. An allow would override the user's own `ask`. */
 function denials(agent: Agent): JsonObject {
   const { isClosed, deniedTools } = accessOf(agent, []);
-  const permission: Record<string, Record<string, string>> = {};
+  const permission: Record<string, Record<string, string> | string> = {};
   const limit = (tool: string, pattern: string, action: string): void => {
-    permission[tool] = { ...permission[tool], [pattern]: action };
+    const earlier = typeof permission[tool] === "string" ? { "*": permission[tool] } : permission[tool];
+    permission[tool] = pattern === "*" || PLAIN_PERMISSIONS.includes(tool) ? action : { ...earlier, [pattern]: action };
   };
   // The tools of servers and plugins have an underscore.
   if (isClosed) limit("*_*", "*", "deny");
@@ -54,8 +58,9 @@ function denials(agent: Agent): JsonObject {
   return permission;
 }
 
-/** OpenCode refuses to start on a value that it does not know in one of these, and sends unknown keys to the provider. */
+/** OpenCode would send these keys of other agents to the provider. */
 const FOREIGN_KEYS = ["skills", "hooks", "mcpServers", "mcp-servers", "handoffs", "maxTurns"];
+/** OpenCode refuses to start on any other colour. */
 const COLOR = /^(#[0-9a-f]{6}|primary|secondary|accent|success|warning|error|info)$/i;
 
 /** An agent's file, below a folder of OpenCode's. `wopal start` writes the same one. */
@@ -63,10 +68,10 @@ export const openCodeAgent = converter((capability, ownRules: string): Part => {
   const agent = readAgent(capability);
   if (typeof agent === "string") return lost(capability, agent);
   const { frontMatter, entry = "" } = capability;
-  const { name, description, model, color } = frontMatter;
+  const { model, color } = frontMatter;
   const isForeign = agent.hasToolLists || !entry.startsWith("agents/") || entry.endsWith(".agent.md");
   const fields = isForeign
-    ? { name, description, mode: frontMatter.mode ?? "subagent", permission: denials(agent) }
+    ? { mode: frontMatter.mode ?? "subagent", permission: denials(agent) }
     : {
         ...frontMatter,
         tools: isJsonObject(frontMatter.tools) ? frontMatter.tools : undefined,
@@ -76,7 +81,12 @@ export const openCodeAgent = converter((capability, ownRules: string): Part => {
   const kept = Object.fromEntries(Object.entries(fields).filter(([key]) => !dropped.includes(key)));
   const content = markdownFile(
     sourceOf(capability),
-    { ...kept, model: modelOf(capability), description: agent.description },
+    {
+      ...kept,
+      name: textField(frontMatter, "name"),
+      model: modelOf(capability),
+      description: textField(frontMatter, "description"),
+    },
     capability.body + ownRules,
   );
   const { withheld, isClosed } = accessOf(agent, []);
@@ -138,9 +148,6 @@ function instructions(input: TargetInput): Part[] {
   ];
   return [{ keys, native: input.folder ? [] : agentsFile.map(contextItem) }, scopeLosses(TITLE, rules)];
 }
-
-/** These take an action, and no patterns. */
-const PLAIN_PERMISSIONS = ["webfetch", "websearch", "todowrite", "question", "doom_loop"];
 
 function permissions(input: TargetInput): Part[] {
   return permissionParts(input, ({ tool, pattern, action }, item) => {

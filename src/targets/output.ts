@@ -2,7 +2,7 @@ import type { Capability } from "../capabilities/load.js";
 import type { Server } from "../capabilities/server.js";
 import { memoized, perObject } from "../common/memo.js";
 import type { JsonObject } from "../host/jsonc.js";
-import { type Limit, limitsOf, readPermission, ruleName } from "./read/permission.js";
+import { type Limit, limitsIn, ruleName } from "./read/permission.js";
 import type { Item, Loss, TargetFile, TargetInput, TargetKey, TargetOutput } from "./target.js";
 import { sourceOf } from "./text.js";
 
@@ -64,9 +64,9 @@ export function serverKeys(
 
 /** Converts each `ask` and `deny` rule of the settings. The exceptions to a rule are allows, which wopal never writes. */
 export function permissionParts({ settings }: TargetInput, convert: (limit: Limit, item: Item) => Part): Part[] {
-  const rules = readPermission(settings.permission);
-  if (typeof rules === "string") return [lost({ kind: "setting", name: "permission" }, rules)];
-  return limitsOf(rules).flatMap((limit) => {
+  const limits = limitsIn(JSON.stringify(settings.permission ?? {}));
+  if (typeof limits === "string") return [lost({ kind: "setting", name: "permission" }, limits)];
+  return limits.flatMap((limit) => {
     const item: Item = { kind: "permission", name: `${limit.action} ${ruleName(limit)}` };
     const part = convert(limit, item);
     const isStricter = limit.exceptions.length > 0 && !part.losses?.some(({ isPartial }) => !isPartial);

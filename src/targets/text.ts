@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import type { Capability } from "../capabilities/load.js";
+import { memoized } from "../common/memo.js";
 import { printable } from "../common/text.js";
 import { WORKTREE } from "../home/layout.js";
 import type { JsonObject } from "../host/jsonc.js";
@@ -11,7 +12,7 @@ export function sourceOf({ entry, path }: Capability): string {
 }
 
 /** A name that every agent accepts, and that is one harmless segment of a path. */
-export function slug(name: string): string {
+export const slug = memoized((name: string): string => {
   const ascii = name.toLowerCase().replace(/[^\0-\x7f]/gu, (letter) => letter.codePointAt(0)?.toString(36) ?? "");
   return (
     ascii
@@ -19,7 +20,7 @@ export function slug(name: string): string {
       .slice(0, 64)
       .replace(/^-|-$/g, "") || "unnamed"
   );
-}
+});
 
 /** A file's name can hold a line break or `-->`, either of which would end the comment. */
 export function generatedNote(origin: string): string {

@@ -67,7 +67,9 @@ function rulesOfTools(tools: unknown): PermissionRule[] | string {
   }));
 }
 
-/** The agent, or why its limits cannot be read. */
+const KEY_TYPES = { temperature: "number", top_p: "number", steps: "number", hidden: "boolean", disable: "boolean" };
+
+/** The agent, or why it cannot be read. */
 export const readAgent = perObject(({ name: path, frontMatter }: Capability): Agent | string => {
   const { tools, permission, mode, disable, permissionMode } = frontMatter;
   const disallowed = toolList(frontMatter.disallowedTools ?? []);
@@ -75,6 +77,13 @@ export const readAgent = perObject(({ name: path, frontMatter }: Capability): Ag
   if (typeof listed === "string") return listed;
   if (typeof permitted === "string") return permitted;
   if (!disallowed) return "disallowedTools is not a list of names";
+  // OpenCode refuses to start on any of these.
+  if (![undefined, "primary", "subagent", "all"].includes(mode as string))
+    return "mode is not primary, subagent or all";
+  const mistyped = Object.entries(KEY_TYPES).find(
+    ([key, type]) => key in frontMatter && typeof frontMatter[key] !== type,
+  );
+  if (mistyped) return `${mistyped[0]} is not a ${mistyped[1]}`;
   const denied = [...disallowed, ...(permissionMode === "plan" ? ["Edit", "Bash"] : [])];
   const name = textField(frontMatter, "name") ?? path.replace(/\.agent$/, "");
   return {

@@ -1,3 +1,4 @@
+import { memoized } from "../../common/memo.js";
 import { isJsonObject } from "../../host/jsonc.js";
 
 /** OpenCode's names for the tools that most agents have. `edit` also covers writing a new file. */
@@ -25,11 +26,14 @@ export interface PermissionRule {
   action: Action;
 }
 
+const expressionOf = memoized((wildcard: string) => {
+  const source = wildcard.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".");
+  return new RegExp(`^${source.replace(/\*+/g, ".*").replace(/ \.\*$/, "( .*)?")}$`, "s");
+});
+
 /** As in OpenCode, `*` also matches `/`, and a final ` *` also matches nothing. */
 export function matches(wildcard: string, text: string): boolean {
-  if (!/[*?]/.test(wildcard)) return wildcard === text;
-  const source = wildcard.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".");
-  return new RegExp(`^${source.replace(/\*+/g, ".*").replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
+  return expressionOf(wildcard).test(text);
 }
 
 function isAction(value: unknown): value is Action {
@@ -82,6 +86,12 @@ export function limitsOf(rules: PermissionRule[]): Limit[] {
     });
   });
 }
+
+/** {@link limitsOf} a `permission` key, given as JSON, which many spaces share; or why it is malformed. */
+export const limitsIn = memoized((json: string): Limit[] | string => {
+  const rules = readPermission(JSON.parse(json));
+  return typeof rules === "string" ? rules : limitsOf(rules);
+});
 
 /** `bash "touch *"`, or `webfetch` for the whole tool. */
 export function ruleName({ tool, pattern }: PermissionRule): string {
