@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { withBlock, withKeys } from "../src/core/files/shared.js";
 import { assemble, change, desire, fileSet, keep } from "../src/core/plan.js";
 import { parseSettings } from "../src/host/jsonc.js";
+import { parseToml } from "../src/host/toml.js";
 import { MemoryDisk } from "./support/memory-disk.js";
 
 const seed = (content) => desire("the skeleton", { path: "AGENTS.md", policy: "seed", content });
@@ -91,6 +92,11 @@ describe("managed", () => {
     expect(disk.files).toEqual({});
   });
 
+  test("two files that a link makes one are not both written", async () => {
+    const disk = new MemoryDisk({ a: "", b: { link: "a" } });
+    expect(await disk.apply([managed("a", "one"), managed("b", "two")])).toEqual(["update a", "blocked b"]);
+  });
+
   test("is written through the user's link, but not into a folder outside the root", async () => {
     const disk = new MemoryDisk({ a: { link: "b" }, b: "old", out: { link: "../elsewhere" } });
     expect(await disk.apply([managed("a", "new"), managed("out/c", "new")])).toEqual(["update a", "blocked out/c"]);
@@ -135,6 +141,7 @@ describe("keys", () => {
   test.each([
     ["{ broken", "does not parse"],
     ['{ "servers": [] }', "servers is not a map"],
+    ['{ "deny": [], "deny": [] }', "is there twice"],
     ['{ "deny": "all" }', "deny is not a list"],
   ])("%s is blocked", async (text, cause) => {
     const { changes } = await new MemoryDisk({ "tool.json": text }).plan([keys(wanted)]);
@@ -154,6 +161,31 @@ describe("keys", () => {
     fc.assert(fc.property(layout, check), { numRuns: 300 });
   });
 
+  test.each([
+    [""],
+    ["# only a comment\n"],
+    ["# top\nmodel = 'x'  # kept\n\n[servers.mine]\ncommand = 'a' # too\n# end\n"],
+    ["deny = ['mine']\r\nservers = { mine = 1 }\r\n"],
+  ])("TOML gets %j back", (text) => {
+    const added = withKeys("f", text, { format: "toml", keys: wanted });
+    expect(parseToml("f", added.text)).toMatchObject({
+      servers: { ours: { url: "u" } },
+      new: { inner: { key: true } },
+    });
+    expect(withKeys("f", added.text, { format: "toml", keys: [] }, added.owned).text).toBe(text);
+  });
+
+  test("a prune leaves a key whose value the user has edited", async () => {
+    const disk = new MemoryDisk({ "tool.json": OWN });
+    await disk.apply([keys(wanted)]);
+    disk.write({ "tool.json": disk.files["tool.json"].replace('"u"', '"edited"') });
+    await disk.apply([], { prune: true });
+    expect(parseSettings("f", disk.files["tool.json"])).toEqual({
+      servers: { mine: 1, ours: { url: "edited" } },
+      deny: ["mine"],
+    });
+  });
+
   test("YAML keeps its comments", () => {
     const text = "# mine\nservers:\n  mine: 1 # too\n";
     const added = withKeys("f", text, { format: "yaml", keys: wanted });
@@ -171,6 +203,13 @@ describe("block", () => {
     expect(disk.files.exclude).toBe("mine\n# BEGIN wopal\nb\n# END wopal\nlater\n");
     await disk.apply([], { prune: true });
     expect(disk.files.exclude).toBe("mine\nlater\n");
+  });
+
+  test("stays in a prune once the user has written in it", async () => {
+    const disk = new MemoryDisk();
+    await disk.apply([block(["a"])]);
+    disk.write({ exclude: disk.files.exclude.replace("a\n", "a\nmine\n") });
+    expect(await disk.apply([], { prune: true })).toEqual([]);
   });
 
   test("is blocked when a marker line is missing", async () => {

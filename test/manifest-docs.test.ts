@@ -5,17 +5,18 @@ import schema from "../schemas/manifest.schema.json";
 import { loadManifestText } from "../src/manifest/load.js";
 import { Folder, scratch } from "./support/world.js";
 
+const MAPS = [schema, ...Object.values(schema.definitions)].filter(({ properties }) => properties);
 const project = new Folder(resolve(import.meta.dirname, ".."));
 
 test("the reference has a table of each map's keys, as in the schema", () => {
   const tables = project.read("docs/manifest.md").match(/^\| Key \|.*\n(\|.*\n)+/gm);
   const documented = tables.map((table) => [...table.matchAll(/^\| `([^`]+)`/gm)].map(([, key]) => key).join(" "));
-  const declared = [schema, ...Object.values(schema.definitions)].map((map) => Object.keys(map.properties).join(" "));
+  const declared = MAPS.map((map) => Object.keys(map.properties).join(" "));
   expect(documented.sort()).toEqual(declared.sort());
 });
 
 test("every key has a description for editors", () => {
-  const keys = [schema, ...Object.values(schema.definitions)].flatMap((map) => Object.entries(map.properties));
+  const keys = MAPS.flatMap((map) => Object.entries(map.properties));
   const described = (key) => (schema.definitions[key.$ref?.split("/").at(-1)] ?? key).description;
   expect(keys.filter(([, key]) => !described(key))).toEqual([]);
 });

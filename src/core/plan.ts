@@ -90,6 +90,12 @@ function requireOneOwner({ group, items }: GroupDraft): void {
       next: "Give one of them another path.",
     });
   };
+  const byKey = new Map<string, FileSet>();
+  for (const set of items.flatMap((item) => ("files" in item && item.files.files ? item.files : []))) {
+    const other = byKey.get(set.key);
+    if (other) refuse(set.key, other.owner, set.owner);
+    byKey.set(set.key, set);
+  }
   for (const next of wanted) {
     const { file, owner } = byPath.get(next.file.path) ?? next;
     if (file !== next.file && !("folder" in file && "folder" in next.file)) refuse(file.path, owner, next.owner);
@@ -180,6 +186,11 @@ export interface FileSet
   /** Steps that clear the way, at the start of the same change. */
   prepare?: Step[];
   noDiffs?: boolean;
+  /**
+   * A digest of all that the files are generated from, apart from the user's own edits to their sources. While it stays
+   * the same, a change to files that nobody has touched is a refresh.
+   */
+  inputs?: string;
 }
 
 export function fileSet(files: FileSet): PlanItem {

@@ -1,8 +1,10 @@
+import { posix } from "node:path";
+import { WopalError } from "../common/errors.js";
 import { ancestorsOf } from "../common/paths.js";
 import type { FileScope } from "./files/inspect.js";
 import { FileReconciler } from "./files/reconcile.js";
 import type { PlanItem } from "./plan.js";
-import { keyOf } from "./plan.js";
+import { blocked, keep, keyOf } from "./plan.js";
 import { simulate } from "./steps/index.js";
 
 /** One kind of thing that wopal keeps as declared. It reads the machine through `subject.files.fs`, and writes nothing. */
@@ -41,4 +43,20 @@ export async function runResources<Subject extends { files: FileScope }>(
     }
   }
   return [...items, ...(await reconciler.undesired())];
+}
+
+/** A settings file that cannot be read blocks only the change with this key. The files of `sets` stay as they are. */
+export function blockingOnBadSettings<Subject>(
+  key: string,
+  sets: string[],
+  inner: Resource<Subject>,
+): Resource<Subject> {
+  return async (subject) => {
+    try {
+      return await inner(subject);
+    } catch (error) {
+      if (!(error instanceof WopalError) || error.code !== "SETTINGS_INVALID") throw error;
+      return [blocked(posix.basename(key), error.message, error.suggestion, key), ...sets.map(keep)];
+    }
+  };
 }

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ancestorsOf } from "../common/paths.js";
 import { serializeStored } from "../common/stored.js";
@@ -35,7 +35,7 @@ function recordsAfter(
   { placed, undone }: Extent,
 ): Pick<ResourceState, "written" | "ownership"> {
   const isAt = (path: string, entry: Entry): boolean => {
-    const absolute = entry.kind === "link" ? join(root, path) : realPath(join(root, path));
+    const absolute = entry.kind === "link" ? resolve(root, path) : realPath(resolve(root, path));
     return (
       sameEntry(placed?.get(absolute), entry) ||
       sameEntry(
@@ -48,9 +48,11 @@ function recordsAfter(
   // A file in a folder that is halfway through a move is at neither end.
   const isMoving = (path: string): boolean => ancestorsOf(path).some((folder) => undone.has(changeId(id, folder)));
   const records = new Map(
-    [...recordsOf(holding)].filter(([path]) => claimed.has(path) || isMoving(path) || mayExist(join(root, path))),
+    [...recordsOf(holding)].filter(([path]) => claimed.has(path) || isMoving(path) || mayExist(resolve(root, path))),
   );
-  for (const { path, entry, shared, template, ownership } of claims) {
+  for (const { path, entry, shared, template, ownership: owned } of claims) {
+    // A set whose change did not happen is behind its inputs, although this file may not be.
+    const ownership = owned?.inputs && undone.has(changeId(id, owned.set)) ? { ...owned, inputs: undefined } : owned;
     const [earlier, record] = [records.get(path), { entry: shared ? undefined : (template ?? entry), ownership }];
     const isNew = !isDeepStrictEqual([earlier?.entry, earlier?.ownership], [record.entry, ownership]);
     if (isNew && isAt(path, entry)) records.set(path, record);

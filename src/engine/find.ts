@@ -1,9 +1,18 @@
 import { dirname, join } from "node:path";
 import { readText, statOf, unlessUnreadable } from "../host/files.js";
 import { findProgram } from "../host/programs.js";
+import { TARGET_NAMES } from "../targets/index.js";
+
+export const ENGINES = ["ellamaka", ...TARGET_NAMES] as const;
+export type EngineName = (typeof ENGINES)[number];
+
+/** wopal hands a space to these two itself, and they have a web interface. The others read their target's files. */
+export function loadsSpace(name: EngineName): boolean {
+  return name === "ellamaka" || name === "opencode";
+}
 
 export interface Engine {
-  name: "ellamaka" | "opencode";
+  name: EngineName;
   path: string;
 }
 
@@ -13,7 +22,7 @@ export const INSTALL_ENGINE = "npm install --global --allow-scripts=opencode-ai 
 const LARGEST_STUB_BYTES = 4096;
 
 /** OpenCode's package ships a short script that only reports an error, and its install script puts the program there. */
-function isStub(path: string): boolean {
+export function isStub(path: string): boolean {
   // On Windows, npm puts a batch file on PATH, with the packages beside it.
   const program = /\.cmd$/i.test(path)
     ? join(dirname(path), "node_modules", "opencode-ai", "bin", "opencode.exe")

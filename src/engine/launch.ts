@@ -6,7 +6,9 @@ import { RUNTIME, WORKTREE } from "../home/layout.js";
 import { readRegistry, selectSpace } from "../home/registry.js";
 import { exists } from "../host/files.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import { type Engine, findEngine, INSTALL_ENGINE } from "./find.js";
+import { findProgram } from "../host/programs.js";
+import type { EngineName } from "./find.js";
+import { type Engine, findEngine, INSTALL_ENGINE, isStub, loadsSpace } from "./find.js";
 import { prepareMemory } from "./memory.js";
 import { prepareOpenCode } from "./opencode.js";
 import { readEnvironment } from "./settings.js";
@@ -21,7 +23,12 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-interface Prompts {
+export interface LaunchChoices {
+  space?: string;
+  engine?: EngineName;
+}
+
+export interface Prompts {
   /** Absent when the run is not interactive. */
   ask?: (question: string) => Promise<boolean>;
   tell: (text: string) => void;
@@ -38,7 +45,13 @@ function chooseSpace(home: string, name?: string): { name: string; path: string 
   });
 }
 
-function chooseEngine(home: string): Engine {
+function chooseEngine(home: string, name?: EngineName): Engine {
+  if (name !== undefined) {
+    const path = findProgram(name) ?? findProgram(name, join(home, "bin"));
+    if (path && !isStub(path)) return { name, path };
+    const next = name === "opencode" ? `Install it with: ${INSTALL_ENGINE}` : "Install it, or choose another.";
+    throw new WopalError("ENGINE_NOT_FOUND", { place: "--engine", cause: `${name} is not on PATH`, next });
+  }
   const engine = findEngine(home);
   if (engine) return engine;
   throw new WopalError("ENGINE_NOT_FOUND", {
@@ -61,9 +74,9 @@ function startingFolder(root: string): string {
 }
 
 /** Prepares the named space, else the one that contains the working directory, else the only one. */
-export async function prepareLaunch(home: string, name: string | undefined, { ask, tell }: Prompts): Promise<Launch> {
-  const { name: space, path: root } = chooseSpace(home, name);
-  const engine = chooseEngine(home);
+export async function prepareLaunch(home: string, choices: LaunchChoices, { ask, tell }: Prompts): Promise<Launch> {
+  const { name: space, path: root } = chooseSpace(home, choices.space);
+  const engine = chooseEngine(home, choices.engine);
   const capabilities = readCapabilities(home, root);
   const cwd = startingFolder(root);
   const env = {
@@ -73,7 +86,8 @@ export async function prepareLaunch(home: string, name: string | undefined, { as
     WOPAL_HOME: home,
     WOPAL_SPACE_ROOT: root,
   };
-  const memoryNotice = hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
+  const memoryNotice =
+    loadsSpace(engine.name) && hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
   if (memoryNotice) tell(memoryNotice);
   return { engine, home, space, root, cwd, env };
 }

@@ -8,7 +8,7 @@ import {
   readExclusions,
 } from "../capabilities/installed.js";
 import { didYouMean } from "../common/text.js";
-import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
+import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { mirrorFiles } from "../host/disk.js";
 import { exists, writeOwnFile } from "../host/files.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
@@ -25,9 +25,6 @@ import {
 import type { Part } from "../targets/output.js";
 import { rulesFor } from "../targets/read/rule.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
-
-/** The files that every agent of a space gets as instructions, besides the rules. */
-const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
 
 const BUILT_IN_AGENTS = ["build", "plan"];
 

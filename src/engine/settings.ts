@@ -80,10 +80,10 @@ function readLayer(path: string): Settings {
   };
 }
 
-function merged(lower: JsonObject, upper: JsonObject): JsonObject {
+export function mergedSettings(lower: JsonObject, upper: JsonObject): JsonObject {
   const overrides = Object.entries(upper).map(([key, value]) => {
     const below = lower[key];
-    return [key, isJsonObject(below) && isJsonObject(value) ? merged(below, value) : value];
+    return [key, isJsonObject(below) && isJsonObject(value) ? mergedSettings(below, value) : value];
   });
   return { ...lower, ...Object.fromEntries(overrides) };
 }
@@ -93,7 +93,7 @@ export function readSettings(home: string, root: string): Settings {
   const own = ["settings.jsonc", "settings.local.jsonc"].map((name) => join(root, WORKTREE, "config", name));
   const layers = [homeLayout.settings(home), ...own].map(readLayer);
   return {
-    engine: layers.map(({ engine }) => engine).reduce(merged),
+    engine: layers.map(({ engine }) => engine).reduce(mergedSettings),
     instructions: layers.flatMap(({ instructions }) => instructions),
     plugins: layers.flatMap(({ plugins }) => plugins),
     terminalPlugins: layers.flatMap(({ terminalPlugins }) => terminalPlugins),

@@ -646,6 +646,10 @@ export interface Ownership {
    * A digest of the declaration from which the file was generated.
    */
   inputs?: string;
+  /**
+   * The digest of the block's lines.
+   */
+  lines?: string;
 }
 /**
  * A key, or an item of a list, that wopal wrote.

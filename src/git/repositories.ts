@@ -2,10 +2,14 @@ import { basename, dirname, join, sep } from "node:path";
 import { coalesced } from "../common/batch.js";
 import { isDisposable } from "../common/disposable.js";
 import { WopalError } from "../common/errors.js";
+import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
+import { inScratchFolder } from "../host/disk.js";
 import { exists, writeNewFile } from "../host/files.js";
+import { realPath } from "../host/paths.js";
 import { git, gitInEach, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
-import { adminFolders, backdateFiles, gitFolderOf } from "./worktrees.js";
+import { LINK_MODE } from "./trees.js";
+import { adminFolders, adminOf, backdateFiles, gitFolderOf } from "./worktrees.js";
 
 /** Paths in a repository that is not bare or a linked worktree (gitrepository-layout). */
 export const gitLayout = {
@@ -30,7 +34,7 @@ export function isInGitFolder(path: string): boolean {
 
 /** SHA-1, as the cache is, whatever the default of git. Concurrent calls share a git process. */
 export const initRepository = coalesced(async (folders: string[]) => {
-  await gitInEach(folders, ["init", "--object-format=sha1", `--initial-branch=${MAIN}`]);
+  await gitInEach(folders, ["init", "--template=", "--object-format=sha1", `--initial-branch=${MAIN}`]);
 });
 
 export async function cloneRepository(url: string, path: string, branch?: string): Promise<void> {
@@ -144,3 +148,47 @@ export async function trackedIn(repo: string): Promise<string[]> {
     ? nulSeparated(await git(repo, ["ls-files", "-z"], within(repo)))
     : [];
 }
+
+/** The file of patterns that a checkout ignores. Linked worktrees share it. A repository that is not there yet gets the usual one. */
+export async function excludeFile(checkout: string): Promise<string> {
+  const isLinked = adminOf(checkout) !== undefined;
+  const args = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
+  return join(isLinked ? realPath(await git(checkout, args)) : gitLayout.folder(checkout), "info", "exclude");
+}
+
+/** What a clone will check out: every file, and the targets of the links among the hidden ones. */
+export interface ClonePreview {
+  files: string[];
+  links: Map<string, string>;
+}
+
+/** Looks at a repository without its history or its files' contents, in a folder below `scratch`. */
+export const previewClone = memoized(
+  (scratch: string, url: string, branch: string): Promise<ClonePreview> =>
+    inScratchFolder(scratch, async (folder) => {
+      const flags = [
+        "--bare",
+        "--template=",
+        "--progress",
+        "--depth=1",
+        "--filter=blob:none",
+        ...(branch ? [`--branch=${branch}`] : []),
+      ];
+      await git(folder, ["clone", ...flags, "--", url, "."], { remote: true });
+      const env = { GIT_DIR: folder };
+      const isEmpty =
+        (await git(folder, ["rev-parse", "--verify", "--quiet", "HEAD"], { env, okExitCodes: [1] })) === "";
+      const entries = nulSeparated(isEmpty ? "" : await git(folder, ["ls-tree", "-r", "-z", "HEAD"], { env })).map(
+        (line) => {
+          const [, mode, id = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? [];
+          return { mode, id, path };
+        },
+      );
+      const links = new Map<string, string>();
+      for (const { id, path } of entries.filter(
+        (entry) => entry.mode === LINK_MODE && /^\.[^/]*(\/[^/]*)?$/.test(entry.path),
+      ))
+        links.set(path, await git(folder, ["cat-file", "blob", id], { env, remote: true }));
+      return { files: entries.map(({ path }) => path), links };
+    }),
+);

@@ -37,7 +37,10 @@ export function setToml(text: string, keyPath: string[], value: unknown): string
   // The library would tie the comments at the top to the first key, and remove them with it.
   const [, comments = "", keys = text] = /^((?:[ \t]*(?:#[^\n]*)?\r?\n)*(?:[ \t]*#[^\n]*$)?)(.*)$/s.exec(text) ?? [];
   let table = document;
-  for (const key of keyPath.slice(0, -1)) table = (table[key] ??= {}) as JsonObject;
+  for (const key of keyPath.slice(0, -1)) {
+    table[key] ??= {};
+    table = table[key] as JsonObject;
+  }
   const key = keyPath.at(-1) as string;
   if (value === undefined) delete table[key];
   else table[key] = value;

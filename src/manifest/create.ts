@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import schema from "../../schemas/manifest.schema.json";
 import { WopalError } from "../common/errors.js";
 import { blockText, literalText, memberText } from "../common/splice.js";
-import type { Config } from "../generated/manifest.js";
+import type { Config, TargetName } from "../generated/manifest.js";
 import { exists, readText, writeNewFile } from "../host/files.js";
 import { fileLabel, packagePath } from "../host/paths.js";
 import type { ManifestFlags } from "./flags.js";
@@ -98,12 +98,17 @@ export interface InitOptions {
   path: string;
 }
 
-/** The checked content of a first manifest: one ontology and the space `work`. An error names the flag that caused it. */
-export async function initialConfig(manifestPath: string, flags: InitOptions & ManifestFlags): Promise<Config> {
+/** The checked content of a first manifest: one ontology, these targets and the space `work`. An error names the flag that caused it. */
+export async function initialConfig(
+  manifestPath: string,
+  flags: InitOptions & ManifestFlags,
+  targets: TargetName[],
+): Promise<Config> {
   const folder = dirname(manifestPath);
   const ontology = typedOntology(flags.source, folder, "--source", "USAGE");
   const config: Config = {
     ontologies: { [defaultOntologyName(isPathSource(flags.source) ? flags.source : ontology.source)]: ontology },
+    ...(targets.length > 0 && { targets }),
     spaces: { work: { path: typedPath(flags.path, folder), type: COMMON_TYPE } },
   };
   try {

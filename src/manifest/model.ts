@@ -1,5 +1,8 @@
+import type { Server } from "../capabilities/server.js";
 import type { Source } from "../common/source.js";
+import type { TargetName } from "../generated/manifest.js";
 import { digestOf } from "../host/files.js";
+import type { JsonObject } from "../host/jsonc.js";
 import type { Location } from "./address.js";
 
 /** A manifest after validation: defaults are filled in, and every path is absolute with its links resolved. */
@@ -14,6 +17,8 @@ export interface Manifest {
   base?: { ontology: string; mode: "symlink" | "copy"; declared: boolean };
   spaces: Space[];
   drift?: Drift;
+  /** Every server that `mcp` declares, with its key path. */
+  servers: [keyPath: readonly string[], server: Server][];
   /** `wopal.config.yaml:14  spaces.work.type`, for a {@link Problem} found after validation. */
   placeOf(...keyPath: string[]): string;
 }
@@ -60,6 +65,10 @@ export interface Space extends Additions {
   type: string;
   include: string[];
   exclude: string[];
+  targets: TargetName[];
+  /** The manifest's, its types' and its own, of which the nearest has won. `false` removes one of the ontology's. */
+  mcp: Map<string, Server | false>;
+  settings: JsonObject;
   /** These paths start at the space's root, in the spelling `a/b`. */
   dirs: string[];
   repos: Repo[];
@@ -74,6 +83,8 @@ export interface Repo {
   source: Source;
   branch?: string;
   description?: string;
+  /** Whether the targets' files are written in it. */
+  hasTargets: boolean;
 }
 
 export type ManagedFile = { path: string; from: string } | { path: string; template: string };

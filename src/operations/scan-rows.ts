@@ -9,7 +9,7 @@ import { STRUCTURE_FILE } from "../home/layout.js";
 import { readBytes } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { spaceGroup } from "../planner/sections.js";
-import { spaceScope } from "../resources/space/subject.js";
+import { spaceScope } from "../resources/space/scope.js";
 import { addRows, listedPaths } from "../structure/edit.js";
 import { rowsOf, type SpaceScan } from "../structure/scan.js";
 

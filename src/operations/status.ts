@@ -31,7 +31,7 @@ export function spaceStatuses({ spaces }: Manifest, { sections }: Planned): Spac
   const byId = new Map(sections.map((section) => [section.group.id, section]));
   return spaces.map(({ name, path, ontology, type, skipped }): SpaceStatus => {
     const section = byId.get(groupIds.space(name));
-    const actions = draftsIn(section?.items ?? []).map(({ action }) => action);
+    const actions = draftsIn(section?.items ?? []).flatMap(({ action, refresh }) => (refresh ? [] : action));
     const layer = section?.space?.layer;
     const due = section?.space?.isNew ? "missing" : "drift";
     const state = actions.includes("blocked") ? "blocked" : actions.length > 0 ? due : "in-sync";

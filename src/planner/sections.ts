@@ -23,8 +23,9 @@ import type { ManifestSubject } from "../resources/manifest/files.js";
 import { unusableClone } from "../resources/ontology/layers.js";
 import { pinDispute } from "../resources/ontology/shared-pins.js";
 import { locateSpace, type SpaceIndex } from "../resources/space/location.js";
+import { ROOT } from "../resources/space/scope.js";
 import { formerRepos } from "../resources/space/structure.js";
-import { planSpace, ROOT, type SpaceSubject } from "../resources/space/subject.js";
+import { planSpace, type SpaceSubject } from "../resources/space/subject.js";
 
 /** One group of a plan, with what was worked out on the way to it. */
 export interface Section extends GroupDraft {

@@ -1,23 +1,25 @@
 import type { Resource } from "../core/resource.js";
 import { homeBase } from "./home/base.js";
-import { type ManifestSubject, manifestFile, overlayFiles } from "./manifest/files.js";
+import { type ManifestSubject, manifestFile, overlayFiles, serverWarnings } from "./manifest/files.js";
 import { lockFile } from "./manifest/lock.js";
 import { type OntologySubject, ontologyLayers } from "./ontology/layers.js";
 import { finishedResolutions } from "./ontology/resolutions.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceSkills, typeSkills } from "./skills.js";
 import { declaredFiles, seededFiles, spaceFolders } from "./space/files.js";
+import { localSettings } from "./space/local-settings.js";
 import { spaceMemory } from "./space/memory.js";
+import { spaceMeta } from "./space/meta.js";
 import { spaceRepos } from "./space/repos.js";
 import { spaceRoot } from "./space/root.js";
-import { pluginEntries, spaceMeta } from "./space/selection.js";
 import { spaceStructure } from "./space/structure.js";
 import type { SpaceSubject } from "./space/subject.js";
+import { spaceTargets } from "./space/targets.js";
 import { spaceWorktree } from "./space/worktree.js";
 
 // Each list is in the order in which its resources run, and in which a plan shows their changes.
 
-export const manifestResources: Resource<ManifestSubject>[] = [overlayFiles, manifestFile, lockFile];
+export const manifestResources: Resource<ManifestSubject>[] = [overlayFiles, manifestFile, lockFile, serverWarnings];
 
 export const ontologyResources: Resource<OntologySubject>[] = [
   ontologyLayers,
@@ -36,9 +38,10 @@ export const spaceResources: Resource<SpaceSubject>[] = [
   spaceFolders,
   seededFiles,
   spaceMeta,
-  pluginEntries,
+  localSettings,
   declaredFiles,
   spaceRepos,
   spaceStructure,
+  spaceTargets,
   spaceRegistration,
 ];

@@ -9,7 +9,8 @@ import { realPath } from "../host/paths.js";
 import type { PlanContext } from "./context.js";
 import { groupIds, layerChangeId } from "./ids.js";
 import { futureRemotes, type OntologySubject } from "./ontology/layers.js";
-import { ROOT, type SpaceSubject } from "./space/subject.js";
+import { ROOT } from "./space/scope.js";
+import type { SpaceSubject } from "./space/subject.js";
 
 const TARGET = "registry";
 

@@ -19,6 +19,9 @@ export const TARGETS: Record<TargetName, Target> = {
   gemini,
 };
 
+/** In the order in which their files are written. */
+export const TARGET_NAMES = Object.keys(TARGETS) as TargetName[];
+
 export interface Unreadable {
   /** From the ontology's root. */
   file: string;

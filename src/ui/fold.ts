@@ -1,4 +1,4 @@
-import { plural } from "../common/text.js";
+import { groupBy, plural } from "../common/text.js";
 import type { Group } from "../generated/plan.js";
 import type { Row } from "./rows.js";
 
@@ -11,18 +11,6 @@ export interface Section {
 }
 
 const FEWEST_FOLDED_SPACES = 3;
-
-/** The items that share a key, in the order in which each key first appears. */
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
-  const found = new Map<unknown, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const others = found.get(key);
-    if (others) others.push(item);
-    else found.set(key, [item]);
-  }
-  return [...found.values()];
-}
 
 function isNeverFolded({ mark }: Row): boolean {
   return mark === "blocked" || mark === "remove";

@@ -1,8 +1,7 @@
-import { listed, plural } from "../common/text.js";
+import { groupBy, listed, plural } from "../common/text.js";
 import type { ChangeOutcome, RunOutcome } from "../core/execute.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import { groupBy } from "./fold.js";
 import { advice, changeLabels, hangingIndent, paragraphs, safeLine, screenWidth } from "./layout.js";
 import { type Row, rowLayout, rowLines } from "./rows.js";
 import { paint, paintAs } from "./style.js";

@@ -1,8 +1,8 @@
-import { listed, plural } from "../common/text.js";
+import { groupBy, listed, plural } from "../common/text.js";
 import type { RunOutcome } from "../core/execute.js";
 import type { Change, Group, Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import { foldRows, foldSpaces, groupBy, type Section, withoutName } from "./fold.js";
+import { foldRows, foldSpaces, type Section, withoutName } from "./fold.js";
 import { hangingIndent, paragraphs, safeLine, screenWidth, widthOf } from "./layout.js";
 import { type Row, rowLayout, rowLines } from "./rows.js";
 import { paint, paintAs } from "./style.js";

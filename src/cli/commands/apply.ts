@@ -3,8 +3,10 @@ import { asWopalError, hasCode, WopalError } from "../../common/errors.js";
 import { printable, shellWord } from "../../common/text.js";
 import { engineAdvice } from "../../engine/find.js";
 import type { Plan, PlanScope } from "../../generated/plan.js";
+import { findProgram } from "../../host/programs.js";
 import { loadManifest, requireManifest } from "../../manifest/load.js";
 import { makePlan } from "../../planner/plan.js";
+import { targetOf } from "../../resources/space/target-files.js";
 import { planData, planText } from "../../ui/plan.js";
 import type { Report } from "../../ui/report.js";
 import { whileWorking } from "../../ui/terminal.js";
@@ -21,7 +23,7 @@ interface ScopeFlags {
 function withScopeFlags(subject: Command): Command {
   return subject
     .option("--space <name>", "only this space and what it stands on (may be repeated)", repeated)
-    .option("--prune", "also remove spaces and ontologies that are no longer declared")
+    .option("--prune", "also remove the spaces, ontologies, files and targets that are no longer declared")
     .option("--frozen", "refuse any change to wopal.lock");
 }
 
@@ -77,6 +79,12 @@ export function startAdvice({ groups, changes, home }: Plan): string | undefined
   const changed = new Set(changes.filter(({ action }) => action !== "remove").map(({ group }) => group));
   const space = groups.find(({ kind, id }) => kind === "space" && changed.has(id));
   if (!space) return "wopal status";
+  const written = changes.filter(({ group, action }) => group === space.id && action !== "remove");
+  const targets = written.flatMap(({ id }) => targetOf(id.slice(space.id.length + 1)) ?? []);
+  const agent = targets.find((name) => findProgram(name)) ?? targets[0];
+  // A quoted `~` is not expanded.
+  if (agent)
+    return `cd ${space.detail.replace(/^(~\/)?(.*)$/s, (_, tilde = "", rest) => tilde + shellWord(rest))} && ${agent}`;
   return [engineAdvice(home), `wopal start ${shellWord(space.name)}`].filter(Boolean).join(" && ");
 }
 

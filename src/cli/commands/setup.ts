@@ -2,15 +2,18 @@ import { Option } from "commander";
 import { listed, plural, printable, shellWord } from "../../common/text.js";
 import type { Config } from "../../generated/manifest.js";
 import { fileLabel, realPath } from "../../host/paths.js";
+import { findProgram } from "../../host/programs.js";
 import type { InitOptions } from "../../manifest/create.js";
 import { findManifest } from "../../manifest/find.js";
 import { givenManifest, presumedHome } from "../../manifest/flags.js";
 import { checkLocalFiles, loadManifest } from "../../manifest/load.js";
 import { declaredSkills } from "../../manifest/model.js";
 import type { Format } from "../../manifest/read/index.js";
+import { literalTokens } from "../../manifest/resolve/servers.js";
 import { STARTER } from "../../manifest/source.js";
 import type { ImportNotice } from "../../operations/import/ontologies.js";
 import { checkAccepted } from "../../skills/scan/scan.js";
+import { TARGET_NAMES } from "../../targets/index.js";
 import { list } from "../../ui/report.js";
 import { paint } from "../../ui/style.js";
 import { command, type GlobalFlags, reporting } from "../command.js";
@@ -54,7 +57,7 @@ async function writeManifest(path: string, config: Config, flags: GlobalFlags): 
 
 export const initCommand = command(
   "init",
-  "Write a first manifest in this folder.",
+  "Write a first manifest in this folder, with the agents on PATH as its targets.",
   "wopal init",
   "wopal init --format yaml --source acme/ontology",
 )
@@ -65,7 +68,15 @@ export const initCommand = command(
     reporting<InitOptions & FormatFlag>(async (flags) => {
       const { initialConfig } = await import("../../manifest/create.js");
       const path = newManifestPath(flags);
-      const { data, wrote, next } = await writeManifest(path, await initialConfig(path, flags), flags);
+      const { data, wrote, next } = await writeManifest(
+        path,
+        await initialConfig(
+          path,
+          flags,
+          TARGET_NAMES.filter((name) => findProgram(name)),
+        ),
+        flags,
+      );
       return { data, text: `${wrote}\n${next}` };
     }),
   );
@@ -115,12 +126,21 @@ export const validateCommand = command(
     checkLocalFiles(manifest);
     await checkAccepted(manifest, declaredSkills(manifest));
     const { path, home, profile, ontologies, spaces } = manifest;
+    const notices = literalTokens(manifest);
+    const warnings = notices.flatMap(({ summary, next }) => [`\n  · ${printable(summary)}`, `\n    → ${next}`]);
     const skipped = spaces.filter((space) => space.skipped).length;
     const counts = `${plural(ontologies.length, "ontology", "ontologies")}, ${plural(spaces.length, "space")}`;
     const brief = ({ name, skipped }: { name: string; skipped: boolean }): object => ({ name, skipped });
     return {
-      data: { manifest: path, home, profile, ontologies: list(ontologies.map(brief)), spaces: list(spaces.map(brief)) },
-      text: `${paint("green", "✓")} ${printable(fileLabel(path))} is valid: ${counts}${skipped > 0 ? ` (${skipped} skipped here)` : ""}.`,
+      data: {
+        manifest: path,
+        home,
+        profile,
+        ontologies: list(ontologies.map(brief)),
+        spaces: list(spaces.map(brief)),
+        notices,
+      },
+      text: `${paint("green", "✓")} ${printable(fileLabel(path))} is valid: ${counts}${skipped > 0 ? ` (${skipped} skipped here)` : ""}.${warnings.join("")}`,
     };
   }),
 );

@@ -6,12 +6,14 @@ import { loadManifest } from "../../manifest/load.js";
 import { chosenSpace } from "../../manifest/select.js";
 import type { SpaceChoices } from "../../operations/declare/space.js";
 import { ontologyStatuses } from "../../operations/status.js";
+import { targetStatus } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
 import { groupIds } from "../../resources/ids.js";
 import { ontologyStatusText } from "../../ui/ontology.js";
 import { list } from "../../ui/report.js";
 import { spaceScanText } from "../../ui/space-scan.js";
 import { table } from "../../ui/table.js";
+import { targetsText } from "../../ui/targets.js";
 import { whileWorking } from "../../ui/terminal.js";
 import { command, commandGroup, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
 import {
@@ -87,7 +89,7 @@ const spaceListCommand = command(
 const spaceStatusCommand = withSpaceFlag(
   command(
     "status",
-    "Draw the layers from the source to one space: pins, updates, own changes.",
+    "Draw the layers from the source to one space, and show what each of its targets gets.",
     "wopal space status --space work",
   ),
 )
@@ -101,7 +103,9 @@ const spaceStatusCommand = withSpaceFlag(
         "Asking the source",
         ontologyStatuses(planned, [ontology], { space: name, offline: flags.offline }),
       );
-      return { data: { name, path, type, ontology: statuses[0] }, text: statuses.map(ontologyStatusText).join("\n") };
+      const targets = await targetStatus(planned.sections.find((section) => section.space)?.space);
+      const text = [...statuses.map(ontologyStatusText), ...(targets.targets.length > 0 ? [targetsText(targets)] : [])];
+      return { data: { name, path, type, ontology: statuses[0], ...targets }, text: text.join("\n\n") };
     }),
   );
 

@@ -1,12 +1,15 @@
 import { InvalidArgumentError, Option } from "commander";
 import { WopalError } from "../../common/errors.js";
 import { printable, shellWord } from "../../common/text.js";
+import type { EngineName } from "../../engine/find.js";
+import { ENGINES } from "../../engine/find.js";
 import { findHome } from "../../manifest/find.js";
 import { paint } from "../../ui/style.js";
 import { confirm, isInteractive } from "../../ui/terminal.js";
 import { command, reporting } from "../command.js";
 
 interface StartFlags {
+  engine?: EngineName;
   tui?: boolean;
   port?: number;
 }
@@ -37,23 +40,25 @@ export const startCommand = command(
   "start [space] [args...]",
   "Run the engine in a space: its web interface, its terminal one, or the arguments after `--`.",
   "wopal start work",
-  "wopal start --tui",
+  "wopal start --engine claude",
   'wopal start work -- run "Sum up projects/api"',
 )
   .usage("[options] [space] [-- args...]")
+  .addOption(new Option("--engine <agent>", "the agent to run (default: ellamaka, else opencode)").choices(ENGINES))
   .option("--tui", "use the terminal interface")
   .addOption(new Option("--port <number>", "the port of the web interface").argParser(portNumber).conflicts("tui"))
   .action(
     reporting<StartFlags, [string | undefined, string[]]>(async (flags, first, rest) => {
       const { space: name, args } = splitOperands(first === undefined ? [] : [first, ...rest], flags);
-      const [{ prepareLaunch }, { startEngine }] = await Promise.all([
-        import("../../engine/launch.js"),
-        import("../../operations/start.js"),
-      ]);
-      const launch = await prepareLaunch(await findHome(flags), name, {
-        ask: isInteractive() && !flags.json ? confirm : undefined,
-        tell: (text) => process.stderr.write(`${printable(text)}\n`),
-      });
+      const { prepareStart, startEngine } = await import("../../operations/start.js");
+      const launch = await prepareStart(
+        await findHome(flags),
+        { space: name, engine: flags.engine },
+        {
+          ask: isInteractive() && !flags.json ? confirm : undefined,
+          tell: (text) => process.stderr.write(`${printable(text)}\n`),
+        },
+      );
       const result = await startEngine(launch, args, flags);
       const data = { space: launch.space, engine: launch.engine.name };
       if (typeof result === "number") return { data: { ...data, exitCode: result }, exitCode: result };

@@ -13,7 +13,7 @@ import { put, putFile } from "../steps/files.js";
 import type { BlockFile, DesiredFile, EditedFile, Folder, KeysFile, Link, WholeFile } from "./desired.js";
 import type { FileRecord, PathState } from "./inspect.js";
 import { blockedAt } from "./inspect.js";
-import { withBlock, withKeys } from "./shared.js";
+import { areKeysRecorded, uneditedPart, valueDigest, withBlock, withKeys } from "./shared.js";
 
 export interface FileEdit {
   action: "create" | "update" | "remove";
@@ -109,25 +109,32 @@ function diffLink({ link: target }: Link, actual: PathState, record: FileRecord)
   if (blocked) return { blocked };
   const action = actual.entry.kind === "absent" ? "create" : "update";
   const step = put(actual.path, actual.entry, entry);
-  return { edit: { action, reason: `link to ${displayPath(goal)}`, step }, claim: { entry, owned: {} } };
+  const overridesUser = action === "update" && record.ownership !== undefined && !sameEntry(actual.entry, record.entry);
+  return {
+    edit: { action, reason: `link${overridesUser ? "s again" : ""} to ${displayPath(goal)}`, step, overridesUser },
+    claim: { entry, owned: {} },
+  };
 }
 
 /** A shared file's text with wopal's part as desired, and which part that is. */
 function merged(
   file: KeysFile | BlockFile | EditedFile,
-  { path: place, content }: PathState,
-  { ownership }: FileRecord,
-): { text: string; owned?: Omit<Ownership, "set"> } {
+  { path: place, content, entry }: PathState,
+  { ownership, entry: written }: FileRecord,
+): { text: string; owned?: Omit<Ownership, "set">; overridesUser?: boolean } {
   if ("text" in file) return { text: file.text };
   const [bom, body] = splitBom(content?.toString() ?? "");
   if (file.policy === "keys") {
-    const { text, owned: keys } = withKeys(place, body, file, ownership?.keys);
-    return { text: bom + text, owned: keys.length > 0 ? { format: file.format, keys } : undefined };
+    // Most plans end here, and parse nothing.
+    if (sameEntry(entry, written) && areKeysRecorded(file.keys, ownership?.keys))
+      return { text: bom + body, owned: { format: file.format, keys: ownership?.keys } };
+    const { text, owned: keys, overridesUser } = withKeys(place, body, file, ownership?.keys);
+    return { text: bom + text, overridesUser, owned: keys.length > 0 ? { format: file.format, keys } : undefined };
   }
   const { marker, lines } = file;
   const former = ownership?.marker ?? marker;
   const text = withBlock(place, former === marker ? body : withBlock(place, body, former, []), marker, lines);
-  return { text: bom + text, owned: lines.length > 0 ? { marker } : undefined };
+  return { text: bom + text, owned: lines.length > 0 ? { marker, lines: valueDigest(lines) } : undefined };
 }
 
 function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, record: FileRecord): FileDecision {
@@ -140,14 +147,15 @@ function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, 
     if (!(error instanceof WopalError)) throw error;
     return { blocked: { summary: error.message, next: error.suggestion } };
   }
-  const { text, owned } = result;
+  const { text, owned, overridesUser } = result;
   // A file that wopal made is wholly its own until someone else edits it, and from then on shared for good.
   const shared = content !== undefined && !sameEntry(actual.entry, record.entry);
   const claim = { entry: fileEntry(text), shared, owned };
   if (text === (content?.toString() ?? "")) return content ? { claim } : {};
   const blocked = blockedAt(actual, "file");
-  const reason = `${content ? "updates" : "holds"} wopal's ${file.policy === "keys" ? "keys" : "lines"}`;
-  return blocked ? { blocked } : { edit: write(actual, text, file.mode, reason), claim };
+  const part = `wopal's ${file.policy === "keys" ? "keys" : "lines"}`;
+  const reason = overridesUser ? `has an edit to ${part}: backed up, then set again` : `gets ${part}`;
+  return blocked ? { blocked } : { edit: { ...write(actual, text, file.mode, reason), overridesUser }, claim };
 }
 
 export function diffFile(file: DesiredFile, actual: PathState, record: FileRecord = {}): FileDecision {
@@ -157,27 +165,33 @@ export function diffFile(file: DesiredFile, actual: PathState, record: FileRecor
   return file.policy === "seed" ? diffSeed(file, actual, record) : diffManaged(file, actual, record);
 }
 
+/** wopal forgets the path, and what is there is the user's. */
+export function released({ entry }: PathState): FileDecision {
+  return { claim: { entry, shared: true } };
+}
+
 /**
  * Takes away what wopal wrote at a path that is no longer desired. What the user has edited stays and becomes theirs,
  * unless `evenIfEdited`. A folder stays on record until it is empty.
  */
 export function diffUndesired(actual: PathState, record: FileRecord, evenIfEdited = false): FileDecision {
   const { entry, path, content } = actual;
-  const released = { claim: { entry, shared: true } };
-  if (entry.kind === "absent" || actual.blocked) return released;
+  if (entry.kind === "absent" || actual.blocked) return released(actual);
   if (entry.kind === "folder" && record.entry?.kind === "folder" && !actual.vacant) return {};
 
-  const { format, keys, marker } = record.ownership ?? {};
+  const { ownership } = record;
   const isUnedited = sameEntry(entry, record.entry);
-  if (!isUnedited && content && (keys || marker)) {
+  if (!isUnedited && content && ownership && (ownership.format || ownership.marker)) {
+    const { format, marker = "" } = ownership;
     const none: KeysFile | BlockFile = format
       ? { path, policy: "keys", format, keys: [] }
-      : { path, policy: "block", marker: marker as string, lines: [] };
-    const decision = diffShared(none, actual, record);
+      : { path, policy: "block", marker, lines: [] };
+    const removable = evenIfEdited ? ownership : uneditedPart(new TextDecoder().decode(content), ownership);
+    const decision = removable ? diffShared(none, actual, { ownership: removable }) : released(actual);
     const reason = `loses wopal's ${format ? "keys" : "lines"}`;
     return decision.edit ? { ...decision, edit: { ...decision.edit, reason } } : decision;
   }
-  if (!isUnedited && !(evenIfEdited && content && record.entry?.kind === "file")) return released;
+  if (!isUnedited && !(evenIfEdited && content && record.entry?.kind === "file")) return released(actual);
   const unedited = entry.kind === "link" ? "only the link; what it leads to stays" : "unchanged since wopal wrote it";
   const reason = isUnedited ? unedited : "backed up, then removed";
   return {

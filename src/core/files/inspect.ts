@@ -28,6 +28,8 @@ export interface FileScope {
   linkAdvice?(path: string): string | undefined;
   /** The keys of changes that every change to a path waits for. */
   prerequisites?: string[];
+  /** Those of these paths that the user has added to git. They are never removed. */
+  tracked?(scope: FileScope, names: string[]): Promise<string[]>;
 }
 
 /** One path, as the earlier changes of a plan leave it. */

@@ -1,15 +1,18 @@
-import { basename, isAbsolute, join } from "node:path";
+import { basename, isAbsolute, resolve } from "node:path";
 import { ancestorsOf } from "../../common/paths.js";
 import { compareText, plural } from "../../common/text.js";
 import { FOLDER } from "../../host/files.js";
 import { fileDiff } from "../diff.js";
 import { type ChangeDraft, change, changeId, type FileSet, notice, type PlanItem } from "../plan.js";
 import { simulate } from "../steps/index.js";
-import { diffFile, diffUndesired, type FileDecision, type FileEdit } from "./diff.js";
+import type { DesiredFile } from "./desired.js";
+import { diffFile, diffUndesired, type FileDecision, type FileEdit, released } from "./diff.js";
+import type { PathState } from "./inspect.js";
 import { type FileScope, inspectPath } from "./inspect.js";
 
 /** The decision about one path of a set. */
 type Decided = FileDecision & { name: string };
+type NamedEdit = FileEdit & { name: string };
 
 /** A change to a path. It waits for the group's prerequisites and for the changes to the folders above it. */
 export function changeAt(
@@ -22,7 +25,7 @@ export function changeAt(
   return change({ ...draft, target: draft.target ?? name, key: name, isPath: true, dependsOn });
 }
 
-function summaryOf(edits: (FileEdit & { name: string })[]): string {
+function summaryOf(edits: NamedEdit[]): string {
   const isFolder = ({ step }: FileEdit): boolean =>
     (step.after.kind === "absent" ? step.before : step.after).kind === "folder";
   const files = edits.filter((edit) => !isFolder(edit));
@@ -49,6 +52,8 @@ export class FileReconciler {
   private readonly folders = new Set<string>();
   /** By path, the keys of the changes that remove something at or below it. */
   private readonly removals = new Map<string, Set<string>>();
+  /** By real path, the managed file that is there. */
+  private readonly managed = new Map<string, string>();
   private readonly recorded = new Map<string, string[]>();
 
   constructor(private readonly scope: FileScope) {
@@ -76,7 +81,10 @@ export class FileReconciler {
     const decisions = await this.remove(this.recorded.get(key) ?? [], true);
     for (const file of files) {
       const actual = await inspectPath(this.scope, file.path, !file.noFollow && !("link" in file));
-      const decision = this.decided(file.path, diffFile(file, actual, records.get(file.path)));
+      const decision = this.decided(
+        file.path,
+        this.unlessManagedElsewhere(file, actual, diffFile(file, actual, records.get(file.path))),
+      );
       if (decision.blocked && file.optional) continue;
       // The folders that are made for a file go with it again.
       const folders = decision.edit && decision.claim?.owned ? actual.newFolders : [];
@@ -109,11 +117,24 @@ export class FileReconciler {
   private undesiredNotice(key: string, names: string[]): PlanItem[] {
     const { records, fs, root } = this.scope;
     const isLeft = (name: string): boolean =>
-      !this.isDesired(name) && records.get(name)?.entry?.kind !== "folder" && fs.has(join(root, name));
+      !this.isDesired(name) && records.get(name)?.entry?.kind !== "folder" && fs.has(resolve(root, name));
     if (!names.some(isLeft)) return [];
     return [
       notice(key, `${key} is no longer declared; a prune removes what you have not edited`, "wopal apply --prune"),
     ];
+  }
+
+  /** Through a link, two desired paths can be one file. They would overwrite each other on every apply. */
+  private unlessManagedElsewhere(file: DesiredFile, { path }: PathState, decision: FileDecision): FileDecision {
+    const other = this.managed.get(path) ?? file.path;
+    if (file.policy === "managed" && "content" in file) this.managed.set(path, other);
+    if (other === file.path || !decision.edit) return decision;
+    return {
+      blocked: {
+        summary: `a link makes it the same file as ${other}`,
+        next: "Remove the link, or declare only one of the two.",
+      },
+    };
   }
 
   private decided(name: string, decision: FileDecision): Decided {
@@ -129,17 +150,21 @@ export class FileReconciler {
     const stale = names.filter((name) => !this.isDesired(name));
     const folders = stale.flatMap(ancestorsOf).filter((name) => isMadeFolder(name) && !this.isDesired(name));
     const decisions: Decided[] = [];
+    const files = stale.filter((name) => !isMadeFolder(name));
+    const tracked = new Set(files.length > 0 ? await this.scope.tracked?.(this.scope, files) : []);
     for (const name of [...new Set([...stale, ...folders])].sort(compareText).reverse()) {
       const record = records.get(name) ?? {};
       const isShared = record.ownership?.keys !== undefined || record.ownership?.marker !== undefined;
       const actual = await inspectPath(this.scope, name, isShared && !record.entry);
-      decisions.push(this.decided(name, diffUndesired(actual, record, evenIfEdited)));
+      decisions.push(
+        this.decided(name, tracked.has(name) ? released(actual) : diffUndesired(actual, record, evenIfEdited)),
+      );
     }
     return decisions;
   }
 
   /** A change waits for the earlier ones that remove something at, above or below its paths. */
-  private awaitedRemovals(key: string, edits: (FileEdit & { name: string })[]): string[] {
+  private awaitedRemovals(key: string, edits: NamedEdit[]): string[] {
     const near = edits.flatMap(({ name }) => [name, ...ancestorsOf(name).map((folder) => `${folder}/`)]);
     const keys = new Set(this.removals.size > 0 ? near.flatMap((name) => [...(this.removals.get(name) ?? [])]) : []);
     for (const { name } of edits.filter(({ action }) => action === "remove")) {
@@ -149,8 +174,17 @@ export class FileReconciler {
     return [...keys].map((earlier) => changeId(this.scope.group, earlier));
   }
 
+  private isRefresh({ key, inputs }: FileSet, edits: NamedEdit[]): boolean {
+    const { records } = this.scope;
+    const files = (this.recorded.get(key) ?? []).filter((name) => records.get(name)?.entry?.kind !== "folder");
+    if (inputs === undefined || files.length === 0) return false;
+    const isTouched = ({ name, step, overridesUser }: NamedEdit): boolean =>
+      overridesUser === true || (step.before.kind === "absent" && records.get(name)?.ownership !== undefined);
+    return files.every((name) => records.get(name)?.ownership?.inputs === inputs) && !edits.some(isTouched);
+  }
+
   private itemsOf(set: FileSet, decisions: Decided[]): PlanItem[] {
-    const { key, target = key, prepare = [], details, order } = set;
+    const { key, target = key, prepare = [], inputs, order } = set;
     const notices = decisions.flatMap(({ name, notice: found }) => (found ? { notice: { key: name, ...found } } : []));
     const stopped = decisions.find(({ blocked }) => blocked);
     if (stopped?.blocked) {
@@ -163,7 +197,14 @@ export class FileReconciler {
       if (!found) return [];
       const { owned, shared, ...rest } = found;
       return [
-        { claim: { path: name, ...rest, ...(shared && { shared }), ownership: owned && { set: key, ...owned } } },
+        {
+          claim: {
+            path: name,
+            ...rest,
+            ...(shared && { shared }),
+            ownership: owned && { set: key, ...owned, ...(inputs && rest.entry.kind !== "folder" && { inputs }) },
+          },
+        },
       ];
     });
     const edits = decisions.flatMap(({ name, edit }) => (edit ? { name, ...edit } : []));
@@ -174,8 +215,16 @@ export class FileReconciler {
       shown ? fileDiff(label(name), shown.before, shown.after, shown.secret) : [],
     );
     const actions = new Set(edits.map(({ action }) => action));
+    // The set's own summary does not say which of its files lose an edit.
+    const overridden =
+      set.summary === undefined
+        ? []
+        : edits.filter(({ name, overridesUser }) => overridesUser && name !== key && !isAbsolute(name));
+    const details = [...overridden.map(({ name, reason }) => `${name} ${reason}`), ...(set.details ?? [])];
     const made = changeAt(this.scope, key, {
-      ...{ target, details, order },
+      ...{ target, order },
+      details: details.length > 0 ? details : undefined,
+      refresh: this.isRefresh(set, edits) || undefined,
       action: set.action ?? (actions.size === 1 ? ([...actions][0] as FileEdit["action"]) : "update"),
       summary: set.summary ?? summaryOf(edits),
       diffs: diffs.length > 0 ? diffs : undefined,

@@ -2,14 +2,16 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { parseDocument } from "yaml";
-import { WopalError } from "../../common/errors.js";
+import { hasCode, WopalError } from "../../common/errors.js";
 import { lineBreakOf } from "../../common/text.js";
 import { setYaml } from "../../common/yaml.js";
-import type { OwnedKey } from "../../generated/state.js";
-import { digestOf } from "../../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import type { OwnedKey, Ownership } from "../../generated/state.js";
+import { digestOf, sameEntry } from "../../host/files.js";
+import { isJsonObject, type JsonObject, parseSettings, valueAt, withSetting } from "../../host/jsonc.js";
 import { parseToml, setToml } from "../../host/toml.js";
+import type { FileState } from "../simulated-fs.js";
 import type { DesiredKey, KeysFile } from "./desired.js";
+import type { FileRecord } from "./inspect.js";
 
 interface KeyFormat {
   /** The text of a file without keys. */
@@ -24,13 +26,6 @@ interface KeyFormat {
 
 function invalid(place: string, cause: string): WopalError {
   return new WopalError("SETTINGS_INVALID", { place, cause, next: "Mend the file by hand." });
-}
-
-function valueAt(document: unknown, path: string[]): unknown {
-  return path.reduce(
-    (value, key) => (isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
-    document,
-  );
 }
 
 function parseYaml(place: string, text: string): JsonObject {
@@ -64,16 +59,23 @@ const FORMATS: Record<KeysFile["format"], KeyFormat> = {
   yaml: withWholeLists(parseYaml, (text, path, value) => setYaml(text, path, value)),
 };
 
-function itemDigest(item: unknown): string {
-  return digestOf(JSON.stringify(item)).slice(0, 16);
+export function valueDigest(value: unknown): string {
+  return digestOf(JSON.stringify(value) ?? "").slice(0, 16);
 }
 
-function identify(key: DesiredKey): Pick<OwnedKey, "path" | "item"> {
-  return "item" in key ? { path: key.path, item: itemDigest(key.item) } : { path: key.path };
+function identify(key: DesiredKey): Omit<OwnedKey, "kept"> {
+  return { path: key.path, ...("item" in key ? { item: valueDigest(key.item) } : { value: valueDigest(key.value) }) };
 }
 
 function isSameKey(a: Pick<OwnedKey, "path" | "item">, b: Pick<OwnedKey, "path" | "item">): boolean {
   return a.item === b.item && isDeepStrictEqual(a.path, b.path);
+}
+
+/** Whether exactly these keys, with these values, are the ones that wopal last wrote. */
+export function areKeysRecorded(keys: DesiredKey[], owned: OwnedKey[] = []): boolean {
+  const isRecorded = (key: DesiredKey, at: number): boolean =>
+    !("absent" in key) && isDeepStrictEqual({ ...identify(key), kept: owned[at]?.kept }, owned[at]);
+  return keys.length > 0 && keys.length === owned.length && keys.every(isRecorded);
 }
 
 /** A file of keys while it is edited. */
@@ -94,6 +96,21 @@ class KeyEditor {
     return Array.isArray(present) && present.some((item) => isDeepStrictEqual(item, key.item));
   }
 
+  /** Whether a key or an item is still as wopal wrote it. */
+  isUnedited({ path, item, value }: OwnedKey): boolean {
+    const present = valueAt(this.document, path);
+    if (item === undefined) return valueDigest(present) === value;
+    return Array.isArray(present) && present.some((candidate) => valueDigest(candidate) === item);
+  }
+
+  /** Whether setting a key would replace something: another value, or another kind of thing on the way to it. */
+  displaces(key: DesiredKey): boolean {
+    const depth = this.depthOf(key.path);
+    const present = valueAt(this.document, key.path.slice(0, depth));
+    if (depth < key.path.length) return !isJsonObject(present);
+    return "value" in key ? !this.holds(key) : !Array.isArray(present);
+  }
+
   /** How many keys of a path are there. */
   depthOf(path: string[]): number {
     const missing = path.findIndex((_, index) => valueAt(this.document, path.slice(0, index + 1)) === undefined);
@@ -110,12 +127,14 @@ class KeyEditor {
     else if (depth < path.length) this.update(this.format.set(this.text, path, [key.item]));
     else if (Array.isArray(present)) this.update(this.format.append(this.text, path, key.item));
     else throw invalid(this.place, `${name} is not a list`);
+    // A parser reads the last of two keys with one name, and an edit finds the first.
+    if (!this.holds(key)) throw invalid(this.place, `${path.join(".")}, or a key above it, is there twice`);
   }
 
   /** Takes a key or an item out, and then the lists and maps that were made for it and are now empty. */
   remove({ path, item, kept }: OwnedKey): void {
     const present = valueAt(this.document, path);
-    const index = Array.isArray(present) ? present.findIndex((candidate) => itemDigest(candidate) === item) : -1;
+    const index = Array.isArray(present) ? present.findIndex((candidate) => valueDigest(candidate) === item) : -1;
     if (item === undefined && present !== undefined) this.update(this.format.set(this.text, path, undefined));
     else if (index >= 0) this.update(this.format.removeItem(this.text, path, index));
     for (let length = path.length; length > kept; length--) {
@@ -132,21 +151,52 @@ class KeyEditor {
   }
 }
 
+/** The desired keys in whose place the user has something of their own. None in a file that does not parse. */
+export function contestedKeys<Key extends DesiredKey>(
+  { content, entry }: FileState,
+  { format, keys }: { format: KeysFile["format"]; keys: Key[] },
+  record: FileRecord = {},
+): Key[] {
+  if (!content || sameEntry(entry, record.entry)) return [];
+  const isOwned = (key: Key): boolean =>
+    record.ownership?.keys?.some((owned) => isSameKey(owned, identify(key))) ?? false;
+  const editor = editorUnlessBroken(format, new TextDecoder().decode(content));
+  return keys.filter((key) => !isOwned(key) && editor?.displaces(key));
+}
+
+function editorUnlessBroken(format: KeysFile["format"], text: string): KeyEditor | undefined {
+  try {
+    return new KeyEditor(FORMATS[format], "", text);
+  } catch (error) {
+    if (hasCode(error, "SETTINGS_INVALID")) return undefined;
+    throw error;
+  }
+}
+
+/** The keys that are still as wopal wrote them, or the block if it is. */
+export function uneditedPart(text: string, ownership: Ownership): Ownership | undefined {
+  const { format, keys = [], marker = "", lines } = ownership;
+  if (!format) return valueDigest(blocksIn(text).get(marker)) === lines ? ownership : undefined;
+  const editor = editorUnlessBroken(format, text);
+  return { ...ownership, keys: keys.filter((key) => editor?.isUnedited(key) ?? true) };
+}
+
 /** Sets the desired keys and removes the other owned ones. A key that was as desired already does not become wopal's. */
 export function withKeys(
   place: string,
   text: string,
   { format, keys }: Pick<KeysFile, "format" | "keys">,
   owned: OwnedKey[] = [],
-): { text: string; owned: OwnedKey[] } {
+): { text: string; owned: OwnedKey[]; overridesUser: boolean } {
   const start = text.trim() === "" ? FORMATS[format].empty : text;
   const editor = new KeyEditor(FORMATS[format], place, start);
+  const overridesUser = text !== "" && !owned.every((key) => editor.isUnedited(key));
   const isAbsent = (key: DesiredKey): boolean => "item" in key && key.absent === true;
   const wanted = keys.filter((key) => !isAbsent(key));
   const written = wanted.flatMap((key): OwnedKey[] => {
     const id = identify(key);
     const earlier = owned.find((other) => isSameKey(other, id));
-    if (editor.holds(key)) return earlier ? [earlier] : [];
+    if (editor.holds(key)) return earlier ? [{ ...id, kept: earlier.kept }] : [];
     const kept = earlier?.kept ?? editor.depthOf(key.path);
     editor.add(key);
     return [{ ...id, kept }];
@@ -164,8 +214,15 @@ export function withKeys(
   for (const key of keys.filter(isAbsent)) editor.remove({ ...identify(key), kept: key.path.length });
   return {
     text: editor.text === start ? text : editor.text,
+    overridesUser,
     owned: written.map((key) => ({ ...key, kept: keptOf(key) })),
   };
+}
+
+/** The blocks of a text, by their markers. */
+export function blocksIn(text: string): Map<string, string[]> {
+  const blocks = [...text.matchAll(/^# BEGIN (.*?)\r?\n(.*?)^# END \1\r?$/gms)];
+  return new Map(blocks.map(([, marker = "", lines = ""]) => [marker, lines.split(/\r?\n/).slice(0, -1)]));
 }
 
 /** Puts these lines between the two marker lines, at the end of a file that has none. No lines remove the block. */

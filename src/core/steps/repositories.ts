@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
@@ -48,7 +48,7 @@ export async function planRetire(
   const newer = Object.keys(refs).filter((ref) => refs[ref] !== expected[ref]);
   if (newer.length > 0)
     return { refused: `it has newer commits on ${listed(newer.map((ref) => ref.replace(/^refs\/(heads\/)?/, "")))}` };
-  const uncommitted = repo === path ? await dirtyPaths(now) : [];
+  const uncommitted = repo === path ? (await dirtyPaths(now)).filter((name) => fs.has(resolve(repo, name))) : [];
   if (uncommitted.length > 0) return { refused: `it holds your ${listed(uncommitted)}` };
   fs.set(path, ABSENT);
   return { steps: [{ kind: "retire", path, refs }], summary: REMOVED };

@@ -10,6 +10,7 @@ import { Key, ProblemList } from "./key.js";
 import { resolveOntology } from "./ontology.js";
 import { checkPlacement } from "./placement.js";
 import { checkSchema } from "./schema.js";
+import { resolveServers } from "./servers.js";
 import { chooseOntology, isSkipped, resolveSpace } from "./space.js";
 
 const MAX_ENTRIES = 5000;
@@ -31,10 +32,14 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
   const profile = (flags.profile ?? (process.env.WOPAL_PROFILE || remembered())) || undefined;
 
   const names = new Set(Object.keys(config.ontologies ?? {}));
+  const { servers, serversOf } = resolveServers(config, root);
   const spaces = root
     .at("spaces")
     .named(config.spaces)
-    .map((entry) => resolveSpace(...entry, names, profile));
+    .map(([name, declared, key]): Space => {
+      const space = resolveSpace(name, declared, key, names, profile);
+      return { ...space, targets: [...new Set(declared.targets ?? config.targets)], mcp: serversOf(space) };
+    });
   const skipped = skippedOntologies(spaces);
   const base = resolveBase(config.base, root.at("base"), names, skipped);
   if (base) skipped.delete(base.ontology);
@@ -50,6 +55,7 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
       .map((entry) => resolveOntology(...entry, skipped.has(entry[0]))),
     base,
     spaces,
+    servers,
     drift: config.drift && resolveDrift(config.drift, root.at("drift"), profile),
     placeOf: (...keyPath) => problems.placeOf(keyPath),
   };

@@ -57,12 +57,20 @@ function toConfigValue(tree: Tree, reference: Schema, useBlanks: boolean): unkno
   return types.includes("string") ? "" : types.includes("array") ? [] : toConfigMap(new Map(), schema, true);
 }
 
+/** A value that the schema leaves open, such as a setting of the engine's. */
+function plainValue(tree: Tree): unknown {
+  if (tree.kind === "scalar") return tree.value;
+  if (tree.kind === "list") return tree.items.map(plainValue);
+  return Object.fromEntries([...tree.entries].map(([key, value]) => [key, plainValue(value)]));
+}
+
 function toConfigMap(entries: Map<string, Tree>, schema: Schema, useBlanks: boolean): object {
   const { properties = {}, additionalProperties: named, required = [] } = schema;
   const pairs: [string, unknown][] = useBlanks ? required.map((key) => [key, ""]) : [];
   for (const [key, tree] of entries) {
     const property = Object.hasOwn(properties, key) ? properties[key] : undefined;
     if (typeof named === "object") pairs.push([key, toConfigValue(tree, named, useBlanks)]);
+    else if (named === true) pairs.push([key, plainValue(tree)]);
     else if (!property) pairs.push([key, null]);
     else if (!isLeftEmpty(tree, property)) pairs.push([key, toConfigValue(tree, property, useBlanks)]);
   }

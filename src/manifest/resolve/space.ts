@@ -23,7 +23,7 @@ export function resolveSpace(
   key: Key,
   ontologies: Set<string>,
   profile: string | undefined,
-): Space {
+): Omit<Space, "targets" | "mcp"> {
   const skipped = isSkipped(config.when, profile);
   const include = resolveSelection(config.include, key.at("include"), new Set());
   return {
@@ -33,6 +33,7 @@ export function resolveSpace(
     type: key.at("type").name(config.type ?? COMMON_TYPE),
     include,
     exclude: resolveSelection(config.exclude, key.at("exclude"), new Set(include)),
+    settings: config.settings ?? {},
     ...resolveAdditions(config, key),
     ...resolveContents(config, key),
     memory: config.memory && key.at("memory").path(config.memory),
@@ -144,10 +145,10 @@ export function resolveContents(config: SpaceConfig, key: Key): Pick<Space, "dir
 }
 
 function resolveRepo(path: string, config: RepoConfig, key: Key): Repo {
-  const { url, branch, description } = typeof config === "string" ? { url: config } : config;
+  const { url, branch, description, targets } = typeof config === "string" ? { url: config } : config;
   const urlKey = typeof config === "string" ? key : key.at("url");
   const { repository, ref } = urlKey.address(url, key.at("branch"), branch);
-  return { path, source: urlKey.repository(repository), branch: ref, description };
+  return { path, source: urlKey.repository(repository), branch: ref, description, hasTargets: targets !== false };
 }
 
 function resolveFile(path: string, config: FileConfig, key: Key): ManagedFile {

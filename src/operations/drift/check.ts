@@ -50,7 +50,8 @@ function failed(error: WopalError, plan?: Plan): CheckResult {
 function resultOf({ plan, sections, error }: Planned, { strict }: CheckOptions): CheckResult {
   const failure = error ?? sections.find((section) => section.failure)?.failure;
   if (failure) return failed(failure, plan);
-  const { changes, notices } = plan;
+  const { notices } = plan;
+  const changes = plan.changes.filter(({ refresh }) => strict || !refresh);
   const unknown = changes.find(({ id }) => id === changeId(groupIds.drift, UNREADABLE_JOB));
   if (unknown) return failed(new WopalError("SCHEDULER_FAILED", { cause: unknown.summary, next: unknown.next }), plan);
   if (changes.length > 0) return { result: "drift", summary: `drift: ${plural(changes.length, "change")}`, plan };

@@ -5,7 +5,7 @@ import { WopalError } from "../../common/errors.js";
 import { liesIn } from "../../common/paths.js";
 import type { DesiredFile } from "../../core/files/desired.js";
 import type { FileScope } from "../../core/files/inspect.js";
-import { desire, fileSet, type PlanItem } from "../../core/plan.js";
+import { desire, fileSet, notice, type PlanItem } from "../../core/plan.js";
 import type { Resource } from "../../core/resource.js";
 import { put } from "../../core/steps/files.js";
 import type { Step } from "../../generated/plan.js";
@@ -14,6 +14,7 @@ import { fileMode, sameEntry } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import type { OverlayEdit, OverlayFile } from "../../layers/overlay.js";
+import { literalTokens } from "../../manifest/resolve/servers.js";
 import type { PlanContext } from "../context.js";
 import type { SpaceSubject } from "../space/subject.js";
 
@@ -84,3 +85,6 @@ export const manifestFile: Resource<ManifestSubject> = ({ context: { manifest, r
     ),
   ];
 };
+
+export const serverWarnings: Resource<ManifestSubject> = ({ context }) =>
+  literalTokens(context.manifest).map(({ id, summary, next }) => notice(id, summary, next));

@@ -10,7 +10,8 @@ import { displayPath, realPath } from "../../host/paths.js";
 import { wasMadeElsewhere } from "../../layers/baseline.js";
 import type { ManagedFile, Space } from "../../manifest/model.js";
 import { isInRepo } from "./repos.js";
-import { BOOTSTRAP, render, type SpaceSubject } from "./subject.js";
+import { BOOTSTRAP } from "./scope.js";
+import { render, type SpaceSubject } from "./subject.js";
 
 const ENV_FILE = `${WORKTREE}/.env`;
 const ENV_TEMPLATE = ".env.example";

@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import { listed, shellWord } from "../../common/text.js";
 import type { FileScope } from "../../core/files/inspect.js";
@@ -18,7 +18,7 @@ import { ABSENT, exists, FOLDER, readEntry, sameEntry } from "../../host/files.j
 import { displayPath, isWithin, realPath } from "../../host/paths.js";
 import { walk } from "../../host/walk.js";
 import type { PlanContext } from "../context.js";
-import { ROOT, spaceScope } from "./subject.js";
+import { ROOT, spaceScope } from "./scope.js";
 
 /** Git names its record after the folder that a worktree was made in, which for wopal is a step's scratch name. */
 const MADE_BY_WOPAL = /^wopal-[0-9a-f]+-\d+$/;
@@ -66,6 +66,8 @@ const REPOSITORY = ".git";
 
 /** Nothing is reached through a link. Of what lies in a repository, only what wopal owns there is taken out. */
 function isInReach({ root, records }: FileScope, { repos = [] }: ResourceState, name: string): boolean {
+  // An info/exclude that linked worktrees share may lie anywhere.
+  if (isAbsolute(name)) return records.get(name)?.ownership?.marker !== undefined;
   const path = join(root, name);
   const closed = records.get(name)?.ownership ? [WORKTREE] : [WORKTREE, ...repos];
   if (closed.some((folder) => isAtOrBelow(folder, name)) || !isWithin(root, path)) return false;
@@ -93,8 +95,8 @@ async function removable(
   const { root, records } = scope;
   const [keepsMemory, tracked] = await Promise.all([holdsMemory(scope), trackedIn(root)]);
   const dropsRepository = records.has(ROOT) && tracked.length === 0 && (await isUnused(root));
-  // A repository that stays keeps what was added to it, and the file that hides secrets from it.
-  const adopted = new Set(!dropsRepository && exists(join(root, REPOSITORY)) ? [...tracked, ".gitignore"] : []);
+  // A repository that stays keeps the file that hides secrets from it.
+  const adopted = new Set(!dropsRepository && exists(join(root, REPOSITORY)) ? [".gitignore"] : []);
   const names = [...records.keys()].filter(
     (name) => isInReach(scope, state, name) && !adopted.has(name) && !(keepsMemory && isAtOrBelow(MEMORY_FOLDER, name)),
   );
@@ -120,9 +122,9 @@ async function fileRemovals(scope: FileScope, names: string[]): Promise<PlanItem
 /** Removes the folders that are left empty. None above or below one of the `declared` spaces goes. */
 function folderRemoval({ root, fs }: FileScope, names: string[], declared: string[]): PlanItem[] {
   const depth = (name: string): number => (name === ROOT ? 0 : name.split("/").length);
-  const candidates = [...new Set(names.flatMap((name) => [...ancestorsOf(name), name]))].sort(
-    (a, b) => depth(b) - depth(a),
-  );
+  const candidates = [
+    ...new Set(names.filter((name) => !isAbsolute(name)).flatMap((name) => [...ancestorsOf(name), name])),
+  ].sort((a, b) => depth(b) - depth(a));
   const folders: string[] = [];
   for (const name of candidates) {
     const path = join(root, name);
@@ -178,6 +180,7 @@ export async function pruneSpace(
   const retirement = changeAt(scope, REPOSITORY, {
     action: "remove",
     summary: "its git repository was never used",
+    order: "last",
     steps: [{ kind: "retire", path: join(root, REPOSITORY), refs: {} }],
   });
   const items = [

@@ -6,8 +6,8 @@ import type { Entry, Step } from "../../generated/plan.js";
 import { ABSENT, exists, FOLDER, readEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { layerChangeId } from "../ids.js";
+import { ROOT } from "./scope.js";
 import type { SpaceSubject } from "./subject.js";
-import { ROOT } from "./subject.js";
 
 interface Actual {
   declaredPath: Entry;

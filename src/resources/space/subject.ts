@@ -3,12 +3,9 @@ import { join } from "node:path";
 import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
 import { hostedRepository } from "../../common/source.js";
 import type { FileScope } from "../../core/files/inspect.js";
-import { recordsOf } from "../../core/files/inspect.js";
-import { SimulatedFs } from "../../core/simulated-fs.js";
-import type { ResourceState } from "../../generated/state.js";
 import { trackedBranches } from "../../git/clone.js";
 import { predictMerge } from "../../git/merge.js";
-import { MEMORY_FOLDER, RUNTIME } from "../../home/layout.js";
+import { RUNTIME } from "../../home/layout.js";
 import { exists } from "../../host/files.js";
 import { prepareAdditions } from "../../layers/additions.js";
 import { resolveArchetype } from "../../layers/archetypes.js";
@@ -21,8 +18,8 @@ import { loadSkeleton, type Skeleton } from "../../layers/skeleton.js";
 import type { Ontology, Space } from "../../manifest/model.js";
 import { renderTemplate, type TemplateValues } from "../../structure/template.js";
 import { type PlanContext, recordedSpace } from "../context.js";
-import { groupIds } from "../ids.js";
 import type { SpaceLocation, WorktreeState } from "./location.js";
+import { spaceScope } from "./scope.js";
 
 /** What the resources of one space share. */
 export interface SpaceSubject {
@@ -38,26 +35,6 @@ export interface SpaceSubject {
   files: FileScope;
   /** Nothing of the space is there yet. */
   isNew: boolean;
-}
-
-/** The key of the change to a space's own folder. */
-export const ROOT = ".";
-export const BOOTSTRAP = "BOOTSTRAP.md";
-
-export function spaceScope(
-  { name, path, memory }: Pick<Space, "name" | "path" | "memory">,
-  state?: ResourceState,
-): FileScope {
-  return {
-    group: groupIds.space(name),
-    root: path,
-    fs: new SimulatedFs(),
-    records: recordsOf(state),
-    linkedFolders: memory === undefined ? [] : [memory],
-    linkAdvice: (file) => (file.startsWith(MEMORY_FOLDER) ? "Declare that folder as the space's `memory`." : undefined),
-    // BOOTSTRAP.md is only seeded while the space is new, so an interrupted run must not get past it.
-    prerequisites: [ROOT, BOOTSTRAP],
-  };
 }
 
 /** The tip of a new space's branch on the fork, where another machine pushed it. */
@@ -89,7 +66,7 @@ async function planContents(
 
 /** What resources will look up. Asked for beside the skeleton, it needs no git process of its own. */
 function readAhead({ store, main }: PlannedOntology, layer: Layer): Promise<unknown> {
-  const paths = [...CAPABILITY_FOLDERS, ".env", ".env.example"];
+  const paths = [...CAPABILITY_FOLDERS, "mcp", ".env", ".env.example"];
   return Promise.all([main, layer].flatMap(({ tree }) => paths.map((path) => store.read(`${tree}:${path}`))));
 }
 

@@ -1,0 +1,62 @@
+import { isAbsolute, join } from "node:path";
+import { memoized } from "../../common/memo.js";
+import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
+import { groupBy } from "../../common/text.js";
+import type { FileScope } from "../../core/files/inspect.js";
+import { recordsOf } from "../../core/files/inspect.js";
+import { SimulatedFs } from "../../core/simulated-fs.js";
+import type { ResourceState } from "../../generated/state.js";
+import { gitLayout, trackedIn } from "../../git/repositories.js";
+import { MEMORY_FOLDER, WORKTREE } from "../../home/layout.js";
+import type { Space } from "../../manifest/model.js";
+import { folded } from "../../manifest/names.js";
+import { groupIds } from "../ids.js";
+
+/** Tells whether git tracks a path, or something above or below it. */
+export function trackedTest(files: string[]): (path: string) => boolean {
+  // Some file systems ignore case.
+  const below = memoized((top: string) => files.map(folded).filter((file) => isAtOrBelow(top, file)));
+  return (path) => {
+    const name = folded(path);
+    return below(name.replace(/\/.*/s, "")).some((file) => isAtOrBelow(file, name) || isAtOrBelow(name, file));
+  };
+}
+
+/** Gives a function that names the repository of the space that holds a path, or "" for the root. */
+export function checkoutFinder({ fs, root }: FileScope): (name: string) => string {
+  const isRepository = memoized((folder: string) => fs.has(gitLayout.folder(join(root, folder))));
+  return (name) => ancestorsOf(name).findLast((folder) => isRepository(folder)) ?? "";
+}
+
+async function trackedPaths(scope: FileScope, names: string[]): Promise<string[]> {
+  const inRoot = names.filter((name) => !isAbsolute(name) && !isAtOrBelow(WORKTREE, name));
+  const checkoutOf = checkoutFinder(scope);
+  const tracked = groupBy(inRoot, checkoutOf).map(async (inCheckout) => {
+    const folder = checkoutOf(inCheckout[0]);
+    const now = scope.fs.locate(join(scope.root, folder));
+    const isTracked = trackedTest(now === undefined ? [] : await trackedIn(now));
+    return inCheckout.filter((name) => isTracked(folder ? name.slice(folder.length + 1) : name));
+  });
+  return (await Promise.all(tracked)).flat();
+}
+
+/** The key of the change to a space's own folder. */
+export const ROOT = ".";
+export const BOOTSTRAP = "BOOTSTRAP.md";
+
+export function spaceScope(
+  { name, path, memory }: Pick<Space, "name" | "path" | "memory">,
+  state?: ResourceState,
+): FileScope {
+  return {
+    group: groupIds.space(name),
+    root: path,
+    fs: new SimulatedFs(),
+    records: recordsOf(state),
+    linkedFolders: memory === undefined ? [] : [memory],
+    linkAdvice: (file) => (file.startsWith(MEMORY_FOLDER) ? "Declare that folder as the space's `memory`." : undefined),
+    // BOOTSTRAP.md is only seeded while the space is new, so an interrupted run must not get past it.
+    prerequisites: [ROOT, BOOTSTRAP],
+    tracked: trackedPaths,
+  };
+}

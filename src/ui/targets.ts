@@ -1,0 +1,36 @@
+import { compareText, groupBy } from "../common/text.js";
+import type { TargetStatus, TargetsStatus } from "../operations/targets.js";
+import { hangingIndent, safeLine, screenWidth } from "./layout.js";
+import type { Cell } from "./table.js";
+import { table } from "./table.js";
+
+const KINDS = ["context", "rule", "skill", "agent", "command", "mcp", "permission", "plugin", "setting"];
+
+const CELLS: Record<TargetStatus["capabilities"][number]["state"], Cell> = {
+  arrives: { text: "yes", style: "green" },
+  partly: { text: "partly", style: "yellow" },
+  lost: { text: "no", style: "red" },
+};
+
+/** A table of capabilities by target, then each loss and each question that an agent will ask. */
+export function targetsText({ targets, unsetVariables }: TargetsStatus): string {
+  const all = targets.flatMap(({ name: target, capabilities }) => capabilities.map((item) => ({ ...item, target })));
+  const sorted = all.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareText(a.name, b.name));
+  const rows = groupBy(sorted, ({ kind, name }) => `${kind} ${name}`).map((alike): Cell[] => [
+    `${alike[0].kind} ${alike[0].name}`,
+    ...targets.map(({ name }) => {
+      const state = alike.find(({ target }) => target === name)?.state;
+      return state ? CELLS[state] : "";
+    }),
+  ]);
+  const notes = targets.flatMap(({ name, details, prompts }) => [
+    ...details.map((line) => `${name}: ${line}`),
+    ...(prompts.length > 0 ? [`${name} will ask ${prompts.join(", and ")}`] : []),
+  ]);
+  if (unsetVariables.length > 0)
+    notes.push(`Servers need variables that are not set here: ${unsetVariables.join(", ")}`);
+  const lines = notes.flatMap((note) => hangingIndent("· ", safeLine(note), screenWidth()));
+  return [table(rows, ["capability", ...targets.map(({ name }) => name)]), lines.join("\n")]
+    .filter(Boolean)
+    .join("\n\n");
+}
