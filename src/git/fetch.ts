@@ -117,11 +117,13 @@ export async function fetchInto(
   }
   const args = ["fetch", ...flags, "--", filter ? "wopal-source" : source.secretUrl];
   try {
-    await git(repo, args, { ...inBare(repo), remote: true, config, input: `${wanted.join("\n")}\n` });
+    // Over plain ("dumb") HTTP, git would start a further fetch for each object that it has yet to download.
+    const env = { ...inBare(repo).env, GIT_NO_LAZY_FETCH: "1" };
+    await git(repo, args, { env, remote: true, config, input: `${wanted.join("\n")}\n` });
     return true;
   } catch (error) {
     const message = gitMessage(error);
-    if (depth && /does not support shallow/.test(message)) return fetchInto(repo, source, place, wanted, { filter });
+    if (depth && /does not support shallow/.test(message)) return fetchInto(repo, source, place, wanted);
     if (NO_SUCH_OBJECT.test(message)) return false;
     throw unreachable(source, place, message);
   }

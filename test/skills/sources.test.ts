@@ -1,7 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
-import { appendFileSync, chmodSync, statSync } from "node:fs";
+import { once } from "node:events";
+import { appendFileSync, chmodSync, readFileSync, statSync } from "node:fs";
+import { createServer } from "node:http";
 import { delimiter } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { findInRepository } from "../../src/operations/skills/find.js";
 import { cacheStore, fetchSkill, repositorySource } from "../../src/operations/skills/reference.js";
@@ -152,4 +154,21 @@ test("a repository that is not there is told from a host that cannot be reached"
   appendFileSync(world.path(".gitconfig"), `[core]\nsshCommand = ${world.path("ssh")}\n`);
   world.env.GIT_ALLOW_PROTOCOL = "ssh";
   expect(await advice("git@example.invalid:o/r")).toContain("your network");
+});
+
+test("a server of plain files, which can leave nothing out, still serves a skill, and its token is not stored", async () => {
+  const { world, hub } = published(skills({ pdf: "" }));
+  hub.git("update-server-info");
+  const server = createServer(({ url }, response) => {
+    const path = url.slice(1).split("?")[0];
+    if (hub.exists(path)) response.end(readFileSync(hub.path(path)));
+    else response.writeHead(404).end();
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  world.env.GIT_ALLOW_PROTOCOL = "http";
+  const from = `http://ada:hunter2@127.0.0.1:${server.address().port}/.git`;
+  expect((await world.json(`skills find --from ${from}`)).data.items).toMatchObject([{ name: "pdf" }]);
+  const settings = Object.keys(world.home.snapshot()).filter((path) => path.endsWith("/config"));
+  expect(settings.map((path) => world.home.read(path).includes("hunter2"))).toEqual([false, false]);
 });
