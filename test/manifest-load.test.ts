@@ -62,7 +62,7 @@ test("fills in defaults and makes paths absolute", async () => {
       {
         path: root.path("my spaces/工作"),
         ontology: "team",
-        overlay: root.path("dotfiles/layers/work"),
+        overlays: [{ folder: root.path("dotfiles/layers/work") }],
         skills: [
           { name: "sheet", nameInSource: "xlsx", source: { lockName: "github.com/acme/skills" } },
           { name: "pdf", nameInSource: "pdf", path: "a/pdf", accept: [] },
@@ -239,7 +239,7 @@ test.each([
   [withTeam({ version: "latest" }), "not a range"],
   [withTeam({ source: "builtin:starter", ref: "main" }), "has no ref"],
   [withTeam({ source: "ext::sh -c id" }), "can run a program"],
-  [withTeam({ types: { common: {} } }), "the ontology's main"],
+  [withTeam({ types: { common: { extends: "coding" } } }), "the ontology's main"],
   [withTeam({ types: { c: { extends: "a" }, a: { extends: "b" }, b: { extends: "a" } } }), "in a loop with b"],
   ...["0m", "90", "1.5h", "99d"].map((every) => [{ drift: { every } }, "not a time"]),
   [{ drift: { heal: "no" } }, "true or false"],

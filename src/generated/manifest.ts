@@ -170,7 +170,7 @@ export interface OntologyConfig {
    */
   fork?: string;
   /**
-   * Types to add or to change, by name. A published type needs no entry.
+   * Types to add or to change, by name. A published type needs no entry. What `common` has goes to every space.
    */
   types?: {
     [k: string]: TypeConfig;
@@ -185,9 +185,9 @@ export interface TypeConfig {
    */
   extends?: string;
   /**
-   * A folder whose files are laid over the layer, after its skills.
+   * A folder whose files are laid over the layer, after its skills; or a list of them, in which a later one wins.
    */
-  overlay?: string;
+  overlay?: string | string[];
   /**
    * External skills to add, by the name of their folder under `skills/`.
    */
@@ -218,9 +218,9 @@ export interface SpaceConfig {
    */
   type?: string;
   /**
-   * A folder whose files are laid over the layer, after its skills.
+   * A folder whose files are laid over the layer, after its skills; or a list of them, in which a later one wins.
    */
-  overlay?: string;
+  overlay?: string | string[];
   /**
    * External skills to add, by the name of their folder under `skills/`.
    */

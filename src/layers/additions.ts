@@ -1,10 +1,11 @@
-import { type Additions, skillsOfLayer } from "../manifest/model.js";
+import { type Additions, type DeclaredOverlay, skillsOfLayer } from "../manifest/model.js";
+import { SHARED_SETTINGS } from "../resources/space/agent-setup.js";
 import type { OntologyContext } from "./context.js";
 import { digestOfFiles, inspectOverlay, type Overlay, readEditedOverlay, storeFiles } from "./overlay.js";
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";
 import { skillFolder, vendoredEdits } from "./skills/vendored.js";
 
-/** A layer's overlay and external skills, ready to be applied to any tree. */
+/** A layer's overlays and external skills, ready to be applied to any tree. */
 export interface PreparedAdditions {
   /** Changes whenever `applyTo` would give another tree. */
   digest: string;
@@ -16,14 +17,20 @@ export interface PreparedAdditions {
   vendored?: string;
   /** The private files and folders of the overlay, which it does not write. */
   leftOut?: string[];
+  /** The text of each overlay's `config/settings.jsonc`. */
+  settings?: string[];
 }
 
 export const NO_ADDITIONS: PreparedAdditions = { digest: "", paths: [], applyTo: async (tree) => tree, skills: [] };
 
-async function overlayOf({ manifest, options }: OntologyContext, overlay: string, keyPath: string[]): Promise<Overlay> {
-  const place = manifest.placeOf(...keyPath, "overlay");
-  const edit = options.overlayEdits?.find(({ folder }) => folder === overlay);
-  return edit ? readEditedOverlay(edit, place) : inspectOverlay(overlay, place);
+async function overlayOf(
+  { manifest, options }: OntologyContext,
+  { folder, key }: DeclaredOverlay,
+  keyPath: string[],
+): Promise<Overlay> {
+  const place = manifest.placeOf(...keyPath, ...key);
+  const edit = options.overlayEdits?.find((candidate) => candidate.folder === folder);
+  return edit ? readEditedOverlay(edit, place) : inspectOverlay(folder, place);
 }
 
 /** `keyPath` is where the manifest declares the layer, such as `spaces`, `work`. `before` is its branch's tip now. */
@@ -34,8 +41,8 @@ export async function prepareAdditions(
   { branch, before }: { branch: string; before?: string },
 ): Promise<PreparedAdditions> {
   const { store } = context;
-  const { files, leftOut } =
-    additions.overlay === undefined ? { files: [], leftOut: [] } : await overlayOf(context, additions.overlay, keyPath);
+  const overlays = await Promise.all(additions.overlays.map((overlay) => overlayOf(context, overlay, keyPath)));
+  const files = overlays.flatMap((overlay) => overlay.files);
   const { resolutions, vendored } = await resolveSkills(context, skillsOfLayer(additions, keyPath), branch, before);
   return {
     digest: (vendored ?? "") + (files.length > 0 ? digestOfFiles(files) : ""),
@@ -44,11 +51,13 @@ export async function prepareAdditions(
       ...files.map(({ path }) => path),
     ],
     applyTo: async (tree) => {
-      const withSkills = vendored ? await store.editTree(tree, await vendoredEdits(context, vendored, tree)) : tree;
-      return store.editTree(withSkills, await storeFiles(store, files));
+      let result = vendored ? await store.editTree(tree, await vendoredEdits(context, vendored, tree)) : tree;
+      for (const overlay of overlays) result = await store.editTree(result, await storeFiles(store, overlay.files));
+      return result;
     },
     skills: resolutions,
     vendored,
-    leftOut,
+    leftOut: [...new Set(overlays.flatMap(({ leftOut }) => leftOut))],
+    settings: files.filter(({ path }) => path === SHARED_SETTINGS).map(({ content }) => content.toString()),
   };
 }

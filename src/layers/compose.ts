@@ -1,4 +1,4 @@
-import { ancestorsOf } from "../common/paths.js";
+import { ancestorsOf, liesIn } from "../common/paths.js";
 import type { Store, TreeEdits } from "../git/store.js";
 import { sameVersion, type TreeChange, type Version, versionsIn } from "../git/trees.js";
 
@@ -40,4 +40,21 @@ export async function compose(store: Store, composition: Composition): Promise<s
     store.changesIn(base ? `${base}..${mainPin}` : mainPin),
   ]);
   return store.editTree(typeTree, inherited(type, parent, baseFiles, mainChanges));
+}
+
+/** Gives a tree its parent's version of these files and whole folders, wherever the parent has one. */
+export async function withParentVersions(
+  store: Store,
+  tree: string,
+  parentTree: string,
+  paths: string[],
+): Promise<string> {
+  if (paths.length === 0) return tree;
+  const [own, parent] = await Promise.all([store.files(tree), store.files(parentTree)]);
+  const isNamed = liesIn(paths);
+  const taken = [...parent].filter(([path]) => isNamed(path));
+  const present = new Set(taken.flatMap(([path]) => [path, ...ancestorsOf(path)]));
+  const isReplaced = liesIn(paths.filter((path) => present.has(path)));
+  const dropped = [...own.keys()].filter((path) => isReplaced(path) && !parent.has(path));
+  return store.editTree(tree, new Map([...dropped.map((path) => [path, undefined] as const), ...taken]));
 }

@@ -7,12 +7,14 @@ import type { WorktreeStatus } from "../git/status.js";
 import { EMPTY_TREE } from "../git/trees.js";
 import { digestOf } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
+import { SHARED_SETTINGS } from "../resources/space/agent-setup.js";
 import type { PreparedAdditions } from "./additions.js";
 import { type Baseline, ownCommits, previousBaselines } from "./baseline.js";
 import { isSpaceBranch } from "./branches.js";
 import { type BaselineSpec, carry } from "./carry.js";
-import { compose } from "./compose.js";
+import { compose, withParentVersions } from "./compose.js";
 import { isUpdating, type OntologyContext } from "./context.js";
+import { droppedKeys } from "./settings.js";
 
 /** Why a layer cannot move. */
 export type Blocker =
@@ -86,6 +88,8 @@ export interface Layer
   blocker?: Blocker;
   /** It has to move and cannot, so every layer built on it is blocked too. */
   blocksChildren: boolean;
+  /** The keys of the engine's settings that this move loses, because an overlay replaces the file. */
+  droppedSettings: string[];
 }
 
 /** A layer and its ancestors, ending with main. */
@@ -93,12 +97,50 @@ export function chainOf(layer: Layer | undefined): Layer[] {
   return layer ? [layer, ...chainOf(layer.parent)] : [];
 }
 
+/** The pins of a layer's ancestors, starting with main's. */
+function pinsBelow(parent: Layer | undefined): string[] {
+  return chainOf(parent)
+    .flatMap((layer) => layer.pin ?? [])
+    .reverse();
+}
+
+/** What the source and the parent layer give a layer. */
+async function composedTree({ store, history }: OntologyContext, { parent, pin }: LayerRequest): Promise<string> {
+  const [mainPin, ...ancestorPins] = pinsBelow(parent);
+  if (!pin || !parent || !mainPin) return history.get(parent?.tip ?? (pin as string)).tree;
+  return compose(store, {
+    typePin: pin,
+    typeTree: history.get(pin).tree,
+    parentTree: parent.tree,
+    mainPin,
+    ancestorPins,
+  });
+}
+
+/** The paths of `common`'s additions, which go over a published type again: composing alone would keep the type's versions. */
+function commonPaths({ parent, pin }: LayerRequest): string[] {
+  return (pin && chainOf(parent).at(-1)?.additions.paths) || [];
+}
+
+async function droppedSettings(context: OntologyContext, request: LayerRequest, baseline: Baseline): Promise<string[]> {
+  const { settings = [] } = request.additions;
+  const isFromCommon = commonPaths(request).includes(SHARED_SETTINGS);
+  if (settings.length === 0 && !isFromCommon) return [];
+  const textIn = async (tree = EMPTY_TREE): Promise<string> =>
+    String((await context.store.readFile(tree, SHARED_SETTINGS)) ?? "");
+  const below = [
+    await textIn(await composedTree(context, request)),
+    isFromCommon ? await textIn(request.parent?.tree) : "",
+  ];
+  return droppedKeys([...below, ...settings], await textIn(baseline.tree));
+}
+
 function baselineSpec(context: OntologyContext, request: LayerRequest): BaselineSpec {
   const { ontology, clone, store, history, options } = context;
   const { branch, parent, pin, additions } = request;
   const release = isUpdating(context) || (options.release === true && isSpaceBranch(branch));
   const ancestors = chainOf(parent);
-  const inheritedPins = ancestors.flatMap((layer) => layer.pin ?? []).reverse();
+  const common = commonPaths(request);
   const inputs = [parent?.tip, pin].filter((commit) => commit !== undefined);
   const tracked = pin && trackedBranches(clone, ontology.source).get(branch);
   const changesFiles = ({ before, tree }: Layer): boolean => before !== undefined && history.get(before).tree !== tree;
@@ -106,17 +148,10 @@ function baselineSpec(context: OntologyContext, request: LayerRequest): Baseline
     branch,
     inputs,
     pin,
-    recipe: digestOf([parent?.tree, pin, pin && inheritedPins, additions.digest].join(" ")).slice(0, 32),
+    recipe: digestOf([parent?.tree, pin, pin && pinsBelow(parent), additions.digest, ...common].join(" ")).slice(0, 32),
     inheritedTree: async () => {
-      const [mainPin, ...ancestorPins] = inheritedPins;
-      if (!pin || !parent || !mainPin) return history.get(inputs[0] as string).tree;
-      return compose(store, {
-        typePin: pin,
-        typeTree: history.get(pin).tree,
-        parentTree: parent.tree,
-        mainPin,
-        ancestorPins,
-      });
+      const composed = await composedTree(context, request);
+      return parent ? withParentVersions(store, composed, parent.tree, common) : composed;
     },
     vendored: additions.vendored,
     applyAdditions: additions.applyTo,
@@ -133,13 +168,13 @@ async function conflictOrigin(
   former: Baseline,
   files: string[],
 ): Promise<string> {
-  if (!parent) return "the source";
+  if (!parent && pin !== former.pin) return "the source";
   if (former.vendored !== additions.vendored && files.every((path) => path.startsWith("skills/")))
     return "the declared skills";
   const added = await store.files(await additions.applyTo(EMPTY_TREE));
   if (files.every((path) => added.has(path))) return "the overlay";
   if (pin && pin !== former.pin) return "the source";
-  return history.contains(former.commit, parent.tip) ? "the manifest" : parent.branch;
+  return !parent || history.contains(former.commit, parent.tip) ? "the manifest" : parent.branch;
 }
 
 /** The killed run whose leftovers would pass for the user's edits in this worktree. */
@@ -190,5 +225,6 @@ export async function planLayer(context: OntologyContext, request: LayerRequest)
     ),
     adopted: carried.adopted ?? false,
     blocksChildren: blocker !== undefined && (moves || carried.conflict !== undefined),
+    droppedSettings: moves && !blocker ? await droppedSettings(context, request, baseline) : [],
   };
 }

@@ -84,7 +84,12 @@ export async function resolveTypes(context: OntologyContext, main: MainPin): Pro
     [...pins.values()].filter((pin) => pin !== null),
   );
 
-  const common: SpaceType = { name: COMMON_TYPE, hasBranch: true, archetype: archetypes && COMMON_TYPE };
+  const common: SpaceType = {
+    name: COMMON_TYPE,
+    declared: declaredTypes.get(COMMON_TYPE),
+    hasBranch: true,
+    archetype: archetypes && COMMON_TYPE,
+  };
   const types = new Map([[COMMON_TYPE, common]]);
   const define = (name: string): SpaceType => {
     const known = types.get(name);

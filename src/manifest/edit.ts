@@ -125,14 +125,14 @@ function defaultOverlay({ name }: Space): string {
   return `./layers/${name}`;
 }
 
-/** A space's overlay folder, else the one that it would get beside the manifest. */
+/** The overlay folder that commands write to: a space's last, else the one that it would get beside the manifest. */
 export function overlayFolder(manifest: Manifest, space: Space): string {
-  return space.overlay ?? realPath(join(dirname(manifest.path), defaultOverlay(space)));
+  return space.overlays.at(-1)?.folder ?? realPath(join(dirname(manifest.path), defaultOverlay(space)));
 }
 
 /** The edit that gives a space an overlay, unless it has one. `purpose` goes into the error if the folder is taken. */
 export function overlayDeclaration(manifest: Manifest, space: Space, purpose = ""): ManifestEdit[] {
-  if (space.overlay) return [];
+  if (space.overlays.length > 0) return [];
   const folder = overlayFolder(manifest, space);
   if (isVacant(folder)) return [{ keyPath: ["spaces", space.name, "overlay"], value: defaultOverlay(space) }];
   throw new WopalError("OVERLAY_INVALID", {

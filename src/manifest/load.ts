@@ -74,10 +74,11 @@ function missingFiles(manifest: Manifest): Problem[] {
   };
   for (const { name, types, skipped } of manifest.ontologies) {
     for (const type of types)
-      expect("folder", type.overlay, skipped, "ontologies", name, "types", type.name, "overlay");
+      for (const { folder, key } of type.overlays)
+        expect("folder", folder, skipped, "ontologies", name, "types", type.name, ...key);
   }
-  for (const { name, overlay, files, skipped } of manifest.spaces) {
-    expect("folder", overlay, skipped, "spaces", name, "overlay");
+  for (const { name, overlays, files, skipped } of manifest.spaces) {
+    for (const { folder, key } of overlays) expect("folder", folder, skipped, "spaces", name, ...key);
     for (const file of files)
       if ("from" in file) expect("file", file.from, skipped, "spaces", name, "files", file.path);
   }

@@ -34,16 +34,25 @@ export interface Ontology {
   skipped: boolean;
 }
 
-/** What a manifest adds to a layer: first the skills, then the overlay. */
+export interface DeclaredOverlay {
+  folder: string;
+  /** As the manifest spells it. */
+  written: string;
+  /** Its key path from the layer's: `overlay`, with an index if that is a list. */
+  key: string[];
+}
+
+/** What a manifest adds to a layer: first the skills, then the overlays in their order. */
 export interface Additions {
   skills: ExternalSkill[];
-  overlay?: string;
+  overlays: DeclaredOverlay[];
 }
 
 export const COMMON_TYPE = "common";
 
 export interface DeclaredType extends Additions {
   name: string;
+  /** `common` has no parent, and names itself. */
   extends: string;
 }
 
@@ -138,7 +147,12 @@ export function skillsReaching(manifest: Manifest, space: Space): DeclaredSkill[
   const { types = [] } = manifest.ontologies.find(({ name }) => name === space.ontology) ?? {};
   const ofType = (name: string): DeclaredSkill[] => {
     const type = types.find((candidate) => candidate.name === name);
-    return type ? [...skillsOfLayer(type, ["ontologies", space.ontology, "types", name]), ...ofType(type.extends)] : [];
+    const own = type ? skillsOfLayer(type, ["ontologies", space.ontology, "types", name]) : [];
+    return name === COMMON_TYPE ? own : [...own, ...ofType(type?.extends ?? COMMON_TYPE)];
   };
   return [...skillsOfLayer(space, ["spaces", space.name]), ...ofType(space.type)];
+}
+
+export function hasOverlay({ overlays }: Additions, folder: string): boolean {
+  return overlays.some((overlay) => overlay.folder === folder);
 }

@@ -9,6 +9,7 @@ import { LOCAL_FILES } from "../home/layout.js";
 import { displayPath } from "../host/paths.js";
 import type { OntologyContext } from "../layers/context.js";
 import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
+import { SHARED_SETTINGS } from "./space/agent-setup.js";
 
 // What main, the types and the spaces have in common: each is a layer whose branch may move.
 
@@ -62,9 +63,10 @@ function reasonToMove(
     return `${shortId(formerBaseline.pin)} → ${shortId(pin)}`;
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";
   if (start) return "takes your merge";
-  const hasParent = parent && formerBaseline && history.contains(formerBaseline.commit, parent.tip);
+  const hasParent =
+    formerBaseline && (parent ? history.contains(formerBaseline.commit, parent.tip) : formerBaseline.pin === pin);
   if (hasParent && (formerBaseline.tree !== baseline.tree || formerBaseline.vendored !== baseline.vendored))
-    return `follows its declaration, on ${parent.branch}`;
+    return `follows its declaration${parent ? `, on ${parent.branch}` : ""}`;
   return `takes ${parent?.branch ?? "its source"}`;
 }
 
@@ -89,6 +91,12 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
       notice(
         `${target}:private`,
         `the overlay of ${target} leaves out keys and agents' own data: ${listed(leftOut, 10)}`,
+      ),
+    layer.droppedSettings.length > 0 &&
+      notice(
+        `${target}:settings`,
+        `an overlay replaces ${SHARED_SETTINGS} in ${target}, and drops ${listed(layer.droppedSettings, 20)}`,
+        "To keep them, copy them into that file, or remove it and give the space `settings`, which are merged.",
       ),
     own > 0 && notice(`${target}:commits`, `${target} has ${plural(own, "commit")} of your own`),
     uncommitted.length > 0 && notice(`${target}:edits`, `${target} has uncommitted changes: ${listed(uncommitted)}`),

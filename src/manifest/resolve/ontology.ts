@@ -45,16 +45,17 @@ function resolveFork(address: string, key: Key): Source {
 
 function resolveTypes(configs: OntologyConfig["types"], key: Key): DeclaredType[] {
   const types = key.named(configs).map(([name, config, typeKey]): DeclaredType => {
-    if (folded(name) === COMMON_TYPE) {
-      typeKey.refuse(
-        `"${COMMON_TYPE}" is the ontology's main, which a manifest does not change`,
-        "Give the type another name.",
-      );
-    }
+    if (name !== COMMON_TYPE && folded(name) === COMMON_TYPE)
+      typeKey.refuse(`it differs from "${COMMON_TYPE}" only by case`, `Write ${COMMON_TYPE}, or choose another name.`);
+    if (name === COMMON_TYPE && config.extends !== undefined)
+      typeKey.at("extends").refuse(`"${COMMON_TYPE}" is the ontology's main, and extends nothing`, "Remove this key.");
     const parent = typeKey.at("extends").name(config.extends ?? COMMON_TYPE);
     return { name, extends: parent, ...resolveAdditions(config, typeKey) };
   });
-  refuseLoops(types, key);
+  refuseLoops(
+    types.filter(({ name }) => name !== COMMON_TYPE),
+    key,
+  );
   return types;
 }
 

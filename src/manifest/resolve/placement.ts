@@ -33,10 +33,12 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
     );
   const ownFolder = "Give it a folder of its own, such as one beside the manifest.";
   const inUse = new FolderIndex();
-  for (const { overlay, key } of [...types, ...active]) {
-    if (!overlay) continue;
-    refuse(key.at("overlay"), overlay, managed.overlap(overlay), ownFolder);
-    if (!key.at("overlay").isFaulty) inUse.add(overlay, `the folder of ${key.at("overlay")}`);
+  for (const layer of [...types, ...active]) {
+    for (const { folder, key } of layer.overlays) {
+      const at = layer.key.at(...key);
+      refuse(at, folder, managed.overlap(folder), ownFolder);
+      if (!at.isFaulty) inUse.add(folder, `the folder of ${at}`);
+    }
   }
   for (const { name, memory, key } of active) {
     if (!memory) continue;

@@ -47,7 +47,7 @@ function toConfigValue(tree: Tree, reference: Schema, useBlanks: boolean): unkno
     // `version: 1.10`, `ref: 0123456` and `path: ~` are read as the text that was written.
     const isLiteralText = typeof value === "number" || spelling === "~" || (typeof value === "boolean" && spelling);
     if (types.includes("string") && typeof value === "string") return value;
-    if (schema.type === "string" && isLiteralText) return spelling ?? String(value);
+    if (isText(schema) && isLiteralText) return spelling ?? String(value);
     if (value === null && schema.type === "object") return toConfigMap(new Map(), schema, useBlanks);
     if (typeof value === "boolean" && types.includes("boolean")) return value;
     // To the validator, a Map or a Promise would pass for an empty map.
@@ -77,9 +77,14 @@ function toConfigMap(entries: Map<string, Tree>, schema: Schema, useBlanks: bool
   return Object.fromEntries(pairs);
 }
 
+/** Whether a key takes text, or a list of it, and nothing else. */
+function isText({ type }: Schema): boolean {
+  return ["string", "string,array"].includes(String(type));
+}
+
 /** A key with nothing after it counts as absent. */
 function isLeftEmpty(tree: Tree, schema: Schema): boolean {
-  return tree.kind === "scalar" && tree.value === null && !(tree.spelling === "~" && schema.type === "string");
+  return tree.kind === "scalar" && tree.value === null && !(tree.spelling === "~" && isText(schema));
 }
 
 function report(error: DefinedError, problems: ProblemList): void {

@@ -2,7 +2,7 @@ import type { Server } from "../../capabilities/server.js";
 import { VARIABLE } from "../../capabilities/server.js";
 import { findSecrets } from "../../common/secrets.js";
 import type { Config, ServerConfig } from "../../generated/manifest.js";
-import type { Manifest, Space } from "../model.js";
+import { COMMON_TYPE, type Manifest, type Space } from "../model.js";
 import type { Key } from "./key.js";
 
 type Servers = Map<string, Server | false>;
@@ -72,12 +72,12 @@ export function resolveServers(
       ]),
     ),
   );
-  const ofType = (ontology: string, type: string | undefined, seen: unknown[] = []): [string, Server | false][] => {
+  const ofType = (ontology: string, type = COMMON_TYPE, seen: unknown[] = []): [string, Server | false][] => {
     const declared = types.get(`${ontology} ${type}`);
-    // A loop of `extends` has its own error.
-    return !declared || seen.includes(type)
+    // Every chain ends at `common`. A loop of `extends` has its own error.
+    return seen.includes(type)
       ? []
-      : [...ofType(ontology, declared.parent, [...seen, type]), ...declared.own];
+      : [...ofType(ontology, declared?.parent, [...seen, type]), ...(declared?.own ?? [])];
   };
   return {
     servers,

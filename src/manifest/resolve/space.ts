@@ -94,7 +94,10 @@ export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key): Add
       .at("skills")
       .named(skills)
       .map((entry) => resolveSkill(...entry)),
-    overlay: overlay && key.at("overlay").path(overlay),
+    overlays: [overlay ?? []].flat().flatMap((written, index) => {
+      const at = Array.isArray(overlay) ? ["overlay", `${index}`] : ["overlay"];
+      return written ? { folder: key.at(...at).path(written), written, key: at } : [];
+    }),
   };
 }
 

@@ -12,6 +12,7 @@ import { type ExclusionRule, ownChanges } from "../../layers/own-changes.js";
 import { overlayDeclaration, overlayFolder, type Revision, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
+import { hasOverlay } from "../../manifest/model.js";
 import { makePlan } from "../../planner/plan.js";
 import { commitAdvice } from "../commit-advice.js";
 import {
@@ -69,15 +70,16 @@ export async function planCapture(
   if (files.length === 0)
     return planOnly(from, [notice("nothing", `${layer.branch} has nothing to capture`), ...notices]);
 
-  const revision: Revision = space.overlay
-    ? { manifest }
-    : await reviseManifest(
-        manifest.path,
-        `gives space ${space.name} an overlay`,
-        overlayDeclaration(manifest, space),
-        flags,
-      );
-  const sharing = manifest.spaces.filter((other) => other === space || other.overlay === overlay);
+  const revision: Revision =
+    space.overlays.length > 0
+      ? { manifest }
+      : await reviseManifest(
+          manifest.path,
+          `gives space ${space.name} an overlay`,
+          overlayDeclaration(manifest, space),
+          flags,
+        );
+  const sharing = manifest.spaces.filter((other) => other === space || hasOverlay(other, overlay));
   const summary = `takes ${listed(
     files.map(({ path }) => path),
     50,

@@ -13,8 +13,8 @@ import { INBOX } from "../../skills/inbox.js";
 import { discardDownload } from "./install.js";
 import { revise, type SkillRevision, withoutCopy, withoutEntry } from "./revision.js";
 
-function copiesOf({ overlay }: Space): string[] {
-  return overlay === undefined ? [] : listFolder(join(overlay, "skills"));
+function copiesOf({ overlays }: Space): string[] {
+  return overlays.flatMap(({ folder }) => listFolder(join(folder, "skills")));
 }
 
 /** Takes a skill out of a space's entries and its overlay, if either has it. */

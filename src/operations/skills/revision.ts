@@ -7,6 +7,7 @@ import { skillFolder } from "../../layers/skills/vendored.js";
 import { type ManifestEdit, overlayDeclaration, overlayFolder, reviseManifest } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
+import { hasOverlay } from "../../manifest/model.js";
 import type { PlanRequest } from "../../resources/context.js";
 
 /** A space has a skill of its own in one of two ways: as an entry of the manifest, or as a copy in its overlay. */
@@ -22,8 +23,8 @@ export interface SkillRevision {
 
 function usersOf({ spaces, ontologies }: Manifest, overlay: string): { spaces: Space[]; hasType: boolean } {
   return {
-    spaces: spaces.filter((space) => space.overlay === overlay),
-    hasType: ontologies.some(({ types }) => types.some((type) => type.overlay === overlay)),
+    spaces: spaces.filter((space) => hasOverlay(space, overlay)),
+    hasType: ontologies.some(({ types }) => types.some((type) => hasOverlay(type, overlay))),
   };
 }
 
@@ -33,26 +34,32 @@ export function withoutEntry(space: Space, name: string): ManifestEdit[] {
   return [{ keyPath, value: undefined }];
 }
 
-export function withoutCopy(manifest: Manifest, { name: space, overlay }: Space, name: string): SkillEdits {
-  if (overlay === undefined || !exists(join(overlay, skillFolder(name)))) return { manifest: [] };
+/** Of several overlays with a copy, the one that wins loses it. */
+export function withoutCopy(manifest: Manifest, { name: space, overlays }: Space, name: string): SkillEdits {
+  const overlay = overlays.findLast(({ folder }) => exists(join(folder, skillFolder(name))))?.folder;
+  if (overlay === undefined) return { manifest: [] };
+  const others = overlays.filter(({ folder }) => folder !== overlay).map(({ written }) => written);
   const isLastSkill = listFolder(join(overlay, "skills")).length === 1;
   const { spaces, hasType } = usersOf(manifest, overlay);
   // Git keeps no empty folder, so on the next machine an emptied overlay would be a missing one.
   const isEmptied = isLastSkill && listFolder(overlay).length === 1 && spaces.length === 1 && !hasType;
   const removed = [isLastSkill ? "skills" : skillFolder(name)];
   return {
-    manifest: isEmptied ? [{ keyPath: ["spaces", space, "overlay"], value: undefined }] : [],
+    manifest: isEmptied
+      ? [{ keyPath: ["spaces", space, "overlay"], value: others.length > 0 ? others : undefined }]
+      : [],
     overlay: { folder: overlay, summary: `loses skill ${name}`, removed, files: [] },
   };
 }
 
 async function hasCopy(manifest: Manifest, space: Space, name: string, files: OverlayFile[]): Promise<boolean> {
-  if (space.overlay === undefined || !exists(join(space.overlay, skillFolder(name)))) return false;
-  const present = await readOverlay(space.overlay, manifest.placeOf("spaces", space.name, "overlay"));
+  const last = space.overlays.at(-1);
+  if (!last || !exists(join(last.folder, skillFolder(name)))) return false;
+  const present = await readOverlay(last.folder, manifest.placeOf("spaces", space.name, ...last.key));
   const digest = (some: OverlayFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));
   return (
     digest(present.filter(({ path }) => isAtOrBelow(skillFolder(name), path))) ===
-    digest(files.filter((file) => !isPrivateIn(space.overlay as string, file)))
+    digest(files.filter((file) => !isPrivateIn(last.folder, file)))
   );
 }
 
