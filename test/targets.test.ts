@@ -127,6 +127,9 @@ test.each([
   const prompt = (target) =>
     parseMarkdown(run(target, { "commands/c.md": body }).file(`.${target}/commands/c.md`).content).body.trim();
   expect([prompt("claude"), prompt("opencode")]).toEqual([claude, opencode]);
+  expect(run("copilot", { "commands/c.md": body }).file(".github/skills/c/SKILL.md").content).toContain(
+    `\n${claude}\n`,
+  );
 });
 
 test("users' text stays text", () => {
@@ -170,8 +173,49 @@ test("ask and deny rules carry over, and no allow does", () => {
   ]);
   expect(codex.file(".codex/rules/wopal.rules").content).toContain('pattern=["git","push"], decision="prompt"');
   expect(opencode.keys(".opencode/opencode.json")).toContainEqual(["permission.bash.touch *", "deny"]);
-  expect([claude, codex, opencode, copilot, gemini].map(({ missing }) => missing.length)).toEqual([0, 3, 0, 5, 5]);
-  expect(JSON.stringify([claude, codex, opencode].map(({ files }) => files))).not.toContain("allow");
+  expect([claude, codex, opencode, copilot, gemini].map(({ missing }) => missing.length)).toEqual([0, 3, 0, 5, 1]);
+  expect(JSON.stringify([claude, codex, opencode, gemini].map(({ files }) => files))).not.toContain("allow");
+});
+
+describe("Gemini's policy", () => {
+  const POLICY = ".gemini/wopal-policy.toml";
+  const policy = (permission, rest) => run("gemini", {}, { settings: { permission }, ...rest });
+  const rules = (output) => parseToml("", output.file(POLICY).content).rule;
+
+  test.each([
+    ["touch *", ["touch", "touch a"], ["touchy", "echo touch a"]],
+    ["git push", ["git push"], ["git push origin"]],
+    ["* --force", ["git push --force"], ["git push --forced"]],
+    ['say "a.b" (\\) ?', ['say "a.b" (\\) c'], ['say "axb" (\\) c']],
+  ])("%j covers the commands that it does in OpenCode", (pattern, covered, others) => {
+    const [{ commandRegex }] = rules(policy({ bash: { [pattern]: "deny" } }));
+    const isCovered = (command) => new RegExp(`"command":"(?:${commandRegex})`).test(JSON.stringify({ command }));
+    expect([...covered, ...others].filter(isCovered)).toEqual(covered);
+  });
+
+  test("covers whole tools, and leaves the user's own policies in force", () => {
+    const servers = new Map([["db", { url: "https://db.example", headers: {} }]]);
+    const output = policy({ edit: "ask", db_drop: "deny", "db_get*": "deny" }, { servers });
+    expect(rules(output)).toEqual([
+      {
+        toolName: ["write_file", "replace"],
+        decision: "ask_user",
+        priority: 0,
+        modes: ["default", "autoEdit", "yolo"],
+      },
+      { mcpName: "db", toolName: "drop", decision: "deny", priority: 999 },
+    ]);
+    expect(output.missing).toEqual(["deny db_get*"]);
+    expect(output.keys(".gemini/settings.json").slice(-2)).toEqual([
+      ["policyPaths", "~/.gemini/policies"],
+      ["policyPaths", POLICY],
+    ]);
+  });
+
+  test("is a loss where the settings cannot name it", () => {
+    const { file, missing } = policy({ webfetch: "deny" }, { tracked: [".gemini/settings.json"] });
+    expect([file(POLICY), missing]).toEqual([undefined, ["deny webfetch"]]);
+  });
 });
 
 test("a tracked file gives way to the agent's local one, or is a loss", () => {

@@ -4,14 +4,13 @@ import type { Capability } from "../capabilities/load.js";
 import { ancestorsOf } from "../common/paths.js";
 import type { JsonObject } from "../host/jsonc.js";
 import { type SubAgent, subAgents, toolNames } from "./agents.js";
-import { commandPath, commandsAsSkills, droppedKeys } from "./commands.js";
+import { commandPath, commandsAsSkills, droppedKeys, lastArgumentLoss, withNumberedArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
 import {
   converter,
   generatedFile,
   itemOf,
   keysIn,
-  lacking,
   lost,
   outputOf,
   type Part,
@@ -19,7 +18,7 @@ import {
   serverKeys,
 } from "./output.js";
 import { toolList } from "./read/agent.js";
-import { isPositional, promptOf, readCommand } from "./read/command.js";
+import { readCommand } from "./read/command.js";
 import type { Limit } from "./read/permission.js";
 import { rulesFor } from "./read/rule.js";
 import { jsonServer } from "./servers.js";
@@ -89,15 +88,11 @@ export const claudeCommand = converter((capability): Part => {
     "disable-model-invocation": isManual,
     model,
   };
-  const prompt = promptOf(command, (argument) => (argument === "all" ? "$ARGUMENTS" : `$${argument - 1}`));
+  const prompt = withNumberedArguments(command);
   const path = `.claude/commands/${commandPath(command)}.md`;
-  const losesRest = command.lastTakesRest && isPositional(command);
   return {
     files: [generatedFile(capability, path, markdownFile(sourceOf(capability), fields, prompt))],
-    losses: [
-      ...droppedKeys(TITLE, capability, model ? ["model"] : []),
-      ...lacking(capability, losesRest && `${TITLE} gives its last argument one word, so quote a longer one`),
-    ],
+    losses: [...droppedKeys(TITLE, capability, model ? ["model"] : []), ...lastArgumentLoss(TITLE, capability)],
   };
 });
 

@@ -32,16 +32,29 @@ export function withAllArguments(command: Command, all: string, quote?: (text: s
   return isPositional(command) ? `${prompt.trimEnd()}\n\nThe arguments, in order: ${all}\n` : prompt;
 }
 
+/** The prompt for Claude Code and Copilot, which count arguments from `$0`. */
+export function withNumberedArguments(command: Command): string {
+  return promptOf(command, (argument) => (argument === "all" ? "$ARGUMENTS" : `$${argument - 1}`));
+}
+
+export function lastArgumentLoss(title: string, capability: Capability): Loss[] {
+  const command = readCommand(capability);
+  const losesRest = command.lastTakesRest && isPositional(command);
+  return lacking(capability, losesRest && `${title} gives its last argument one word, so quote a longer one`);
+}
+
+export function shellOutputLoss(title: string, capability: Capability): Loss[] {
+  const reason = `${title} does not put the output of its !\`command\` into the prompt`;
+  return lacking(capability, readCommand(capability).runsShell && reason);
+}
+
 /** The losses of a target that has no numbered arguments and runs no command for a prompt. */
 export function plainPromptLosses(title: string, capability: Capability): Loss[] {
-  const command = readCommand(capability);
+  const reason = `${title} has no numbered arguments, so the model is left to tell them apart`;
   return [
     ...droppedKeys(title, capability),
-    ...lacking(
-      capability,
-      isPositional(command) && `${title} has no numbered arguments, so the model is left to tell them apart`,
-      command.runsShell && `${title} does not put the output of its !\`command\` into the prompt`,
-    ),
+    ...lacking(capability, isPositional(readCommand(capability)) && reason),
+    ...shellOutputLoss(title, capability),
   ];
 }
 

@@ -1,13 +1,20 @@
 import type { Capability } from "../capabilities/load.js";
 import { CONTEXT_POINTER, isRestricted, subAgents, toolNames } from "./agents.js";
 import { claudeCommand, claudeRules, hasOwnRules, inlinesAgentsFile, MCP_FILE, mcpFile } from "./claude.js";
-import { commandSkillName, commandsAsSkills, plainPromptLosses, withAllArguments } from "./commands.js";
+import {
+  commandSkillName,
+  commandsAsSkills,
+  droppedKeys,
+  lastArgumentLoss,
+  shellOutputLoss,
+  withNumberedArguments,
+} from "./commands.js";
 import { contextFile, contextItem, inlined, scopeIn, splitContext, withoutContext } from "./context.js";
 import { converter, generatedFile, lacking, lost, outputOf, type Part, permissionParts } from "./output.js";
 import { readCommand } from "./read/command.js";
 import { rulesFor } from "./read/rule.js";
 import { sharedSkills } from "./skills.js";
-import type { Item, Target, TargetInput } from "./target.js";
+import type { Item, Loss, Target, TargetInput } from "./target.js";
 import { markdownFile, ruleSlug, sourceOf } from "./text.js";
 
 const TITLE = "Copilot";
@@ -35,20 +42,24 @@ const agents = subAgents(TITLE, ({ agent, access, name, origin, prompt }) => {
   return { path: `.github/agents/${name}.agent.md`, content };
 });
 
+function commandLosses(capability: Capability): Loss[] {
+  return [droppedKeys, lastArgumentLoss, shellOutputLoss].flatMap((losses) => losses(TITLE, capability));
+}
+
 /** A skill in the folder that only Copilot reads, which the user can call and the model cannot. */
 const commandSkill = converter((capability): Part => {
   const read = readCommand(capability);
   const name = commandSkillName(read);
   const fields = { name, description: read.description, "disable-model-invocation": true };
-  const content = markdownFile(sourceOf(capability), fields, withAllArguments(read, "$ARGUMENTS"));
+  const content = markdownFile(sourceOf(capability), fields, withNumberedArguments(read));
   const files = [generatedFile(capability, `.github/skills/${name}/SKILL.md`, content)];
-  return { files, losses: plainPromptLosses(TITLE, capability) };
+  return { files, losses: commandLosses(capability) };
 });
 
 /** Copilot lists those of Claude Code's commands that are in no subfolder. */
 function command({ targets }: TargetInput, capability: Capability): Part {
   if (!targets.includes("claude") || readCommand(capability).segments.length > 1) return commandSkill(capability);
-  return { files: claudeCommand(capability).files, losses: plainPromptLosses(TITLE, capability) };
+  return { files: claudeCommand(capability).files, losses: commandLosses(capability) };
 }
 
 const rule = converter((capability, folder: string): Part => {
