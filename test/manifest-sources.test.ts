@@ -154,3 +154,12 @@ test("a manifest takes copied addresses, and refuses one that disagrees with the
     "source",
   ]);
 });
+
+test.each([
+  "https://github.com/o/r/pull/3/files",
+  "https://gitlab.com/o/g/r/-/merge_requests/3",
+  "https://codeberg.org/o/r/pulls/3",
+  "https://bitbucket.org/o/r/pull-requests/3",
+])("the pull request %s does not pass for the default branch", (text) => {
+  expect(() => parseAddress(text)).toThrow("pull request");
+});

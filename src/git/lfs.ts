@@ -15,7 +15,9 @@ export interface LfsPointer {
   size: number;
 }
 
-const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize (\d+)\s*$/;
+/** An `ext-` line names a program that changed the file before it was stored. */
+const POINTER =
+  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:ext-.+\r?\n)*oid sha256:([0-9a-f]{64})\r?\nsize (\d+)\s*$/;
 
 export function parseLfsPointer(text: Buffer): LfsPointer | undefined {
   const [, digest, size] = (text.length < 1024 && POINTER.exec(text.toString())) || [];

@@ -5,7 +5,7 @@ import { exists, fileMode, readText } from "../host/files.js";
 import { backOut, type Recovery, unstage } from "./checkout.js";
 import type { History } from "./history.js";
 import { ifInterrupted, removeLocks, withMarker } from "./locks.js";
-import { git, nulSeparated, runGit, WOPAL_IDENTITY } from "./run.js";
+import { type GitOptions, git, nulSeparated, runGit, WOPAL_IDENTITY } from "./run.js";
 import { worktreeStatus } from "./status.js";
 import type { Store, TreeEdits } from "./store.js";
 import { NEUTRAL_SETTINGS } from "./store.js";
@@ -100,10 +100,15 @@ interface WorktreeMerge {
   settled: string[];
 }
 
+function mergeOptions(incoming: string): GitOptions {
+  // Git wants an identity even for a merge that it does not commit. The commit is the user's.
+  return { env: { ...WOPAL_IDENTITY, WOPAL_INCOMING: incoming }, config: NEUTRAL_SETTINGS, okExitCodes: [1] };
+}
+
 /** The files as `git merge` leaves them. It labels our side of a conflict "HEAD", so this must too. */
 export async function mergedTree({ worktree, incoming }: WorktreeMerge): Promise<string> {
   const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--no-messages", "-z", "HEAD", incoming];
-  return nulSeparated(await git(worktree, args, { config: NEUTRAL_SETTINGS, okExitCodes: [1] }))[0] ?? "";
+  return nulSeparated(await git(worktree, args, mergeOptions(incoming)))[0] ?? "";
 }
 
 async function takeIncoming({ worktree, incoming }: WorktreeMerge, files: string[]): Promise<void> {
@@ -115,11 +120,9 @@ export function startMerge(merge: WorktreeMerge, token: string, prepare: () => P
   const { worktree, incoming, settled } = merge;
   const flags = ["--no-ff", "--no-commit", "--allow-unrelated-histories", "--no-autostash", "--no-verify-signatures"];
   const args = ["merge", ...flags, "--message", "Resolve the conflict with the new baseline", incoming];
-  // Git wants an identity even for a merge that it does not commit. The commit is the user's.
-  const options = { env: WOPAL_IDENTITY, config: NEUTRAL_SETTINGS, okExitCodes: [1] };
   return withMarker(worktree, token, async () => {
     await prepare();
-    const { stderr } = await runGit(worktree, args, options);
+    const { stderr } = await runGit(worktree, args, mergeOptions(incoming));
     if (!exists(mergeHeadOf(worktree))) throw new WopalError("GIT_FAILED", { place: worktree, cause: stderr.trim() });
     await takeIncoming(merge, settled);
   });

@@ -37,6 +37,9 @@ const ALLOWED_VARIABLES =
 /** The hooks that wopal's commands can fire. Their switches also cover hooks that only a new clone's path includes. */
 const HOOK_EVENTS = ["reference-transaction", "post-index-change", "post-checkout", "post-merge", "pre-push"];
 
+/** Takes the place of a merge driver: git's own merge of text. `WOPAL_INCOMING` labels the other side of a conflict. */
+const TEXT_MERGE = 'git merge-file --marker-size=%L -L HEAD -L base -L "$WOPAL_INCOMING" %A %O %B || exit 1';
+
 const OVERRIDES: Setting[] = Object.entries({
   "clone.defaultRemoteName": "origin",
   "clone.rejectShallow": "false",
@@ -86,6 +89,7 @@ function namedOverrides(entries: ConfigEntry[]): Setting[] {
   return entries.flatMap(({ key, isLocal }): Setting[] => {
     if (/^hook\..+\.event$/.test(key)) return [[sibling(key, "enabled"), "false"]];
     if (/^branch\..+\.mergeoptions$/.test(key)) return [[key, ""]];
+    if (/^merge\..+\.driver$/.test(key)) return [[key, TEXT_MERGE]];
     const isFilter = /^filter\..+\.(clean|smudge|process)$/.test(key);
     const isOwn = isLocal || entries.some((entry) => entry.key === key && entry.isLocal);
     return isFilter && !isOwn && !isAllowed(key, entries) ? [[key, ""]] : [];

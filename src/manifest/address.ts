@@ -41,6 +41,8 @@ const PAGES = [
 
 /** On another host, a query may be a credential, and is left for `parseSource` to refuse. */
 const PUBLIC_HOST = /^(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|gitea\.com)$/;
+/** A page that shows a change which the default branch need not have. */
+const PROPOSAL = /^(?:[^/]+\/[^/]+\/(?:pulls?|pull-requests)|.+\/-\/merge_requests)\/\d+(?:\/|$)/;
 const WEB_ADDRESS = /^(https?:\/\/(?:[^/]*@)?)([^/:@]+)(:\d*)?\/([^?]*?)\/*(?:\?(.*))?$/is;
 const SHORTHAND = /^(\w[\w-]*\/[\w.-]+)(?:\/([^@#]*))?(?:[@#]|$)/;
 
@@ -84,6 +86,14 @@ function parsePage(url: string): Address | undefined {
   }
   const page = PAGES.map((kind) => kind.host.test(host) && kind.path.exec(path)?.groups).find(Boolean) || undefined;
   if (!page && !(query !== undefined && PUBLIC_HOST.test(host))) return undefined;
+
+  if (PROPOSAL.test(path) && !page?.place) {
+    const cause = "this is the page of a pull request, which names no branch";
+    throw new WopalError("SOURCE_INVALID", {
+      cause,
+      next: "Open its branch there, and copy the address of that page.",
+    });
+  }
 
   const { repository = path, view, place, folder } = page ?? {};
   const isRaw = host === "raw.githubusercontent.com";

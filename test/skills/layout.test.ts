@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { FileTree } from "../../src/git/file-tree.js";
+import { parseLfsPointer } from "../../src/git/lfs.js";
 import { skillFiles, skillFolders } from "../../src/skills/layout.js";
 
 /** A file's content stands for its id, and `-> target` is a link. */
@@ -57,4 +58,10 @@ test("copies for several agents are one skill, and namesakes that differ are two
     "plugins/a/skills/review",
     "plugins/b/skills/review",
   ]);
+});
+
+test("a Git LFS pointer that names an extension does not pass for the file", () => {
+  const [before, digest] = ["a", "b"].map((letter) => letter.repeat(64));
+  const text = `version https://git-lfs.github.com/spec/v1\next-0-zip sha256:${before}\noid sha256:${digest}\nsize 12\n`;
+  expect(parseLfsPointer(Buffer.from(text))).toMatchObject({ digest, size: 12 });
 });
