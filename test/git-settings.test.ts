@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, utimesSync } from "node:fs";
 import { win32 } from "node:path";
 import { expect, test } from "vitest";
+import { storableBranches } from "../src/git/clone.js";
+import { startMerge } from "../src/git/merge.js";
 import { cleanUpBranchUpdate } from "../src/git/refs.js";
 import { environmentsFor, parseConfig } from "../src/git/settings.js";
 import { pointerFiles } from "../src/git/worktrees.js";
@@ -218,4 +220,21 @@ test("the lock that a killed git leaves on the refs is cleared", async () => {
 test("on Windows, a worktree and its repository name each other with slashes", () => {
   const { toAdmin, toWorktree } = pointerFiles("C:\\work\\.wopal", "C:\\team\\.git\\worktrees\\a", win32);
   expect([toAdmin.text, toWorktree.text]).toEqual(["gitdir: C:/team/.git/worktrees/a\n", "C:/work/.wopal/.git\n"]);
+});
+
+test("a repository's merge driver does not settle a conflict that the user is asked to resolve", async () => {
+  const repository = new World().repository("r", { text: "base\n", binary: "\0base" });
+  const incoming = repository.publish("other", { text: "theirs\n", binary: "\0theirs" });
+  const before = repository.commit({ text: "mine\n", binary: "\0mine" });
+  repository.write({ ".git/info/attributes": "* merge=keep\n" }).git("config", "merge.keep.driver", "true");
+  await startMerge({ worktree: repository.root, before, incoming, settled: [] }, "token", async () => {});
+  expect(repository.git("status", "--porcelain")).toBe("UU binary\nUU text");
+  expect(repository.read("text")).toBe(`<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> ${incoming}\n`);
+  expect(repository.read("binary")).toBe("\0mine");
+});
+
+test("on macOS, a clone tracks one of two branches that differ only by case", () => {
+  const branches = Object.entries({ main: "1", "type/A": "2", "type/a": "3" });
+  expect(Object.fromEntries(storableBranches(branches, "darwin"))).toEqual({ main: "1", "type/a": "3" });
+  expect(storableBranches(branches, "linux")).toEqual(branches);
 });

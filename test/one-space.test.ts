@@ -80,3 +80,22 @@ test("two manifests that pin one ontology differently do not roll each other bac
   await world.wopal("ontology update --yes", second);
   for (const options of [second, {}]) await world.wopal("check --strict", options);
 });
+
+test("an update passes by a space's damaged branch, and reaches the files of one that lost its tie", async () => {
+  const world = await applied({ spaces: { work: {}, untied: {}, emptied: {}, lost: {} } });
+  const tip = world.clone().git("rev-parse", "space/lost");
+  const hasFiles = !world.clone().exists(".git/reftable");
+  if (hasFiles)
+    world.clone().write({ ".git/refs/heads/space/emptied": "", ".git/refs/heads/space/lost": `${"1".repeat(40)}\n` });
+  const untied = world.worktree("untied").write({ ".git": "gitdir: /nowhere\n", "agents/lead.md": "mine\n" });
+  world.source.publish("main", { "rules/new.md": "new\n" });
+
+  const { data } = await world.json("ontology update --yes");
+  expect(Object.keys(blocks(data))).toEqual(hasFiles ? ["space:emptied", "space:lost"] : []);
+  expect([world.worktree("work").read("rules/new.md"), untied.read("rules/new.md")]).toEqual(["new\n", "new\n"]);
+  expect(untied.git("status", "--porcelain")).toBe(" M agents/lead.md");
+  for (const name of hasFiles ? ["emptied", "lost"] : [])
+    world.clone().write({ [`.git/refs/heads/space/${name}`]: tip });
+  await world.wopal("undo --yes");
+  expect([untied.exists("rules/new.md"), untied.read("agents/lead.md")]).toEqual([false, "mine\n"]);
+});

@@ -3,13 +3,15 @@ import { type Source, sameRepository } from "../common/source.js";
 import { exists, isVacant, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { readRemotes } from "./remotes.js";
-import { refLines } from "./repositories.js";
+import { refLines, refuseBroken } from "./repositories.js";
 
 /** An ontology's clone in the home, as it is now. One that is not there yet has no branches. */
 export interface Clone {
   path: string;
   state: "absent" | "present" | "not-a-clone" | "shallow" | "sha256";
   branches: Map<string, string>;
+  /** The branches that git cannot read. They are not among `branches`. */
+  broken: string[];
   /** Where git believes each branch is checked out. The folder may be gone. */
   checkouts: Map<string, string>;
   /** By `<remote>/<branch>`. */
@@ -25,29 +27,38 @@ function stateOf(path: string): Clone["state"] {
   return isVacant(path) ? "absent" : "not-a-clone";
 }
 
-export async function observeClone(location: string): Promise<Clone> {
+/** A branch that git cannot read is an error, unless the caller deals with it. */
+export async function observeClone(
+  location: string,
+  mayBeBroken = (_branch: string): boolean => false,
+): Promise<Clone> {
   const path = realPath(location);
   const clone: Clone = {
     path,
     state: stateOf(path),
     branches: new Map(),
+    broken: [],
     checkouts: new Map(),
     tracking: new Map(),
     remotes: new Map(),
   };
   if (clone.state !== "present") return clone;
 
-  const [refs, remotes] = await Promise.all([
+  const [{ lines, broken }, remotes] = await Promise.all([
     refLines(path, "%(refname)%00%(objectname)%00%(worktreepath)", ["refs/heads", "refs/remotes"]),
     readRemotes(path),
   ]);
-  for (const line of refs) {
+  refuseBroken(
+    path,
+    broken.filter((branch) => !mayBeBroken(branch)),
+  );
+  for (const line of lines) {
     const [, kind, name = "", commit = "", checkout] = /^refs\/(heads|remotes)\/(.+)\0(\w+)\0(.*)$/.exec(line) ?? [];
     if (commit.length === SHA256_LENGTH) return { ...clone, state: "sha256" };
     if (kind) clone[kind === "heads" ? "branches" : "tracking"].set(name, commit);
     if (checkout) clone.checkouts.set(name, realPath(checkout));
   }
-  return { ...clone, remotes };
+  return { ...clone, broken, remotes };
 }
 
 export function isAddressOf(source: Source, url: string | undefined): boolean {
@@ -70,4 +81,10 @@ export function trackedBranches(clone: Clone, source: Source): Map<string, strin
 /** The branches that the clone has seen on any remote. */
 export function remoteBranches({ tracking }: Clone): string[] {
   return [...tracking.keys()].map((name) => name.slice(name.indexOf("/") + 1));
+}
+
+/** Of branches that differ only by case, the last: macOS and Windows would keep their refs in one file. */
+export function storableBranches(branches: [string, string][], platform = process.platform): [string, string][] {
+  if (platform === "linux") return branches;
+  return [...new Map(branches.map((branch) => [branch[0].toLowerCase(), branch])).values()];
 }

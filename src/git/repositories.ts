@@ -67,10 +67,9 @@ export async function checkOutFirstCommit(repo: string, commit: string): Promise
 /** Copies into a clone, as one pack, all that it lacks of these commits. No ref changes. */
 export async function copyObjects(repo: string, cache: string, commits: string[]): Promise<void> {
   const env = objectsFrom(cache);
-  const objects = await git(repo, ["rev-list", "--objects", "--stdin", "--not", "--branches", "--remotes"], {
-    env,
-    input: `${commits.join("\n")}\n`,
-  });
+  // Git reads these in order, so it passes over a damaged branch, and not over a commit that is asked for.
+  const args = ["rev-list", "--objects", "--stdin", "--ignore-missing", "--not", "--branches", "--remotes"];
+  const objects = await git(repo, args, { env, input: `${commits.join("\n")}\n` });
   if (objects === "") return;
   await git(repo, ["pack-objects", "--quiet", join(repo, ".git", "objects", "pack", "pack")], {
     env,
@@ -102,21 +101,30 @@ function within(repo: string): { env: Record<string, string> } {
   return { env: { GIT_DIR: join(repo, ".git"), GIT_WORK_TREE: repo } };
 }
 
-/** The lines of `for-each-ref`. Git only warns of a ref that it cannot read, which would then pass for absent. */
-export async function refLines(repo: string, format: string, prefixes: string[]): Promise<string[]> {
+/** The lines of `for-each-ref`, and the branches that git cannot read. It only warns of those, and lists them nowhere. */
+export async function refLines(
+  repo: string,
+  format: string,
+  prefixes: string[],
+): Promise<{ lines: string[]; broken: string[] }> {
   // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
   const { stdout, stderr } = await runGit(repo, ["for-each-ref", `--format=${format}`, ...prefixes], within(repo));
-  const broken = /ignoring broken ref (refs\/heads\/\S+)/.exec(stderr)?.[1];
-  if (!broken) return stdout.toString().split("\n").filter(Boolean);
+  const broken = [...stderr.matchAll(/ignoring broken ref refs\/heads\/(\S+)/g)].map(([, branch = ""]) => branch);
+  return { lines: stdout.toString().split("\n").filter(Boolean), broken };
+}
+
+/** Throws for the first of these branches that git cannot read, so that it does not pass for absent. */
+export function refuseBroken(repo: string, [branch]: string[]): void {
+  if (branch === undefined) return;
   const next = "Find its last commit with `git fsck --lost-found`, and set the branch to that.";
-  throw new WopalError("GIT_FAILED", { place: repo, cause: `git cannot read ${broken}`, next });
+  throw new WopalError("GIT_FAILED", { place: repo, cause: `git cannot read refs/heads/${branch}`, next });
 }
 
 /** The refs at or below these names, by their full names. */
 export async function listRefs(repo: string, prefixes: string[]): Promise<Record<string, string>> {
-  return Object.fromEntries(
-    (await refLines(repo, "%(refname) %(objectname)", prefixes)).map((line) => line.split(" ")),
-  );
+  const { lines, broken } = await refLines(repo, "%(refname) %(objectname)", prefixes);
+  refuseBroken(repo, broken);
+  return Object.fromEntries(lines.map((line) => line.split(" ")));
 }
 
 /** A repository's branches and stash, by their full names. */

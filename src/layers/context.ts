@@ -1,14 +1,14 @@
 import { isAtOrBelow } from "../common/paths.js";
 import type { Lock } from "../generated/lock.js";
 import type { Cache, RefFilter } from "../git/cache.js";
-import { type Clone, observeClone, trackedBranches } from "../git/clone.js";
+import { type Clone, observeClone, storableBranches, trackedBranches } from "../git/clone.js";
 import type { SourceRefs } from "../git/fetch.js";
 import { History } from "../git/history.js";
 import { MAIN } from "../git/run.js";
 import { Store } from "../git/store.js";
 import { homeLayout } from "../home/layout.js";
 import type { Manifest, Ontology } from "../manifest/model.js";
-import { typesAmong } from "./branches.js";
+import { spaceBranch, typesAmong } from "./branches.js";
 import type { OverlayEdit } from "./overlay.js";
 import { starterRefs } from "./starter.js";
 
@@ -58,7 +58,9 @@ export async function openOntology(
   cache: Cache,
 ): Promise<OntologyContext> {
   const { manifest, options } = inputs;
-  const clone = await observeClone(homeLayout.ontology(manifest.home, ontology.name));
+  // A space's damaged branch blocks that space alone.
+  const isOfSpace = (branch: string): boolean => branch.startsWith(spaceBranch(""));
+  const clone = await observeClone(homeLayout.ontology(manifest.home, ontology.name), isOfSpace);
   const store = new Store(cache, clone.state === "present" ? clone.path : undefined);
   const history = new History(store);
   await history.load([...clone.branches.values(), ...(options.extensions ?? []).map(({ commit }) => commit)]);
@@ -94,7 +96,7 @@ export async function branchesToTrack({
   const others = [...trackedBranches(clone, ontology.source)].filter(
     ([name]) => name !== "HEAD" && !isUsed(name, "branch") && !isInTheWay(name),
   );
-  return Object.fromEntries([...others, ...used]);
+  return Object.fromEntries(storableBranches([...others, ...used]));
 }
 
 export function isUpdating({ ontology, options }: OntologyContext): boolean {

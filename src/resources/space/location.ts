@@ -4,7 +4,7 @@ import { hasCode } from "../../common/errors.js";
 import { shellWord } from "../../common/text.js";
 import type { Blocked } from "../../core/plan.js";
 import type { Clone } from "../../git/clone.js";
-import { gitLayout } from "../../git/repositories.js";
+import { gitLayout, refuseBroken } from "../../git/repositories.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import { adminFolder, adminNaming, adminOf, repositoryOfAdmin, worktreeOf } from "../../git/worktrees.js";
 import { RUNTIME, WORKTREE } from "../../home/layout.js";
@@ -190,6 +190,10 @@ export async function locateSpace(
   const registered = context.registry.spaces.get(formerName ?? space.name)?.branch;
   const usual = spaceBranch(space.name);
   const earlier = formerName === undefined ? undefined : spaceBranch(formerName);
+  refuseBroken(
+    clone.path,
+    clone.broken.filter((branch) => [usual, earlier, registered].includes(branch)),
+  );
   const formerBranch = isUsable(earlier) && (registered ?? earlier) === earlier ? earlier : undefined;
   if (formerBranch && clone.branches.has(usual)) {
     const next = `git -C ${shellWord(clone.path)} branch --move ${shellWord(usual)} ${shellWord(`old/${space.name}`)}`;

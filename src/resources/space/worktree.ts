@@ -50,11 +50,15 @@ async function observeCheckedOut({ ontology, layer, checkout, context }: SpaceSu
   return trees ? contentsBetween(ontology.store, ...trees, diffs) : observeLayerContents(ontology, layer, diffs);
 }
 
+/** Its branch went with its clone, so nothing tells the user's edits from the rest, and no file is changed. */
+function lostItsBranch({ location, layer }: SpaceSubject): boolean {
+  return location.worktree.kind === "orphan" && layer.before === undefined;
+}
+
 async function observe(subject: SpaceSubject): Promise<Actual> {
   const { location } = subject;
   return {
-    // A worktree that is tied to a new clone keeps its files, whatever the branch has.
-    contents: location.worktree.kind === "orphan" ? {} : await observeCheckedOut(subject),
+    contents: lostItsBranch(subject) ? {} : await observeCheckedOut(subject),
     isEmptyFolder: location.worktree.kind === "absent" && readEntry(join(location.root, WORKTREE)).kind === "folder",
     repairs: observeRepairs(subject),
   };
@@ -97,10 +101,11 @@ function reselection(subject: SpaceSubject): Part | undefined {
 }
 
 /** Lets later resources see the files that the change brings and takes. */
-function checkedOut({ space, location: { worktree }, layer, ontology, checkout }: SpaceSubject): PlanItem[] {
-  if (worktree.kind === "orphan") return [];
+function checkedOut(subject: SpaceSubject): PlanItem[] {
+  if (lostItsBranch(subject)) return [];
+  const { space, location, layer, ontology, checkout } = subject;
   const { store, history } = ontology;
-  const from = worktree.kind === "attached" && layer.before ? history.get(layer.before).tree : EMPTY_TREE;
+  const from = location.worktree.kind !== "absent" && layer.before ? history.get(layer.before).tree : EMPTY_TREE;
   return [
     {
       checkout: {
@@ -118,7 +123,9 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
   const { space, location, layer, ontology, selection } = subject;
   const { branch, formerBranch, worktree } = location;
   const flag = `--space ${shellWord(space.name)}`;
-  const checkout = worktree.kind === "attached" ? join(space.path, WORKTREE) : undefined;
+  // Files that have lost their tie to a branch are tied to it before it moves, or they would stay behind as edits.
+  const attachesFirst = worktree.kind === "orphan" && !lostItsBranch(subject);
+  const checkout = worktree.kind === "attached" || attachesFirst ? join(space.path, WORKTREE) : undefined;
 
   const candidates: (Part | false | undefined)[] = [
     repairs.length > 0 && ["repaired after a move", repairs],
@@ -126,9 +133,10 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
       `renamed from ${formerBranch}`,
       [{ kind: "rename-branch", repo: ontology.clone.path, from: formerBranch, to: branch }],
     ],
+    attachesFirst && attachment(subject, isEmptyFolder),
     reselection(subject),
     layer.tip !== layer.before && [moveSummary(ontology, layer), [branchStep(ontology, layer, checkout)]],
-    attachment(subject, isEmptyFolder),
+    !attachesFirst && attachment(subject, isEmptyFolder),
   ];
   const parts = candidates.filter((part) => !!part);
   const summaries = parts.flatMap(([summary]) => summary || []);
