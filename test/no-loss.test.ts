@@ -69,7 +69,8 @@ test("converted line ends and caches are no work, and only the caches of what go
   const [status, changes] = await observe(move);
   expect([repo.read("a.md"), status.untracked, await collision(status, changes)]).toEqual(["one\r\n", [], undefined]);
   const aside = [];
-  await makeRoom(status, changes, (path) => aside.push(path));
+  const keep = (path) => aside.push(path);
+  await makeRoom(status, changes, { setAside: keep, backUp: keep });
   expect(aside).toEqual([repo.path("new/node_modules"), repo.path("lib/__pycache__")]);
 });
 
@@ -143,4 +144,28 @@ test("conflict marks that are committed in a space block it until they are edite
   });
   worktree.commit({ "rules/tone.md": "be both\n" });
   await world.converge();
+});
+
+test("what a clean filter hides from git goes to the backup, and a stash's conflict blocks", async () => {
+  const world = await applied({ spaces: { work: {} } });
+  const worktree = world.worktree("work");
+  world.clone().write({ ".git/info/attributes": "*.md filter=strip\n" });
+  worktree.git("config", "filter.strip.clean", "sed /^output/d");
+  worktree.write({ "rules/tone.md": "be kind\noutput 1\n", "agents/lead.md": "lead\noutput 2\n" });
+  worktree.git("add", "--update");
+  expect(worktree.git("status", "--short")).toBe("");
+
+  world.source.commit({ "rules/tone.md": "be brief\n" });
+  await world.declare({ spaces: { work: { exclude: ["agent:lead"] } } }).wopal("ontology update --yes");
+  const backup = world.home.folder("reconcile/runs/2/backup");
+  const copies = backup.list().filter((name) => /-(lead|tone)\.md$/.test(name));
+  expect(copies.map((name) => backup.read(name)).sort()).toEqual(["be kind\noutput 1\n", "lead\noutput 2\n"]);
+
+  worktree.write({ "rules/tone.md": "stashed\n" }).git("stash");
+  worktree.commit({ "rules/tone.md": "committed\n" });
+  expect(() => worktree.git("stash", "pop")).toThrow();
+  expect(await world.run("check")).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("unresolved conflict in rules/tone.md"),
+  });
 });

@@ -3,11 +3,11 @@ import { ancestorsOf } from "../common/paths.js";
 import { removeEntry, removeTree } from "../host/disk.js";
 import { exists, isVacant, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
-import { isBlob, SUBMODULE_MODE, storedBytes } from "./contents.js";
+import { isBlob, storedBytes } from "./contents.js";
 import { ifInterrupted, removeLocks, requireIndexUnlocked, withMarker } from "./locks.js";
 import { git } from "./run.js";
 import type { TreeChange } from "./trees.js";
-import { changesBetween, checkedOutContent, parseRawDiff, sameVersion } from "./trees.js";
+import { changesBetween, checkedOutContent, parseRawDiff, SUBMODULE_MODE, sameVersion } from "./trees.js";
 
 /** What cleaning up after an interrupted call needs. */
 export interface Recovery {

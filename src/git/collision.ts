@@ -7,19 +7,21 @@ import { ancestorsOf, liesIn } from "../common/paths.js";
 import { removeEntry } from "../host/disk.js";
 import { exists, listFolder, unlessAbsent } from "../host/files.js";
 import { walkEntries } from "../host/walk.js";
-import { editedByContent, indexOf, SUBMODULE_MODE } from "./contents.js";
+import { editedByContent, filteredFiles, indexOf } from "./contents.js";
 import type { Operation, WorktreeStatus } from "./status.js";
-import type { TreeChange } from "./trees.js";
+import { SUBMODULE_MODE, type TreeChange } from "./trees.js";
 
 /** Why a worktree cannot take a change. */
 export type WorktreeBlocker =
   | { kind: "operation"; operation: Operation }
   | { kind: "other-branch"; branch?: string }
-  | { kind: "uncommitted" | "in-the-way"; files: string[] };
+  | { kind: "uncommitted" | "unmerged" | "in-the-way"; files: string[] };
 
-/** The blocker for a worktree that is on another branch, or in the middle of a merge or the like. */
+/** The blocker for a worktree that is on another branch, in the middle of a merge or the like, or has conflicts. */
 export function branchBlocker(status: WorktreeStatus, branch: string): WorktreeBlocker | undefined {
   if (status.operation) return { kind: "operation", operation: status.operation };
+  // `git stash pop` leaves conflicts with no operation under way.
+  if (status.unmerged.length > 0) return { kind: "unmerged", files: status.unmerged };
   return status.branch === branch ? undefined : { kind: "other-branch", branch: status.branch };
 }
 
@@ -90,12 +92,16 @@ async function strandedCaches(status: WorktreeStatus, changes: TreeChange[]): Pr
   return caches.filter((path) => !tracked.has(path));
 }
 
-/** Takes away what is nobody's work, yet would stop git or outlast its folder. Call it once `collision` finds nothing. */
+/**
+ * Takes away what is nobody's work, yet would stop git or outlast its folder, and backs up what a filter hides from git.
+ * Call it once `collision` finds nothing.
+ */
 export async function makeRoom(
   status: WorktreeStatus,
   changes: TreeChange[],
-  setAside: (path: string) => void,
+  { setAside, backUp }: Record<"setAside" | "backUp", (path: string) => void>,
 ): Promise<void> {
+  for (const path of await filteredFiles(status.path, changes)) backUp(join(status.path, path));
   const caches = [...inTheWay(status.path, changes).filter(isDisposable), ...(await strandedCaches(status, changes))];
   for (const path of caches.map((cache) => join(status.path, cache))) if (exists(path)) setAside(path);
   // Git refuses to replace a file that it takes for edited, but not a missing one. HEAD has every byte of these.

@@ -4,11 +4,9 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { unlessAbsent } from "../host/files.js";
+import { fileMode, unlessAbsent } from "../host/files.js";
 import { git, nulSeparated, runGit } from "./run.js";
-import type { TreeChange } from "./trees.js";
-
-export const SUBMODULE_MODE = "160000";
+import { checkedOutContent, SUBMODULE_MODE, type TreeChange } from "./trees.js";
 
 /** A worktree, and git's folder for it. Naming both works while the pointer between them is broken. */
 export interface WorktreePlace {
@@ -64,4 +62,17 @@ export async function editedByContent(place: WorktreePlace, changes: TreeChange[
   });
   const others = differing.filter((change) => !isConvertible(change)).map(({ path }) => path);
   return [...others, ...(await Promise.all(edited)).flat()];
+}
+
+/**
+ * The files among these that hold more than git can write again. Git calls such a file unedited if a clean filter
+ * drops the difference, as nbstripout does with a notebook's output.
+ */
+export async function filteredFiles(worktree: string, changes: TreeChange[]): Promise<string[]> {
+  const found = changes.map(async ({ path, before }) => {
+    const bytes = fileMode(join(worktree, path)) === undefined ? undefined : storedBytes(join(worktree, path));
+    if (!before || !bytes || before.mode === SUBMODULE_MODE || isBlob(bytes, before.id)) return [];
+    return bytes.equals(await checkedOutContent(worktree, path, before)) ? [] : [path];
+  });
+  return (await Promise.all(found)).flat();
 }

@@ -127,6 +127,11 @@ function explain(layer: Layer, blocker: Blocker, resolveCommand: string): [summa
         `${gitThere} ${operation} --continue`,
       ];
     }
+    case "unmerged":
+      return [
+        `${displayPath(folder)} has an unresolved conflict in ${listed(blocker.files, 10)}`,
+        "Edit that, and mark it as resolved with `git add`.",
+      ];
     case "other-branch":
       return [
         `is on ${blocker.branch ?? "a detached commit"}, not ${layer.branch}`,

@@ -55,12 +55,12 @@ async function moveRef(step: BranchStep): Promise<void> {
 }
 
 /** Moves a branch that is checked out, if its worktree is as the plan saw it. */
-export async function moveWorktree(move: CheckoutMove, { token, setAside }: StepContext): Promise<void> {
+export async function moveWorktree(move: CheckoutMove, context: StepContext): Promise<void> {
   const { worktree, branch, before, after } = move;
   const [status, changes] = await Promise.all([worktreeStatus(worktree), changesBetween(worktree, before, after)]);
   if (status.commit !== before || branchBlocker(status, branch) || (await collision(status, changes)))
     throw changedSincePlan(worktree);
-  await moveCheckout(move, token, () => makeRoom(status, changes, setAside));
+  await moveCheckout(move, context.token, () => makeRoom(status, changes, context));
 }
 
 /** Why a worktree cannot take these changes, if it cannot. */

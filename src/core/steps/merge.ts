@@ -25,7 +25,7 @@ export const mergeKind: StepKind<MergeStep> = {
     // A true merge overwrites ignored files, whatever its flags.
     const changes = await changesBetween(worktree, before, await mergedTree(step));
     if (await collision(status, changes)) throw changedSincePlan(worktree);
-    await startMerge(step, context.token, () => makeRoom(status, changes, context.setAside));
+    await startMerge(step, context.token, () => makeRoom(status, changes, context));
   },
   verify: async ({ worktree }) => (await worktreeStatus(worktree)).operation === "merge",
   cleanUp: cleanUpMerge,

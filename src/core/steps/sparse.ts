@@ -15,6 +15,7 @@ import {
 } from "../../git/sparse.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import type { TreeChange } from "../../git/trees.js";
+import { requireRemoved } from "../../git/verify.js";
 import { gitFolderOf, worktreesOf } from "../../git/worktrees.js";
 import { exists } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
@@ -60,12 +61,16 @@ export const sparseKind: StepKind<SparseStep> = {
       throw changedSincePlan(worktree);
     requireIndexUnlocked(worktree);
     await withMarker(worktree, context.token, async () => {
-      await makeRoom(status, changes, context.setAside);
+      await makeRoom(status, changes, context);
       await refreshIndex(worktree);
       await context.exclusively(repo, () => setPatterns(worktree, after));
     });
   },
-  verify: ({ worktree, after }) => samePatterns(readPatterns(gitFolderOf(worktree)), after),
+  async verify(step) {
+    if (!samePatterns(readPatterns(gitFolderOf(step.worktree)), step.after)) return false;
+    await requireRemoved(step.worktree, await changesOf(step), "deselected");
+    return true;
+  },
   cleanUp: cleanUpPatterns,
   reverse: reverseSparse,
 };

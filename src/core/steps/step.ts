@@ -34,8 +34,8 @@ export interface StepKind<S extends Step> {
   /** Checks the state that the step expects, then makes the state that it leaves. */
   run(step: S, context: StepContext): void | Promise<void>;
   /**
-   * Whether the state that the step leaves is there. It is asked after every `run`, and looks afresh. Only a step that
-   * changes nothing on this machine has null: the remote's answer to it is the confirmation.
+   * Whether the state that the step leaves is there. It is asked after every `run`, and looks afresh. It may throw instead,
+   * to name the cause. Only a step that changes nothing on this machine has null: the remote's answer confirms it.
    */
   verify: ((step: S) => boolean | Promise<boolean>) | null;
   /** Removes what an interrupted or failed `run` left half made. It is safe whether or not `run` got anywhere. */

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
 import type { PathState } from "../../core/files/inspect.js";
 import { blockedAt, inspectPath } from "../../core/files/inspect.js";
@@ -7,6 +6,7 @@ import type { Blocked, PlanItem } from "../../core/plan.js";
 import { resource } from "../../core/resource.js";
 import { put } from "../../core/steps/files.js";
 import type { Step } from "../../generated/plan.js";
+import { gitLayout } from "../../git/repositories.js";
 import { ABSENT } from "../../host/files.js";
 import { displayPath, isWithin } from "../../host/paths.js";
 import type { Repo, Space } from "../../manifest/model.js";
@@ -26,7 +26,9 @@ function observe({ space, files }: SpaceSubject): Promise<Observed[]> {
   return Promise.all(
     space.repos.map(async (repo) => {
       const actual = await inspectPath(files, repo.path);
-      return { repo, actual, isRepository: files.fs.has(join(actual.path, ".git")) };
+      const gitFolder = gitLayout.folder(actual.path);
+      const proof = files.fs.entry(gitFolder).kind === "folder" ? gitLayout.head(actual.path) : gitFolder;
+      return { repo, actual, isRepository: files.fs.has(proof) };
     }),
   );
 }
