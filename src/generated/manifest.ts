@@ -68,6 +68,10 @@ export type BaseConfig =
        * Links, or copies that wopal keeps up to date. Default: `copy` on Windows, else `symlink`.
        */
       mode?: "symlink" | "copy";
+      /**
+       * The agents that get the base in their user folder, for use outside any space. Default: none.
+       */
+      targets?: TargetName[];
     };
 /**
  * An agent that is started plainly, with no wopal in between.

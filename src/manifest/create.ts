@@ -38,7 +38,7 @@ function commentsFor({ ontologies = {} }: Config): Record<string, string[]> {
 }
 
 /** The text of a new manifest. It points editors at its {@link editorFile}, and works without it. */
-function renderManifest(format: Format, config: Config): string {
+export function renderManifest(format: Format, config: Config): string {
   const style = { json: format === "json", singleQuotes: false, unit: "  " };
   if (format === "json") return `${literalText({ $schema: `./${SCHEMA_FILE}`, ...config }, style)}\n`;
 
@@ -63,7 +63,7 @@ function renderManifest(format: Format, config: Config): string {
 }
 
 /** The file beside a manifest that gives editors its keys, with no package to install and no path of this machine. */
-function editorFile(format: Format): { name: string; text: string } {
+export function editorFile(format: Format): { name: string; text: string } {
   if (format !== "ts")
     return { name: SCHEMA_FILE, text: `${JSON.stringify({ ...schema, $id: undefined }, null, 2)}\n` };
   const types = readText(packagePath("dist", "types", "generated", "manifest.d.ts")) ?? "";

@@ -13,14 +13,23 @@ export interface Manifest {
   home: string;
   profile?: string;
   ontologies: Ontology[];
-  /** `declared` is false when the only ontology became the base by default. */
-  base?: { ontology: string; mode: "symlink" | "copy"; declared: boolean };
+  base?: BaseSettings;
   spaces: Space[];
   drift?: Drift;
   /** Every server that `mcp` declares, with its key path. */
   servers: [keyPath: readonly string[], server: Server][];
   /** `wopal.config.yaml:14  spaces.work.type`, for a {@link Problem} found after validation. */
   placeOf(...keyPath: string[]): string;
+}
+
+export interface BaseSettings {
+  ontology: string;
+  mode: "symlink" | "copy";
+  /** False when the only ontology became the base by default. */
+  declared: boolean;
+  /** The agents that get it in their user folder, with the servers of `mcp`. */
+  targets: TargetName[];
+  mcp: Map<string, Server | false>;
 }
 
 export interface Ontology {

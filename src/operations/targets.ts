@@ -16,13 +16,15 @@ import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { readState, writeState } from "../home/state.js";
 import { readText } from "../host/files.js";
 import { realPath } from "../host/paths.js";
+import { OWN_INSTRUCTIONS } from "../resources/home/user-setup.js";
 import { spaceScope } from "../resources/space/scope.js";
 import type { SpaceSubject } from "../resources/space/subject.js";
 import type { TargetPlan } from "../resources/space/target-files.js";
 import { placed, targetOf } from "../resources/space/target-files.js";
 import { lossLines, observeTargets } from "../resources/space/targets.js";
-import { readable, TARGET_NAMES, TARGETS } from "../targets/index.js";
+import { readable, TARGET_NAMES } from "../targets/index.js";
 import type { Item, TargetFile } from "../targets/target.js";
+import { spaceOutput } from "../targets/user/space.js";
 
 /** What one agent gets of a space. `folder` is "" for the root, else a repository's path. */
 export interface TargetStatus {
@@ -116,7 +118,9 @@ async function dueRefreshes(home: string, space: { name: string; path: string })
   for (const folder of ["", ...(state?.repos ?? [])]) {
     // Where the usual file is tracked, the last apply chose the agent's local one.
     const isTracked = (path: string): boolean => !scope.records.has(posix.join(folder, path));
-    for (const wanted of targets.flatMap((name) => TARGETS[name]({ ...shared, folder, isTracked }).files)) {
+    for (const wanted of targets.flatMap(
+      (name) => spaceOutput(name, { ...shared, folder, isTracked }, OWN_INSTRUCTIONS).files,
+    )) {
       const file = placed(scope, folder, wanted, realPath);
       const record = file && scope.records.get(file.path);
       const refresh = file && record && refreshed(file, await inspectPath(scope, file.path, false), record);

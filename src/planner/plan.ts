@@ -8,6 +8,7 @@ import { homeLayout } from "../home/layout.js";
 import type { Manifest } from "../manifest/model.js";
 import { declaredSpace } from "../manifest/select.js";
 import { type PlanRequest, readPlanContext } from "../resources/context.js";
+import { baseOntology } from "../resources/home/base.js";
 import { indexSpaces } from "../resources/space/location.js";
 import { inputErrorOf, orBlocked } from "./failures.js";
 import {
@@ -62,6 +63,8 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     ({ name }) =>
       !chosen ||
       request.ontologies?.includes(name) ||
+      // A space leaves out what the agents' user folders get of the base.
+      (manifest.base?.ontology === name && manifest.base.targets.length > 0) ||
       chosen.some((space) => space.ontology === name && !space.skipped),
   );
 
@@ -76,6 +79,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     }),
   );
   const plannedOntologies = ontologySections.flatMap(({ ontology }) => ontology ?? []);
+  context.base = baseOntology({ context, ontologies: plannedOntologies, released: [] }) ?? undefined;
 
   const index = indexSpaces(context);
   const spaceSections = await Promise.all(

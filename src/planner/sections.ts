@@ -1,4 +1,4 @@
-import { basename, dirname } from "node:path";
+import { basename, dirname, isAbsolute } from "node:path";
 import type { WopalError } from "../common/errors.js";
 import { type FileScope, recordsOf } from "../core/files/inspect.js";
 import { blocked, changeId, type GroupDraft, idsIn } from "../core/plan.js";
@@ -16,6 +16,7 @@ import { type PlannedOntology, planOntology } from "../layers/ontology.js";
 import type { Ontology, Space } from "../manifest/model.js";
 import { type PlanContext, recordedSpace, recordedState } from "../resources/context.js";
 import { BASE, baseOntology } from "../resources/home/base.js";
+import { trackedFinder } from "../resources/home/user-plans.js";
 import { groupIds, layerChangeId } from "../resources/ids.js";
 import { homeResources, manifestResources, ontologyResources, spaceResources } from "../resources/index.js";
 import { blockedLayer } from "../resources/layer.js";
@@ -121,7 +122,13 @@ export async function homeSection(overview: Overview): Promise<Section> {
   const { home } = overview.context.manifest;
   const group = homeGroup(home);
   const { written = {}, ownership } = recordedState(overview.context, BASE) ?? {};
-  const subject = { ...overview, files: scopeOf(group, home, { written, ownership }) };
+  const findTracked = trackedFinder();
+  const files: FileScope = {
+    ...scopeOf(group, home, { written, ownership }),
+    prune: overview.context.request.scope.prune,
+    tracked: (_, names) => findTracked(names.filter(isAbsolute)),
+  };
+  const subject = { ...overview, files };
   const items = await runResources(homeResources, subject);
   const base = baseOntology(subject);
   if (base === undefined) return { group, items };

@@ -5,6 +5,7 @@ import { type Registry, readRegistry } from "../home/registry.js";
 import { readState } from "../home/state.js";
 import { mayExist } from "../host/files.js";
 import type { PlanOptions } from "../layers/context.js";
+import type { PlannedOntology } from "../layers/ontology.js";
 import type { PendingEdit } from "../manifest/edit.js";
 import { readLock } from "../manifest/lock.js";
 import type { Manifest } from "../manifest/model.js";
@@ -39,6 +40,8 @@ export interface PlanContext {
   foreign: Map<string, ForeignState>;
   /** What manifests that were moved or deleted held. It passes to one that declares the same. */
   orphaned: Map<string, ForeignState>;
+  /** The ontology that is the base after the plan. It is known once the ontologies are planned. */
+  base?: PlannedOntology;
 }
 
 function statesOf(state: State, manifests: string[]): Map<string, ForeignState> {

@@ -13,7 +13,7 @@ function textMap(value: unknown = {}): Record<string, string> | undefined {
 }
 
 /** A server in the manifest's shape, or why it is malformed. The reason quotes no value, which may be a secret. */
-function serverFrom(value: unknown): Server | string {
+export function serverFrom(value: unknown): Server | string {
   if (!isJsonObject(value)) return "it is not an object";
   const { url, command, args = [] } = value;
   if (url !== undefined && command !== undefined) return "it has both a command and a url";
@@ -24,7 +24,7 @@ function serverFrom(value: unknown): Server | string {
   return env ? { command, args, env } : "env is not a map of texts";
 }
 
-function mapTexts(server: Server, change: (text: string) => string): Server {
+export function mapTexts(server: Server, change: (text: string) => string): Server {
   const values = (map: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(map).map(([key, text]) => [key, change(text)]));
   return "url" in server
@@ -41,7 +41,7 @@ export const readServer = perObject(({ text }: Capability): Server | string => {
   }
 });
 
-function fromOpenCode(value: unknown): Server | string | false {
+export function fromOpenCode(value: unknown): Server | string | false {
   if (!isJsonObject(value)) return "it is not an object";
   const { command, environment, url, headers, enabled } = value;
   if (enabled === false) return false;

@@ -28,7 +28,8 @@ export function setup() {
     fs.writeFileSync(join(bin, `${name}.cmd`), `@${refusal}\r\n@exit /b 1\r\n`);
   }
   for (const name of Object.keys(process.env))
-    if (/^(XDG_\w+_HOME|WOPAL_(HOME|CONFIG|PROFILE))$/.test(name)) delete process.env[name];
+    if (/^(XDG_\w+_HOME|CLAUDE_CONFIG_DIR|(CODEX|COPILOT|GEMINI_CLI)_HOME|WOPAL_(HOME|CONFIG|PROFILE))$/.test(name))
+      delete process.env[name];
   Object.assign(process.env, homeVariables(root), { PATH: bin + delimiter + process.env.PATH });
   return () => fs.rmSync(root, { recursive: true, force: true });
 }

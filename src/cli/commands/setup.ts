@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { listed, plural, printable, shellWord } from "../../common/text.js";
-import type { Config } from "../../generated/manifest.js";
+import type { Config, TargetName } from "../../generated/manifest.js";
 import { fileLabel, realPath } from "../../host/paths.js";
 import { findProgram } from "../../host/programs.js";
 import type { InitOptions } from "../../manifest/create.js";
@@ -11,12 +11,14 @@ import { declaredSkills } from "../../manifest/model.js";
 import type { Format } from "../../manifest/read/index.js";
 import { literalTokens } from "../../manifest/resolve/servers.js";
 import { STARTER } from "../../manifest/source.js";
+import type { AgentImport } from "../../operations/import/agent.js";
 import type { ImportNotice } from "../../operations/import/ontologies.js";
 import { checkAccepted } from "../../skills/scan/scan.js";
 import { TARGET_NAMES } from "../../targets/index.js";
-import { list } from "../../ui/report.js";
+import { list, type Report } from "../../ui/report.js";
 import { paint } from "../../ui/style.js";
 import { command, type GlobalFlags, reporting } from "../command.js";
+import { type ConsentFlags, converge, withConsentFlags } from "../converge.js";
 
 interface FormatFlag {
   format: Format;
@@ -30,10 +32,13 @@ function newManifestPath({ config, format }: FormatFlag & GlobalFlags): string {
   return (config && givenManifest({ config })) || realPath(`wopal.config.${format}`);
 }
 
-/** `wopal apply`, with the flags that it needs to reach this manifest and this home. */
-async function nextCommand(path: string, { home }: GlobalFlags): Promise<string> {
+/** `wopal apply`, with the flags that it needs to reach this manifest and this home. No `path` stands for one in this folder. */
+async function nextCommand(path: string | undefined, { home }: GlobalFlags): Promise<string> {
   const found = await findManifest({ home }).catch(() => undefined);
-  const flags = [...(found === path ? [] : ["--config", path]), ...(home ? ["--home", home] : [])];
+  const flags = [
+    ...(path === undefined || found === path ? [] : ["--config", path]),
+    ...(home ? ["--home", home] : []),
+  ];
   return ["wopal", "apply", ...flags].map(shellWord).join(" ");
 }
 
@@ -89,15 +94,52 @@ function noticeLines({ summary, next }: ImportNotice): string[] {
   return [`  · ${summary}`, ...(next ? [`    → ${next}`] : [])];
 }
 
-export const importCommand = command(
-  "import",
-  "Write a manifest in this folder for the ontologies and spaces that a home already has.",
-  "wopal import",
-  "wopal import --format yaml --home /srv/wopal",
+interface ImportFlags extends FormatFlag, ConsentFlags {
+  from?: TargetName;
+}
+
+async function importFromAgent(agent: TargetName, flags: ImportFlags): Promise<Report> {
+  const { importGoal, planImport } = await import("../../operations/import/agent.js");
+  const goal = (): ReturnType<typeof importGoal> => importGoal(newManifestPath(flags), flags);
+  const { manifest, isNew } = await goal();
+  const next = await nextCommand(isNew && !flags.config ? undefined : manifest.path, flags);
+  let result: AgentImport | undefined;
+  const report = await converge(
+    {
+      command: `import --from ${agent}`,
+      home: manifest.home,
+      // Recovery from a killed run comes first, and may change the manifest.
+      plan: async () => {
+        result = await planImport(agent, await goal(), flags);
+        return result.plan;
+      },
+      next: () => next,
+      idle: `${agent} has nothing new to take`,
+    },
+    flags,
+  );
+  return { ...report, data: { ...(report.data as object), taken: result?.taken, variables: result?.variables } };
+}
+
+export const importCommand = withConsentFlags(
+  command(
+    "import",
+    "Write a manifest in this folder for the ontologies and spaces that a home already has; or, with --from, take in an agent's set-up.",
+    "wopal import",
+    "wopal import --format yaml --home /srv/wopal",
+    "wopal import --from claude",
+  ),
 )
+  .addOption(
+    new Option(
+      "--from <agent>",
+      "take this agent's skills, sub-agents, commands, instructions and MCP servers",
+    ).choices(["claude", "codex", "opencode"]),
+  )
   .addOption(formatOption())
   .action(
-    reporting<FormatFlag>(async (flags) => {
+    reporting<ImportFlags>(async (flags) => {
+      if (flags.from) return importFromAgent(flags.from, flags);
       const { describeHome } = await import("../../operations/import/home.js");
       const [path, home] = [newManifestPath(flags), presumedHome(flags)];
       const { config, remarks } = await describeHome(home, path);

@@ -122,8 +122,11 @@ export const putKind: StepKind<PutStep> = {
   verify: ({ path, after }) => sameEntry(readEntry(path), after),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reversePut,
-  simulate: ({ path, after, payload = "" }, fs) =>
-    fs.set(path, after, after.kind === "file" ? Buffer.from(payload, "base64") : undefined),
+  simulate({ path, before, after, payload = "" }, fs) {
+    // A step that only checks a file has no payload.
+    if (!sameEntry(before, after))
+      fs.set(path, after, after.kind === "file" ? Buffer.from(payload, "base64") : undefined);
+  },
 };
 
 export const moveKind: StepKind<MoveStep> = {

@@ -3,7 +3,7 @@ import type { Config, DriftConfig } from "../../generated/manifest.js";
 import { readState } from "../../home/state.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../flags.js";
 import { lockPathOf } from "../lock.js";
-import type { Drift, Manifest, Space } from "../model.js";
+import { type BaseSettings, COMMON_TYPE, type Drift, type Manifest, type Space } from "../model.js";
 import { startsAtHome } from "../paths.js";
 import type { Tree } from "../read/tree.js";
 import { Key, ProblemList } from "./key.js";
@@ -53,7 +53,7 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
       .at("ontologies")
       .named(config.ontologies)
       .map((entry) => resolveOntology(...entry, skipped.has(entry[0]))),
-    base,
+    base: base && { ...base, mcp: serversOf({ name: "", ontology: base.ontology, type: COMMON_TYPE }) },
     spaces,
     servers,
     drift: config.drift && resolveDrift(config.drift, root.at("drift"), profile),
@@ -85,15 +85,23 @@ function skippedOntologies(spaces: Space[]): Set<string> {
 }
 
 /** The default is the first ontology in use here, so that declaring a second one leaves the base as it is. */
-function resolveBase(config: Config["base"], key: Key, names: Set<string>, skipped: Set<string>): Manifest["base"] {
+function resolveBase(
+  config: Config["base"],
+  key: Key,
+  names: Set<string>,
+  skipped: Set<string>,
+): Omit<BaseSettings, "mcp"> | undefined {
   if (config === false) return undefined;
-  const { ontology: named, mode = process.platform === "win32" ? "copy" : "symlink" } =
-    typeof config === "object" ? config : {};
+  const {
+    ontology: named,
+    targets = [],
+    mode = process.platform === "win32" ? "copy" : "symlink",
+  } = typeof config === "object" ? config : {};
   const ontology =
     named === undefined
       ? [...names].find((name) => !skipped.has(name))
       : chooseOntology(named, names, key.at("ontology"));
-  return ontology === undefined ? undefined : { ontology, mode, declared: config !== undefined };
+  return ontology === undefined ? undefined : { ontology, mode, targets, declared: config !== undefined };
 }
 
 const DAY = 24 * 60;

@@ -34,7 +34,11 @@ interface BaseFolder {
 }
 
 /** The ontology that is the base after this plan: `null` for none, `undefined` when the plan leaves the base alone. */
-export function baseOntology({ context, ontologies, released }: ManifestSubject): PlannedOntology | null | undefined {
+export function baseOntology({
+  context,
+  ontologies,
+  released,
+}: Pick<ManifestSubject, "context" | "ontologies" | "released">): PlannedOntology | null | undefined {
   const { base, ontologies: declared } = context.manifest;
   if (!base) {
     // The base of an ontology that is skipped here stays, and that of one no longer declared until it is pruned.

@@ -12,6 +12,7 @@ import { findProgram, ownCommand } from "../../host/programs.js";
 import { actualMinutes, chooseScheduler, type Job, programOf, readJob, renderJob } from "../../host/scheduler/index.js";
 import { searchPathFor } from "../../host/scheduler/job.js";
 import { type Drift, type Manifest, manifestId } from "../../manifest/model.js";
+import { FOLDER_VARIABLES } from "../../targets/user/folders.js";
 import type { PlanContext } from "../context.js";
 import { groupIds, UNREADABLE_JOB } from "../ids.js";
 
@@ -56,12 +57,16 @@ export async function wantedJob(
 }
 
 /** The profile is left out: apply remembers it. */
-export function jobOf({ path, home, drift }: Manifest, { id, wopal, searchPath, everyMinutes }: JobRecord): Job {
+export function jobOf({ path, home, drift, base }: Manifest, { id, wopal, searchPath, everyMinutes }: JobRecord): Job {
+  // Without these the job would look for the agents' user folders elsewhere.
+  const folders = FOLDER_VARIABLES.flatMap((name) =>
+    base?.targets.length && process.env[name] ? [[name, process.env[name]]] : [],
+  );
   return {
     id,
     command: [...wopal, "run-job", "--config", path, "--home", home, ...(drift?.heal ? ["--heal"] : [])],
     everyMinutes,
-    environment: searchPath === undefined ? {} : { PATH: searchPath },
+    environment: { ...(searchPath !== undefined && { PATH: searchPath }), ...Object.fromEntries(folders) },
   };
 }
 

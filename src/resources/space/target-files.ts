@@ -9,8 +9,8 @@ import { inspectPath } from "../../core/files/inspect.js";
 import { contestedKeys } from "../../core/files/shared.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { patternFor } from "../../git/sparse.js";
-import { TARGETS } from "../../targets/index.js";
 import type { Item, Loss, TargetFile, TargetInput } from "../../targets/target.js";
+import { spaceOutput, type UserSetup } from "../../targets/user/space.js";
 import type { SpaceCheckout } from "./checkouts.js";
 import type { SpaceSubject } from "./subject.js";
 
@@ -62,9 +62,9 @@ export function placed(
 }
 
 /** The part of a file that wopal may write, and what the user's own file or keys keep out. */
-async function withoutClashes(
+export async function withoutClashes(
   scope: FileScope,
-  { folder, excluded }: SpaceCheckout,
+  { folder, excluded }: Pick<SpaceCheckout, "folder" | "excluded">,
   file: TargetFile,
 ): Promise<{ file?: TargetFile; clashes: TargetPlan["clashes"] }> {
   const record = scope.records.get(file.path);
@@ -91,6 +91,7 @@ export async function planTargets(
   { space, skeleton, files: scope }: SpaceSubject,
   checkouts: SpaceCheckout[],
   shared: Omit<TargetInput, "folder" | "isTracked">,
+  user: UserSetup,
 ): Promise<TargetPlan[]> {
   const declared = new Set([...space.files, ...skeleton.files].map(({ path }) => path));
   const realFolder = memoized((path: string) => scope.fs.realPath(path));
@@ -102,7 +103,7 @@ export async function planTargets(
     for (const checkout of checkouts) {
       const { folder } = checkout;
       const isTracked = (path: string): boolean => checkout.isTracked(path) || declared.has(posix.join(folder, path));
-      const output = TARGETS[name]({ ...shared, folder, isTracked });
+      const output = spaceOutput(name, { ...shared, folder, isTracked }, user);
       const arrived = [...(output.native ?? [])];
       const lose = (items: Item[], reason: string): number =>
         plan.losses.push(...items.map((item) => ({ ...item, reason, folder })));

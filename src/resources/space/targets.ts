@@ -11,6 +11,7 @@ import { CONTEXT_FILES, WORKTREE } from "../../home/layout.js";
 import { displayPath } from "../../host/paths.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
 import type { ContextFile, Item } from "../../targets/target.js";
+import { userSetup } from "../home/user-setup.js";
 import { declaredInputs, spaceCapabilities, spaceServers, spaceSettings } from "./agent-setup.js";
 import type { SpaceCheckout } from "./checkouts.js";
 import { EXCLUDE_SET, excludeBlocks, observeCheckout } from "./checkouts.js";
@@ -73,27 +74,32 @@ export async function observeTargets(subject: SpaceSubject): Promise<ObservedTar
   const { capabilities, unreadable } = readable(all, settings);
   const servers = spaceServers(subject, capabilities, settings);
   const open = checkouts.filter(({ folder, claimedBy }) => wanted.includes(folder) && claimedBy === undefined);
-  const plans = await planTargets(subject, open, {
-    root: space.path,
-    targets,
-    context,
-    capabilities,
-    servers,
-    settings,
-    readText: (path) => files.fs.text(join(space.path, path)),
-  });
+  const plans = await planTargets(
+    subject,
+    open,
+    {
+      root: space.path,
+      targets,
+      context,
+      capabilities,
+      servers,
+      settings,
+      readText: (path) => files.fs.text(join(space.path, path)),
+    },
+    await userSetup(subject, capabilities, servers),
+  );
   return { checkouts, plans, servers, unreadable };
 }
 
 /** "12 skills, 3 agents, 2 servers, also in 1 repository" */
-function summaryOf({ arrived }: TargetPlan): string {
+export function summaryOf({ arrived }: TargetPlan, otherwise = "the space's context"): string {
   const items = [...arrived.values()].flat();
   const counts = COUNTED.flatMap(([kind, noun]) => {
     const names = new Set(items.filter((item) => item.kind === kind).map(({ name }) => name));
     return names.size > 0 ? plural(names.size, noun) : [];
   });
   const repositories = arrived.size > 1 ? `, also in ${plural(arrived.size - 1, "repository", "repositories")}` : "";
-  return (counts.join(", ") || "the space's context") + repositories;
+  return (counts.join(", ") || otherwise) + repositories;
 }
 
 /** A line for each reason. It names the folders where it does not hold for all. */
