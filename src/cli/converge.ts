@@ -7,6 +7,7 @@ import { unfinishedRun } from "../core/recover.js";
 import { stateUpdateOf } from "../core/state-update.js";
 import type { StateUpdate } from "../generated/journal.js";
 import type { Plan, PlanScope } from "../generated/plan.js";
+import type { ManifestFlags } from "../manifest/flags.js";
 import type { Manifest } from "../manifest/model.js";
 import type { Declaration, Draft } from "../operations/declare/draft.js";
 import type { Revise } from "../planner/plan.js";
@@ -162,7 +163,7 @@ interface DeclareOperation {
 
 export async function declareAndApply(
   { command, declare, request, next }: DeclareOperation,
-  flags: ConsentFlags,
+  flags: ConsentFlags & ManifestFlags,
 ): Promise<Report> {
   const [{ locateAtFlags, openDraft }, { reviseManifest }] = await Promise.all([
     import("../operations/declare/draft.js"),

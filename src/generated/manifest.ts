@@ -260,6 +260,10 @@ export interface SpaceConfig {
    */
   dirs?: string[];
   /**
+   * The repository that the space's folder is: an address to clone when it is missing, or `true` for one that is there already.
+   */
+  repo?: string | boolean;
+  /**
    * Repositories to clone when missing, by their path in the space.
    */
   repos?: {

@@ -1,4 +1,4 @@
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, posix, sep } from "node:path";
 import { coalesced } from "../common/batch.js";
 import { isDisposable } from "../common/disposable.js";
 import { WopalError } from "../common/errors.js";
@@ -8,7 +8,7 @@ import { inScratchFolder } from "../host/disk.js";
 import { exists, writeNewFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { git, gitInEach, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
-import { LINK_MODE } from "./trees.js";
+import { LINK_MODE, SUBMODULE_MODE } from "./trees.js";
 import { adminFolders, adminOf, backdateFiles, gitFolderOf } from "./worktrees.js";
 
 /** Paths in a repository that is not bare or a linked worktree (gitrepository-layout). */
@@ -164,15 +164,18 @@ export async function excludeFile(checkout: string): Promise<string> {
   return join(isLinked ? realPath(await git(checkout, args)) : gitLayout.folder(checkout), "info", "exclude");
 }
 
-/** What a clone will check out: every file, and the targets of the links among the hidden ones. */
+/** What a clone will check out. */
 export interface ClonePreview {
   files: string[];
+  /** The targets of the links among the hidden files and the wanted ones. */
   links: Map<string, string>;
+  /** The wanted files, and those that their links lead to. */
+  contents: Map<string, Buffer>;
 }
 
-/** Looks at a repository without its history or its files' contents, in a folder below `scratch`. */
+/** Looks at a repository in a folder below `scratch`, without its history, and reads only the `wanted` files. */
 export const previewClone = memoized(
-  (scratch: string, url: string, branch: string): Promise<ClonePreview> =>
+  (scratch: string, url: string, branch: string, ...wanted: string[]): Promise<ClonePreview> =>
     inScratchFolder(scratch, async (folder) => {
       const flags = [
         "--bare",
@@ -192,11 +195,20 @@ export const previewClone = memoized(
           return { mode, id, path };
         },
       );
-      const links = new Map<string, string>();
-      for (const { id, path } of entries.filter(
-        (entry) => entry.mode === LINK_MODE && /^\.[^/]*(\/[^/]*)?$/.test(entry.path),
-      ))
-        links.set(path, await git(folder, ["cat-file", "blob", id], { env, remote: true }));
-      return { files: entries.map(({ path }) => path), links };
+      const byPath = new Map(entries.map((entry) => [entry.path, entry]));
+      const preview: ClonePreview = { files: [...byPath.keys()], links: new Map(), contents: new Map() };
+      const hiddenLinks = entries.filter(({ mode, path }) => mode === LINK_MODE && /^\.[^/]*(\/[^/]*)?$/.test(path));
+      const queue = new Set([...wanted, ...hiddenLinks.map(({ path }) => path)]);
+      for (const path of queue) {
+        const { mode, id } = byPath.get(path) ?? {};
+        if (!id || mode === SUBMODULE_MODE) continue;
+        const { stdout } = await runGit(folder, ["cat-file", "blob", id], { env, remote: true });
+        if (mode !== LINK_MODE) preview.contents.set(path, stdout);
+        else {
+          preview.links.set(path, stdout.toString());
+          queue.add(posix.join(posix.dirname(path), stdout.toString()));
+        }
+      }
+      return preview;
     }),
 );

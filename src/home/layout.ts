@@ -8,6 +8,8 @@ export const homeLayout = {
   /** Where a person resolves a conflict on main or a type. Not under `reconcile`, which may be deleted. */
   resolution: (home: string, ontology: string, branch: string): string =>
     join(home, "resolve", ontology, branch.replace("/", "-")),
+  /** What `.wopal-space` links to in a repository where wopal is a guest, so that `git clean` cannot remove it. */
+  runtime: (home: string, space: string): string => join(home, "spaces", space),
   reconcile: (home: string): string => join(home, "reconcile"),
   state: (home: string): string => join(home, "reconcile", "state.json"),
   runs: (home: string): string => join(home, "reconcile", "runs"),

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { WopalError } from "../common/errors.js";
+import { isGuestRoot } from "../home/guest.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { readRegistry, spaceHolding } from "../home/registry.js";
 import { readState } from "../home/state.js";
@@ -23,8 +24,10 @@ export async function findManifest(flags: ManifestFlags): Promise<string | undef
   const inClones = [homeLayout.ontologies(home), homeLayout.reconcile(home)].some((clones) =>
     isWithin(clones, process.cwd()),
   );
+  const untrusted = [flags.untrusted ?? [], space && isGuestRoot(space) ? space : []].flat();
   for (const folder of pathAndParents(space ?? (inClones ? home : process.cwd()))) {
-    const found = manifestIn(folder);
+    const isUntrusted = untrusted.some((repository) => isWithin(repository, folder));
+    const found = isUntrusted ? knownManifests(home).find((path) => dirname(path) === folder) : manifestIn(folder);
     if (found) return found;
   }
   const known = knownManifests(home);

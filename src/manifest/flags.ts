@@ -6,6 +6,8 @@ export interface ManifestFlags {
   config?: string;
   home?: string;
   profile?: string;
+  /** A repository that may be a stranger's. A manifest in it is used only if it is named or was applied. */
+  untrusted?: string;
 }
 
 /** A path from a flag or a variable. No shell expands the `~` of `--home=~/x`, or of a unit file. */

@@ -79,6 +79,8 @@ export interface ExternalSkill extends Location {
 export interface Space extends Additions {
   name: string;
   path: string;
+  /** The root is this repository. Without a source it is never cloned. */
+  repo?: Partial<Pick<Repo, "source" | "branch">>;
   ontology: string;
   type: string;
   include: string[];

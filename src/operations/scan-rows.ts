@@ -5,7 +5,7 @@ import { plural } from "../common/text.js";
 import { assemble, desire, type PlanItem } from "../core/plan.js";
 import { runResources } from "../core/resource.js";
 import type { Plan } from "../generated/plan.js";
-import { STRUCTURE_FILE } from "../home/layout.js";
+import { homeLayout, STRUCTURE_FILE } from "../home/layout.js";
 import { readBytes } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { spaceGroup } from "../planner/sections.js";
@@ -42,6 +42,7 @@ function missingRows(scan: SpaceScan): PlanItem[] {
 
 /** The plan of `space scan --write`, which needs no manifest. */
 export async function planScanRows(home: string, scan: SpaceScan): Promise<Plan> {
-  const items = await runResources([() => missingRows(scan)], { files: spaceScope(scan.space) });
+  const files = spaceScope({ ...scan.space, runtime: realPath(homeLayout.runtime(home, scan.space.name)) });
+  const items = await runResources([() => missingRows(scan)], { files });
   return assemble({ home, scope: {} }, [{ group: spaceGroup(scan.space), items }]).plan;
 }

@@ -24,6 +24,7 @@ import type { ManifestSubject } from "../resources/manifest/files.js";
 import { unusableClone } from "../resources/ontology/layers.js";
 import { pinDispute } from "../resources/ontology/shared-pins.js";
 import { locateSpace, type SpaceIndex } from "../resources/space/location.js";
+import { observeRepository } from "../resources/space/repository.js";
 import { ROOT } from "../resources/space/scope.js";
 import { formerRepos } from "../resources/space/structure.js";
 import { planSpace, type SpaceSubject } from "../resources/space/subject.js";
@@ -92,7 +93,11 @@ export async function spaceSection(
   const location = await locateSpace(context, declared, ontology.clone, index);
   if ("summary" in location) return stopped(location.summary, location.next);
 
-  const space = await planSpace(context, declared, ontology, location);
+  const repository = declared.repo && (await observeRepository(context, declared, location));
+  if (repository && "summary" in repository)
+    return { group, items: [blocked("repository", repository.summary, repository.next, ROOT)] };
+
+  const space = await planSpace(context, declared, ontology, location, repository);
   const { layer } = space;
   // A new space is not begun on a type that cannot move.
   if (layer.blocker?.kind === "below" && !layer.before)

@@ -42,13 +42,14 @@ function kept(group: Group, summary = "it is no longer declared", next = "wopal 
 async function spaceSections(context: PlanContext): Promise<Section[]> {
   const { manifest, foreign, request } = context;
   const paths = new Set(manifest.spaces.map(({ path }) => path));
-  const sections = undeclared(context, "space").map(async ([name, state]): Promise<Section[]> => {
+  const covered = undeclared(context, "space").filter(([name]) => !request.scope.spaces || name === request.removed);
+  const sections = covered.map(async ([name, state]): Promise<Section[]> => {
     const root = state.path && realPath(state.path);
     // At a declared path, it is being renamed.
     if (!root || paths.has(root)) return [];
     const group = spaceGroup({ name, path: root });
     if (foreign.has(group.id)) return [released(context, group, [])];
-    if (!request.scope.prune) return [kept(group)];
+    if (!request.scope.prune && name !== request.removed) return [kept(group)];
     return [await orBlocked(group, async () => released(context, group, await pruneSpace(context, name, state, root)))];
   });
   return (await Promise.all(sections)).flat();
@@ -75,7 +76,6 @@ function ontologySections(context: PlanContext, spaces: Section[]): Section[] {
 
 /** The spaces and ontologies that are no longer declared: a notice, or with `--prune` their removal. */
 export async function undeclaredSections(context: PlanContext): Promise<Section[]> {
-  if (context.request.scope.spaces) return [];
   const spaces = await spaceSections(context);
-  return [...spaces, ...ontologySections(context, spaces)];
+  return context.request.scope.spaces ? spaces : [...spaces, ...ontologySections(context, spaces)];
 }

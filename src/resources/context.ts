@@ -20,6 +20,8 @@ export interface PlanRequest extends PlanOptions {
   diffs?: boolean;
   /** Record changed templates of edited seeds as seen. */
   dismissTemplates?: boolean;
+  /** A space that is no longer declared, to prune although `scope.spaces` leaves the others alone. */
+  removed?: string;
   /** From `reviseManifest`, which also gives the manifest to plan from. */
   manifestEdit?: PendingEdit;
 }

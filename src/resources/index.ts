@@ -8,6 +8,7 @@ import { finishedResolutions } from "./ontology/resolutions.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceSkills, typeSkills } from "./skills.js";
 import { declaredFiles, seededFiles, spaceFolders } from "./space/files.js";
+import { clonedFiles, runtimeFolder, runtimeLink, withRootExclude } from "./space/guest.js";
 import { localSettings } from "./space/local-settings.js";
 import { spaceMemory } from "./space/memory.js";
 import { spaceMeta } from "./space/meta.js";
@@ -33,8 +34,11 @@ export const homeResources: Resource<ManifestSubject>[] = [homeBase, userTargets
 
 export const spaceResources: Resource<SpaceSubject>[] = [
   spaceRoot,
+  clonedFiles,
   spaceWorktree,
   spaceSkills,
+  runtimeFolder,
+  runtimeLink,
   spaceMemory,
   spaceFolders,
   seededFiles,
@@ -43,6 +47,6 @@ export const spaceResources: Resource<SpaceSubject>[] = [
   declaredFiles,
   spaceRepos,
   spaceStructure,
-  spaceTargets,
+  withRootExclude(spaceTargets),
   spaceRegistration,
 ];

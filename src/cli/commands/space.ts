@@ -3,7 +3,7 @@ import { mayExist } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { findHome } from "../../manifest/find.js";
 import { loadManifest } from "../../manifest/load.js";
-import { chosenSpace } from "../../manifest/select.js";
+import { chosenSpace, declaredSpace } from "../../manifest/select.js";
 import type { SpaceChoices } from "../../operations/declare/space.js";
 import { ontologyStatuses } from "../../operations/status.js";
 import { targetStatus } from "../../operations/targets.js";
@@ -30,24 +30,43 @@ import { spaceCaptureCommand, spaceContributeCommand } from "./contribute.js";
 
 const spaceInitCommand = withConsentFlags(
   command(
-    "init <name>",
-    "Declare a space in the manifest, and make it.",
+    "init [name]",
+    "Declare a space in the manifest, and make it. With no name, it is the repository that you are in.",
+    "wopal space init",
     "wopal space init work --type coding",
     "wopal space init blog --path ~/writing/blog --ontology team",
   )
-    .option("--path <folder>", "its folder (default: ~/spaces/<name>)")
+    .option("--path <folder>", "its folder (default: ~/spaces/<name>); a git repository there becomes the space")
     .option("--type <type>", "its type (default: common)")
     .option("--ontology <name>", "its ontology (default: the only one; with none, the starter)"),
 ).action(
-  reporting<ConsentFlags & SpaceChoices, [string]>(async (flags, name) => {
+  reporting<ConsentFlags & SpaceChoices, [string | undefined]>(async (flags, given) => {
+    const { chooseFolder } = await import("../../operations/declare/folder.js");
     const { declareSpace } = await import("../../operations/declare/space.js");
+    const folder = await chooseFolder(given, flags.path);
     return declareAndApply(
       {
         command: "space init",
-        declare: (draft) => declareSpace(draft, name, flags),
-        request: (manifest) => ({ scope: { spaces: [chosenSpace(manifest, name).name] } }),
+        declare: (draft) => declareSpace(draft, given, flags, folder),
+        request: (manifest, name) => ({ scope: { spaces: [chosenSpace(manifest, name).name] } }),
         next: () => startAdvice,
       },
+      { ...flags, untrusted: folder.untrusted },
+    );
+  }),
+);
+
+const spaceRemoveCommand = withConsentFlags(
+  command("remove <space>", "Take a space out of the manifest, and prune it.", "wopal space remove blog"),
+).action(
+  reporting<ConsentFlags, [string]>(async (flags, name) => {
+    const { reviseManifest } = await import("../../manifest/edit.js");
+    const before = await loadAndRecover(flags);
+    declaredSpace(before, name);
+    const edit = { keyPath: ["spaces", name], value: undefined };
+    const { manifest, manifestEdit } = await reviseManifest(before.path, `drops space ${name}`, [edit], flags);
+    return converge(
+      reconciling("space remove", manifest, { scope: { spaces: [] }, removed: name, manifestEdit }),
       flags,
     );
   }),
@@ -165,6 +184,7 @@ const spaceScanCommand = withConsentFlags(
 
 export const spaceCommands = commandGroup("space", "Work with one space.", "wopal space list", [
   spaceInitCommand,
+  spaceRemoveCommand,
   spaceListCommand,
   spaceStatusCommand,
   spaceUpdateCommand,

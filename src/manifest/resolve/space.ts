@@ -29,6 +29,7 @@ export function resolveSpace(
   return {
     name,
     path: key.at("path").path(config.path),
+    repo: resolveRoot(config.repo, key.at("repo")),
     ontology: chooseOntology(config.ontology, ontologies, key.at("ontology")),
     type: key.at("type").name(config.type ?? COMMON_TYPE),
     include,
@@ -145,6 +146,12 @@ export function resolveContents(config: SpaceConfig, key: Key): Pick<Space, "dir
   });
   refuseCollisions(declared);
   return { dirs: [...new Set(dirs)], repos, files };
+}
+
+function resolveRoot(config: SpaceConfig["repo"], key: Key): Space["repo"] {
+  if (typeof config !== "string") return config ? {} : undefined;
+  const { repository, ref } = key.address(config, key);
+  return { source: key.repository(repository), branch: ref };
 }
 
 function resolveRepo(path: string, config: RepoConfig, key: Key): Repo {

@@ -1,14 +1,17 @@
+import { basename } from "node:path";
 import { WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { fileLabel, realPath } from "../../host/paths.js";
 import { spaceBranch } from "../../layers/branches.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
+import { nameLike } from "../../manifest/names.js";
 import { expandPath, typedPath } from "../../manifest/paths.js";
 import { defaultOntologyName, STARTER } from "../../manifest/source.js";
-import { describeSpaces } from "../import/spaces.js";
+import { declaredRepo, describeSpaces } from "../import/spaces.js";
 import { findWorktrees } from "../import/worktrees.js";
 import type { Declaration, Draft } from "./draft.js";
+import { type ChosenFolder, isPlainPath } from "./folder.js";
 import { addOntology } from "./ontology.js";
 
 export interface SpaceChoices {
@@ -70,9 +73,28 @@ function addLocalTypes({ config, installed, edits }: Draft, name: string): void 
     if (!declared?.types?.[type]) edits.push({ keyPath: ["ontologies", name, "types", type], value });
 }
 
+/** The name under which the manifest or the home has a folder already, else a free one like the folder's. */
+function nameOfFolder({ config, folder, registry }: Draft, path: string): string {
+  const declared = Object.entries(config.spaces ?? {});
+  const meaning = (written: string): string => (isPlainPath(written) ? realPath(expandPath(written, folder)) : written);
+  const known = [...declared, ...registry.spaces];
+  const root = meaning(path);
+  const names = known.map(([name]) => name);
+  return (
+    known.find(([, space]) => space.path && meaning(space.path) === root)?.[0] ??
+    nameLike(basename(root), "space", names)
+  );
+}
+
 /** `space init`. */
-export async function declareSpace(draft: Draft, name: string, typed: SpaceChoices): Promise<Declaration> {
-  const path = typed.path === undefined ? undefined : typedPath(typed.path, draft.folder);
+export async function declareSpace(
+  draft: Draft,
+  given: string | undefined,
+  typed: SpaceChoices,
+  { path: chosen, repository }: ChosenFolder,
+): Promise<Declaration> {
+  const path = chosen === undefined ? undefined : typedPath(chosen, draft.folder);
+  const name = given ?? nameOfFolder(draft, path ?? "");
   const present = new Map(Object.entries(draft.config.spaces ?? {})).get(name);
   if (present) {
     requireSame(draft, name, present, { ...typed, path });
@@ -85,6 +107,7 @@ export async function declareSpace(draft: Draft, name: string, typed: SpaceChoic
   const declaration: SpaceConfig = {
     ...adopted,
     ...(path !== undefined && { path }),
+    ...(repository && { repo: await declaredRepo(repository, draft.folder) }),
     ...(ontology.name !== undefined && { ontology: ontology.name }),
     type: typed.type ?? existing?.type ?? COMMON_TYPE,
   };

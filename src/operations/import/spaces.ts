@@ -3,8 +3,9 @@ import { hasCode } from "../../common/errors.js";
 import { ancestorsOf } from "../../common/paths.js";
 import type { SpaceConfig } from "../../generated/manifest.js";
 import { readRemotes } from "../../git/remotes.js";
-import { gitLayout } from "../../git/repositories.js";
+import { gitLayout, primaryRemoteUrl } from "../../git/repositories.js";
 import { indexedFiles, type Patterns, readPatterns } from "../../git/sparse.js";
+import { isGuestRoot } from "../../home/guest.js";
 import { STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
 import type { Registry } from "../../home/registry.js";
 import { readSpaceMeta, type SpaceMeta } from "../../home/space-meta.js";
@@ -12,6 +13,7 @@ import { readEntry, readText } from "../../host/files.js";
 import { containedPath, displayPath } from "../../host/paths.js";
 import { nameLike } from "../../manifest/names.js";
 import { portablePath } from "../../manifest/paths.js";
+import { parseSource } from "../../manifest/source.js";
 import { groupIds } from "../../resources/ids.js";
 import { listedPaths } from "../../structure/edit.js";
 import { declaredAddress, type ImportNotice } from "./ontologies.js";
@@ -38,6 +40,17 @@ export async function findRepos(root: string, folder: string): Promise<[path: st
     return url ? [[path, declaredAddress(url, join(root, path), folder)]] : [];
   });
   return (await Promise.all(found)).flat();
+}
+
+/** The value of `repo` for a repository. A remote that a manifest cannot name counts as none. */
+export async function declaredRepo(root: string, folder: string): Promise<string | true> {
+  const remote = await primaryRemoteUrl(root);
+  try {
+    return remote === undefined ? true : parseSource(declaredAddress(remote, root, folder), folder).label;
+  } catch (error) {
+    if (hasCode(error, "SOURCE_INVALID")) return true;
+    throw error;
+  }
 }
 
 type Selection = Pick<SpaceMeta, "include" | "exclude">;
@@ -126,6 +139,7 @@ async function describe(
   const repos = await findRepos(root, folder);
   const config: SpaceConfig = {
     path: portablePath(root, folder),
+    ...(isGuestRoot(root) && { repo: await declaredRepo(root, folder) }),
     ontology: ontology.name,
     ...(await findSelection(worktree, registry.spaces.get(registered)?.type)),
     ...(repos.length > 0 && { repos: Object.fromEntries(repos) }),

@@ -6,11 +6,11 @@ import { compareText, groupBy, printable } from "../../common/text.js";
 import type { BlockFile } from "../../core/files/desired.js";
 import type { FileScope } from "../../core/files/inspect.js";
 import { blocksIn } from "../../core/files/shared.js";
-import { excludeFile, gitLayout, previewClone, trackedIn } from "../../git/repositories.js";
+import { excludeFile, gitLayout, trackedIn } from "../../git/repositories.js";
 import { patternFor } from "../../git/sparse.js";
-import { homeLayout } from "../../home/layout.js";
 import { exists } from "../../host/files.js";
 import { isWithin } from "../../host/paths.js";
+import { previewRepository, simulateClone } from "./repository.js";
 import { checkoutFinder, trackedTest } from "./scope.js";
 import type { SpaceSubject } from "./subject.js";
 
@@ -32,9 +32,10 @@ export interface SpaceCheckout {
 
 /** What git tracks in a checkout after the plan. Nothing if that cannot be told yet, as for a clone that will fail. */
 async function trackedFiles(
-  { context, space, files: { fs, root } }: SpaceSubject,
+  { context, space, repository, files: { fs, root } }: SpaceSubject,
   folder: string,
 ): Promise<string[] | undefined> {
+  if (folder === "" && repository) return repository.tracked;
   const checkout = join(root, folder);
   const now = fs.locate(checkout);
   if (now !== undefined && exists(gitLayout.folder(now))) return trackedIn(now);
@@ -42,13 +43,9 @@ async function trackedFiles(
   const repo = space.repos.find(({ path }) => path === folder);
   if (!repo || !fs.has(gitLayout.folder(checkout))) return undefined;
   try {
-    const { files, links } = await previewClone(
-      homeLayout.cache(context.manifest.home),
-      repo.source.secretUrl,
-      repo.branch ?? "",
-    );
-    for (const [path, target] of links) fs.set(join(checkout, path), { kind: "link", target });
-    return files;
+    const preview = await previewRepository(context, repo.source, repo.branch);
+    simulateClone(fs, checkout, preview);
+    return preview.files;
   } catch (error) {
     if (hasCode(error, "GIT_FAILED")) return undefined;
     throw error;

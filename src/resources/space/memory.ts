@@ -2,7 +2,8 @@ import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { listed, plural } from "../../common/text.js";
 import { inspectPath, type PathState } from "../../core/files/inspect.js";
 import { type Blocked, blocked, desire, keep, type PlanItem } from "../../core/plan.js";
-import { resource } from "../../core/resource.js";
+import type { Resource } from "../../core/resource.js";
+import type { SimulatedFs } from "../../core/simulated-fs.js";
 import { put, putFile } from "../../core/steps/files.js";
 import type { Entry, PutStep } from "../../generated/plan.js";
 import { MEMORY_FOLDER } from "../../home/layout.js";
@@ -25,6 +26,8 @@ import type { SpaceSubject } from "./subject.js";
 /** Something in the space's own memory folder, and what the declared folder has under that name. */
 interface Item {
   name: string;
+  /** From the space's root. */
+  path: string;
   local: Entry;
   /** What `local` becomes in the declared folder. */
   moved: Entry;
@@ -34,6 +37,8 @@ interface Item {
 }
 
 interface Actual {
+  /** The link's path, from the space's root. */
+  name: string;
   folder: string;
   kept: Entry;
   link: PathState;
@@ -68,38 +73,36 @@ function unmovableIn(root: string, items: Item[]): string[] {
     .filter((name) => !readable.has(name));
 }
 
-async function itemsIn(source: string, folder: string, from = source): Promise<Item[]> {
+async function itemsIn(fs: SimulatedFs, link: string, source: string, folder: string, from = source): Promise<Item[]> {
   return (await walk(source)).map(({ path: name, kind }): Item => {
     const path = join(source, name);
     const content = kind === "file" ? readBytes(path) : undefined;
     const local = readEntry(path);
     const moved = afterMove(local, from, folder, name);
-    return { name, local, moved, kept: readEntry(join(folder, name)), content, mode: modeOf(path, local) };
+    const kept = fs.entry(join(folder, name));
+    return { name, path: `${link}/${name}`, local, moved, kept, content, mode: modeOf(path, local) };
   });
 }
 
-async function observe(subject: SpaceSubject): Promise<Actual | undefined> {
-  const folder = subject.space.memory;
-  if (folder === undefined) return undefined;
-  const link = await inspectPath(subject.files, MEMORY_FOLDER, false);
-  const source = subject.files.fs.locate(link.path) ?? link.path;
+async function observe({ files }: SpaceSubject, name: string, folder: string): Promise<Actual> {
+  const { fs, records } = files;
+  const link = await inspectPath(files, name, false);
+  const source = fs.locate(link.path) ?? link.path;
   const leadsTo = link.leadsTo ?? source;
   const isFolder = link.entry.kind === "folder";
-  const items = isFolder ? await itemsIn(source, folder, link.path) : [];
-  const wasDeclared =
-    link.entry.kind === "link" && sameEntry(link.entry, subject.files.records.get(MEMORY_FOLDER)?.entry);
-  const isLeft = wasDeclared && leadsTo !== folder && readEntry(leadsTo).kind === "folder";
-  const former = isLeft ? await itemsIn(leadsTo, folder) : [];
+  const items = isFolder ? await itemsIn(fs, name, source, folder, link.path) : [];
+  const wasDeclared = link.entry.kind === "link" && sameEntry(link.entry, records.get(name)?.entry);
+  const isLeft = wasDeclared && leadsTo !== folder && fs.entry(leadsTo).kind === "folder";
+  const former = isLeft ? await itemsIn(fs, name, leadsTo, folder) : [];
   return {
-    ...{ folder, kept: readEntry(folder), link, source, leadsTo, items },
-    former: former.filter(({ name }) => !isWithin(folder, join(leadsTo, name)) || isWithin(folder, leadsTo)),
+    ...{ name, folder, kept: fs.entry(folder), link, source, leadsTo, items },
+    former: former.filter((item) => !isWithin(folder, join(leadsTo, item.name)) || isWithin(folder, leadsTo)),
     mode: modeOf(source, link.entry),
     unmovable: isFolder ? unmovableIn(source, items) : [],
   };
 }
 
-function isUntouched(subject: SpaceSubject, name: string, entry: Entry): boolean {
-  const path = `${MEMORY_FOLDER}/${name}`;
+function isUntouched(subject: SpaceSubject, path: string, entry: Entry): boolean {
   const seed = skeletonSeeds(subject).find((candidate) => candidate.path === path);
   return (
     entry.kind === "file" &&
@@ -110,19 +113,19 @@ function isUntouched(subject: SpaceSubject, name: string, entry: Entry): boolean
 type Outcome = "copy" | "drop" | "clash";
 
 /** If one copy is still the template, the other is kept. Two different edits are for the user to merge. */
-function outcomeOf(subject: SpaceSubject, { name, local, moved, kept }: Item): Outcome {
+function outcomeOf(subject: SpaceSubject, { path, local, moved, kept }: Item): Outcome {
   if (local.kind === "special") return "clash";
   if (kept.kind === "absent") return "copy";
-  if (sameEntry(moved, kept) || isUntouched(subject, name, local)) return "drop";
-  return local.kind === "file" && isUntouched(subject, name, kept) ? "copy" : "clash";
+  if (sameEntry(moved, kept) || isUntouched(subject, path, local)) return "drop";
+  return local.kind === "file" && isUntouched(subject, path, kept) ? "copy" : "clash";
 }
 
 /** A pull that renames the folder leaves uncommitted memory in the old one, where no agent would find it again. */
 function leftBehind(subject: SpaceSubject, { former, folder, leadsTo, source }: Actual): Blocked | undefined {
   const names = former
     .filter(
-      ({ name, local, kept }) =>
-        local.kind !== "folder" && !sameEntry(local, kept) && !isUntouched(subject, name, local),
+      ({ path, local, kept }) =>
+        local.kind !== "folder" && !sameEntry(local, kept) && !isUntouched(subject, path, local),
     )
     .map(({ name }) => name);
   if (names.length === 0) return undefined;
@@ -152,13 +155,11 @@ function blockedMove(subject: SpaceSubject, actual: Actual): Blocked | undefined
   return { summary: `${listed(clashes, 10)} differs here and in ${shown}`, next };
 }
 
-function diff(subject: SpaceSubject, actual: Actual | undefined): PlanItem[] {
-  // Without the key, a link that wopal made stays: the memory is behind it.
-  if (!actual) return [keep(MEMORY_FOLDER)];
-  const { folder, kept, link, leadsTo, items, mode } = actual;
+function diff(subject: SpaceSubject, owner: string, actual: Actual): PlanItem[] {
+  const { name: path, folder, kept, link, leadsTo, items, mode } = actual;
   const isLinked = link.entry.kind === "link" && leadsTo === folder;
   const cannot = isLinked && kept.kind === "folder" ? undefined : blockedMove(subject, actual);
-  if (cannot) return [blocked(MEMORY_FOLDER, cannot.summary, cannot.next), keep(MEMORY_FOLDER)];
+  if (cannot) return [blocked(path, cannot.summary, cannot.next), keep(path)];
 
   // Everything is copied before anything is removed.
   const copied = items.filter((item) => outcomeOf(subject, item) === "copy");
@@ -168,12 +169,23 @@ function diff(subject: SpaceSubject, actual: Actual | undefined): PlanItem[] {
     ...items.toReversed().map(({ name, local }) => put(join(link.path, name), local, ABSENT)),
   ];
   const moved = copied.filter(({ content }) => content).length;
-  const left = link.entry.kind === "link" && !isLinked ? `; what is in ${displayPath(leadsTo)} stays there` : "";
+  const isLeft = link.entry.kind === "link" && !isLinked && subject.files.fs.has(leadsTo);
+  const left = isLeft ? `; what is in ${displayPath(leadsTo)} stays there` : "";
   const summary = `link to ${displayPath(folder)}${moved > 0 ? `; ${plural(moved, "file moves", "files move")} there` : left}`;
-  return [
-    desire("the space's `memory`", { path: MEMORY_FOLDER, policy: "managed", link: folder }, { summary, prepare }),
-  ];
+  return [desire(owner, { path, policy: "managed", link: folder }, { summary, prepare })];
+}
+
+/** Makes a folder of the space a link to `folder`, and moves there what it holds. */
+export async function linkedFolder(
+  subject: SpaceSubject,
+  owner: string,
+  path: string,
+  folder?: string,
+): Promise<PlanItem[]> {
+  // With no folder, a link that wopal made stays: the memory is behind it.
+  return folder === undefined ? [keep(path)] : diff(subject, owner, await observe(subject, path, folder));
 }
 
 /** `memory`: the space's memory folder is a link to a folder of the user's. */
-export const spaceMemory = resource(observe, diff);
+export const spaceMemory: Resource<SpaceSubject> = (subject) =>
+  linkedFolder(subject, "the space's `memory`", MEMORY_FOLDER, subject.space.memory);

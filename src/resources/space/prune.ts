@@ -12,7 +12,7 @@ import { readRemotes } from "../../git/remotes.js";
 import { hasLinkedWorktrees, localRefs, trackedIn } from "../../git/repositories.js";
 import { uncommittedIn, worktreeStatus } from "../../git/status.js";
 import { adminFolder, adminOf, worktreeOf } from "../../git/worktrees.js";
-import { homeLayout, LOCAL_FILES, MEMORY_FOLDER, WORKTREE } from "../../home/layout.js";
+import { homeLayout, LOCAL_FILES, MEMORY_FOLDER, RUNTIME, WORKTREE } from "../../home/layout.js";
 import { digestOfEntry } from "../../home/registry.js";
 import { ABSENT, exists, FOLDER, readEntry, sameEntry } from "../../host/files.js";
 import { displayPath, isWithin, realPath } from "../../host/paths.js";
@@ -203,9 +203,12 @@ export async function pruneSpace(
   // Another program may have given the name to another folder since.
   const isRegistered = realPath(registry.spaces.get(name)?.path ?? root) === root;
   const staying = scope.fs.list(root);
+  const link = state.written[RUNTIME];
+  const memory = link?.kind === "link" && exists(link.target) ? displayPath(link.target) : undefined;
   return [
     ...items,
     ...(isRegistered ? unregistration(context, "spaces", name) : []),
+    ...(memory ? [notice("memory", `its memory and regulations stay in ${memory}`)] : []),
     ...(staying.length > 0 ? [notice("stays", `its folder stays, with ${listed(staying, 10)}`)] : []),
   ];
 }

@@ -42,10 +42,12 @@ async function trackedPaths(scope: FileScope, names: string[]): Promise<string[]
 
 /** The key of the change to a space's own folder. */
 export const ROOT = ".";
+/** The key of the change that hides wopal's files from the repository that a root is. Nothing appears there before it. */
+export const ROOT_EXCLUDE = "repo:exclude";
 export const BOOTSTRAP = "BOOTSTRAP.md";
 
 export function spaceScope(
-  { name, path, memory }: Pick<Space, "name" | "path" | "memory">,
+  { name, path, memory, repo, runtime }: Pick<Space, "name" | "path" | "memory" | "repo"> & { runtime?: string },
   state?: ResourceState,
 ): FileScope {
   return {
@@ -53,10 +55,10 @@ export function spaceScope(
     root: path,
     fs: new SimulatedFs(),
     records: recordsOf(state),
-    linkedFolders: memory === undefined ? [] : [memory],
+    linkedFolders: [memory ?? [], runtime ?? []].flat(),
     linkAdvice: (file) => (file.startsWith(MEMORY_FOLDER) ? "Declare that folder as the space's `memory`." : undefined),
     // BOOTSTRAP.md is only seeded while the space is new, so an interrupted run must not get past it.
-    prerequisites: [ROOT, BOOTSTRAP],
+    prerequisites: [ROOT, repo ? ROOT_EXCLUDE : BOOTSTRAP],
     tracked: trackedPaths,
   };
 }

@@ -34,7 +34,8 @@ async function isCheckedOut({ ontology: { store }, layer, checkout }: SpaceSubje
   return checkout.files.some((file) => isAtOrBelow(path, file));
 }
 
-async function existsAfterPlan({ files: { fs, root } }: SpaceSubject, path: string): Promise<boolean> {
+async function existsAfterPlan({ repository, files: { fs, root } }: SpaceSubject, path: string): Promise<boolean> {
+  if (repository?.preview && repository.isTracked(path)) return true;
   const absolute = join(root, path);
   // A row stays while its path cannot be looked at.
   if (unlessUnreadable(() => exists(absolute)) === undefined) return true;

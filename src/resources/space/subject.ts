@@ -1,12 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
+import { isAtOrBelow } from "../../common/paths.js";
 import { hostedRepository } from "../../common/source.js";
 import type { FileScope } from "../../core/files/inspect.js";
 import { trackedBranches } from "../../git/clone.js";
 import { predictMerge } from "../../git/merge.js";
-import { RUNTIME } from "../../home/layout.js";
+import { homeLayout, RUNTIME } from "../../home/layout.js";
 import { exists } from "../../host/files.js";
+import { realPath } from "../../host/paths.js";
 import { prepareAdditions } from "../../layers/additions.js";
 import { resolveArchetype } from "../../layers/archetypes.js";
 import { typeBranch } from "../../layers/branches.js";
@@ -19,6 +21,7 @@ import type { Ontology, Space } from "../../manifest/model.js";
 import { renderTemplate, type TemplateValues } from "../../structure/template.js";
 import { type PlanContext, recordedSpace } from "../context.js";
 import type { SpaceLocation, WorktreeState } from "./location.js";
+import type { RootRepository } from "./repository.js";
 import { spaceScope } from "./scope.js";
 
 /** What the resources of one space share. */
@@ -27,6 +30,10 @@ export interface SpaceSubject {
   space: Space;
   ontology: PlannedOntology;
   location: SpaceLocation;
+  /** With `repo`: the repository that the root is. */
+  repository?: RootRepository;
+  /** The folder in the home that `.wopal-space` links to, if it does. */
+  runtime?: string;
   layer: Layer;
   /** Absent while the layer is hindered: the space then stays as it is. */
   selection?: Selection;
@@ -85,11 +92,23 @@ export async function planMerge(subject: SpaceSubject, incoming: string): Promis
   return { ...subject, ...(await planContents(ontology, space, location.worktree, merged)) };
 }
 
+/** A repository gets only the part of a skeleton that lies in `.wopal-space`, less the files that its clone will bring. */
+function skeletonIn({ preview, isTracked }: RootRepository, skeleton: Skeleton): Skeleton {
+  const isWanted = (path: string): boolean => isAtOrBelow(RUNTIME, path) && !(preview && isTracked(path));
+  const folders = skeleton.folders.filter(({ path }) => isAtOrBelow(RUNTIME, path));
+  return {
+    ...skeleton,
+    files: skeleton.files.filter(({ path }) => isWanted(path)),
+    folders: folders.map(({ path, keep }) => ({ path, keep: keep.filter(isWanted) })),
+  };
+}
+
 export async function planSpace(
   context: PlanContext,
   space: Space,
   ontology: PlannedOntology,
   location: SpaceLocation,
+  repository?: RootRepository,
 ): Promise<SpaceSubject> {
   const { branch, formerBranch, formerName = space.name, worktree } = location;
   const before = ontology.clone.branches.get(formerBranch ?? branch);
@@ -105,9 +124,14 @@ export async function planSpace(
     redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
   });
   const [contents] = await Promise.all([planContents(ontology, space, worktree, layer), readAhead(ontology, layer)]);
+  const recorded = recordedSpace(context, space.name, formerName);
+  // Without `repo`, a link that wopal made stays: the memory is behind it.
+  const isLinked = repository ? repository.isGuest : recorded?.written[RUNTIME]?.kind === "link";
+  const runtime = isLinked ? realPath(homeLayout.runtime(context.manifest.home, space.name)) : undefined;
   return {
-    ...{ context, space, ontology, location, ...contents },
-    files: { ...spaceScope(space, recordedSpace(context, space.name, formerName)), prune: context.request.scope.prune },
+    ...{ context, space, ontology, location, repository, runtime, ...contents },
+    skeleton: repository ? skeletonIn(repository, contents.skeleton) : contents.skeleton,
+    files: { ...spaceScope({ ...space, runtime }, recorded), prune: context.request.scope.prune },
     isNew: worktree.kind === "absent" && !exists(join(location.root, RUNTIME)),
   };
 }
