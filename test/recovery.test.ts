@@ -134,6 +134,26 @@ test("a killed pull is taken back before the manifest is read, even if only the 
   expect([world.list("spaces"), world.dotfiles.exists(".git/wopal-pull")]).toEqual([["blog", "work"], false]);
 });
 
+test("a checkout that was killed is taken back in a repository or space that has moved since", async () => {
+  const world = beforePull(beforeFirstApply(new World()));
+  expect((await new Crashes(world, /^git merge .*dotfiles: files/).run("apply --pull --yes")).signal).toBe("SIGKILL");
+  world.move("dotfiles", "moved");
+  await world.wopal("apply --yes", { cwd: "moved" });
+  world.move("moved", "dotfiles");
+  expect(world.dotfiles.git("status", "--short")).toBe("?? wopal.lock");
+  expect(world.dotfiles.list(".git").filter((name) => /^wopal|lock$/.test(name))).toEqual([]);
+
+  world.source.publish("main", { "agents/lead.md": "new lead\n", "rules/tone.md": "be brief\n" });
+  const crashes = new Crashes(world, /^git merge .*spaces\/work.*: files/);
+  expect((await crashes.run("ontology update --yes")).signal).toBe("SIGKILL");
+  world.move("spaces/work", "spaces/moved");
+  const manifest = world.dotfiles.read("wopal.config.yaml").replace("spaces/work", "spaces/moved");
+  world.dotfiles.write({ "wopal.config.yaml": manifest });
+  await world.wopal("apply --yes");
+  const worktree = world.worktree("moved");
+  expect([worktree.read("rules/tone.md"), worktree.git("status", "--short")]).toEqual(["be brief\n", ""]);
+});
+
 test("a merge that was killed half way is not called the user's work, and resolve starts it again", async () => {
   const world = beforeFirstApply(new World());
   await world.wopal("apply --yes");

@@ -18,7 +18,7 @@ import { planData, planText } from "../ui/plan.js";
 import type { Report } from "../ui/report.js";
 import { confirmPlan, showProgress, whileWorking } from "../ui/terminal.js";
 import type { GlobalFlags } from "./command.js";
-import { recoverHome, willAsk, writing } from "./recovery.js";
+import { declaredWorktrees, recoverHome, willAsk, writing } from "./recovery.js";
 
 export interface ConsentFlags extends GlobalFlags {
   yes?: boolean;
@@ -38,6 +38,8 @@ export interface Operation {
   /** For the history, such as `ontology update`. */
   command: string;
   home: string;
+  /** The declared worktrees, among which recovery looks for one that has moved. */
+  worktrees?: string[];
   /** `diffs` says that someone may want to read the changed text. */
   plan(options: { diffs: boolean }): Promise<Plan>;
   /** What the state should say once the last plan is applied. */
@@ -65,6 +67,7 @@ export function reconciling(
   return {
     command,
     home: manifest.home,
+    worktrees: declaredWorktrees(manifest),
     plan: async ({ diffs }) => {
       planned = await makePlan(manifest, { ...request, diffs }, revise);
       await check?.(planned.plan);
@@ -121,7 +124,7 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
 
 async function showAndApply(operation: Operation, flags: ConsentFlags): Promise<Report> {
   const asks = willAsk(flags);
-  const write = <T>(work: () => Promise<T>): Promise<T> => writing(operation.home, work);
+  const write = <T>(work: () => Promise<T>): Promise<T> => writing(operation.home, work, operation.worktrees);
   const show = async (): Promise<Plan> => {
     const plan = await whileWorking("Planning", operation.plan({ diffs: asks || flags.diff === true }));
     if (!flags.json) process.stdout.write(`${planText(plan, { diff: flags.diff, idle: operation.idle })}\n`);
@@ -131,7 +134,7 @@ async function showAndApply(operation: Operation, flags: ConsentFlags): Promise<
   // With --yes, planning under the lock lets a second apply see what the first one did.
   if (flags.yes) return write(async () => applyPlan(operation, await show(), flags));
 
-  await recoverHome(operation.home, flags);
+  await recoverHome(operation.home, flags, operation.worktrees);
   const plan = await show();
   if (!plan.changes.some(canRun) || (asks && (await confirmPlan(plan)))) {
     const report = await write(() => applyPlan(operation, plan, flags));

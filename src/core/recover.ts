@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import type { JournalLine, StepIntended } from "../generated/journal.js";
 import type { Entry, Step } from "../generated/plan.js";
+import { hasMarker } from "../git/locks.js";
 import { homeLayout } from "../home/layout.js";
+import { exists } from "../host/files.js";
 import { lockHolder, withLock } from "../host/lock.js";
 import { Journal, runIds, stagingNames } from "./journal.js";
 import { removePullNotes } from "./pull-note.js";
@@ -62,13 +64,24 @@ function cleanupContext(journal: Journal, token: string, n: number): CleanupCont
   };
 }
 
+/** A worktree may have been moved by hand since the kill. The step's marker tells which of `worktrees` it is now. */
+function followMove(step: Step, token: string, worktrees: string[]): Step {
+  if (!("worktree" in step) || !step.worktree || exists(step.worktree)) return step;
+  return { ...step, worktree: worktrees.find((path) => hasMarker(path, token)) ?? step.worktree };
+}
+
 /** Cleans up after the steps that did not end. Nothing is replayed: the next plan finds what is left to do. */
-async function recover(home: string, journal: Journal): Promise<void> {
+async function recover(home: string, journal: Journal, worktrees: string[]): Promise<void> {
   journal.reopen();
   const lines = journal.read();
   const [first] = lines;
   for (const { n, step } of openSteps(lines)) {
-    if (first?.event === "run") await kindOf(step).cleanUp?.(step, cleanupContext(journal, first.token, n));
+    if (first?.event === "run") {
+      const context = cleanupContext(journal, first.token, n);
+      const moved = followMove(step, context.token, worktrees);
+      await kindOf(moved).cleanUp?.(moved, context);
+      removePullNotes([moved]);
+    }
     journal.add({ event: "ended", n, result: "interrupted" });
   }
   recordState(home, journal.id, lines);
@@ -76,11 +89,21 @@ async function recover(home: string, journal: Journal): Promise<void> {
   journal.finish();
 }
 
+interface WriterOptions {
+  onWait?(holder: string): void;
+  /** Where the caller expects worktrees, which need not be where an interrupted run had them. */
+  worktrees?: string[];
+}
+
 /** Runs `work` as the one writer of a home, after cleaning up what an interrupted run left half made. */
-export function asWriter<T>(home: string, work: () => Promise<T>, onWait?: (holder: string) => void): Promise<T> {
+export function asWriter<T>(
+  home: string,
+  work: () => Promise<T>,
+  { onWait, worktrees = [] }: WriterOptions = {},
+): Promise<T> {
   const recoverThenWork = async (): Promise<T> => {
     const interrupted = unfinishedRun(home);
-    if (interrupted) await recover(home, interrupted);
+    if (interrupted) await recover(home, interrupted, worktrees);
     return work();
   };
   return withLock(writerLock(home), recoverThenWork, onWait);

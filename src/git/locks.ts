@@ -61,10 +61,13 @@ export async function withMarker(worktree: string, token: string, work: () => Pr
   removeTree(join(gitFolderOf(worktree), token));
 }
 
+export function hasMarker(worktree: string, token: string): boolean {
+  return exists(join(gitFolderOf(worktree), token));
+}
+
 /** Runs `cleanUp` only if `withMarker` began with this token and did not finish. */
 export async function ifInterrupted(worktree: string, token: string, cleanUp: () => unknown): Promise<void> {
-  const marker = join(gitFolderOf(worktree), token);
-  if (!exists(marker)) return;
+  if (!hasMarker(worktree, token)) return;
   await cleanUp();
-  removeTree(marker);
+  removeTree(join(gitFolderOf(worktree), token));
 }
