@@ -9,7 +9,7 @@ import {
   checkpoint,
   outcomeOf,
 } from "./support/crashes.js";
-import { World } from "./support/world.js";
+import { applied, World } from "./support/world.js";
 
 // Each run is killed one point later than the one before, and must first recover from that one.
 // `npm run test:kills` tries every point on its own.
@@ -152,6 +152,15 @@ test("a checkout that was killed is taken back in a repository or space that has
   await world.wopal("apply --yes");
   const worktree = world.worktree("moved");
   expect([worktree.read("rules/tone.md"), worktree.git("status", "--short")]).toEqual(["be brief\n", ""]);
+});
+
+test("a pull that is refused still clears what a killed run left", async () => {
+  const world = await applied({ spaces: { work: {} } });
+  world.source.publish("main", { "agents/lead.md": "new lead\n", "rules/tone.md": "be brief\n" });
+  await new Crashes(world, /^git merge .*spaces\/work.*: files/).run("ontology update --yes");
+  expect(world.worktree("work").exists("rules/tone.md")).toBe(false);
+  expect((await world.json("apply --pull --yes")).error.code).toBe("PULL_FAILED");
+  expect(world.worktree("work").git("status", "--short")).toBe("");
 });
 
 test("a merge that was killed half way is not called the user's work, and resolve starts it again", async () => {

@@ -12,6 +12,7 @@ import type { Report } from "../../ui/report.js";
 import { whileWorking } from "../../ui/terminal.js";
 import { command, repeated, reporting } from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
+import { recoverHome } from "../recovery.js";
 
 interface ScopeFlags {
   space?: string[];
@@ -135,7 +136,11 @@ async function applyManifest(flags: ApplyFlags): Promise<Report> {
 async function pullAndApply(flags: ApplyFlags): Promise<Report> {
   const { findPull, homeBeforePull, pullPlan } = await import("../../operations/pull.js");
   const path = await requireManifest(flags);
-  const pull = await whileWorking("Fetching", findPull(path));
+  const pull = await whileWorking("Fetching", findPull(path)).catch(async (error: unknown) => {
+    // Else a job whose pull is refused would leave a space half updated for as long as the refusal lasts.
+    await recoverHome(await homeBeforePull(path, flags), flags);
+    throw error;
+  });
   if (!pull) return applyManifest({ ...flags, config: path });
 
   const home = await homeBeforePull(path, flags);
