@@ -94,6 +94,25 @@ test("space init declares a repository, a linked worktree and a submodule, and n
   expect((await world.json("space remove lob --yes")).error.message).toContain("lob");
 });
 
+test("a repository and its linked worktree are two spaces in one plan, with a block each in the file that they share", async () => {
+  const world = new World();
+  const api = cloned(world, world.repository("api", OWN), "spaces/api");
+  api.git("worktree", "add", "--quiet", "../fix");
+  const both = [api, world.space("fix")];
+  const before = both.map(filesOf);
+  const spaces = { api: { repo: true, memory: "./memory" }, fix: { repo: true } };
+  await world.declare({ targets: ["claude"], spaces }).converge();
+  expect([both.map(status), world.dotfiles.exists("memory/MEMORY.md")]).toEqual([["", ""], true]);
+
+  world.declare({ spaces: { ...spaces, fix: { repo: true, path: "~/elsewhere" } }, targets: ["claude"] });
+  expect((await world.plan()).changes).toMatchObject([{ summary: expect.stringContaining("is a linked worktree") }]);
+
+  await world.declare().converge(["--prune"]);
+  expect(both.map(filesOf)).toEqual(before);
+  await world.wopal("undo --yes");
+  expect([both.map(status), api.read(".git/info/exclude").match(/# BEGIN/g).length]).toEqual([["", ""], 2]);
+});
+
 test("a folder that is not the declared repository is blocked with the cause, and left as it is", async () => {
   const world = new World();
   const [source, other] = [world.repository("api", OWN), world.repository("other", { ".wopal/x": "x\n" })];

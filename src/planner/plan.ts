@@ -22,6 +22,7 @@ import {
   spaceGroup,
   spaceSection,
 } from "./sections.js";
+import { chainSharedExcludes } from "./shared-excludes.js";
 import { undeclaredSections } from "./undeclared.js";
 
 /** A plan, and the sections from which it was assembled. */
@@ -110,8 +111,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     await manifestSection(overview),
     ...ontologySections,
     home,
-    ...spaceSections,
-    ...undeclared,
+    ...chainSharedExcludes([...spaceSections, ...undeclared]),
     ...(await driftSection(context)),
   ];
   const sections = (await revise?.(found)) ?? found;
