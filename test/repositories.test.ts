@@ -120,6 +120,8 @@ test("a folder that is not the declared repository is blocked with the cause, an
   cloned(world, source, "spaces/holder/api");
   cloned(world, source, "spaces/another");
   cloned(world, source, "spaces/unhidden").write({ ".git/info/exclude": Buffer.from([0xff, 0xfe]) });
+  const linking = world.repository("linking", { [REGULATIONS]: { link: "../../../dotfiles/wopal.config.yaml" } });
+  cloned(world, linking, "spaces/linked");
   const repo = source.root;
   const cases = {
     files: [{ repo }, "has files, and is not the root of a git repository"],
@@ -129,6 +131,8 @@ test("a folder that is not the declared repository is blocked with the cause, an
     gone: [{ repo: "~/sources/gone" }, "cannot clone ~/sources/gone"],
     tracks: [{ repo: other.root }, "it tracks .wopal,"],
     replaces: [{ repo, files: { "AGENTS.md": "./wopal.config.yaml" } }, "it tracks AGENTS.md"],
+    links: [{ repo: linking.root }, "REGULATIONS.md as a link"],
+    linked: [{ repo: true }, "REGULATIONS.md as a link"],
     unhidden: [{ repo }, "it is not UTF-8 text"],
   };
   world.declare({ spaces: Object.fromEntries(Object.entries(cases).map(([name, [space]]) => [name, space])) });

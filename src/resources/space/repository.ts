@@ -13,7 +13,7 @@ import { adminOf } from "../../git/worktrees.js";
 import { tracksRuntime } from "../../home/guest.js";
 import { CONTEXT_FILES, homeLayout, MEMORY_FOLDER, META_FILE, RUNTIME, WORKTREE } from "../../home/layout.js";
 import { exists, FOLDER, fileEntry, isVacant } from "../../host/files.js";
-import { displayPath, realPath } from "../../host/paths.js";
+import { displayPath, linkTarget, realPath } from "../../host/paths.js";
 import type { Space } from "../../manifest/model.js";
 import type { PlanContext } from "../context.js";
 import type { SpaceLocation } from "./location.js";
@@ -104,6 +104,15 @@ function inTheWay({ files }: Space, { tracked, isTracked, isGuest }: RootReposit
   };
 }
 
+/** Through such a link, a stranger's repository could have wopal edit any file, or copy it into the agents' context. */
+function trackedLink(root: string, { tracked, isGuest, preview }: RootRepository): Blocked | undefined {
+  if (isGuest) return undefined;
+  const isLink = (path: string): boolean =>
+    preview ? preview.links.has(path) : linkTarget(join(root, path)) !== undefined && tracked.includes(path);
+  const link = [...CONTEXT_FILES, META_FILE].find((path) => path.startsWith(RUNTIME) && isLink(path));
+  return link ? { summary: `it tracks ${link} as a link`, next: "Commit a plain file there." } : undefined;
+}
+
 export async function observeRepository(
   context: PlanContext,
   space: Space,
@@ -123,5 +132,11 @@ export async function observeRepository(
     source && otherRemote(root, source),
   ]);
   const repository = { tracked, isTracked: trackedTest(tracked), isGuest: !tracksRuntime(tracked), preview };
-  return mismatch ?? unmovable(root, space.path) ?? inTheWay(space, repository) ?? repository;
+  return (
+    mismatch ??
+    unmovable(root, space.path) ??
+    inTheWay(space, repository) ??
+    trackedLink(root, repository) ??
+    repository
+  );
 }
