@@ -163,7 +163,13 @@ describe("keys", () => {
 
   test.each([
     [""],
+    ["\n"],
     ["# only a comment\n"],
+    ["# no line break"],
+    ["a = 1\n# at the end\n"],
+    ["a = 1\n# about x\n[x]\nb = 1\n# end"],
+    ["[servers]\n# none yet\n"],
+    ["a = 1  \r\nb = 2\n"],
     ["# top\nmodel = 'x'  # kept\n\n[servers.mine]\ncommand = 'a' # too\n# end\n"],
     ["deny = ['mine']\r\nservers = { mine = 1 }\r\n"],
   ])("TOML gets %j back", (text) => {

@@ -1,4 +1,5 @@
 import type * as TomlPatch from "@decimalturn/toml-patch";
+import { diffArrays } from "diff";
 import { WopalError } from "../common/errors.js";
 import { lineBreakOf } from "../common/text.js";
 import type { JsonObject } from "./jsonc.js";
@@ -30,12 +31,31 @@ export function tomlText(document: JsonObject): string {
   return library().stringify(document);
 }
 
+/**
+ * The library removes the comments next to a key with that key, drops spaces at the ends of lines, and writes one
+ * kind of line break. So only the lines that it has really changed are taken from `patched`.
+ */
+function withOwnLines(text: string, patched: string): string {
+  const linesOf = (whole: string): string[] => whole.split(/(?<=\n)/).filter(Boolean);
+  const bare = (line: string): string => line.replace(/[ \t\r]*(?=\n?$)/, "");
+  const own = linesOf(text);
+  const parts = diffArrays(own.map(bare), linesOf(patched).map(bare));
+  const lines = parts.flatMap(({ added, removed, value }) => {
+    if (added) return value.map((line) => line.replace("\n", lineBreakOf(text)));
+    return own.splice(0, value.length).filter((line) => !removed || /^\s*#/.test(line));
+  });
+  return lines.join("");
+}
+
 /** Sets one value, or removes it with `undefined`. Comments and the layout of other keys stay. */
 export function setToml(text: string, keyPath: string[], value: unknown): string {
+  // With a last line break for the time of the edit, every line is alike.
+  if (/[^\n]$/.test(text)) return setToml(text + lineBreakOf(text), keyPath, value).replace(/\r?\n$/, "");
   const { parse, patch } = library();
-  const document: JsonObject = parse(text);
-  // The library would tie the comments at the top to the first key, and remove them with it.
-  const [, comments = "", keys = text] = /^((?:[ \t]*(?:#[^\n]*)?\r?\n)*(?:[ \t]*#[^\n]*$)?)(.*)$/s.exec(text) ?? [];
+  // The first key goes below the comments at the top.
+  const [, above = "", keys = text] = /^((?:[ \t]*(?:#[^\n]*)?\r?\n)*)(.*)$/s.exec(text) ?? [];
+  const plain = keys.replaceAll("\r\n", "\n");
+  const document: JsonObject = parse(plain);
   let table = document;
   for (const key of keyPath.slice(0, -1)) {
     table[key] ??= {};
@@ -44,6 +64,6 @@ export function setToml(text: string, keyPath: string[], value: unknown): string
   const key = keyPath.at(-1) as string;
   if (value === undefined) delete table[key];
   else table[key] = value;
-  const above = comments.replace(/[^\n]$/, `$&${lineBreakOf(text)}`);
-  return above + (Object.keys(document).length === 0 ? "" : patch(keys, document));
+  const patched = Object.keys(document).length === 0 ? "" : patch(plain, document).replace(/[^\n]$/, "$&\n");
+  return withOwnLines(text, above + patched);
 }

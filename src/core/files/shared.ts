@@ -188,7 +188,7 @@ export function withKeys(
   { format, keys }: Pick<KeysFile, "format" | "keys">,
   owned: OwnedKey[] = [],
 ): { text: string; owned: OwnedKey[]; overridesUser: boolean } {
-  const start = text.trim() === "" ? FORMATS[format].empty : text;
+  const start = text || FORMATS[format].empty;
   const editor = new KeyEditor(FORMATS[format], place, start);
   const overridesUser = text !== "" && !owned.every((key) => editor.isUnedited(key));
   const isAbsent = (key: DesiredKey): boolean => "item" in key && key.absent === true;
