@@ -249,6 +249,8 @@ test("servers come from files and settings, with their variables translated", ()
     "mcp/web.json": JSON.stringify({ url: "https://a.example", headers: { Authorization: "Bearer ${TOKEN}" } }),
     "mcp/off.json": '{ "command": "x" }',
     "mcp/bad.json": "{ secret",
+    "mcp/code.json": JSON.stringify({ command: "x", args: [`\${env:KEY}`] }),
+    "mcp/two words.json": '{ "command": "x" }',
   });
   const db = { type: "local", command: ["db", "-y"], environment: { URL: "{env:DB_URL}" } };
   const settings = { mcp: { db, off: { enabled: false }, worse: { command: "x" } } };
@@ -260,6 +262,8 @@ test("servers come from files and settings, with their variables translated", ()
   expect(codexServer(servers.get("db"))).toContain("cannot set URL");
   expect(readable(capabilities, settings).unreadable).toEqual([
     { file: "mcp/bad.json", reason: "it is not valid JSON" },
+    { file: "mcp/code.json", reason: expect.stringContaining("a variable is not written like") },
+    { file: "mcp/two words.json", reason: expect.stringContaining("a server's name") },
     { file: "config/settings.jsonc", reason: 'the server "worse": command is not a list of texts' },
   ]);
 });

@@ -4,7 +4,15 @@ export type Server =
 
 export const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-function textsOf(server: Server): string[] {
+/** Agents put a server's name into the names of its tools. */
+export const SERVER_NAME = /^[\w-]+$/;
+
+/** The first variable of a text that is written in one agent's own way, which the others would pass on as text. */
+export function foreignVariable(text: string): string | undefined {
+  return /\{env:[^}]*\}|\$\{[^}]*\}?/.exec(text.replace(VARIABLE, ""))?.[0];
+}
+
+export function textsOf(server: Server): string[] {
   return "url" in server
     ? [server.url, ...Object.values(server.headers)]
     : [server.command, ...server.args, ...Object.values(server.env)];

@@ -1,5 +1,5 @@
 import type { Capability } from "../capabilities/load.js";
-import { type Server, VARIABLE } from "../capabilities/server.js";
+import { foreignVariable, SERVER_NAME, type Server, textsOf, VARIABLE } from "../capabilities/server.js";
 import { perObject } from "../common/memo.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 
@@ -33,9 +33,12 @@ export function mapTexts(server: Server, change: (text: string) => string): Serv
 }
 
 /** The server of an `mcp/<name>.json`, or why it is malformed. */
-export const readServer = perObject(({ text }: Capability): Server | string => {
+export const readServer = perObject(({ name, text }: Capability): Server | string => {
+  if (!SERVER_NAME.test(name)) return "a server's name has only letters, digits, _ and -";
   try {
-    return serverFrom(JSON.parse(text));
+    const server = serverFrom(JSON.parse(text));
+    const isForeign = typeof server !== "string" && textsOf(server).some(foreignVariable);
+    return isForeign ? `a variable is not written like \${NAME} or \${NAME:-default}` : server;
   } catch {
     return "it is not valid JSON";
   }

@@ -1,5 +1,5 @@
 import type { Server } from "../../capabilities/server.js";
-import { VARIABLE } from "../../capabilities/server.js";
+import { foreignVariable, SERVER_NAME } from "../../capabilities/server.js";
 import { findSecrets } from "../../common/secrets.js";
 import type { Config, ServerConfig } from "../../generated/manifest.js";
 import { COMMON_TYPE, type Manifest, type Space } from "../model.js";
@@ -10,7 +10,7 @@ type Servers = Map<string, Server | false>;
 const EXAMPLE = "Write { command: npx, args: [-y, db-server] } or { url: https://example.com/mcp }.";
 
 function checkVariables(text: string, key: Key): void {
-  const [foreign] = /\{env:[^}]*\}|\$\{[^}]*\}?/.exec(text.replace(VARIABLE, "")) ?? [];
+  const foreign = foreignVariable(text);
   if (foreign)
     key.refuse(
       `${foreign} is not a variable that every agent can look up`,
@@ -53,8 +53,7 @@ export function resolveServers(
       .at(...above, "mcp")
       .named(configs)
       .map(([name, entry, key]) => {
-        // Agents put a server's name into the names of its tools.
-        if (!/^[\w-]+$/.test(name))
+        if (!SERVER_NAME.test(name))
           key.refuse("a server's name has only letters, digits, _ and -", "Choose another name.");
         const server = resolveServer(entry, key);
         if (server) servers.push([[...above, "mcp", name], server]);
