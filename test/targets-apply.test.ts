@@ -157,3 +157,30 @@ test("links in a repository are followed, a broken file is left out, and another
   const { changes } = await world.plan();
   expect(changes.find(({ action }) => action === "blocked").summary).toContain("space work of /another/home");
 });
+
+test("a linked repository and a `!` pattern are named, a refresh is what apply would write, and lost state is taken back", async () => {
+  const { world, declare, space, project } = withProject({ ".gitignore": "!.mcp.json\n" });
+  const outside = world.repository("outside", { "README.md": "outside\n" });
+  await declare(["claude", "codex"]).wopal("apply --yes");
+  chmodSync(world.write({ "bin/claude": "#!/bin/sh\n" }).path("bin/claude"), 0o755);
+  space.write({ [USER]: "- Likes tea.\n" });
+  await world.wopal("start work --engine claude", { env: { PATH: world.path("bin") + delimiter + world.env.PATH } });
+
+  world.home.remove("reconcile/state.json");
+  const { changes, notices } = await world.converge();
+  expect(ofTargets({ changes })).toEqual([]);
+  expect(notices.map(({ summary }) => summary)).toEqual([
+    expect.stringMatching(/^git status shows projects\/api\/\.mcp\.json: /),
+  ]);
+
+  space.write({ "projects/linked": { link: outside.root } });
+  const { data } = await declare(["claude", "codex"], { repos: { "projects/linked": outside.root } }).json("plan");
+  const { details } = data.changes.find(({ id }) => id === "space:work:target:claude");
+  expect(details[0]).toMatch(/removes \d+ files$/);
+  expect(details).toContainEqual(expect.stringMatching(/in projects\/linked: a link leads the repository out/));
+  expect(data.notices).toEqual([]);
+
+  expect(await declare(["codex"]).wopal("apply --yes --prune")).toContain("&& codex");
+  await declare([]).wopal("apply --yes --prune");
+  expect(project.git("status", "--porcelain", "--ignored")).toBe("");
+});

@@ -186,6 +186,8 @@ export interface FileSet
   /** Steps that clear the way, at the start of the same change. */
   prepare?: Step[];
   noDiffs?: boolean;
+  /** Below its own `summary`, the change says how many files it writes and removes. */
+  countsEdits?: boolean;
   /**
    * A digest of all that the files are generated from, apart from the user's own edits to their sources. While it stays
    * the same, a change to files that nobody has touched is a refresh.

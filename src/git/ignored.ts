@@ -35,3 +35,18 @@ export async function canAdd(folder: string, paths: string[]): Promise<boolean> 
   });
   return exitCode === notIgnored;
 }
+
+/** Those of these paths for which a `!` pattern decides, so that git does not ignore them. */
+export async function negatedIn(repo: string, paths: string[]): Promise<string[]> {
+  const args = ["check-ignore", "--no-index", "--verbose", "--stdin", "-z"];
+  // 1: no pattern matches. 128: a path lies behind a link.
+  const found = await git(repo, args, {
+    env: { GIT_LITERAL_PATHSPECS: "0" },
+    input: paths.map((path) => `./${path}\0`).join(""),
+    okExitCodes: [1, 128],
+  });
+  // Each match has four fields: the file, the line, the pattern and the path.
+  return nulSeparated(found)
+    .filter((_, at, fields) => at % 4 === 3 && fields[at - 1]?.startsWith("!"))
+    .map((path) => path.slice("./".length));
+}

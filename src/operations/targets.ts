@@ -12,12 +12,13 @@ import { readSettings } from "../engine/settings.js";
 import type { TargetName } from "../generated/manifest.js";
 import type { PutStep } from "../generated/plan.js";
 import type { OwnedKey, Ownership, ResourceState, State } from "../generated/state.js";
+import { trackedIn } from "../git/repositories.js";
 import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { readState, writeState } from "../home/state.js";
 import { readText } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { OWN_INSTRUCTIONS } from "../resources/home/user-setup.js";
-import { spaceScope } from "../resources/space/scope.js";
+import { spaceScope, trackedTest } from "../resources/space/scope.js";
 import type { SpaceSubject } from "../resources/space/subject.js";
 import type { TargetPlan } from "../resources/space/target-files.js";
 import { placed, targetOf } from "../resources/space/target-files.js";
@@ -114,10 +115,13 @@ async function dueRefreshes(home: string, space: { name: string; path: string })
     }),
     capabilities: readable(capabilitiesInFolder(join(root, WORKTREE))).capabilities,
   };
+  // Without the manifest, the records say which files it declares.
+  const isDeclared = (path: string): boolean =>
+    scope.records.has(path) && !targetOf(scope.records.get(path)?.ownership?.set);
   const due = new Map<string, Refresh>();
   for (const folder of ["", ...(state?.repos ?? [])]) {
-    // Where the usual file is tracked, the last apply chose the agent's local one.
-    const isTracked = (path: string): boolean => !scope.records.has(posix.join(folder, path));
+    const isInGit = trackedTest(await trackedIn(join(root, folder)));
+    const isTracked = (path: string): boolean => isInGit(path) || isDeclared(posix.join(folder, path));
     for (const wanted of targets.flatMap(
       (name) => spaceOutput(name, { ...shared, folder, isTracked }, OWN_INSTRUCTIONS).files,
     )) {

@@ -110,7 +110,7 @@ export function outputOf(input: TargetInput, parts: Part[]): TargetOutput {
     const [owner] = taken ? itemsIn(taken) : [];
     const reason = owner
       ? `the ${owner.kind} ${owner.name} has the same name here: rename one`
-      : input.isTracked(file.path) && `the repository tracks ${file.path}, and wopal changes no tracked file`;
+      : input.isTracked(file.path) && `${file.path} is tracked or declared, so wopal leaves it`;
     if (reason) losses.push(...itemsIn(file).map((item) => ({ ...item, reason })));
     else files.set(file.path.toLowerCase(), file);
   }

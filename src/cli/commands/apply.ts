@@ -1,12 +1,15 @@
+import { homedir } from "node:os";
 import type { Command } from "commander";
 import { asWopalError, hasCode, WopalError } from "../../common/errors.js";
 import { printable, shellWord } from "../../common/text.js";
+import { changeId } from "../../core/plan.js";
 import { engineAdvice } from "../../engine/find.js";
 import type { Plan, PlanScope } from "../../generated/plan.js";
 import { findProgram } from "../../host/programs.js";
 import { loadManifest, requireManifest } from "../../manifest/load.js";
+import { appliedTargets } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
-import { targetOf } from "../../resources/space/target-files.js";
+import { targetKey } from "../../resources/space/target-files.js";
 import { planData, planText } from "../../ui/plan.js";
 import type { Report } from "../../ui/report.js";
 import { whileWorking } from "../../ui/terminal.js";
@@ -80,8 +83,10 @@ export function startAdvice({ groups, changes, home }: Plan): string | undefined
   const changed = new Set(changes.filter(({ action }) => action !== "remove").map(({ group }) => group));
   const space = groups.find(({ kind, id }) => kind === "space" && changed.has(id));
   if (!space) return "wopal status";
-  const written = changes.filter(({ group, action }) => group === space.id && action !== "remove");
-  const targets = written.flatMap(({ id }) => targetOf(id.slice(space.id.length + 1)) ?? []);
+  // A target that is off stays applied until a prune, so those that this plan wrote come first.
+  const applied = appliedTargets(home, space.detail.replace(/^~/, homedir));
+  const written = applied.filter((name) => changes.some(({ id }) => id === changeId(space.id, targetKey(name))));
+  const targets = written.length > 0 ? written : applied;
   const agent = targets.find((name) => findProgram(name)) ?? targets[0];
   // A quoted `~` is not expanded.
   if (agent)

@@ -51,6 +51,8 @@ export interface KeysFile extends Written {
   policy: "keys";
   format: NonNullable<Ownership["format"]>;
   keys: DesiredKey[];
+  /** wopal is known to have written here. With no record, it takes back a file that is exactly what it would create. */
+  wasWritten?: boolean;
 }
 
 /** `block`: the lines between two `#` comments that name `marker` are wopal's, and the rest is the user's. */

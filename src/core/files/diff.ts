@@ -139,6 +139,10 @@ function merged(
 
 function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, record: FileRecord): FileDecision {
   const { content } = actual;
+  if (content && "keys" in file && file.wasWritten && !record.entry && !record.ownership) {
+    const { claim } = diffShared(file, { ...actual, entry: ABSENT, content: undefined, vacant: true }, {});
+    if (claim && sameEntry(actual.entry, claim.entry)) return { claim };
+  }
   if (content && !isText(content)) return { blocked: { summary: "it is not UTF-8 text", next: "Save it as UTF-8." } };
   let result: ReturnType<typeof merged>;
   try {

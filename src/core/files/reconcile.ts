@@ -25,12 +25,16 @@ export function changeAt(
   return change({ ...draft, target: draft.target ?? name, key: name, isPath: true, dependsOn });
 }
 
+function withoutFolders(edits: NamedEdit[]): NamedEdit[] {
+  return edits.filter(({ step }) => (step.after.kind === "absent" ? step.before : step.after).kind !== "folder");
+}
+
 function summaryOf(edits: NamedEdit[]): string {
-  const isFolder = ({ step }: FileEdit): boolean =>
-    (step.after.kind === "absent" ? step.before : step.after).kind === "folder";
-  const files = edits.filter((edit) => !isFolder(edit));
-  const [first = edits[0]] = files;
-  if (files.length === 0 || edits.length === 1) return first?.reason ?? "";
+  return edits.length === 1 || withoutFolders(edits).length === 0 ? (edits[0]?.reason ?? "") : countsOf(edits);
+}
+
+function countsOf(edits: NamedEdit[]): string {
+  const files = withoutFolders(edits);
   const count = (test: (edit: FileEdit) => boolean | undefined): number => files.filter(test).length;
   const [removed, overridden] = [count(({ action }) => action === "remove"), count((edit) => edit.overridesUser)];
   const parts = [
@@ -220,7 +224,8 @@ export class FileReconciler {
       set.summary === undefined
         ? []
         : edits.filter(({ name, overridesUser }) => overridesUser && name !== key && !isAbsolute(name));
-    const details = [...overridden.map(({ name, reason }) => `${name} ${reason}`), ...(set.details ?? [])];
+    const counts = set.countsEdits ? [countsOf(edits)].filter(Boolean) : [];
+    const details = [...overridden.map(({ name, reason }) => `${name} ${reason}`), ...counts, ...(set.details ?? [])];
     const made = changeAt(this.scope, key, {
       ...{ target, order },
       details: details.length > 0 ? details : undefined,

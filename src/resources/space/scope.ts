@@ -1,4 +1,4 @@
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, posix } from "node:path";
 import { memoized } from "../../common/memo.js";
 import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import { groupBy } from "../../common/text.js";
@@ -6,8 +6,10 @@ import type { FileScope } from "../../core/files/inspect.js";
 import { recordsOf } from "../../core/files/inspect.js";
 import { SimulatedFs } from "../../core/simulated-fs.js";
 import type { ResourceState } from "../../generated/state.js";
+import { negatedIn } from "../../git/ignored.js";
 import { gitLayout, trackedIn } from "../../git/repositories.js";
 import { MEMORY_FOLDER, WORKTREE } from "../../home/layout.js";
+import { exists } from "../../host/files.js";
 import type { Space } from "../../manifest/model.js";
 import { folded } from "../../manifest/names.js";
 import { groupIds } from "../ids.js";
@@ -38,6 +40,23 @@ async function trackedPaths(scope: FileScope, names: string[]): Promise<string[]
     return inCheckout.filter((name) => isTracked(folder ? name.slice(folder.length + 1) : name));
   });
   return (await Promise.all(tracked)).flat();
+}
+
+/** Those of these paths that `info/exclude` cannot hide. A repository that is not cloned yet has none. */
+export async function unhiddenPaths(scope: FileScope, names: string[]): Promise<string[]> {
+  const { fs, root } = scope;
+  const checkoutOf = checkoutFinder(scope);
+  // Most checkouts have no such line, and need no git process.
+  const hasNegation = memoized((folder: string) => /^!/m.test(fs.text(join(root, folder, ".gitignore")) ?? ""));
+  const suspects = names.filter((name) => ["", ...ancestorsOf(name)].some((folder) => hasNegation(folder)));
+  const found = groupBy(suspects, checkoutOf).map(async (inCheckout) => {
+    const folder = checkoutOf(inCheckout[0]);
+    const now = fs.locate(join(root, folder));
+    if (now === undefined || !exists(gitLayout.folder(now))) return [];
+    const inner = inCheckout.map((name) => (folder ? name.slice(folder.length + 1) : name));
+    return (await negatedIn(now, inner)).map((name) => posix.join(folder, name));
+  });
+  return (await Promise.all(found)).flat();
 }
 
 /** The key of the change to a space's own folder. */

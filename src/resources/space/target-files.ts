@@ -64,7 +64,7 @@ export function placed(
 /** The part of a file that wopal may write, and what the user's own file or keys keep out. */
 export async function withoutClashes(
   scope: FileScope,
-  { folder, excluded }: Pick<SpaceCheckout, "folder" | "excluded">,
+  { folder, excluded, excludeFile = "" }: Pick<SpaceCheckout, "folder" | "excluded"> & { excludeFile?: string },
   file: TargetFile,
 ): Promise<{ file?: TargetFile; clashes: TargetPlan["clashes"] }> {
   const record = scope.records.get(file.path);
@@ -73,15 +73,17 @@ export async function withoutClashes(
   const theirs = { clashes: [{ place: file.path, items: itemsOf(file) }] };
   if (actual.blocked) return theirs;
   if (actual.entry.kind === "absent") return { file, clashes: [] };
+  // With the state lost, the block in info/exclude still says what wopal wrote.
+  const isListed = excluded.includes(patternFor(folder ? file.path.slice(folder.length + 1) : file.path));
   if ("keys" in file) {
     if (!actual.content) return theirs;
     const contested = contestedKeys(actual, file, record);
     const keys = file.keys.filter((key) => !contested.includes(key));
     const clashes = contested.map(({ path, items }) => ({ place: `${path.join(".")} in ${file.path}`, items }));
-    return { file: keys.length > 0 ? { ...file, keys } : undefined, clashes };
+    // While the block is on record, a listed file without a record is the user's, who had these keys already.
+    const wasWritten = isListed && !scope.records.get(excludeFile)?.ownership;
+    return { file: keys.length > 0 ? { ...file, keys, wasWritten } : undefined, clashes };
   }
-  // With the state lost, the block in info/exclude still says what wopal wrote.
-  const isListed = excluded.includes(patternFor(folder ? file.path.slice(folder.length + 1) : file.path));
   const { edit, blocked: inTheWay } = diffFile(file, actual);
   return !inTheWay && (isListed || !edit) ? { file, clashes: [] } : theirs;
 }
@@ -103,6 +105,7 @@ export async function planTargets(
     for (const checkout of checkouts) {
       const { folder } = checkout;
       const isTracked = (path: string): boolean => checkout.isTracked(path) || declared.has(posix.join(folder, path));
+      const isOutside = !isAtOrBelow(realFolder(scope.root), realFolder(join(scope.root, folder)), sep);
       const output = spaceOutput(name, { ...shared, folder, isTracked }, user);
       const arrived = [...(output.native ?? [])];
       const lose = (items: Item[], reason: string): number =>
@@ -113,7 +116,8 @@ export async function planTargets(
 
       for (const wanted of output.files) {
         const file = placed(scope, folder, wanted, realFolder);
-        if (!file) lose(itemsOf(wanted), `a link leads ${posix.dirname(wanted.path)} out of the repository`);
+        if (isOutside) lose(itemsOf(wanted), "a link leads the repository out of the space");
+        else if (!file) lose(itemsOf(wanted), `a link leads ${posix.dirname(wanted.path)} out of the repository`);
         else if (isTracked(file.path.slice(folder ? folder.length + 1 : 0)))
           lose(itemsOf(file), `${wanted.path} is tracked or declared, so wopal leaves it`);
         else {

@@ -15,7 +15,7 @@ import { userSetup } from "../home/user-setup.js";
 import { declaredInputs, spaceCapabilities, spaceServers, spaceSettings } from "./agent-setup.js";
 import type { SpaceCheckout } from "./checkouts.js";
 import { EXCLUDE_SET, excludeBlocks, observeCheckout } from "./checkouts.js";
-import { checkoutFinder, ROOT } from "./scope.js";
+import { checkoutFinder, ROOT, unhiddenPaths } from "./scope.js";
 import type { SpaceSubject } from "./subject.js";
 import type { TargetPlan } from "./target-files.js";
 import { planTargets, targetKey, targetOf } from "./target-files.js";
@@ -140,6 +140,7 @@ function targetItems(
       EXCLUDE_SET,
       ...space.repos.map(({ path }) => path).filter((path) => plan.arrived.has(path)),
     ].map((earlier) => changeId(files.group, earlier)),
+    countsEdits: !isNew,
     noDiffs: isNew || !context.request.diffs,
   };
   const own = [...new Set(clashes.map(({ place }) => place))];
@@ -194,6 +195,16 @@ function diff(subject: SpaceSubject, { checkouts, plans, unreadable }: ObservedT
   ];
 }
 
+async function unhiddenNotice(scope: FileScope, plans: TargetPlan[]): Promise<PlanItem[]> {
+  const paths = await unhiddenPaths(
+    scope,
+    plans.flatMap(({ files }) => files.map(({ path }) => path)),
+  );
+  if (paths.length === 0) return [];
+  const summary = `git status shows ${listed(paths)}: a \`!\` line of a .gitignore wins over info/exclude`;
+  return [notice("targets:unhidden", summary, "List them below that line, or give the repository `targets: false`.")];
+}
+
 const SETS = [EXCLUDE_SET, ...TARGET_NAMES.map(targetKey)];
 
 /** `targets`: the space's capabilities in each agent's own formats, at the root and in each repository. */
@@ -203,5 +214,7 @@ export const spaceTargets = blockingOnBadSettings("targets", SETS, async (subjec
   const isUsed =
     space.targets.length > 0 ||
     [...files.records.values()].some(({ ownership }) => SETS.includes(ownership?.set ?? ""));
-  return isUsed ? diff(subject, await observeTargets(subject)) : [];
+  if (!isUsed) return [];
+  const observed = await observeTargets(subject);
+  return [...diff(subject, observed), ...(await unhiddenNotice(files, observed.plans))];
 });
