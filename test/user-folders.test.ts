@@ -1,8 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: `${VAR}` is the manifest's syntax
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseMarkdown } from "../src/capabilities/front-matter.js";
 import { findCapabilities } from "../src/capabilities/kinds.js";
 import { selectCapabilities, selectServers } from "../src/operations/import/selection.js";
+import { jobOf } from "../src/resources/home/drift.js";
 import { userOutput } from "../src/targets/user/base.js";
 import { isSameServer, userServer, withoutTokens } from "../src/targets/user/servers.js";
 import { spaceOutput } from "../src/targets/user/space.js";
@@ -141,6 +142,13 @@ describe("a user's servers", () => {
   });
 });
 
+test("the scheduled check looks for the user folders where the apply did", () => {
+  vi.stubEnv("CODEX_HOME", "/cx");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const environment = (targets) => jobOf({ base: { targets } }, { wopal: [] }).environment;
+  expect([environment(["codex"]), environment([])]).toEqual([{ CODEX_HOME: "/cx" }, {}]);
+});
+
 test("an import doubles nothing, replaces nothing and takes no token", () => {
   const file = (path, text) => ({ path, content: Buffer.from(text) });
   const rule = (name, text) => ({
@@ -239,14 +247,19 @@ test("Codex and OpenCode are imported from where their variables point, and reac
   });
   const taken = async (agent) =>
     (await world.json(`import --from ${agent} --yes`, { env })).data.taken.map(({ name }) => name);
+  expect((await world.json("import --from claude", { env })).error.message).toContain("has no user folder");
+  const inside = await world.json("import --from codex --yes", { env, cwd: "cx" });
+  expect(inside.error.message).toContain("an import never changes");
   expect(await taken("codex")).toEqual(["codex-user.md", "scout", "ship", "db"]);
   expect(await taken("opencode")).toEqual(["hi"]);
   expect((await world.converge([], { env })).notices).toEqual([]);
   expect(world.read("cx/config.toml")).not.toContain("be brief");
 
-  const second = new World();
+  // Without an AGENTS.md of its own, OpenCode reads Claude Code's instructions.
+  const second = new World().write({ ".claude/CLAUDE.md": "be brief\n" });
   await second.wopal(["apply", "--yes", "--config", world.path("dotfiles/wopal.config.yaml")]);
   expect(second.read(".codex/config.toml")).toMatch(/be brief.*mcp_servers/s);
+  expect(second.read(".config/opencode/opencode.json").match(/[\w-]+\.md/g)).toEqual(["tone.md"]);
   expect(second.read(".codex/agents/scout.toml")).toContain("Look.");
   expect(second.read(".config/opencode/commands/hi.md")).toContain("Say hi.");
 });

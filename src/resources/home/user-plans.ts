@@ -8,6 +8,7 @@ import { type FileScope, recordsOf } from "../../core/files/inspect.js";
 import { SimulatedFs } from "../../core/simulated-fs.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { trackedIn } from "../../git/repositories.js";
+import { exists, readText } from "../../host/files.js";
 import { isJsonObject, parseSettings } from "../../host/jsonc.js";
 import { displayPath, isWithin, realPath, repositoryOf } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
@@ -52,7 +53,10 @@ interface Original {
 }
 
 async function originalsOf({ store, main }: PlannedOntology, base: Base, user: UserFiles): Promise<Original[]> {
+  const { instructions, fallback } = user.folder;
+  const borrowed = fallback && !exists(instructions) ? readText(fallback)?.trim() : undefined;
   const ofCapability = async (item: Capability): Promise<Original[]> => {
+    if (item.kind === "rule" && item.text.trim() === borrowed) return [{ item, place: `${fallback}`, isSame: true }];
     // One text may be the instructions of several agents.
     const twin = user.capabilities.find(
       ({ kind, read }) =>

@@ -12,6 +12,8 @@ export interface UserFolder {
   root: string;
   /** The file of standing instructions, such as CLAUDE.md. */
   instructions: string;
+  /** Another agent's file, which it reads when it has none of its own. */
+  fallback?: string;
   /** The file with the MCP servers, and the key that holds them. */
   settings: { path: string; format: "json" | "toml"; key: string };
   /** Where the agent looks for each kind. */
@@ -76,6 +78,7 @@ export const USER_FOLDERS: Record<TargetName, () => UserFolder> = {
     return {
       root,
       instructions: join(root, "AGENTS.md"),
+      fallback: join(homedir(), ".claude", "CLAUDE.md"),
       settings: { path: present(root, "opencode.jsonc", "opencode.json"), format: "json", key: "mcp" },
       folders: {
         skill: [...inside(root, "skills", "skill"), sharedSkills()],
