@@ -190,6 +190,16 @@ describe("capabilities", () => {
 });
 
 describe("settings", () => {
+  test("a rule that the user folder gives is not named again", () => {
+    const world = layered({ "rules/base.md": "shared" }, { "rules/me.md": "mine", "rules/own.md": "own" });
+    vi.stubEnv("XDG_CONFIG_HOME", world.root);
+    const instructions = [world.home.path("rules/base.md")];
+    world.write({ "opencode/AGENTS.md": "mine\n", "opencode/opencode.json": JSON.stringify({ instructions }) });
+    expect(prepare(world).config.instructions.filter((path) => path.includes("/rules/"))).toEqual([
+      world.worktree("work").path("rules/own.md"),
+    ]);
+  });
+
   test("the home's, the ontology's and the private ones are layered, with paths that hold anywhere", () => {
     const world = layered(
       { "config/settings.jsonc": settings({ model: "a/home", small_model: "a/small", instructions: ["~/me.md"] }) },

@@ -10,9 +10,9 @@ import {
 import { didYouMean } from "../common/text.js";
 import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { mirrorFiles } from "../host/disk.js";
-import { exists, writeOwnFile } from "../host/files.js";
-import { isJsonObject, type JsonObject } from "../host/jsonc.js";
-import { configHome, displayPath } from "../host/paths.js";
+import { exists, readText, statOf, unlessUnreadable, writeOwnFile } from "../host/files.js";
+import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+import { displayPath } from "../host/paths.js";
 import { ownRulesText } from "../targets/agents.js";
 import { readable } from "../targets/index.js";
 import {
@@ -24,6 +24,7 @@ import {
 } from "../targets/opencode.js";
 import type { Part } from "../targets/output.js";
 import { rulesFor } from "../targets/read/rule.js";
+import { USER_FOLDERS } from "../targets/user/folders.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
 const BUILT_IN_AGENTS = ["build", "plan"];
@@ -67,8 +68,15 @@ function fromRoot(root: string, path: string): string {
 /** `all` has the agents that cannot be read too, whose rules must not go to every agent. */
 function instructions(root: string, all: InstalledCapability[], settings: Settings): string[] {
   // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
-  const personal = join(configHome(), "opencode", "AGENTS.md");
-  const rules = rulesFor(all).flatMap(({ file, error }) => (error ? [] : instructionPath(file)));
+  const { instructions: personal, settings: own } = USER_FOLDERS.opencode();
+  // It still reads the user's settings, where `base.targets` names the base's rules.
+  const named = [parseSettings(own.path, readText(own.path) ?? "").instructions ?? []].flat().map(String);
+  const given = [personal, ...named.filter((path) => isAbsolute(path))].map((path) =>
+    unlessUnreadable(() => (statOf(path)?.isFile() ? readText(path)?.trim() : undefined)),
+  );
+  const rules = rulesFor(all).flatMap(({ file, error, text }) =>
+    error || given.includes(text.trim()) ? [] : instructionPath(file),
+  );
   return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));
 }
 
