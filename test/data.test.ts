@@ -175,7 +175,7 @@ onEitherKind("a damaged lock or state gives the cause and a way out, and is neve
     message: expect.stringContaining("cut short"),
   });
   expect((await errorWith({ "dotfiles/wopal.lock": `<<<<<<< HEAD\n${lock}` })).message).toContain("conflict marker");
-  expect((await errorWith({ "dotfiles/wopal.lock": lock.replace('"version": 1', '"version": 2') })).suggestion).toBe(
+  expect((await errorWith({ "dotfiles/wopal.lock": lock.replace('"version": 1', '"version": 3') })).suggestion).toBe(
     "Upgrade wopal.",
   );
   const saved = `\uFEFF${lock.replaceAll("\n", "\r\n")}`;

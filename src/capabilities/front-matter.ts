@@ -7,6 +7,8 @@ export const SKILL_FILE = "SKILL.md";
 const MAX_LENGTH = 16_384;
 const MAX_DESCRIPTION = 1024;
 
+const BEFORE_KEY = /(?<=\n)(?=[\w"'])/;
+
 type Fields = Record<string, unknown>;
 
 export interface Markdown {
@@ -47,7 +49,7 @@ export function parseMarkdown(text: string): Markdown {
   if (!end) return { ...plain, error: "the front matter is not closed by ---" };
 
   const [yaml, body] = [text.slice(start, end.index + 1), text.slice(end.index + end[0].length)];
-  const keys = yaml.split(/(?<=\n)(?=[\w"'])/);
+  const keys = yaml.split(BEFORE_KEY);
   if (yaml.length > MAX_LENGTH) {
     // The name is still read, so that padding cannot hide a clash of names.
     const name = keys.find((key) => key.startsWith("name:"))?.slice(0, MAX_LENGTH) ?? "";
@@ -59,6 +61,24 @@ export function parseMarkdown(text: string): Markdown {
   const yamlError = `the front matter is not valid YAML: ${fields}`;
   const frontMatter = Object.fromEntries(parsed.flatMap((key) => Object.entries(key ?? {})));
   return { text, frontMatter, body, yamlError, error: parsed.includes(undefined) ? yamlError : undefined };
+}
+
+/** Markdown without these keys of its front matter; every other byte stays. Undefined if an agent might still find one. */
+export function withoutKeys(text: string, keys: string[]): string | undefined {
+  const { body, error } = parseMarkdown(text);
+  const [, head = "", fence = ""] = /^(.*\n)(---\s*)$/s.exec(text.slice(0, text.length - body.length)) ?? [];
+  const hasKey = (fields: Fields = {}): boolean => keys.some((key) => key in fields);
+  const isDropped = (part: string): boolean => keys.some((key) => new RegExp(`^["']?${key}["']?\\s*:`).test(part));
+  const kept = head
+    .split(BEFORE_KEY)
+    .filter((part) => !isDropped(part))
+    .join("");
+  const result = kept + fence + body;
+  const { frontMatter, yamlError } = parseMarkdown(result);
+  const isUnclear = (error ?? yamlError) !== undefined || "<<" in frontMatter;
+  return hasKey(frontMatter) || (isUnclear && keys.some((key) => new RegExp(`${key}["']?\\s*:`).test(kept || text)))
+    ? undefined
+    : result;
 }
 
 export function textField(frontMatter: Fields, key: string): string | undefined {

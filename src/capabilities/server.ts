@@ -1,3 +1,5 @@
+import { isJsonObject } from "../host/jsonc.js";
+
 /** An MCP server. In any of its texts, `${VAR}` or `${VAR:-default}` stands for a variable that the agent looks up. */
 export type Server =
   { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };
@@ -22,4 +24,25 @@ export function textsOf(server: Server): string[] {
 export function variablesOf(server: Server, { required = false } = {}): string[] {
   const uses = textsOf(server).flatMap((text) => [...text.matchAll(VARIABLE)]);
   return [...new Set(uses.filter((use) => !required || use[2] === undefined).map((use) => use[1] as string))];
+}
+
+export function isTextList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === "string");
+}
+
+function textMap(value: unknown = {}): Record<string, string> | undefined {
+  if (!isJsonObject(value) || Object.values(value).some((item) => typeof item === "object")) return undefined;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, String(item)]));
+}
+
+/** A server in the manifest's shape, or why it is malformed. The reason quotes no value, which may be a secret. */
+export function serverFrom(value: unknown): Server | string {
+  if (!isJsonObject(value)) return "it is not an object";
+  const { url, command, args = [] } = value;
+  if (url !== undefined && command !== undefined) return "it has both a command and a url";
+  const [headers, env] = [textMap(value.headers), textMap(value.env)];
+  if (typeof url === "string" && url) return headers ? { url, headers } : "headers is not a map of texts";
+  if (typeof command !== "string" || !command) return "it has neither a command nor a url";
+  if (!isTextList(args)) return "args is not a list of texts";
+  return env ? { command, args, env } : "env is not a map of texts";
 }

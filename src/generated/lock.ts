@@ -1,10 +1,13 @@
 // Generated from schemas/lock.schema.json by `npm run generate`. Do not edit.
 
 /**
- * wopal.lock: the commit of each ontology, type and external skill.
+ * wopal.lock: the commit of each ontology, type, external skill and entry of `use`.
  */
 export interface Lock {
-  version: 1;
+  /**
+   * 2 only if it has `use`.
+   */
+  version: 1 | 2;
   ontologies: {
     [k: string]: OntologyPin;
   };
@@ -12,6 +15,12 @@ export interface Lock {
    * By `spaces/<space>/<skill>` or `types/<ontology>/<type>/<skill>`.
    */
   skills: {
+    [k: string]: SkillPin;
+  };
+  /**
+   * The entries of `use`, with keys like those of `skills`.
+   */
+  use?: {
     [k: string]: SkillPin;
   };
 }

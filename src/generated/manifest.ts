@@ -24,6 +24,33 @@ export type SkillConfig =
       accept?: string[];
     };
 /**
+ * Capabilities from another repository: `owner/repo`, `owner/repo@plugin`, or its keys.
+ */
+export type UseConfig =
+  | string
+  | {
+      /**
+       * The repository, written like a skill's `source`. A final `@name` gives a plugin of its marketplace.
+       */
+      source: string;
+      /**
+       * The folder of the plugin or collection. Default: the marketplace's plugin of the entry's name, else the root.
+       */
+      path?: string;
+      /**
+       * A branch, tag or commit to pin. Default: the repository's default branch.
+       */
+      ref?: string;
+      /**
+       * The capabilities to take, as `<kind>:<name>`. `*` stands for any text, and `!` in front leaves out. Default: all.
+       */
+      only?: string[];
+      /**
+       * Scan rules to waive, and as `<kind>:<name>` the servers, plugins and tool grants to turn on.
+       */
+      accept?: string[];
+    };
+/**
  * An MCP server: a `command` or a `url`. `${VAR}` stands for a variable, which wopal never looks up.
  */
 export type ServerConfig =
@@ -199,6 +226,12 @@ export interface TypeConfig {
     [k: string]: SkillConfig;
   };
   /**
+   * Plugins and collections of other repositories to take capabilities from, by a name of your choice.
+   */
+  use?: {
+    [k: string]: UseConfig;
+  };
+  /**
    * MCP servers, by name. They win over those declared further out, and `false` removes one.
    */
   mcp?: {
@@ -230,6 +263,12 @@ export interface SpaceConfig {
    */
   skills?: {
     [k: string]: SkillConfig;
+  };
+  /**
+   * Plugins and collections of other repositories to take capabilities from, by a name of your choice.
+   */
+  use?: {
+    [k: string]: UseConfig;
   };
   /**
    * Capabilities to add to the type's selection, as `<kind>:<name>`. The kinds are agent, skill, rule, command, plugin and path.

@@ -3,7 +3,7 @@ import { SHARED_SETTINGS } from "../resources/space/agent-setup.js";
 import type { OntologyContext } from "./context.js";
 import { digestOfFiles, inspectOverlay, type Overlay, readEditedOverlay, storeFiles } from "./overlay.js";
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";
-import { skillFolder, vendoredEdits } from "./skills/vendored.js";
+import { vendoredEdits, vendoredPaths } from "./skills/vendored.js";
 
 /** A layer's overlays and external skills, ready to be applied to any tree. */
 export interface PreparedAdditions {
@@ -44,14 +44,12 @@ export async function prepareAdditions(
   const overlays = await Promise.all(additions.overlays.map((overlay) => overlayOf(context, overlay, keyPath)));
   const files = overlays.flatMap((overlay) => overlay.files);
   const { resolutions, vendored } = await resolveSkills(context, skillsOfLayer(additions, keyPath), branch, before);
+  const external = resolutions.flatMap(({ item }) => vendoredPaths(item));
   return {
     digest: (vendored ?? "") + (files.length > 0 ? digestOfFiles(files) : ""),
-    paths: [
-      ...resolutions.flatMap(({ item }) => (item ? skillFolder(item.name) : [])),
-      ...files.map(({ path }) => path),
-    ],
+    paths: [...external, ...files.map(({ path }) => path)],
     applyTo: async (tree) => {
-      let result = vendored ? await store.editTree(tree, await vendoredEdits(context, vendored, tree)) : tree;
+      let result = vendored ? await store.editTree(tree, await vendoredEdits(context, vendored, external, tree)) : tree;
       for (const overlay of overlays) result = await store.editTree(result, await storeFiles(store, overlay.files));
       return result;
     },

@@ -1,3 +1,4 @@
+import { liesIn } from "../common/paths.js";
 import { interruptedAt } from "../core/recover.js";
 import { trackedBranches } from "../git/clone.js";
 import { branchBlocker, collision, type WorktreeBlocker } from "../git/collision.js";
@@ -15,6 +16,7 @@ import { type BaselineSpec, carry } from "./carry.js";
 import { compose, withParentVersions } from "./compose.js";
 import { isUpdating, type OntologyContext } from "./context.js";
 import { droppedKeys } from "./settings.js";
+import { vendoredPaths } from "./skills/vendored.js";
 
 /** Why a layer cannot move. */
 export type Blocker =
@@ -171,6 +173,8 @@ async function conflictOrigin(
   if (!parent && pin !== former.pin) return "the source";
   if (former.vendored !== additions.vendored && files.every((path) => path.startsWith("skills/")))
     return "the declared skills";
+  const used = additions.skills.flatMap(({ skill, item }) => (skill.section === "use" ? vendoredPaths(item) : []));
+  if (files.every(liesIn(used))) return "an entry of `use`";
   const added = await store.files(await additions.applyTo(EMPTY_TREE));
   if (files.every((path) => added.has(path))) return "the overlay";
   if (pin && pin !== former.pin) return "the source";

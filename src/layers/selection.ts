@@ -16,7 +16,7 @@ import { pluginSection, type ResolvedArchetype, referredPaths } from "./archetyp
 import { typeBranch, typesAmong } from "./branches.js";
 import { chainOf, type Layer } from "./layer.js";
 import type { PlannedOntology } from "./ontology.js";
-import { skillFolder } from "./skills/vendored.js";
+import { vendoredPaths } from "./skills/vendored.js";
 
 /** The types that have a match for a reference, among those of this plan and those that the source published at the last fetch. */
 async function typesWith(planned: PlannedOntology, reference: Reference): Promise<string[]> {
@@ -163,9 +163,9 @@ export async function select(
     : [];
   const chosen = archetype.paths && [...archetype.paths, ...below.flat(), ...pathsOf(include)];
   const excluded = pathsOf(exclude);
-  // A space may exclude a type's external skill, unlike the type's overlay.
+  // A space may exclude a type's external skill and what it uses, unlike the type's overlay.
   const excludedSkills = chainOf(layer.parent)
-    .flatMap(({ additions }) => additions.skills.map(({ skill }) => skillFolder(skill.name)))
+    .flatMap(({ additions }) => additions.skills.flatMap(({ item }) => vendoredPaths(item)))
     .filter(liesIn(excluded));
   const kept = [
     ...layer.additions.paths,

@@ -8,7 +8,7 @@ import { isJsonObject } from "../host/jsonc.js";
 
 const LOCK: StoredFormat<Lock> = {
   code: "LOCK_INVALID",
-  version: 1,
+  version: 2,
   validate,
   wayOut: "Restore it from version control, or delete it: `wopal apply` then pins what is installed.",
 };
@@ -29,7 +29,10 @@ function sorted(value: unknown): unknown {
   return Object.fromEntries(entries.map(([key, inner]) => [key, sorted(inner)]));
 }
 
-/** The same pins give the same bytes on every machine. */
-export function serializeLock({ version, ontologies, skills }: Lock): string {
-  return serializeStored({ version, ontologies: sorted(ontologies), skills: sorted(skills) });
+/** The same pins give the same bytes on every machine, in the oldest format that holds them: a team can upgrade one by one. */
+export function serializeLock({ ontologies, skills, use = {} }: Omit<Lock, "version">): string {
+  const pins = { ontologies: sorted(ontologies), skills: sorted(skills) };
+  return serializeStored(
+    Object.keys(use).length === 0 ? { version: 1, ...pins } : { version: 2, ...pins, use: sorted(use) },
+  );
 }

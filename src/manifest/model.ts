@@ -51,9 +51,10 @@ export interface DeclaredOverlay {
   key: string[];
 }
 
-/** What a manifest adds to a layer: first the skills, then the overlays in their order. */
+/** What a manifest adds to a layer: first the skills and what it uses, then the overlays in their order. */
 export interface Additions {
   skills: ExternalSkill[];
+  use: UseEntry[];
   overlays: DeclaredOverlay[];
 }
 
@@ -74,6 +75,13 @@ export interface ExternalSkill extends Location {
   nameInSource: string;
   /** Scan rules that are waived. */
   accept: string[];
+}
+
+/** An entry of `use`. Its `name` is only a label, and `accept` may also name capabilities. */
+export interface UseEntry extends ExternalSkill {
+  only: string[];
+  /** Its address has `@name`. */
+  isNamed: boolean;
 }
 
 export interface Space extends Additions {
@@ -124,8 +132,9 @@ export function manifestId({ path, home }: ManifestPlace): string {
   return digestOf(`${path}\0${home}`).slice(0, 12);
 }
 
-/** An external skill, with where the manifest and the lock keep it. */
-export interface DeclaredSkill extends ExternalSkill {
+/** An external skill or an entry of `use`, with where the manifest and the lock keep it. */
+export interface DeclaredSkill extends ExternalSkill, Partial<Pick<UseEntry, "only" | "isNamed">> {
+  section: "skills" | "use";
   keyPath: string[];
   lockKey: string;
 }
@@ -135,15 +144,18 @@ export function skillLockKey([section, ...rest]: string[], name: string): string
   return (section === "spaces" ? [section, ...rest, name] : ["types", rest[0], rest[2], name]).join("/");
 }
 
-export function skillsOfLayer({ skills }: Additions, layerPath: string[]): DeclaredSkill[] {
-  return skills.map((skill) => ({
-    ...skill,
-    keyPath: [...layerPath, "skills", skill.name],
-    lockKey: skillLockKey(layerPath, skill.name),
-  }));
+export function skillsOfLayer(additions: Additions, layerPath: string[]): DeclaredSkill[] {
+  return (["skills", "use"] as const).flatMap((section) =>
+    additions[section].map((skill) => ({
+      ...skill,
+      section,
+      keyPath: [...layerPath, section, skill.name],
+      lockKey: skillLockKey(layerPath, skill.name),
+    })),
+  );
 }
 
-/** Every skill of a manifest, also those that are skipped here. */
+/** Every skill and entry of `use` of a manifest, also those that are skipped here. */
 export function declaredSkills({ ontologies, spaces }: Pick<Manifest, "ontologies" | "spaces">): DeclaredSkill[] {
   return [
     ...ontologies.flatMap(({ name, types }) =>

@@ -1,10 +1,12 @@
-import { plural, shortId } from "../common/text.js";
+import { KIND_NAMES } from "../capabilities/kinds.js";
+import { compareText, listed, plural, shortId } from "../common/text.js";
 import { type ChangeDraft, change, changeId, type PlanItem } from "../core/plan.js";
 import type { Resource } from "../core/resource.js";
 import type { Change } from "../generated/plan.js";
 import { WORKTREE } from "../home/layout.js";
 import type { Layer } from "../layers/layer.js";
 import type { SkillResolution } from "../layers/skills/resolve.js";
+import type { UsedCapability, UseReview } from "../layers/skills/use.js";
 import { blockingRules, type ScanResult, scanSummary } from "../skills/scan/scan.js";
 import { groupIds, layerChangeId } from "./ids.js";
 import type { OntologySubject } from "./ontology/layers.js";
@@ -54,17 +56,77 @@ function arrival(
   return { action: "blocked", summary: `${summary} waits for ${layer.branch}`, next: "Clear that block first." };
 }
 
+function blockOf(
+  { skill, installed }: SkillResolution,
+  commit: string,
+  { reference, scan, refused }: UsedCapability,
+): Outcome | undefined {
+  const outcome = installed?.capabilities?.includes(reference) ? "the installed version stays" : "it is left out";
+  const leaveOut = `Add "!${reference}" to the \`only\` of ${skill.keyPath.join(".")}.`;
+  if (refused)
+    return { action: "blocked", summary: `cannot be had, so ${outcome}`, details: [refused.cause], next: leaveOut };
+  if (scan?.verdict !== "blocked") return undefined;
+  return {
+    action: "blocked",
+    summary: `${skill.source.label} at ${shortId(commit)} fails the scan, so ${outcome}`,
+    next: `${leaveOut} If you have read it and trust it, add ${listed(blockingRules(scan))} to its \`accept\` instead.`,
+    ...scanDetails(scan),
+  };
+}
+
+/** What an entry of `use` brings, what of it runs code, what it loses, and the scan of all that arrives. */
+function useDetails(name: string, { capabilities, notes }: UseReview): Pick<Change, "details" | "scan"> {
+  const arriving = capabilities.filter(({ versions }) => versions);
+  const counts = KIND_NAMES.flatMap((kind) => {
+    const { length } = arriving.filter(({ reference }) => reference.startsWith(`${kind}:`));
+    return length > 0 ? plural(length, kind === "mcp" ? "MCP server" : kind) : [];
+  });
+  const byNote = new Map<string, string[]>();
+  for (const { reference, runsCode, notes: own } of capabilities)
+    for (const note of [...(runsCode ? ["runs code"] : []), ...own])
+      byNote.set(note, [...(byNote.get(note) ?? []), reference]);
+  const scans = arriving.flatMap(({ scan }) => scan ?? []);
+  const { details = [], scan } = scanDetails({
+    name,
+    verdict: "passed",
+    files: scans.reduce((sum, { files }) => sum + files, 0),
+    findings: scans.flatMap(({ findings }) => findings).sort((a, b) => compareText(a.rule, b.rule)),
+    unscanned: scans.flatMap(({ unscanned }) => unscanned),
+  });
+  const lines = [...byNote].map(([note, references]) => `${references.join(", ")}: ${note}`);
+  return { details: [`takes ${counts.join(", ") || "nothing"}`, ...lines, ...notes, ...details], scan };
+}
+
 /** A skill's files come with its layer's move. Its own change has no steps, and reports the scan. */
 function diffSkills(layer: Layer, layerChange: string, prefix = ""): PlanItem[] {
   return layer.additions.skills.flatMap((resolution) => {
-    const { skill, scanned, unavailable } = resolution;
+    const { skill, scanned, reviewed, unavailable } = resolution;
+    const noun = skill.section === "use" ? "use" : "skill";
     const names = {
-      key: `${prefix && `${prefix}:`}skill:${skill.name}`,
-      target: `${prefix} skill ${skill.name}`.trim(),
+      key: `${prefix && `${prefix}:`}${noun}:${skill.name}`,
+      target: `${prefix} ${noun} ${skill.name}`.trim(),
     };
     if (unavailable) {
       const summary = `cannot be had, so ${outcomeOf(resolution)}`;
       return change({ ...names, action: "blocked", summary, details: [unavailable.cause], next: unavailable.next });
+    }
+    if (reviewed) {
+      const blocks = reviewed.capabilities.flatMap((capability) => {
+        const outcome = blockOf(resolution, reviewed.commit, capability);
+        const { reference } = capability;
+        return outcome
+          ? change({ key: `${names.key}:${reference}`, target: `${names.target} ${reference}`, ...outcome })
+          : [];
+      });
+      if (!reviewed.isNew) return blocks;
+      return [
+        change({
+          ...names,
+          ...arrival(resolution, reviewed.commit, layer, layerChange),
+          ...useDetails(skill.name, reviewed),
+        }),
+        ...blocks,
+      ];
     }
     if (!scanned) return [];
     const { commit, result } = scanned;

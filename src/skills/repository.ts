@@ -19,6 +19,7 @@ import { checkSkillSize, type SkillFile } from "./scan/folder.js";
 
 /** A larger SKILL.md is listed without being read. */
 const MOST_BYTES_DESCRIBED = 2 ** 20;
+const MOST_BYTES_LISTED = 2 ** 24;
 
 /** A skill that a repository offers. */
 export interface OfferedSkill {
@@ -47,7 +48,7 @@ export class SkillRepository {
 
   private constructor(
     readonly snapshot: Snapshot,
-    private readonly tree: FileTree,
+    readonly tree: FileTree,
     { source, place }: NamedSource,
   ) {
     [this.source, this.commit, this.place] = [source, snapshot.commit, place];
@@ -143,7 +144,20 @@ export class SkillRepository {
   /** Reads the skill in a folder, once its size and its paths have been found acceptable. */
   async read(folder: string): Promise<SkillFile[]> {
     await this.requireSkillAt(folder);
-    const entries = skillFiles(this.tree, folder);
+    return this.readFiles(skillFiles(this.tree, folder));
+  }
+
+  /** The text of a file that describes others. One that is too large for that is read as empty. */
+  async textAt(path: string): Promise<string | undefined> {
+    const { id } = this.tree.fileAt(path) ?? {};
+    if (id === undefined) return undefined;
+    return new TextDecoder().decode(
+      (await this.snapshot.sizeOf(id)) <= MOST_BYTES_LISTED ? await this.snapshot.read(id) : undefined,
+    );
+  }
+
+  /** Reads the files of one capability, within the limits for a skill. */
+  async readFiles(entries: TreeFile[]): Promise<SkillFile[]> {
     const checkSize = (sizes: number[]): void =>
       checkSkillSize(this.place, { files: entries.length, bytes: sizes.reduce((sum, size) => sum + size, 0) });
     checkSize([]);

@@ -1,28 +1,7 @@
 import type { Capability } from "../capabilities/load.js";
-import { foreignVariable, SERVER_NAME, type Server, textsOf, VARIABLE } from "../capabilities/server.js";
+import { foreignVariable, isTextList, SERVER_NAME, type Server, serverFrom, textsOf, VARIABLE } from "../capabilities/server.js";
 import { perObject } from "../common/memo.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
-
-function isTextList(value: unknown): value is string[] {
-  return Array.isArray(value) && value.every((item) => typeof item === "string");
-}
-
-function textMap(value: unknown = {}): Record<string, string> | undefined {
-  if (!isJsonObject(value) || Object.values(value).some((item) => typeof item === "object")) return undefined;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, String(item)]));
-}
-
-/** A server in the manifest's shape, or why it is malformed. The reason quotes no value, which may be a secret. */
-export function serverFrom(value: unknown): Server | string {
-  if (!isJsonObject(value)) return "it is not an object";
-  const { url, command, args = [] } = value;
-  if (url !== undefined && command !== undefined) return "it has both a command and a url";
-  const [headers, env] = [textMap(value.headers), textMap(value.env)];
-  if (typeof url === "string" && url) return headers ? { url, headers } : "headers is not a map of texts";
-  if (typeof command !== "string" || !command) return "it has neither a command nor a url";
-  if (!isTextList(args)) return "args is not a list of texts";
-  return env ? { command, args, env } : "env is not a map of texts";
-}
 
 export function mapTexts(server: Server, change: (text: string) => string): Server {
   const values = (map: Record<string, string>): Record<string, string> =>

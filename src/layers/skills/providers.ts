@@ -6,7 +6,7 @@ import type { Store } from "../../git/store.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { previousBaselines } from "../baseline.js";
 import { typeBranch, typesAmong } from "../branches.js";
-import { readVendored } from "./vendored.js";
+import { readVendored, type VendoredSkill } from "./vendored.js";
 
 /** A layer that has its own version of a skill. An external one has a source and a commit. */
 export interface Provider {
@@ -46,6 +46,12 @@ async function mergedChain(
   return branch === MAIN ? longer : mergedChain(store, history, clone, longer, parentOf(history, { branch, commit }));
 }
 
+/** The origin of a skill that came by `use`. One that is blocked at its entry's commit is from an earlier one. */
+function usedSkill(entries: Map<string, VendoredSkill> = new Map(), name: string): Omit<Provider, "layer"> | undefined {
+  const entry = [...entries.values()].find(({ capabilities }) => capabilities?.includes(`skill:${name}`));
+  return entry && { source: entry.source, commit: entry.blocked?.includes(`skill:${name}`) ? undefined : entry.commit };
+}
+
 /** Returns a function that lists the layers, from a space's branch down to main, that add or change a skill. */
 export async function providersIn(
   store: Store,
@@ -68,7 +74,7 @@ export async function providersIn(
     const folders = await Promise.all(chain.map((merged) => store.read(`${merged.commit}:${path}`)));
     const trees = folders.map((folder) => (folder.type === "tree" ? folder.id : undefined));
     return chain.flatMap(({ branch: layer }, index) => {
-      const external = vendored[index]?.skills.get(name);
+      const external = vendored[index]?.skills.get(name) ?? usedSkill(vendored[index]?.use, name);
       const isOwn = trees[index] !== undefined && (external !== undefined || trees[index] !== trees[index + 1]);
       return isOwn ? { layer, source: external?.source, commit: external?.commit } : [];
     });

@@ -1,13 +1,15 @@
-import { hasCode, type Problem, type WopalError } from "../../common/errors.js";
+import { hasCode, type Problem, WopalError } from "../../common/errors.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import type { SkillPin } from "../../generated/lock.js";
 import { splitLocation } from "../../manifest/address.js";
 import type { DeclaredSkill } from "../../manifest/model.js";
+import { folded } from "../../manifest/names.js";
 import type { ScanResult } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
-import { readVendored, type VendoredSkill, type VendorItem, writeVendored } from "./vendored.js";
+import type { UseReview } from "./use.js";
+import { readVendored, referencesOf, type VendoredSkill, type VendorItem, writeVendored } from "./vendored.js";
 
-/** What a plan decides about one declared skill. */
+/** What a plan decides about one declared skill, or one entry of `use`. */
 export interface SkillResolution {
   skill: DeclaredSkill;
   /** For the lock. A blocked skill keeps the pin that it had, if any. */
@@ -16,6 +18,8 @@ export interface SkillResolution {
   installed?: VendoredSkill;
   /** Absent when the layer has this very version, scanned with the same waivers. */
   scanned?: { commit: string; result: ScanResult };
+  /** For an entry of `use`, in place of `scanned`. Unless `isNew`, the layer has this version, and only what is blocked was read. */
+  reviewed?: UseReview & { commit: string; isNew: boolean };
   /** Why the skill could not be fetched. */
   unavailable?: Problem;
   /** What the layer will have. */
@@ -30,11 +34,16 @@ const UNAVAILABLE_CODES = [
   "SKILL_AMBIGUOUS",
   "SKILL_TOO_LARGE",
   "SKILL_UNSAFE_PATH",
+  "USE_INVALID",
 ];
 
 function fitsDeclaration(pin: SkillPin, skill: DeclaredSkill): boolean {
   const { ref, folder } = splitLocation(skill, pin.ref === undefined ? [] : [pin.ref]);
   if (pin.source !== skill.source.lockName || pin.ref !== ref) return false;
+  if (skill.section === "use") {
+    const given = skill.path ?? (folder || undefined);
+    return given === undefined ? pin.name === skill.nameInSource : pin.name === undefined && pin.path === given;
+  }
   if (skill.path !== undefined) return pin.path === skill.path;
   if (folder !== "" && pin.path === folder) return true;
   return pin.name === skill.nameInSource && (folder === "" || isAtOrBelow(folder, pin.path));
@@ -46,7 +55,8 @@ function currentPin(
   skill: DeclaredSkill,
   installed?: VendoredSkill,
 ): SkillPin | undefined {
-  const pin = options.skillPins?.[skill.lockKey] ?? lock.skills[skill.lockKey] ?? installed;
+  const given = skill.section === "skills" ? options.skillPins?.[skill.lockKey] : undefined;
+  const pin = given ?? lock[skill.section]?.[skill.lockKey] ?? installed;
   if (!pin || !fitsDeclaration(pin, skill)) return undefined;
   const { source, ref, name, path, commit } = pin;
   return { source, ref, name, path, commit };
@@ -59,9 +69,9 @@ function isUpdated({ options }: OntologyContext, { lockKey }: DeclaredSkill): bo
 function unchanged({ lock }: OntologyContext, skill: DeclaredSkill, installed?: VendoredSkill): SkillResolution {
   return {
     skill,
-    pin: lock.skills[skill.lockKey],
+    pin: lock[skill.section]?.[skill.lockKey],
     installed,
-    item: installed && { name: skill.name, record: installed },
+    item: installed && { name: skill.name, section: skill.section, record: installed },
   };
 }
 
@@ -71,20 +81,72 @@ async function pinAndScan(
   installed?: VendoredSkill,
   current?: SkillPin,
 ): Promise<SkillResolution> {
-  const { name } = skill;
+  const { name, section } = skill;
   const accept = [...new Set(skill.accept)].sort();
   const pin =
     current && !isUpdated(context, skill)
       ? current
       : await (await import("./review.js")).resolvePin(context, skill, current);
   if (installed?.commit === pin.commit && installed.path === pin.path && installed.accept.join() === accept.join())
-    return { skill, pin, installed, item: { name, record: { ...pin, accept } } };
+    return { skill, pin, installed, item: { name, section, record: { ...pin, accept } } };
 
   const { result, versions } = await (await import("./review.js")).review(context, skill, pin);
   const scanned = { commit: pin.commit, result };
   return result.verdict === "blocked"
     ? { ...unchanged(context, skill, installed), scanned }
-    : { skill, pin, installed, scanned, item: { name, record: { ...pin, accept }, versions } };
+    : { skill, pin, installed, scanned, item: { name, section, record: { ...pin, accept }, versions } };
+}
+
+/** Like `pinAndScan`, capability by capability: a blocked one keeps the version that the layer has, and the others move. */
+async function pinAndReview(
+  context: OntologyContext,
+  skill: DeclaredSkill,
+  installed?: VendoredSkill,
+  current?: SkillPin,
+): Promise<SkillResolution> {
+  const { name, section } = skill;
+  const [accept = [], only] = [skill.accept, skill.only].map((items) => [...new Set(items)].sort());
+  const pin =
+    current && !isUpdated(context, skill)
+      ? current
+      : await (await import("./use.js")).resolveUsePin(context, skill, current);
+  const versionOf = (record: VendoredSkill): string =>
+    JSON.stringify([record.commit, record.path, record.name, record.accept, record.only]);
+  const settled =
+    installed && versionOf(installed) === versionOf({ ...pin, accept, only }) ? { ...installed, ...pin } : undefined;
+  if (settled && !settled.blocked?.length) return { skill, pin, installed, item: { name, section, record: settled } };
+
+  const review = await (await import("./use.js")).reviewUse(context, skill, pin, settled?.blocked);
+  const arriving = review.capabilities.filter(({ versions }) => versions);
+  const blocked = review.capabilities
+    .filter(({ scan, refused }) => refused || scan?.verdict === "blocked")
+    .map(({ reference }) => reference);
+  const kept = installed?.capabilities?.filter((reference) => settled || blocked.includes(reference)) ?? [];
+  const capabilities = [...new Set([...kept, ...arriving.map(({ reference }) => reference)])].sort();
+  const versions = new Map(arriving.flatMap((capability) => [...(capability.versions ?? [])]));
+  const record = { ...pin, accept, only, capabilities, blocked };
+  const reviewed = { ...review, commit: pin.commit, isNew: !settled || arriving.length > 0 };
+  return { skill, pin, installed, reviewed, item: { name, section, record, versions } };
+}
+
+/** Within a layer, no entry wins over another. */
+function refuseClashes({ manifest }: OntologyContext, resolutions: SkillResolution[]): void {
+  const givers = new Map<string, DeclaredSkill>();
+  const problems: Problem[] = [];
+  const label = ({ section, name, source }: DeclaredSkill): string => `${section}.${name} (${source.label})`;
+  for (const { skill, item } of resolutions) {
+    for (const reference of item ? referencesOf(item) : []) {
+      const other = givers.get(folded(reference));
+      if (!other) givers.set(folded(reference), skill);
+      else
+        problems.push({
+          place: manifest.placeOf(...skill.keyPath),
+          cause: `${reference} comes from both ${label(other)} and ${label(skill)}`,
+          next: `Leave one out: add "!${reference}" to the \`only\` of its entry.`,
+        });
+    }
+  }
+  if (problems.length > 0) throw new WopalError("CAPABILITY_CLASH", problems);
 }
 
 /** A pinned skill whose source is gone is reported as unavailable, and the rest of the plan goes on. */
@@ -95,7 +157,7 @@ async function resolveSkill(
 ): Promise<SkillResolution> {
   const current = currentPin(context, skill, installed);
   try {
-    return await pinAndScan(context, skill, installed, current);
+    return await (skill.section === "use" ? pinAndReview : pinAndScan)(context, skill, installed, current);
   } catch (error) {
     // Whether there is an update cannot be told without the source, and `check --remote` has to say so.
     const tolerated = isUpdated(context, skill) ? UNAVAILABLE_CODES : [...UNAVAILABLE_CODES, "SOURCE_UNREACHABLE"];
@@ -115,8 +177,9 @@ export async function resolveSkills(
   if (skills.length === 0) return { resolutions: [] };
   const former = readVendored(context.history, branch, tip);
   const resolutions = await Promise.all(
-    skills.map((skill) => resolveSkill(context, skill, former?.skills.get(skill.name))),
+    skills.map((skill) => resolveSkill(context, skill, former?.[skill.section].get(skill.name))),
   );
+  refuseClashes(context, resolutions);
   const items = resolutions.flatMap(({ item }) => item ?? []);
   return { resolutions, vendored: await writeVendored(context, branch, items, former) };
 }

@@ -8,6 +8,7 @@ import { SkillRepository } from "../../skills/repository.js";
 import type { SkillFile } from "../../skills/scan/folder.js";
 import { checkAccepted, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
+import { skillFolder } from "./vendored.js";
 
 interface Review {
   result: ScanResult;
@@ -33,20 +34,36 @@ async function movedTo(
   );
 }
 
-/** Pins what the source has now. A repository has many skills, so a commit to another one moves no pin. */
-export async function resolvePin(
+/** The source at a pin that is about to be scanned. */
+export async function openPinned(
   { store, manifest }: OntologyContext,
   skill: DeclaredSkill,
-  former?: SkillPin,
-): Promise<SkillPin> {
+  pin: SkillPin,
+): Promise<SkillRepository> {
+  await checkAccepted(manifest, [skill]);
+  const wayOut = `Run \`wopal skills update ${shellWord(skill.name)}\` to pin what the source has now.`;
+  const origin = { source: skill.source, place: manifest.placeOf(...skill.keyPath) };
+  return SkillRepository.atCommit(store, origin, pin.commit, wayOut);
+}
+
+/** The source at the pin before an update, unless that commit is gone. */
+export function openFormer(
+  context: OntologyContext,
+  skill: DeclaredSkill,
+  pin: SkillPin,
+): Promise<SkillRepository | undefined> {
+  return openPinned(context, skill, pin).catch((error) => {
+    if (!hasCode(error, "PIN_GONE")) throw error;
+    return undefined;
+  });
+}
+
+/** Pins what the source has now. A repository has many skills, so a commit to another one moves no pin. */
+export async function resolvePin(context: OntologyContext, skill: DeclaredSkill, former?: SkillPin): Promise<SkillPin> {
+  const { store, manifest } = context;
   const origin = { source: skill.source, place: manifest.placeOf(...skill.keyPath) };
   const { repository, ref, folder } = await SkillRepository.atLocation(store, origin, skill);
-  const before =
-    former &&
-    (await SkillRepository.atCommit(store, origin, former.commit).catch((error) => {
-      if (!hasCode(error, "PIN_GONE")) throw error;
-      return undefined;
-    }));
+  const before = former && (await openFormer(context, skill, former));
 
   let path = skill.path ?? (former && repository.hasSkillAt(former.path) ? former.path : undefined);
   if (path === undefined) {
@@ -61,23 +78,23 @@ export async function resolvePin(
   return { source: skill.source.lockName, ref, name, path, commit: repository.commit };
 }
 
-/** Writes a skill's files to the cache, less the unreadable ones. */
-async function storeSkill(store: Store, files: SkillFile[]): Promise<Map<string, Version>> {
+/** Writes files to the cache, less the unreadable ones, and gives them by their path in a layer's `folder`. */
+export async function storeSkill(store: Store, files: SkillFile[], folder: string): Promise<Map<string, Version>> {
   const versions = files.map(async (file): Promise<[string, Version][]> => {
     if (file.kind === "unreadable") return [];
     const mode = file.kind === "link" ? LINK_MODE : file.executable ? EXECUTABLE_MODE : FILE_MODE;
     const id = await store.writeBlob(file.kind === "link" ? Buffer.from(file.target) : file.content);
-    return [[file.path, { mode, id }]];
+    return [[`${folder}/${file.path}`, { mode, id }]];
   });
   return new Map((await Promise.all(versions)).flat());
 }
 
-async function scanPinned({ store, manifest }: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
-  await checkAccepted(manifest, [skill]);
-  const wayOut = `Run \`wopal skills update ${shellWord(skill.name)}\` to pin what the source has now.`;
-  const origin = { source: skill.source, place: manifest.placeOf(...skill.keyPath) };
-  const files = await (await SkillRepository.atCommit(store, origin, pin.commit, wayOut)).read(pin.path);
-  const [result, versions] = await Promise.all([scanSkill(skill.name, files, skill.accept), storeSkill(store, files)]);
+async function scanPinned(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
+  const files = await (await openPinned(context, skill, pin)).read(pin.path);
+  const [result, versions] = await Promise.all([
+    scanSkill(skill.name, files, skill.accept),
+    storeSkill(context.store, files, skillFolder(skill.name)),
+  ]);
   return { result, versions };
 }
 

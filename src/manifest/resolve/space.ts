@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import picomatch from "picomatch";
-import { REFERENCE_KINDS } from "../../capabilities/kinds.js";
+import { KIND_NAMES, KINDS, REFERENCE_KINDS } from "../../capabilities/kinds.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { didYouMean, listed } from "../../common/text.js";
 import type {
@@ -9,11 +9,20 @@ import type {
   SkillConfig,
   SpaceConfig,
   TypeConfig,
+  UseConfig,
   WhenConfig,
 } from "../../generated/manifest.js";
 import { MEMORY_FOLDER, RUNTIME, STRUCTURE_FILE, WORKTREE } from "../../home/layout.js";
 import { parseAddress, withRef } from "../address.js";
-import { type Additions, COMMON_TYPE, type ExternalSkill, type ManagedFile, type Repo, type Space } from "../model.js";
+import {
+  type Additions,
+  COMMON_TYPE,
+  type ExternalSkill,
+  type ManagedFile,
+  type Repo,
+  type Space,
+  type UseEntry,
+} from "../model.js";
 import { folded } from "../names.js";
 import type { Key } from "./key.js";
 
@@ -89,12 +98,16 @@ function matchesHost(pattern: string): boolean {
   );
 }
 
-export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key): Additions {
+export function resolveAdditions({ skills, use, overlay }: TypeConfig, key: Key): Additions {
   return {
     skills: key
       .at("skills")
       .named(skills)
       .map((entry) => resolveSkill(...entry)),
+    use: key
+      .at("use")
+      .named(use)
+      .map((entry) => resolveUse(...entry)),
     overlays: [overlay ?? []].flat().flatMap((written, index) => {
       const at = Array.isArray(overlay) ? ["overlay", `${index}`] : ["overlay"];
       return written ? { folder: key.at(...at).path(written), written, key: at } : [];
@@ -102,7 +115,7 @@ export function resolveAdditions({ skills, overlay }: TypeConfig, key: Key): Add
   };
 }
 
-function resolveSkill(name: string, config: SkillConfig, key: Key): ExternalSkill {
+function resolveSkill(name: string, config: SkillConfig, key: Key): ExternalSkill & { isNamed: boolean } {
   const { source, path, ref, accept = [] } = typeof config === "string" ? { source: config } : config;
   const sourceKey = typeof config === "string" ? key : key.at("source");
   const address = sourceKey.attempt(() => parseAddress(source)) ?? { repository: source };
@@ -113,9 +126,32 @@ function resolveSkill(name: string, config: SkillConfig, key: Key): ExternalSkil
     source: repository,
     path: path && (/^\.\/?$/.test(path) ? "" : key.at("path").innerPath(path, "the skill's repository")),
     nameInSource: address.name ?? name,
+    isNamed: address.name !== undefined,
     ...key.at("ref").attempt(() => withRef(address, key.at("ref").ref(ref))),
     accept,
   };
+}
+
+function resolveUse(name: string, config: UseConfig, key: Key): UseEntry {
+  const entry = resolveSkill(name, config, key);
+  const only = (typeof config === "string" ? undefined : config.only) ?? [];
+  const checkReference = (item: string, at: Key): void => {
+    const [, kind] = /^([^:]*):\S/.exec(item) ?? [];
+    if (kind === undefined) at.refuse(`"${item}" is not <kind>:<name>`, "Write it like agent:reviewer, with no space.");
+    else if (!Object.hasOwn(KINDS, kind))
+      at.refuse(`"${kind}" is not a kind of capability`, didYouMean(kind, KIND_NAMES, "The kinds are"));
+  };
+  for (const [index, item] of only.entries()) checkReference(item.replace(/^!/, ""), key.at("only", index));
+  for (const [index, item] of entry.accept.entries()) {
+    if (item.includes("*"))
+      key.at("accept", index).refuse("a pattern would accept what a later version adds", "Name each one.");
+    if (item.includes(":")) checkReference(item, key.at("accept", index));
+  }
+  if (typeof config !== "string" && config.only?.length === 0)
+    key.at("only").refuse("it would take nothing", "Name a capability, or remove this key.");
+  if (entry.isNamed && (entry.path ?? entry.folder) !== undefined)
+    key.refuse("it has both a folder and an @name", "Keep one of the two.");
+  return { ...entry, only };
 }
 
 /** Something that the manifest puts at a path in a space. */

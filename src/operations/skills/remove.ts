@@ -31,7 +31,7 @@ export async function reviseForRemoval(
 }
 
 function notRemovable(manifest: Manifest, space: Space, name: string): WopalError {
-  const ofType = skillsReaching(manifest, space).find((skill) => skill.name === name);
+  const ofType = skillsReaching(manifest, space).find((skill) => skill.section === "skills" && skill.name === name);
   if (ofType) {
     const cause = `skill ${name} is declared for a type, not for space ${space.name}`;
     const next = `Delete that entry, or add ${shellWord(`skill:${name}`)} to the space's \`exclude\`, and run \`wopal apply\`.`;
@@ -39,7 +39,7 @@ function notRemovable(manifest: Manifest, space: Space, name: string): WopalErro
   }
   const place = `space ${space.name}`;
   if (listFolder(join(space.path, WORKTREE, "skills")).includes(name)) {
-    const cause = `skill ${name} comes with the ontology, a type's overlay or your own work in ${WORKTREE}`;
+    const cause = `skill ${name} comes with the ontology, an entry of \`use\`, a type's overlay or your own work in ${WORKTREE}`;
     const next = `If it is the ontology's, add ${shellWord(`skill:${name}`)} to the space's \`exclude\`. Else delete it where you wrote it.`;
     return new WopalError("SKILL_NOT_REMOVABLE", { place, cause, next });
   }

@@ -7,24 +7,34 @@ import type { Lock } from "../../generated/lock.js";
 import { realPath } from "../../host/paths.js";
 import { typeBranch } from "../../layers/branches.js";
 import { serializeLock } from "../../manifest/lock.js";
-import { declaredSkills } from "../../manifest/model.js";
+import { type DeclaredSkill, declaredSkills } from "../../manifest/model.js";
 import type { ManifestSubject } from "./files.js";
 
-/** A declared skill that this plan leaves out keeps its pin. */
-function skillPins({ context: { manifest, lock }, ontologies, spaces }: ManifestSubject): Lock["skills"] {
+type Pins = Omit<Lock, "version">;
+
+/** A skill or an entry of `use` that this plan leaves out keeps its pin. */
+function skillPins(
+  { context: { manifest, lock }, ontologies, spaces }: ManifestSubject,
+  section: DeclaredSkill["section"],
+): Lock["skills"] {
   const layers = [...ontologies.flatMap(({ layers }) => [...layers.values()]), ...spaces.map(({ layer }) => layer)];
   const planned = new Map(
-    layers.flatMap(({ additions }) => additions.skills).map(({ skill, pin }) => [skill.lockKey, pin]),
+    layers
+      .flatMap(({ additions }) => additions.skills)
+      .filter(({ skill }) => skill.section === section)
+      .map(({ skill, pin }) => [skill.lockKey, pin]),
   );
-  const pins = declaredSkills(manifest).flatMap(({ lockKey }) => {
-    const pin = planned.get(lockKey) ?? lock.skills[lockKey];
-    return pin ? [[lockKey, pin] as const] : [];
-  });
+  const pins = declaredSkills(manifest)
+    .filter((skill) => skill.section === section)
+    .flatMap(({ lockKey }) => {
+      const pin = planned.get(lockKey) ?? lock[section]?.[lockKey];
+      return pin ? [[lockKey, pin] as const] : [];
+    });
   return Object.fromEntries(pins);
 }
 
 /** An ontology that this plan leaves out keeps its pins, so that every machine writes the same lock. */
-function wantedLock(subject: ManifestSubject): Lock {
+function wantedLock(subject: ManifestSubject): Pins {
   const {
     context: { manifest, lock },
     ontologies,
@@ -34,23 +44,22 @@ function wantedLock(subject: ManifestSubject): Lock {
     const pin = ontologies.find(({ ontology }) => ontology.name === name)?.pin ?? lock.ontologies[name];
     return pin ? [[name, pin] as const] : [];
   });
-  return { version: 1, ontologies: Object.fromEntries(pins), skills: skillPins(subject) };
+  return { ontologies: Object.fromEntries(pins), skills: skillPins(subject, "skills"), use: skillPins(subject, "use") };
 }
 
-function pinsByLabel({ ontologies, skills }: Lock): Map<string, string> {
+function pinsByLabel({ ontologies, skills, use = {} }: Pins): Map<string, string> {
   const ofOntologies = Object.entries(ontologies).flatMap(([name, { commit, tag, types }]) => [
     [name, tag ?? shortId(commit)] as const,
     ...Object.entries(types).flatMap(([type, pin]) =>
       pin ? [[`${name} ${typeBranch(type)}`, shortId(pin)] as const] : [],
     ),
   ]);
-  const ofSkills = Object.entries(skills).map(
-    ([key, { commit }]) => [`skill ${key.split("/").slice(-2).join("/")}`, shortId(commit)] as const,
-  );
-  return new Map([...ofOntologies, ...ofSkills]);
+  const labelled = (noun: string, pins: Lock["skills"]): [string, string][] =>
+    Object.entries(pins).map(([key, { commit }]) => [`${noun} ${key.split("/").slice(-2).join("/")}`, shortId(commit)]);
+  return new Map([...ofOntologies, ...labelled("skill", skills), ...labelled("use", use)]);
 }
 
-function describe(before: Lock, after: Lock): string {
+function describe(before: Pins, after: Pins): string {
   const [old, wanted] = [pinsByLabel(before), pinsByLabel(after)];
   const pinned = [...wanted].filter(([label, at]) => old.get(label) !== at).map(([label, at]) => `${label} at ${at}`);
   const dropped = [...old.keys()].filter((label) => !wanted.has(label));

@@ -76,11 +76,21 @@ export function checkContained(place: string, files: { path: string }[], { findi
   });
 }
 
+/** The scan rules in an `accept`. That of an entry of `use` may also name capabilities. */
+export function waivedRules({ section, accept }: DeclaredSkill): string[] {
+  return accept.filter((item) => section === "skills" || !item.includes(":"));
+}
+
 /** Refuses every `accept` entry of these skills that names no rule, each at its place in the manifest. */
 export async function checkAccepted(manifest: Manifest, skills: DeclaredSkill[]): Promise<void> {
   const problems = skills
     .filter(({ accept }) => accept.length > 0)
-    .map(({ accept, keyPath }) => unknownRules(accept, (index) => manifest.placeOf(...keyPath, "accept", `${index}`)));
+    .map((skill) => {
+      const rules = waivedRules(skill);
+      return unknownRules(rules, (index) =>
+        manifest.placeOf(...skill.keyPath, "accept", `${skill.accept.indexOf(rules[index] ?? "")}`),
+      );
+    });
   const all = (await Promise.all(problems)).flat();
   if (all.length > 0) throw new WopalError("UNKNOWN_SCAN_RULE", all);
 }
