@@ -1,3 +1,5 @@
+import { findSecrets, hideSecrets } from "../common/secrets.js";
+import { shellWord } from "../common/text.js";
 import { isJsonObject } from "../host/jsonc.js";
 
 /** An MCP server. In any of its texts, `${VAR}` or `${VAR:-default}` stands for a variable that the agent looks up. */
@@ -45,4 +47,12 @@ export function serverFrom(value: unknown): Server | string {
   if (typeof command !== "string" || !command) return "it has neither a command nor a url";
   if (!isTextList(args)) return "args is not a list of texts";
   return env ? { command, args, env } : "env is not a map of texts";
+}
+
+/** What a server runs or calls, for a plan. */
+export function describeServer(name: string, server: Server): string {
+  const action =
+    "url" in server ? `calls ${server.url}` : `runs ${[server.command, ...server.args].map(shellWord).join(" ")}`;
+  const variables = variablesOf(server);
+  return `server ${name} ${hideSecrets(action, findSecrets("", action))}${variables.length > 0 ? `, and gets ${variables.join(", ")}` : ""}`;
 }

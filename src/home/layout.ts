@@ -26,6 +26,8 @@ export const MEMORY_FOLDER = `${RUNTIME}/memory`;
 
 /** Files in a worktree that belong to one machine, whether or not the ontology ignores them. */
 export const LOCAL_FILES = [".env", "config/settings.local.jsonc"];
+/** The engine's settings that a layer has. */
+export const SHARED_SETTINGS = "config/settings.jsonc";
 
 /** The files that every agent of a space gets as instructions, besides the rules. */
 export const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];

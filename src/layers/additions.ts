@@ -1,5 +1,5 @@
+import { SHARED_SETTINGS } from "../home/layout.js";
 import { type Additions, type DeclaredOverlay, skillsOfLayer } from "../manifest/model.js";
-import { SHARED_SETTINGS } from "../resources/space/agent-setup.js";
 import type { OntologyContext } from "./context.js";
 import { digestOfFiles, inspectOverlay, type Overlay, readEditedOverlay, storeFiles } from "./overlay.js";
 import { resolveSkills, type SkillResolution } from "./skills/resolve.js";

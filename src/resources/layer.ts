@@ -5,11 +5,10 @@ import { blocked, notice, type PlanItem } from "../core/plan.js";
 import type { BranchStep, CapabilityChange, FileDiff } from "../generated/plan.js";
 import type { Store } from "../git/store.js";
 import { EMPTY_TREE, type Version } from "../git/trees.js";
-import { LOCAL_FILES } from "../home/layout.js";
+import { LOCAL_FILES, SHARED_SETTINGS } from "../home/layout.js";
 import { displayPath } from "../host/paths.js";
 import type { OntologyContext } from "../layers/context.js";
 import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
-import { SHARED_SETTINGS } from "./space/agent-setup.js";
 
 // What main, the types and the spaces have in common: each is a layer whose branch may move.
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { SKILL_FILE } from "../capabilities/front-matter.js";
 import { findCapabilities, foldersOf, KIND_NAMES, KINDS, type Kind } from "../capabilities/kinds.js";
-import { type Server, serverFrom } from "../capabilities/server.js";
+import { SERVER_NAME, type Server, serverFrom } from "../capabilities/server.js";
 import { ancestorsOf } from "../common/paths.js";
 import { didYouMean, listed } from "../common/text.js";
 import type { TreeFile } from "../git/trees.js";
@@ -75,7 +75,7 @@ function serverNamed(name: string, config: unknown): Offered {
   const { type, cwd } = isJsonObject(config) ? config : ({} as JsonObject);
   const [variable] = /\$\{CLAUDE_PLUGIN_\w+\}/.exec(JSON.stringify(config)) ?? [];
   const fault =
-    (!/^[\w-]+$/.test(name) && "its name has more than letters, digits, _ and -") ||
+    (!SERVER_NAME.test(name) && "its name has more than letters, digits, _ and -") ||
     (variable && `it needs ${variable}, a folder that only Claude Code's own installer makes`) ||
     ((type === "sse" || type === "ws") && `wopal has no ${type} transport`) ||
     (cwd !== undefined && "it needs a working directory of its own");

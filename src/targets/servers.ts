@@ -1,5 +1,13 @@
 import type { Capability } from "../capabilities/load.js";
-import { foreignVariable, isTextList, SERVER_NAME, type Server, serverFrom, textsOf, VARIABLE } from "../capabilities/server.js";
+import {
+  foreignVariable,
+  isTextList,
+  SERVER_NAME,
+  type Server,
+  serverFrom,
+  textsOf,
+  VARIABLE,
+} from "../capabilities/server.js";
 import { perObject } from "../common/memo.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 

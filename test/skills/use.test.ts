@@ -32,7 +32,7 @@ onEitherKind("a plugin on common is pinned, and its server and grant wait until 
     "takes 1 agent, 1 skill, 1 command",
     "skill:pdf: runs code",
     "command:deploy: without its allowed-tools, until `accept` names it",
-    "mcp:db: off until `accept` names it; it runs db-server, with DB_URL",
+    "mcp:db: off until `accept` names it; server db runs db-server, and gets DB_URL",
     "its hooks are not installed",
     "scan: 0 blocking findings, 0 warnings in 4 files",
   ]);

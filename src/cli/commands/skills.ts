@@ -229,7 +229,7 @@ function chosenSkills(manifest: Manifest, space: Space | undefined, name: string
 const skillsUpdateCommand = withForceFlag(
   command(
     "update [name]",
-    "Move the pins of external skills to the newest, scan them and show the diff.",
+    "Move the pins of external skills and of `use` to the newest, scan them and show the diff.",
     "wopal skills update",
     "wopal skills update pdf --space work",
   ),

@@ -1,8 +1,8 @@
 import { KINDS, runsCode } from "../../capabilities/kinds.js";
-import { type Server, variablesOf } from "../../capabilities/server.js";
+import { describeServer } from "../../capabilities/server.js";
 import { hasCode, type Problem, type WopalError } from "../../common/errors.js";
 import { perObject } from "../../common/memo.js";
-import { didYouMean, listed, shellWord } from "../../common/text.js";
+import { didYouMean } from "../../common/text.js";
 import type { SkillPin } from "../../generated/lock.js";
 import type { Store } from "../../git/store.js";
 import type { Version } from "../../git/trees.js";
@@ -11,7 +11,6 @@ import { type Collection, findCollection, type Offered, referenceOf } from "../.
 import { covers, isChosen, isNamedIn, permitted } from "../../skills/consent.js";
 import { SkillRepository } from "../../skills/repository.js";
 import type { SkillFile } from "../../skills/scan/folder.js";
-import { safeExcerpt } from "../../skills/scan/inspect.js";
 import { type ScanResult, scanSkill, waivedRules } from "../../skills/scan/scan.js";
 import type { OntologyContext } from "../context.js";
 import { openFormer, openPinned, storeSkill } from "./review.js";
@@ -67,13 +66,6 @@ export async function resolveUsePin(
   return { source: entry.source.lockName, ref, name, path: now.folder, commit: repository.commit };
 }
 
-function describe(server: Server): string {
-  const variables = variablesOf(server);
-  const action =
-    "url" in server ? `connects to ${server.url}` : `runs ${[server.command, ...server.args].map(shellWord).join(" ")}`;
-  return safeExcerpt(action) + (variables.length > 0 ? `, with ${listed(variables, 20)}` : "");
-}
-
 async function reviewOne(
   store: Store,
   repository: SkillRepository,
@@ -84,9 +76,9 @@ async function reviewOne(
   const reference = referenceOf(offered);
   const isNamed = isNamedIn([...(entry.only ?? []), ...entry.accept], offered);
   if (typeof server === "string") return { reference, notes: [`left out: ${server}`] };
-  const starts = server ? [describe(server)] : [];
+  const starts = server ? [describeServer(name, server)] : [];
   if (!isNamed && (server || kind === "plugin"))
-    return { reference, notes: [["off until `accept` names it", ...starts].join("; it ")] };
+    return { reference, notes: [["off until `accept` names it", ...starts].join("; ")] };
 
   let read: SkillFile[];
   try {

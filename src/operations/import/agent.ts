@@ -1,7 +1,7 @@
 // `wopal import --from`: an agent's user folder becomes the overlay of the type `common`, and entries of the manifest.
 
 import { basename, dirname, join } from "node:path";
-import { type Server, variablesOf } from "../../capabilities/server.js";
+import { describeServer, type Server, variablesOf } from "../../capabilities/server.js";
 import { WopalError } from "../../common/errors.js";
 import { groupBy, listed, plural } from "../../common/text.js";
 import { type FileScope, recordsOf } from "../../core/files/inspect.js";
@@ -28,7 +28,6 @@ import { BASE } from "../../resources/home/base.js";
 import { readUserFiles, type UserFiles } from "../../resources/home/user-files.js";
 import { groupIds } from "../../resources/ids.js";
 import { manifestFile, overlayFiles } from "../../resources/manifest/files.js";
-import { describeServer } from "../../resources/space/agent-setup.js";
 import { withoutEmpty } from "../../targets/servers.js";
 import type { Item } from "../../targets/target.js";
 import { openDraft } from "../declare/draft.js";

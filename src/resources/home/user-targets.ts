@@ -1,4 +1,5 @@
 import { relative, sep } from "node:path";
+import { describeServer } from "../../capabilities/server.js";
 import { compareText, groupBy, listed, printable } from "../../common/text.js";
 import type { BlockFile } from "../../core/files/desired.js";
 import { changeId, fileSet, keep, notice, type PlanItem } from "../../core/plan.js";
@@ -11,7 +12,6 @@ import { TARGET_NAMES } from "../../targets/index.js";
 import { USER_FOLDERS } from "../../targets/user/folders.js";
 import { layerChangeId } from "../ids.js";
 import type { ManifestSubject } from "../manifest/files.js";
-import { describeServer } from "../space/agent-setup.js";
 import { itemsOf, type TargetPlan, targetKey } from "../space/target-files.js";
 import { lossLines, summaryOf } from "../space/targets.js";
 import { baseOntology } from "./base.js";

@@ -1,12 +1,11 @@
+import { SHARED_SETTINGS } from "../../home/layout.js";
 // What a space gives any agent, as it will be after the plan: read once, for the targets and for the engine's settings.
 
 import type { Capability } from "../../capabilities/load.js";
 import { capabilitiesInFolder, capabilitiesInTree } from "../../capabilities/load.js";
 import type { Server } from "../../capabilities/server.js";
-import { variablesOf } from "../../capabilities/server.js";
 import { isAtOrBelow } from "../../common/paths.js";
-import { findSecrets, hideSecrets } from "../../common/secrets.js";
-import { compareText, shellWord } from "../../common/text.js";
+import { compareText } from "../../common/text.js";
 import { inspectPath } from "../../core/files/inspect.js";
 import { mergedSettings } from "../../engine/settings.js";
 import { LOCAL_FILES, WORKTREE } from "../../home/layout.js";
@@ -15,8 +14,6 @@ import type { JsonObject } from "../../host/jsonc.js";
 import { isJsonObject, parseSettings } from "../../host/jsonc.js";
 import { publishedServers } from "../../targets/servers.js";
 import type { SpaceSubject } from "./subject.js";
-
-export const SHARED_SETTINGS = "config/settings.jsonc";
 
 /** The space's capabilities: those that its layer checks out, and from the disk those with uncommitted changes. */
 export async function spaceCapabilities({ ontology, layer, checkout }: SpaceSubject): Promise<Capability[]> {
@@ -49,14 +46,6 @@ export function spaceServers(
 ): Map<string, Server> {
   const all = new Map([...publishedServers(capabilities, settings), ...space.mcp]);
   return new Map([...all].filter((entry): entry is [string, Server] => entry[1] !== false));
-}
-
-/** What a server runs or calls, for a plan. */
-export function describeServer(name: string, server: Server): string {
-  const action =
-    "url" in server ? `calls ${server.url}` : `runs ${[server.command, ...server.args].map(shellWord).join(" ")}`;
-  const variables = variablesOf(server);
-  return `server ${name} ${hideSecrets(action, findSecrets("", action))}${variables.length > 0 ? `, and gets ${variables.join(", ")}` : ""}`;
 }
 
 /** Changes when the manifest or the ontology gives the space something else, and not with the user's own edits. */

@@ -1,12 +1,12 @@
 // Reads the MCP servers that a user gave an agent.
 
 import { isDeepStrictEqual } from "node:util";
-import { type Server, VARIABLE } from "../../capabilities/server.js";
+import { type Server, serverFrom, VARIABLE } from "../../capabilities/server.js";
 import { findSecrets } from "../../common/secrets.js";
 import { listed } from "../../common/text.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { isJsonObject, type JsonObject } from "../../host/jsonc.js";
-import { fromOpenCode, mapTexts, serverFrom } from "../servers.js";
+import { fromOpenCode, mapTexts } from "../servers.js";
 
 function fromCodex(entry: JsonObject): Server | string {
   const { env_vars: passed = [], bearer_token_env_var: token, env_http_headers: named = {} } = entry;
