@@ -5,6 +5,11 @@ import { fileURLToPath } from "node:url";
 
 const BIN = fileURLToPath(new URL("../dist/wopal.js", import.meta.url));
 
+export interface Declaration {
+  format?: "yaml" | "ts";
+  targets?: string[];
+}
+
 /** A scratch HOME, with none of the user's settings, in which commands are timed. */
 export class Machine {
   constructor(readonly root: string) {
@@ -37,15 +42,16 @@ export class Machine {
   }
 
   /** Writes a manifest of spaces in `~/spaces`. */
-  declare(source: string, count: number, format: "yaml" | "ts" = "yaml"): this {
+  declare(source: string, count: number, { format = "yaml", targets = [] }: Declaration = {}): this {
     const names = Array.from({ length: count }, (_, index) => `s${index}`);
     const spaces = names.map((name) => `${name}: { path: "~/spaces/${name}", type: "coding" }`);
     const ontologies = `ontologies: { team: { source: ${JSON.stringify(source)} } }`;
+    const agents = `targets: ${JSON.stringify(targets)}`;
     writeFileSync(
       join(this.root, `wopal.config.${format}`),
       format === "yaml"
-        ? `${ontologies}\nspaces:\n  ${spaces.join("\n  ")}\n`
-        : `import { defineConfig } from "wopal";\nexport default defineConfig({ ${ontologies}, spaces: { ${spaces} } });\n`,
+        ? `${ontologies}\n${agents}\nspaces:\n  ${spaces.join("\n  ")}\n`
+        : `import { defineConfig } from "wopal";\nexport default defineConfig({ ${ontologies}, ${agents}, spaces: { ${spaces} } });\n`,
     );
     return this;
   }

@@ -5,14 +5,14 @@ import glob from "fast-glob";
 import type { Machine } from "./machine.js";
 import { randomFrom } from "./random.js";
 
-// The public ontology's type/coding has 613 files of 5.4 MB in all, in about 100 folders.
+// The public ontology's type/coding has 613 files of 5.4 MB in all, in about 100 folders: 4 agents, 20 commands,
+// 6 rules, 11 skills of 172 files, and 175 files of plugins.
 const TEMPLATES = fileURLToPath(new URL("../starter/main/templates", import.meta.url));
 const FILES = 613 - glob.sync("**", { cwd: TEMPLATES }).length;
 const BYTES = 5_400_000;
 const FILES_OF_THE_TYPE = 153;
 const FILES_PER_FOLDER = 6;
 const FILES_PER_UPDATE = 20;
-const FOLDERS = ["agents", "commands", "rules", "docs", "skills", "skills", "skills", "plugins", "plugins", "plugins"];
 
 const random = randomFrom(1);
 
@@ -24,9 +24,27 @@ function prose(bytes: number): string {
   return text.slice(0, bytes);
 }
 
-function pathOf(index: number): string {
-  const folder = Math.floor(index / FILES_PER_FOLDER);
-  return `${FOLDERS[folder % FOLDERS.length]}/item-${folder}/part-${index}.md`;
+function numbered(count: number, pathOf: (index: number) => string): string[] {
+  return Array.from({ length: count }, (_, index) => pathOf(index));
+}
+
+const folderOf = (index: number): string => `part-${Math.floor(index / FILES_PER_FOLDER)}`;
+const CAPABILITY_FILES = [
+  ...numbered(11, (index) => `skills/skill-${index}/SKILL.md`),
+  ...numbered(161, (index) => `skills/skill-${index % 11}/part-${Math.floor(index / 66)}/page-${index}.md`),
+  ...numbered(175, (index) => `plugins/plugin/${folderOf(index)}/module-${index}.ts`),
+  ...numbered(4, (index) => `agents/agent-${index}.md`),
+  ...numbered(20, (index) => `commands/command-${index}.md`),
+  ...numbered(6, (index) => `rules/rule-${index}.md`),
+];
+const PATHS = [
+  ...numbered(FILES - CAPABILITY_FILES.length, (index) => `docs/${folderOf(index)}/page-${index}.md`),
+  ...CAPABILITY_FILES,
+];
+
+function frontMatterOf(path: string): string {
+  const name = /^(?:agents|commands|rules|skills)\/([\w-]+)(?:\/SKILL)?\.md$/.exec(path)?.[1];
+  return name ? `---\nname: ${name}\ndescription: Does the work of ${name}.\n---\n` : "";
 }
 
 const weights = Array.from({ length: FILES }, () => 50 ** random());
@@ -34,9 +52,10 @@ const bytesPerWeight = BYTES / weights.reduce((sum, weight) => sum + weight);
 
 function commitFiles(machine: Machine, source: string, indexes: number[]): void {
   for (const index of indexes) {
-    const path = join(source, pathOf(index));
+    const name = PATHS[index] as string;
+    const path = join(source, name);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, prose(Math.round((weights[index] ?? 0) * bytesPerWeight)));
+    writeFileSync(path, frontMatterOf(name) + prose(Math.round((weights[index] ?? 0) * bytesPerWeight)));
   }
   machine.shell("git add . && git commit --quiet --message Publish", source);
 }

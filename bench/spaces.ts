@@ -1,15 +1,16 @@
 // Measures plan, apply and update beside their baselines. docs/performance.md has the method.
 // `npm run bench -- one hundred` runs only those parts; `--keep` leaves the scratch folders for a profiler.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { Machine } from "./machine.js";
+import { type Declaration, Machine } from "./machine.js";
 import { generateOntology, publishUpdate } from "./ontology.js";
 
 /** It fails if there is something to do, so a plan that is timed is an empty one. */
 const PLAN = "plan --detailed-exitcode";
+const TWO_TARGETS = { targets: ["claude", "codex"] };
 const STATUS_LOOP = 'for worktree in spaces/*/.wopal; do git -C "$worktree" status; done';
 
 const { values: flags, positionals: parts } = parseArgs({
@@ -49,14 +50,14 @@ function compare(work: string, time: number, baseline: string, baselineTime: num
   report(work, `${seconds(time).padEnd(10)}${`${baseline}: ${seconds(baselineTime)}`.padEnd(38)}${verdict}`);
 }
 
-function applied(name: string, count: number, format?: "ts"): Machine {
-  const machine = machineNamed(name).declare(source, count, format);
+function applied(name: string, count: number, declaration?: Declaration): Machine {
+  const machine = machineNamed(name).declare(source, count, declaration);
   machine.wopal("apply --yes");
   return machine;
 }
 
 function oneSpace(): void {
-  const [yaml, script] = [applied("yaml", 1), applied("ts", 1, "ts")];
+  const [yaml, script] = [applied("yaml", 1), applied("ts", 1, { format: "ts" })];
   const [bare, yamlPlan, scriptPlan] = medians(
     31,
     () => yaml.time(process.execPath, ["-e", "0"]),
@@ -76,16 +77,18 @@ function atRest(name: string): Machine {
 }
 
 /** The script leaves its spaces behind, so that `git status` never refreshes an index that wopal is timed on. */
-function firstApply(): [ours: Machine, scripted: Machine] {
+function firstApply(): [ours: Machine, withTargets: Machine, scripted: Machine] {
   const add = 'git -C clone worktree add --quiet -b "space/s$n" "../spaces/s$n/.wopal" origin/type/coding';
   const script = `git clone --quiet '${source}' clone; for n in $(seq 0 99); do ${add}; done`;
-  const [apply, serial] = medians(
+  const [apply, withTargets, serial] = medians(
     5,
     (round) => atRest(`applied-${round}`).declare(source, 100).wopal("apply --yes"),
+    (round) => atRest(`targets-${round}`).declare(source, 100, TWO_TARGETS).wopal("apply --yes"),
     (round) => atRest(`scripted-${round}`).shell(script),
   );
   compare("first apply, 100 spaces", apply, "git clone and worktree add", serial, 1);
-  return [machineNamed("applied-0"), machineNamed("scripted-0")];
+  compare("  with two targets", withTargets, "the same", serial, 1.5);
+  return [machineNamed("applied-0"), machineNamed("targets-0"), machineNamed("scripted-0")];
 }
 
 function besideChezmoi(ours: Machine, scripted: Machine): void {
@@ -100,17 +103,19 @@ function besideChezmoi(ours: Machine, scripted: Machine): void {
 }
 
 function hundredSpaces(): void {
-  const [ours, scripted] = firstApply();
+  const [ours, withTargets, scripted] = firstApply();
   // The loop is timed at its best, with every index refreshed.
   scripted.shell(`sleep 1; ${STATUS_LOOP}`);
-  const [plan, loop] = medians(
+  const [plan, targetsPlan, loop] = medians(
     11,
     () => ours.wopal(PLAN),
+    () => withTargets.wopal(PLAN),
     () => scripted.shell(STATUS_LOOP),
   );
   compare("plan, 100 spaces", plan, "a loop of git status", loop, 2);
   report("  git processes", String(ours.gitProcesses(PLAN)));
   report("  peak memory", `${ours.peakMemory(PLAN).toFixed(0)} MB`);
+  compare("  with two targets", targetsPlan, "the same", loop, 2.5);
   if (spawnSync("chezmoi", ["--version"]).error) report("  beside chezmoi verify", "chezmoi is not on PATH");
   else besideChezmoi(ours, scripted);
   const [update] = medians(3, () => {
@@ -136,7 +141,56 @@ function thousandSpaces(): void {
   report("  peak memory", `${peak.toFixed(0)} MB, ${peak < 300 ? "within" : "OVER"} 300 MB`);
 }
 
-const PARTS = { one: oneSpace, hundred: hundredSpaces, thousand: thousandSpaces };
+/** How each peer gets the space's content, brings Claude Code and Codex up to date, and where Claude's copy of a rule lands. */
+const PEERS = {
+  ruler: {
+    copy: "mkdir .ruler; cp -R $FROM/rules/* $FROM/agents $FROM/skills .ruler; touch .ruler/ruler.toml",
+    args: "apply --agents claude,codex --subagents",
+    rule: ".ruler/rule-0.md",
+    result: "CLAUDE.md",
+  },
+  rulesync: {
+    copy: "mkdir .rulesync; cp -R $FROM/rules $FROM/commands $FROM/skills .rulesync; cp -R $FROM/agents .rulesync/subagents",
+    args: "generate --targets claudecode,codexcli --features rules,subagents,commands,skills",
+    rule: ".rulesync/rules/rule-0.md",
+    result: ".claude/rules/rule-0.md",
+  },
+};
+
+/** Edits a rule, and times the command that must bring that edit to the agent. */
+function afterEdit(
+  machine: Machine,
+  { rule, result }: { rule: string; result: string },
+  round: number,
+  run: () => number,
+): number {
+  const line = `Edit ${round} of ${Date.now()}.`;
+  appendFileSync(join(machine.root, rule), `\n${line}\n`);
+  const time = run();
+  if (!machine.read(result).includes(line)) throw new Error(`The edit did not reach ${result}.`);
+  return time;
+}
+
+function besidePeers(): void {
+  const ours = applied("peers", 1, TWO_TARGETS);
+  const paths = { rule: "spaces/s0/.wopal/rules/rule-0.md", result: "spaces/s0/.codex/config.toml" };
+  for (const [name, peer] of Object.entries(PEERS)) {
+    const theirs = machineNamed(name);
+    if (spawnSync("sh", ["-c", `command -v ${name}`]).status !== 0) {
+      report(`  beside ${name}`, `${name} is not on PATH`);
+      continue;
+    }
+    theirs.shell(`FROM=../peers/spaces/s0/.wopal; git init --quiet; ${peer.copy}`);
+    const [time, peerTime] = medians(
+      11,
+      (round) => afterEdit(ours, paths, round, () => ours.wopal("apply --yes")),
+      (round) => afterEdit(theirs, peer, round, () => theirs.time(name, peer.args.split(" "))),
+    );
+    compare("apply after an edit, two targets", time, name, peerTime, 1);
+  }
+}
+
+const PARTS = { one: oneSpace, peers: besidePeers, hundred: hundredSpaces, thousand: thousandSpaces };
 try {
   const unknown = parts.find((name) => !Object.hasOwn(PARTS, name));
   if (unknown) throw new Error(`There is no part "${unknown}". The parts are: ${Object.keys(PARTS).join(", ")}.`);
