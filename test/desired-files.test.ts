@@ -181,6 +181,13 @@ describe("keys", () => {
     expect(withKeys("f", added.text, { format: "toml", keys: [] }, added.owned).text).toBe(text);
   });
 
+  test.each(["", "{}", "{\n}\n"])("a file that was %j is so again after a prune", async (text) => {
+    const disk = new MemoryDisk({ "tool.json": text });
+    await disk.apply([keys(wanted)]);
+    await disk.apply([], { prune: true });
+    expect(disk.files).toEqual({ "tool.json": text });
+  });
+
   test("a prune leaves a key whose value the user has edited", async () => {
     const disk = new MemoryDisk({ "tool.json": OWN });
     await disk.apply([keys(wanted)]);

@@ -43,7 +43,7 @@ export interface Operation {
   /** `diffs` says that someone may want to read the changed text. */
   plan(options: { diffs: boolean }): Promise<Plan>;
   /** What the state should say once the last plan is applied. */
-  ledger?(): StateUpdate;
+  stateUpdate?(): StateUpdate;
   /** What the command ends with, whatever comes of the last plan. */
   error?(): WopalError | undefined;
   /** Runs after the plan, while the home's lock is still held. */
@@ -73,7 +73,7 @@ export function reconciling(
       await check?.(planned.plan);
       return planned.plan;
     },
-    ledger: () => stateUpdateOf(manifest, planned?.updates),
+    stateUpdate: () => stateUpdateOf(manifest, planned?.updates),
     error: () => planned?.error,
   };
 }
@@ -108,7 +108,7 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
     const outcome = await execute(plan, {
       command: operation.command,
       signal: stop.signal,
-      ledger: operation.ledger?.(),
+      stateUpdate: operation.stateUpdate?.(),
       onProgress: (progress) => display?.update(progress),
     });
     if (!unfinishedRun(plan.home)) removePullNotes(steps);

@@ -46,13 +46,13 @@ export class Run {
   private count = 0;
   private hasLeftovers = false;
 
-  constructor(plan: Plan, command: string, ledger?: StateUpdate) {
+  constructor(plan: Plan, command: string, stateUpdate?: StateUpdate) {
     ({ journal: this.journal, token: this.token } = Journal.begin(plan.home, {
       command,
       manifest: plan.manifest,
       undoes: plan.undoes,
     }));
-    if (ledger) this.journal.add({ ...ledger, changes: plan.changes.map(({ id }) => id) });
+    if (stateUpdate) this.journal.add({ ...stateUpdate, changes: plan.changes.map(({ id }) => id) });
     this.steps = plan.changes.flatMap((change) => change.steps);
   }
 
@@ -132,7 +132,7 @@ interface ExecuteOptions {
   /** Once aborted, running changes finish or back out, and no other starts. */
   signal: AbortSignal;
   onProgress(progress: Progress): void;
-  ledger?: StateUpdate;
+  stateUpdate?: StateUpdate;
 }
 
 export function canRun({ action }: Change): boolean {
@@ -141,9 +141,9 @@ export function canRun({ action }: Change): boolean {
 
 /** Carries out a plan. Independent changes run side by side, and a failure skips only what depends on it. */
 export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunOutcome> {
-  const { command, signal, onProgress, ledger } = options;
+  const { command, signal, onProgress, stateUpdate } = options;
   const started = performance.now();
-  const run = plan.changes.some(canRun) ? new Run(plan, command, ledger) : undefined;
+  const run = plan.changes.some(canRun) ? new Run(plan, command, stateUpdate) : undefined;
   const queue = new PQueue({ concurrency: CHANGES_AT_ONCE });
   const changes = new Map(plan.changes.map((change) => [change.id, change]));
   const outcomes = new Map<string, Promise<ChangeOutcome>>();
@@ -187,7 +187,7 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunO
   const results = await Promise.all(plan.changes.map(outcomeOf));
   const undone = new Set(results.filter(({ status }) => status !== "done").map(({ id }) => id));
   // Before the run ends, so that after a kill in between, recovery writes the state.
-  if (ledger) updateState(plan.home, ledger, { run: run?.id, undone });
+  if (stateUpdate) updateState(plan.home, stateUpdate, { run: run?.id, undone });
   run?.end();
   const milliseconds = Math.round(performance.now() - started);
   return { run: run?.id, changes: results, backup: run?.backup, interrupted: signal.aborted, milliseconds };

@@ -650,6 +650,10 @@ export interface Ownership {
    * The digest of the block's lines.
    */
   lines?: string;
+  /**
+   * The text that the file had without any key: white space and braces.
+   */
+  blank?: string;
 }
 /**
  * A key, or an item of a list, that wopal wrote.

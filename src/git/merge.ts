@@ -61,8 +61,8 @@ export async function cherryPick(
   // Before 2.40, merge-tree takes its base only from ancestry, so the three trees get throwaway commits.
   const base = await history.commit(before, [], "Base");
   const [ours, theirs] = await Promise.all([
-    history.commit(tree, [base], "Receiver"),
-    history.commit(after, [base], "Giver"),
+    history.commit(tree, [base], "Destination"),
+    history.commit(after, [base], "Changes"),
   ]);
   return predictMerge(store, history, ours, theirs);
 }

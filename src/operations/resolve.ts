@@ -90,9 +90,9 @@ async function startInSpace({ space: subject }: Section): Promise<Start> {
   if (blocker.kind === "below") return { item: lowestBlock(layer, space.ontology, space.name) };
   if (blocker.kind !== "conflict") return { item: blockedLayer(WORKTREE, layer, blocker, "") };
 
-  const [step, obstacle] = await mergeStep(ontology, layer, blocker, { worktree, branch });
+  const [step, blockedBy] = await mergeStep(ontology, layer, blocker, { worktree, branch });
   const merged = await planMerge(subject, blocker.incoming);
-  const block = obstacle ?? merged.layer.blocker;
+  const block = blockedBy ?? merged.layer.blocker;
   if (block) return { item: blockedLayer(WORKTREE, layer, block, "") };
   const dependsOn = [
     layerChangeId(space.ontology, parent?.branch ?? ""),
@@ -136,8 +136,8 @@ async function startAside(context: OntologyContext, layer: Layer): Promise<Start
       return { item: unfinished(context, layer, earlier, at.worktree) };
     // The baseline moved on while the user merged, and conflicts again: the next merge goes on top of theirs.
     const side = { ...layer, branch: at.branch, tip, tree: context.history.get(tip).tree, checkout };
-    const [step, obstacle] = await mergeStep(context, side, blocker, { ...at, worktree: checkout.path });
-    if (obstacle) return { item: blockedLayer(branch, side, obstacle, "") };
+    const [step, blockedBy] = await mergeStep(context, side, blocker, { ...at, worktree: checkout.path });
+    if (blockedBy) return { item: blockedLayer(branch, side, blockedBy, "") };
     return {
       item: starting(branch, blocker, [step], [layerChangeId(ontology.name, parent?.branch ?? "")]),
       merge: { branch, worktree: checkout.path, files: blocker.files },

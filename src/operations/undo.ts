@@ -50,25 +50,25 @@ function baseProvider({ journal, manifest = "" }: RecordedRun): string | undefin
 }
 
 /** Judges every change. When one that places its group stays, so does the group, and the others are judged again. */
-async function judge(
+async function reverseAll(
   run: RecordedRun,
   changes: RecordedChange[],
   cache: Cache,
   attempts: RecordedRun[],
-): Promise<{ verdicts: Map<RecordedChange, ChangeReversal>; kept: Set<string> }> {
+): Promise<{ reversals: Map<RecordedChange, ChangeReversal>; kept: Set<string> }> {
   const reverser = new Reverser(run, cache, attempts);
-  const verdicts = new Map<RecordedChange, ChangeReversal>();
+  const reversals = new Map<RecordedChange, ChangeReversal>();
   for (const past of changes) {
-    const verdict = await reverser.reverse(past);
-    if ("refused" in verdict && places(past)) {
+    const reversal = await reverser.reverse(past);
+    if ("refused" in reversal && places(past)) {
       const staying = [past.group, ...(past.group === baseProvider(run) ? [groupIds.home, BASE] : [])];
       const others = changes.filter(({ group }) => !staying.includes(group));
-      const rest = await judge(run, others, cache, attempts);
-      return { verdicts: rest.verdicts.set(past, verdict), kept: new Set([...rest.kept, ...staying]) };
+      const rest = await reverseAll(run, others, cache, attempts);
+      return { reversals: rest.reversals.set(past, reversal), kept: new Set([...rest.kept, ...staying]) };
     }
-    verdicts.set(past, verdict);
+    reversals.set(past, reversal);
   }
-  return { verdicts, kept: new Set() };
+  return { reversals, kept: new Set() };
 }
 
 function keyOf({ id, group }: RecordedChange): string {
@@ -109,26 +109,26 @@ async function reversalDraft(past: RecordedChange, parts: Reversed[]): Promise<C
 /** Each reversal waits for those before it that write in the same place, above it or below it. */
 async function itemsOf(
   run: string,
-  verdicts: Map<RecordedChange, ChangeReversal>,
+  reversals: Map<RecordedChange, ChangeReversal>,
 ): Promise<Map<RecordedChange, PlanItem[]>> {
   const earlier: { id: string; paths: string[] }[] = [];
   const items = new Map<RecordedChange, PlanItem[]>();
-  for (const [past, verdict] of verdicts) {
-    if ("refused" in verdict) {
-      items.set(past, [refusalItem(run, past, verdict)]);
+  for (const [past, reversal] of reversals) {
+    if ("refused" in reversal) {
+      items.set(past, [refusalItem(run, past, reversal)]);
       continue;
     }
-    const notices = verdict.irreversible.map(({ irreversible, next }, index) =>
+    const notices = reversal.irreversible.map(({ irreversible, next }, index) =>
       notice(`${keyOf(past)}:${index}`, irreversible, next),
     );
-    const paths = verdict.parts.flatMap(({ steps }) => steps.flatMap((step) => kindOf(step).paths(step)));
+    const paths = reversal.parts.flatMap(({ steps }) => steps.flatMap((step) => kindOf(step).paths(step)));
     const meets = (other: string): boolean =>
       paths.some((path) => isAtOrBelow(path, other, sep) || isAtOrBelow(other, path, sep));
     const dependsOn = earlier.filter((other) => other.paths.some(meets)).map(({ id }) => id);
     earlier.push({ id: past.id, paths });
-    const reversal =
-      verdict.parts.length > 0 ? [change({ ...(await reversalDraft(past, verdict.parts)), dependsOn })] : [];
-    items.set(past, [...reversal, ...notices]);
+    const reverting =
+      reversal.parts.length > 0 ? [change({ ...(await reversalDraft(past, reversal.parts)), dependsOn })] : [];
+    items.set(past, [...reverting, ...notices]);
   }
   return items;
 }
@@ -146,12 +146,12 @@ function groupOf(id: string): Group {
 export async function planUndo(home: string, run: RecordedRun, history: RecordedRun[]): Promise<UndoPlan> {
   const attempts = history.filter((other) => other.undoes === run.id && !activeUndo(other, history));
   const cache = await Cache.open(homeLayout.cache(home));
-  const { verdicts, kept } = await judge(run, changesToReverse(run, attempts), cache, attempts);
-  const items = await itemsOf(run.id, verdicts);
+  const { reversals, kept } = await reverseAll(run, changesToReverse(run, attempts), cache, attempts);
+  const items = await itemsOf(run.id, reversals);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
     const own = run.changes.filter(({ group }) => group === id);
     const reason = id === groupIds.home ? "the base stays with its ontology" : "so the rest of it stays too";
-    const rest = kept.has(id) && own.some((past) => !verdicts.has(past)) ? [notice("rest", reason)] : [];
+    const rest = kept.has(id) && own.some((past) => !reversals.has(past)) ? [notice("rest", reason)] : [];
     return { group: groupOf(id), items: [...own.flatMap((past) => items.get(past) ?? []), ...rest] };
   });
   const { plan } = assemble({ manifest: run.manifest, home, undoes: run.id, scope: {} }, sections);

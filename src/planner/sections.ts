@@ -150,10 +150,10 @@ export async function manifestSection(overview: Overview): Promise<Section> {
 
 /** The scheduled check. With none declared here and none on record, no scheduler is asked or even loaded. */
 export async function driftSection(context: PlanContext): Promise<Section[]> {
-  const { manifest, request, states: holdings } = context;
+  const { manifest, request, states } = context;
   const group: Group = { id: groupIds.drift, kind: "drift", name: "drift", detail: "the scheduled check" };
   if (request.scope.spaces) return [];
-  if (!holdings.has(group.id)) {
+  if (!states.has(group.id)) {
     if (!manifest.drift) return [];
     if (manifest.drift.skipped) return [{ group: { ...group, skipped: true }, items: [] }];
   }

@@ -10,12 +10,9 @@ import { orBlocked } from "./failures.js";
 import { type Section, spaceGroup } from "./sections.js";
 
 /** What this manifest declared at an earlier apply, and no longer does. What `when` skips is still declared. */
-function undeclared(
-  { manifest, states: holdings }: PlanContext,
-  kind: "space" | "ontology",
-): [string, ResourceState][] {
+function undeclared({ manifest, states }: PlanContext, kind: "space" | "ontology"): [string, ResourceState][] {
   const declared = new Set((kind === "space" ? manifest.spaces : manifest.ontologies).map(({ name }) => name));
-  return [...holdings].flatMap(([id, state]): [string, ResourceState][] => {
+  return [...states].flatMap(([id, state]): [string, ResourceState][] => {
     const name = nameIn(id, kind);
     return name === undefined || declared.has(name) ? [] : [[name, state]];
   });

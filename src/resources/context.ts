@@ -40,7 +40,7 @@ export interface PlanContext {
   states: Map<string, ResourceState>;
   /** What other manifests of this home hold. */
   foreign: Map<string, ForeignState>;
-  /** What manifests that were moved or deleted held. It passes to one that declares the same. */
+  /** What is on record of manifests that were moved or deleted. It passes to one that declares the same. */
   orphaned: Map<string, ForeignState>;
   /** The ontology that is the base after the plan. It is known once the ontologies are planned. */
   base?: PlannedOntology;

@@ -11,7 +11,7 @@ export const groupIds = {
 /** The key of the blocked change that stands for a scheduler which did not answer: not drift, and not in sync. */
 export const UNREADABLE_JOB = "unreadable";
 
-/** The name in a holding's id, if the holding is of this kind. */
+/** The name in a group's id, if the group is of this kind. */
 export function nameIn(id: string, kind: "space" | "ontology"): string | undefined {
   const prefix = groupIds[kind]("");
   return id.startsWith(prefix) ? id.slice(prefix.length) : undefined;

@@ -30,8 +30,8 @@ export function scanDetails(scan: ScanResult): Pick<Change, "details" | "scan"> 
 
 type Outcome = Omit<ChangeDraft, "target">;
 
-function outcomeOf({ installed: held }: SkillResolution): string {
-  return held ? `${shortId(held.commit)} stays installed` : "it is left out";
+function outcomeOf({ installed }: SkillResolution): string {
+  return installed ? `${shortId(installed.commit)} stays installed` : "it is left out";
 }
 
 function refusal(resolution: SkillResolution, commit: string, scan: ScanResult): Outcome {
@@ -44,15 +44,10 @@ function refusal(resolution: SkillResolution, commit: string, scan: ScanResult):
   };
 }
 
-function arrival(
-  { skill, installed: held }: SkillResolution,
-  commit: string,
-  layer: Layer,
-  layerChange: string,
-): Outcome {
-  const moves = held && held.commit !== commit;
-  const summary = `${skill.source.label} ${moves ? `${shortId(held.commit)} →` : "at"} ${shortId(commit)}`;
-  if (!layer.blocker) return { action: held ? "update" : "create", summary, dependsOn: [layerChange] };
+function arrival({ skill, installed }: SkillResolution, commit: string, layer: Layer, layerChange: string): Outcome {
+  const moves = installed && installed.commit !== commit;
+  const summary = `${skill.source.label} ${moves ? `${shortId(installed.commit)} →` : "at"} ${shortId(commit)}`;
+  if (!layer.blocker) return { action: installed ? "update" : "create", summary, dependsOn: [layerChange] };
   return { action: "blocked", summary: `${summary} waits for ${layer.branch}`, next: "Clear that block first." };
 }
 

@@ -7,7 +7,9 @@ import { hangingIndent, paragraphs, safeLine, screenWidth, widthOf } from "./lay
 import { type Row, rowLayout, rowLines } from "./rows.js";
 import { paint, paintAs } from "./style.js";
 
-function changeRow({ action, target, summary, capabilities, details, diffs, next }: Change, full: boolean): Row {
+function changeRow(change: Change, full: boolean): Row {
+  const { action, target, capabilities, details, diffs, next } = change;
+  const summary = change.refresh ? `refreshed after your edits: ${change.summary}` : change.summary;
   const showsDiffs = full || (action === "update" && !capabilities?.length);
   return { mark: action, target, summary, capabilities, details, diffs: showsDiffs ? diffs : undefined, next };
 }

@@ -125,7 +125,8 @@ export const statusCommand = command(
     const spaces = spaceStatuses(manifest, planned);
     const checks = checkStatus(manifest, new Date());
     const installEngine = engineAdvice(manifest.home);
-    const engineLines = installEngine ? [`No engine is installed. To get one: ${installEngine}`] : [];
+    const hasAgent = manifest.spaces.some(({ targets }) => targets.length > 0);
+    const engineLines = installEngine && !hasAgent ? [`No engine is installed. To get one: ${installEngine}`] : [];
     return {
       data: {
         manifest: plan.manifest,

@@ -51,7 +51,7 @@ function contributeOperation(
       planned = await plan({ message, include, exclude, diffs });
       return planned.plan;
     },
-    ledger: () => stateUpdateOf(manifest, planned?.updates),
+    stateUpdate: () => stateUpdateOf(manifest, planned?.updates),
     next: () => planned?.next,
   };
 }

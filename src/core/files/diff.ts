@@ -116,6 +116,8 @@ function diffLink({ link: target }: Link, actual: PathState, record: FileRecord)
   };
 }
 
+const BLANK = /^[\s{}]*$/;
+
 /** A shared file's text with wopal's part as desired, and which part that is. */
 function merged(
   file: KeysFile | BlockFile | EditedFile,
@@ -125,11 +127,15 @@ function merged(
   if ("text" in file) return { text: file.text };
   const [bom, body] = splitBom(content?.toString() ?? "");
   if (file.policy === "keys") {
+    const { format } = file;
     // Most plans end here, and parse nothing.
     if (sameEntry(entry, written) && areKeysRecorded(file.keys, ownership?.keys))
-      return { text: bom + body, owned: { format: file.format, keys: ownership?.keys } };
+      return { text: bom + body, owned: { format, keys: ownership?.keys, blank: ownership?.blank } };
     const { text, owned: keys, overridesUser } = withKeys(place, body, file, ownership?.keys);
-    return { text: bom + text, overridesUser, owned: keys.length > 0 ? { format: file.format, keys } : undefined };
+    // No edit can tell `{}` from `{ }` or from an empty file afterwards.
+    const blank = ownership?.keys ? ownership.blank : content && BLANK.test(body) ? body : undefined;
+    if (keys.length > 0) return { text: bom + text, overridesUser, owned: { format, keys, blank } };
+    return { text: bom + (blank !== undefined && BLANK.test(text) ? blank : text), overridesUser };
   }
   const { marker, lines } = file;
   const former = ownership?.marker ?? marker;

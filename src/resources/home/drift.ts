@@ -102,8 +102,8 @@ function canRun([program = ""]: string[], searchPath?: string): boolean {
   return findProgram(program, searchPath) !== undefined;
 }
 
-async function observe({ manifest, states: holdings, orphaned }: PlanContext, drift?: Drift): Promise<Actual> {
-  const recorded = holdings.get(groupIds.drift)?.job;
+async function observe({ manifest, states, orphaned }: PlanContext, drift?: Drift): Promise<Actual> {
+  const recorded = states.get(groupIds.drift)?.job;
   const job = drift && (await wantedJob(manifest, drift, recorded));
   const former = [recorded ?? [], orphaned.get(groupIds.drift)?.job ?? []]
     .flat()

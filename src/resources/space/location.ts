@@ -93,14 +93,14 @@ function claimedByAnother({ foreign }: PlanContext, space: Space, index: SpaceIn
 
 /** The declared path, unless the space is still at the one that it had. */
 function findRoot(context: PlanContext, space: Space, index: SpaceIndex): string | Blocked {
-  const held = recordedState(context, groupIds.space(space.name))?.path;
-  const recorded = held ?? context.registry.spaces.get(space.name)?.path;
+  const recordedPath = recordedState(context, groupIds.space(space.name))?.path;
+  const recorded = recordedPath ?? context.registry.spaces.get(space.name)?.path;
   const earlier = recorded === undefined || recorded === space.path ? space.path : realPath(recorded);
   if (earlier === space.path || exists(gitLayout.folder(join(space.path, WORKTREE))) || !holdsSpace(earlier))
     return space.path;
 
   const [from, to] = [displayPath(earlier), displayPath(space.path)];
-  if (held === undefined || index.isDeclaredPath(earlier)) {
+  if (recordedPath === undefined || index.isDeclaredPath(earlier)) {
     return {
       summary: `a space of this name is at ${from}`,
       next: `Set its path to ${from} to adopt it, or give this one another name.`,
