@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { droppedKeys } from "../src/layers/settings.js";
 import { manual, published, skills } from "./support/skills.js";
-import { onEitherKind } from "./support/world.js";
+import { onBothKinds } from "./support/world.js";
 
 test("the keys that a settings file drops are named at their highest level", () => {
   const replaced = [
@@ -13,7 +13,7 @@ test("the keys that a settings file drops are named at their highest level", () 
   expect(droppedKeys(['{ "a": { "b": 1 } }'], '{ "a": false }')).toEqual(["a.b"]);
 });
 
-onEitherKind("common reaches every space and is never contributed, and a later overlay wins", async () => {
+onBothKinds("common reaches every space and is never contributed, and a later overlay wins", async () => {
   const { world } = published(skills({ pdf: "external" }));
   world.source.publish("main", { "config/settings.jsonc": '{ "ellamaka": { "model": "a/b", "share": false } }' });
   world.source.publish("type/coding", {
@@ -57,5 +57,5 @@ onEitherKind("common reaches every space and is never contributed, and a later o
 
   await world.declare({ spaces }).converge();
   expect(world.worktree("plain").read("rules/tone.md")).not.toBe("mine\n");
-  expect(world.home.exists("skills/pdf/SKILL.md")).toBe(false);
+  expect(work.read("skills/pdf/SKILL.md")).toBe(manual("pdf", "old"));
 });

@@ -136,7 +136,9 @@ function diffSkills(layer: Layer, layerChange: string, prefix = ""): PlanItem[] 
 }
 
 export const typeSkills: Resource<OntologySubject> = async ({ ontology, layers }) =>
-  [...layers.values()].flatMap((layer) => diffSkills(layer, layerChangeId(ontology.name, layer.branch), layer.branch));
+  [...new Set(layers.values())].flatMap((layer) =>
+    diffSkills(layer, layerChangeId(ontology.name, layer.branch), layer.branch),
+  );
 
 export const spaceSkills: Resource<SpaceSubject> = async ({ space, layer }) =>
   diffSkills(layer, changeId(groupIds.space(space.name), WORKTREE));

@@ -14,7 +14,11 @@ export function rulesFor<Found extends Capability>(capabilities: Found[], agent?
   const agents = capabilities.filter(({ kind }) => kind === "agent");
   const ownerOf = (rule: Capability): string | undefined =>
     agents.find(({ name }) => rule.name.startsWith(`${name.replace(/\.agent$/, "")}/`))?.name;
-  return capabilities.filter((found) => found.kind === "rule" && ownerOf(found) === agent?.name);
+  // Looking up every rule's owner for every agent takes seconds in a collection of hundreds.
+  const folder = agent ? `${agent.name.replace(/\.agent$/, "")}/` : "";
+  return capabilities.filter(
+    (found) => found.kind === "rule" && found.name.startsWith(folder) && ownerOf(found) === agent?.name,
+  );
 }
 
 /** A rule's text, for a target that has no scopes: the text then says which files it is for. */
