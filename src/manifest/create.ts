@@ -98,6 +98,16 @@ export interface InitOptions {
   path: string;
 }
 
+/** A bad address stays as it was typed, so that the manifest's check reports it together with a bad path. */
+function ontologyOrAsTyped(source: string, folder: string): { source: string; ref?: string } {
+  try {
+    return typedOntology(source, folder, "--source");
+  } catch (error) {
+    if (error instanceof WopalError) return { source };
+    throw error;
+  }
+}
+
 /** The checked content of a first manifest: one ontology, these targets and the space `work`. An error names the flag that caused it. */
 export async function initialConfig(
   manifestPath: string,
@@ -105,7 +115,7 @@ export async function initialConfig(
   targets: TargetName[],
 ): Promise<Config> {
   const folder = dirname(manifestPath);
-  const ontology = typedOntology(flags.source, folder, "--source", "USAGE");
+  const ontology = ontologyOrAsTyped(flags.source, folder);
   const config: Config = {
     ontologies: { [defaultOntologyName(isPathSource(flags.source) ? flags.source : ontology.source)]: ontology },
     ...(targets.length > 0 && { targets }),

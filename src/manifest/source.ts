@@ -79,12 +79,7 @@ export function defaultOntologyName(spec: string): string {
 }
 
 /** An ontology's keys for an address from the command line: the plain form, and the ref if the address has one. */
-export function typedOntology(
-  typed: string,
-  folder: string,
-  place: string,
-  code?: string,
-): { source: string; ref?: string } {
+export function typedOntology(typed: string, folder: string, place: string): { source: string; ref?: string } {
   try {
     const { repository, ref } = parseRepositoryAddress(typed);
     const source = typedSource(repository, folder);
@@ -92,6 +87,6 @@ export function typedOntology(
     return { source, ...(ref !== undefined && { ref }) };
   } catch (error) {
     if (!(error instanceof WopalError)) throw error;
-    throw new WopalError(code ?? error.code, { place, cause: error.message, next: error.suggestion });
+    throw new WopalError(error.code, { place, cause: error.message, next: error.suggestion });
   }
 }
