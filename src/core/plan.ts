@@ -186,6 +186,8 @@ export interface FileSet
   /** Steps that clear the way, at the start of the same change. */
   prepare?: Step[];
   noDiffs?: boolean;
+  /** The folder from which a diff names an absolute path. By default it gives only the last name. */
+  diffsFrom?: string;
   /** Below its own `summary`, the change says how many files it writes and removes. */
   countsEdits?: boolean;
   /**

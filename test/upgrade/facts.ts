@@ -11,8 +11,8 @@ export function lost(released, current) {
 
 /** Fields that are written for people, even when they hold one word. */
 const WORDING = /\.(summary|next|message|suggestion|reason|target|detail|details|description|log)(\[\])?$/;
-/** A sentence, a time, or the id of a commit that holds a time. */
-const UNSTABLE = /\s|^\d{4}-\d\d-\d\dT|\b[0-9a-f]{7,}\b/;
+/** A sentence, a time, the id of a commit that holds a time, or a backup's name, which starts with its step's number. */
+const UNSTABLE = /\s|^\d{4}-\d\d-\d\dT|\b[0-9a-f]{7,}\b|\/backup\/\d/;
 
 /**
  * Each field of a JSON value with its type, and its value where that is a boolean, a run's number or a name, such as an

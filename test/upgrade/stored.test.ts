@@ -77,7 +77,8 @@ async function recoversKilledRun(machine) {
   await machine.killAfterClone("apply --yes");
   await machine.compare(async ({ ask, noteFiles }) => {
     expect((await ask("history")).data.items[0].status).toBe("incomplete");
-    expect(await ask("check")).toMatchObject({ code: 2 });
+    // Only the exit code is kept: 61cefa0 wrongly reported a half-made checkout as the user's edits.
+    expect(await machine.json("check")).toMatchObject({ code: 2 });
     expect(await ask("apply --yes")).toMatchObject({ code: 0 });
     await expectNothingToDo(ask);
     expect(machine.space("notes").list("projects")).toEqual(["api"]);

@@ -1,4 +1,4 @@
-import { basename, isAbsolute, resolve } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { ancestorsOf } from "../../common/paths.js";
 import { compareText, plural } from "../../common/text.js";
 import { FOLDER } from "../../host/files.js";
@@ -214,7 +214,8 @@ export class FileReconciler {
     const edits = decisions.flatMap(({ name, edit }) => (edit ? { name, ...edit } : []));
     if (edits.length + prepare.length === 0) return [...notices, ...claims];
 
-    const label = (name: string): string => (isAbsolute(name) ? basename(name) : name);
+    const label = (name: string): string =>
+      isAbsolute(name) ? relative(set.diffsFrom ?? dirname(name), name).replaceAll(sep, "/") : name;
     const diffs = (set.noDiffs ? [] : edits).flatMap(({ name, shown }) =>
       shown ? fileDiff(label(name), shown.before, shown.after, shown.secret) : [],
     );

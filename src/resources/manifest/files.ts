@@ -52,6 +52,7 @@ function overlaySet({ context: { manifest, request }, files: { fs } }: ManifestS
     key: overlayKey(edit),
     owner: displayPath(folder),
     target: displayPath(folder),
+    diffsFrom: folder,
     action: fs.has(folder) ? "update" : "create",
     summary,
     order: "first",
