@@ -211,7 +211,9 @@ test("declared types, overlays and own commits are checked out on top, and a bas
   });
   const team = { types: { data: { extends: "coding", overlay: "./data" } } };
   const work = { type: "data", overlay: "./mine", exclude: ["skill:plan", "command:help"] };
-  const { notices } = await world.declare({ team, base: { ontology: "team" }, spaces: { work } }).converge();
+  const base = { ontology: "team", targets: ["claude"] };
+  const { changes, notices } = await world.declare({ team, base, spaces: { work } }).converge();
+  expect(changes.find(({ id }) => id === "home:target:claude").details[0]).toContain("the base is all of main");
   expect(checkedOut(world).filter((path) => /^(rules|skills|commands)/.test(path))).toEqual([
     ...["rules/code.md", "rules/prose.md", "rules/sql.md", "rules/tone.md", "skills/plan/mine.md"],
   ]);

@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import writeFileAtomic from "write-file-atomic";
 import { capabilitiesInFolder } from "../capabilities/load.js";
-import { variablesOf } from "../capabilities/server.js";
+import { type Server, variablesOf } from "../capabilities/server.js";
 import { groupBy } from "../common/text.js";
 import { diffFile } from "../core/files/diff.js";
 import type { FileRecord, PathState } from "../core/files/inspect.js";
@@ -17,6 +17,8 @@ import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { readState, writeState } from "../home/state.js";
 import { readText } from "../host/files.js";
 import { realPath } from "../host/paths.js";
+import type { PlanContext } from "../resources/context.js";
+import { userPlans } from "../resources/home/user-plans.js";
 import { OWN_INSTRUCTIONS } from "../resources/home/user-setup.js";
 import { spaceScope, trackedTest } from "../resources/space/scope.js";
 import type { SpaceSubject } from "../resources/space/subject.js";
@@ -57,6 +59,17 @@ function statusOf(plan: TargetPlan): TargetStatus {
 export async function targetStatus(subject: SpaceSubject | undefined): Promise<TargetsStatus> {
   if (!subject || subject.space.targets.length === 0) return { targets: [], unsetVariables: [] };
   const { plans, servers } = await observeTargets(subject);
+  return statusOfAll(plans, servers);
+}
+
+/** What the agents of `base.targets` get in their user folders. */
+export async function userFolderStatus(context: PlanContext): Promise<TargetsStatus> {
+  // The plan has had this same result, and reports a failure as a blocked change.
+  const planned = await userPlans(context).catch(() => undefined);
+  return statusOfAll(planned?.plans ?? [], planned?.base.servers ?? new Map());
+}
+
+function statusOfAll(plans: TargetPlan[], servers: ReadonlyMap<string, Server>): TargetsStatus {
   const needed = new Set([...servers.values()].flatMap((server) => variablesOf(server, { required: true })));
   return { targets: plans.map(statusOf), unsetVariables: [...needed].filter((name) => !process.env[name]) };
 }

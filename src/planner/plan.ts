@@ -7,7 +7,7 @@ import { Cache } from "../git/cache.js";
 import { homeLayout } from "../home/layout.js";
 import type { Manifest } from "../manifest/model.js";
 import { declaredSpace } from "../manifest/select.js";
-import { type PlanRequest, readPlanContext } from "../resources/context.js";
+import { type PlanContext, type PlanRequest, readPlanContext } from "../resources/context.js";
 import { baseOntology } from "../resources/home/base.js";
 import { indexSpaces } from "../resources/space/location.js";
 import { inputErrorOf, orBlocked } from "./failures.js";
@@ -28,6 +28,7 @@ import { undeclaredSections } from "./undeclared.js";
 /** A plan, and the sections from which it was assembled. */
 export interface Planned extends AssembledPlan {
   sections: Section[];
+  context: PlanContext;
   /** A missing or invalid input blocks part of the plan. A command that shows or applies the rest ends with this. */
   error?: WopalError;
 }
@@ -115,5 +116,5 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     ...(await driftSection(context)),
   ];
   const sections = (await revise?.(found)) ?? found;
-  return { ...assemble(about, sections), sections, error };
+  return { ...assemble(about, sections), sections, context, error };
 }

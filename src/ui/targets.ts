@@ -12,8 +12,20 @@ const CELLS: Record<TargetStatus["capabilities"][number]["state"], Cell> = {
   lost: { text: "no", style: "red" },
 };
 
-/** A table of capabilities by target, then each loss and each question that an agent will ask. */
-export function targetsText({ targets, unsetVariables }: TargetsStatus): string {
+/** Each loss, each question that an agent will ask, and the variables to set, as lines that are safe to print. */
+export function targetNotes({ targets, unsetVariables }: TargetsStatus): string[] {
+  const notes = targets.flatMap(({ name, details, prompts }) => [
+    ...details.map((line) => `${name}: ${line}`),
+    ...(prompts.length > 0 ? [`${name} will ask ${prompts.join(", and ")}`] : []),
+  ]);
+  if (unsetVariables.length > 0)
+    notes.push(`Servers need variables that are not set here: ${unsetVariables.join(", ")}`);
+  return notes.flatMap((note) => hangingIndent("· ", safeLine(note), screenWidth()));
+}
+
+/** A table of capabilities by target, then the notes. */
+export function targetsText(status: TargetsStatus): string {
+  const { targets } = status;
   const all = targets.flatMap(({ name: target, capabilities }) => capabilities.map((item) => ({ ...item, target })));
   const sorted = all.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareText(a.name, b.name));
   const rows = groupBy(sorted, ({ kind, name }) => `${kind} ${name}`).map((alike): Cell[] => [
@@ -23,14 +35,7 @@ export function targetsText({ targets, unsetVariables }: TargetsStatus): string 
       return state ? CELLS[state] : "";
     }),
   ]);
-  const notes = targets.flatMap(({ name, details, prompts }) => [
-    ...details.map((line) => `${name}: ${line}`),
-    ...(prompts.length > 0 ? [`${name} will ask ${prompts.join(", and ")}`] : []),
-  ]);
-  if (unsetVariables.length > 0)
-    notes.push(`Servers need variables that are not set here: ${unsetVariables.join(", ")}`);
-  const lines = notes.flatMap((note) => hangingIndent("· ", safeLine(note), screenWidth()));
-  return [table(rows, ["capability", ...targets.map(({ name }) => name)]), lines.join("\n")]
+  return [table(rows, ["capability", ...targets.map(({ name }) => name)]), targetNotes(status).join("\n")]
     .filter(Boolean)
     .join("\n\n");
 }

@@ -9,12 +9,14 @@ import type { ManifestPlace } from "../../manifest/model.js";
 import { type CheckOptions, type CheckResult, check } from "../../operations/drift/check.js";
 import { checkStatus } from "../../operations/drift/records.js";
 import { spaceStatuses } from "../../operations/status.js";
+import { userFolderStatus } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
 import { planData, planText } from "../../ui/plan.js";
 import { list } from "../../ui/report.js";
 import { checkLines, statusText } from "../../ui/status.js";
 import { paint } from "../../ui/style.js";
+import { targetNotes } from "../../ui/targets.js";
 import { whileWorking } from "../../ui/terminal.js";
 import { command, type GlobalFlags, reporting } from "../command.js";
 
@@ -127,6 +129,9 @@ export const statusCommand = command(
     const installEngine = engineAdvice(manifest.home);
     const hasAgent = manifest.spaces.some(({ targets }) => targets.length > 0);
     const engineLines = installEngine && !hasAgent ? [`No engine is installed. To get one: ${installEngine}`] : [];
+    const userFolders = await userFolderStatus(planned.context);
+    const notes = targetNotes(userFolders);
+    const folderLines = notes.length > 0 ? ["", "In your user folders:", ...notes] : [];
     return {
       data: {
         manifest: plan.manifest,
@@ -135,9 +140,10 @@ export const statusCommand = command(
         ...list(spaces),
         ...checks,
         installEngine,
+        userFolders,
       },
       error: planned.error,
-      text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...engineLines]),
+      text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...engineLines, ...folderLines]),
     };
   }),
 );

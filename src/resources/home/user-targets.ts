@@ -18,6 +18,7 @@ import { baseOntology } from "./base.js";
 import { type UserPlans, userPlans } from "./user-plans.js";
 
 const EXCLUDE_SET = "targets:exclude";
+const WHOLE_MAIN = "the base is all of main, so every space gets the capabilities of every archetype";
 
 /** An agent rewrites its settings as it runs. As a change of their own, they never hold up the other files or their undo. */
 function settingsKey(name: string): string {
@@ -50,7 +51,7 @@ function targetItems(subject: ManifestSubject, { ontology, base }: UserPlans, pl
       files: files.filter((file) => !("keys" in file)),
       action: isNew ? "create" : "update",
       summary: `${name} gets the base: ${summaryOf(plan, "nothing")}`,
-      details: lossLines(plan),
+      details: [...(ontology.mainIsShared ? [] : [WHOLE_MAIN]), ...lossLines(plan)],
       noDiffs: isNew || !subject.context.request.diffs,
     }),
     // These files hold the user's tokens and account, so no diff shows them.
