@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { delimiter, dirname } from "node:path";
+import { delimiter, dirname, extname } from "node:path";
 import { text } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
+import * as TOML from "@decimalturn/toml-patch";
 import { findProgram } from "../../src/host/programs.js";
 import { AGENTS_BIN } from "../support/agent-packages.js";
 import { serveModel } from "../support/model.js";
@@ -24,9 +25,9 @@ function checkIsolation() {
 }
 
 /** The agents, and the few programs that they run. */
-function searchPath() {
+function searchPath(home) {
   const folders = [process.execPath, findProgram("git"), findProgram("rg")].map(dirname);
-  return [AGENTS_BIN, ...folders, "/usr/bin", "/bin"].join(delimiter);
+  return [AGENTS_BIN, home.path("bin"), ...folders, "/usr/bin", "/bin"].join(delimiter);
 }
 
 /** Every name and text in a request, a line each. */
@@ -38,6 +39,15 @@ function textOf(value) {
     : String(value);
 }
 
+/** These settings files, with the other top-level keys that the home's have already. */
+function overExisting(home, files) {
+  const merged = Object.entries(files).map(([path, text]) => {
+    const { parse, stringify } = extname(path) === ".toml" ? TOML : JSON;
+    return [path, stringify({ ...parse(home.read(path)), ...parse(text) })];
+  });
+  return Object.fromEntries(merged);
+}
+
 function inTerminal(command) {
   const line = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
   return ["script", "--quiet", "--return", "--command", `stty cols 120 rows 40; exec ${line}`, "/dev/null"];
@@ -47,7 +57,7 @@ function inTerminal(command) {
  * Runs one turn of an agent in `folder`, with a scratch `home` and none of this machine's variables, and gives what it printed.
  * `play(request, end)` is the model: it gets each request as text, gives the next tool call, and calls `end` at the last.
  */
-export async function runTurn({ name, home, folder, prompt, variables }, play) {
+export async function runTurn({ name, home, folder, prompt, variables, keepsSettings = false }, play) {
   checkIsolation();
   const agent = AGENTS[name];
   let isOver = false;
@@ -58,9 +68,10 @@ export async function runTurn({ name, home, folder, prompt, variables }, play) {
       if (agent.needsTerminal) child.kill();
     }),
   );
-  home.write({ ...agent.home(url, folder), "tmp/.keep": "" });
+  const files = agent.home(url, folder);
+  home.write({ ...(keepsSettings ? overExisting(home, files) : files), "tmp/.keep": "" });
   const env = {
-    PATH: searchPath(),
+    PATH: searchPath(home),
     HOME: home.root,
     TMPDIR: home.path("tmp"),
     PWD: folder.root,
