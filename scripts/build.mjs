@@ -1,11 +1,10 @@
 // Builds dist/. Start-up is most of a plan's time, so the program is one script with its compiled code beside it,
 // and the large libraries that few runs need are separate files.
-import { execSync } from "node:child_process";
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { execSync, spawnSync } from "node:child_process";
+import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { writeValidators } from "./validators.mjs";
 
@@ -78,12 +77,21 @@ async function buildProgram() {
   const body = outputFiles[0].text.replace(/\bimport\((?="\.\/)/g, "importModule(");
   const source = `(function (require, importModule, bundleUrl, __filename) {${body}\n})`;
   writeFileSync("dist/cli.cjs", source);
+}
 
-  setFlagsFromString("--no-lazy");
-  const compiled = new Script(source, { filename: "dist/cli.cjs" });
-  // V8 only takes a cache that was made under the flags that it runs with.
-  setFlagsFromString("--lazy");
-  writeFileSync("dist/cli.cache", compiled.createCachedData());
+/**
+ * Stores the compiled code of the functions that a plan calls, by making one in a scratch home. Loading the code of
+ * every function would take longer than compiling the rest when it is needed.
+ */
+function writeCodeCache() {
+  const home = mkdtempSync(join(tmpdir(), "wopal-build-"));
+  const config = join(home, "wopal.config.yaml");
+  writeFileSync(config, "ontologies: { starter: { source: builtin:starter } }\nspaces: { work: { path: ./work } }\n");
+  const args = ["scripts/code-cache.mjs", "plan", "--config", config, "--home", join(home, "home")];
+  // A plan that fails, as without git, still leaves a cache.
+  spawnSync(process.execPath, args, { stdio: "ignore" });
+  rmSync(home, { recursive: true, force: true });
+  if (!existsSync("dist/cli.cache")) throw new Error("scripts/code-cache.mjs wrote no cache.");
 }
 
 rmSync("dist", { recursive: true, force: true });
@@ -112,5 +120,6 @@ await Promise.all([
   }),
 ]);
 chmodSync("dist/wopal.js", 0o755);
+writeCodeCache();
 
 execSync("tsc -p tsconfig.types.json", { stdio: "inherit" });

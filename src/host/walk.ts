@@ -1,6 +1,6 @@
 import { type Dirent, opendirSync } from "node:fs";
 import { basename, join } from "node:path";
-import glob from "fast-glob";
+import type FastGlob from "fast-glob";
 import { hasCode } from "../common/errors.js";
 import { compareText } from "../common/text.js";
 import { exists, unlessAbsent } from "./files.js";
@@ -65,5 +65,7 @@ export async function walk(root: string, skippedNames: string[] = []): Promise<W
 
 /** The files below a folder that match a pattern, sorted. Links are followed, and hidden files need `dot`. */
 export function findFiles(folder: string, pattern: string | string[], { dot = false } = {}): string[] {
+  // Loaded here, since most plans search no folder.
+  const glob: typeof FastGlob = require("fast-glob");
   return unlessAbsent(() => glob.sync(pattern, { cwd: folder, dot, ignore: ["**/node_modules"] }))?.sort() ?? [];
 }

@@ -1,0 +1,11 @@
+// Runs dist/cli.cjs with these arguments, as src/bin.ts does, and then stores the code that V8 compiled on the way.
+import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { Script } from "node:vm";
+
+const filename = resolve("dist/cli.cjs");
+const script = new Script(readFileSync(filename, "utf8"), { filename });
+process.on("exit", () => writeFileSync("dist/cli.cache", script.createCachedData()));
+script.runInThisContext()(createRequire(filename), undefined, pathToFileURL(filename).href, filename);
