@@ -1,7 +1,8 @@
 /** `a/b/c` gives `a` and `a/b`. */
 export function ancestorsOf(path: string): string[] {
-  const segments = path.split("/");
-  return segments.slice(1).map((_, index) => segments.slice(0, index + 1).join("/"));
+  const ancestors: string[] = [];
+  for (let at = path.indexOf("/"); at >= 0; at = path.indexOf("/", at + 1)) ancestors.push(path.slice(0, at));
+  return ancestors;
 }
 
 /** A faster `isWithin`, for paths that are already normalised. */

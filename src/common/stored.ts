@@ -15,14 +15,13 @@ export function parseStored<T>(format: StoredFormat<T>, path: string, text: stri
   const refuse = (cause: string, next = format.wayOut): WopalError =>
     new WopalError(format.code, { place: path, cause, next });
 
-  const marker = text.split("\n").findIndex((line) => /^(<{7}|={7}|>{7})/.test(line));
-  if (marker >= 0) throw refuse(`line ${marker + 1} is a merge conflict marker`);
-  if (text.trim() === "") throw refuse("the file is empty");
-
   let document: unknown;
   try {
     document = JSON.parse(text);
   } catch (error) {
+    const marker = text.split("\n").findIndex((line) => /^(<{7}|={7}|>{7})/.test(line));
+    if (marker >= 0) throw refuse(`line ${marker + 1} is a merge conflict marker`);
+    if (text.trim() === "") throw refuse("the file is empty");
     throw refuse(`the file is cut short or is not plain JSON (${messageOf(error)})`);
   }
   const version = (document as { version?: unknown } | null)?.version;

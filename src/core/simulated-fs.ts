@@ -1,5 +1,4 @@
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf, isAtOrBelow } from "../common/paths.js";
 import type { Entry } from "../generated/plan.js";
@@ -7,7 +6,17 @@ import { gitLayout, isGitFolder, localRefs } from "../git/repositories.js";
 import type { Store } from "../git/store.js";
 import { LINK_MODE, sameVersion } from "../git/trees.js";
 import { branchAt, type Worktree, worktreesOf } from "../git/worktrees.js";
-import { ABSENT, exists, FOLDER, fileEntry, fileMode, listFolder, readBytes, readEntry } from "../host/files.js";
+import {
+  ABSENT,
+  exists,
+  FOLDER,
+  fileEntry,
+  fileMode,
+  listFolder,
+  readBytes,
+  readEntry,
+  unlessUnreadable,
+} from "../host/files.js";
 import { linkTarget, realPath } from "../host/paths.js";
 
 /** What is at a path, with its content if it is a file. */
@@ -50,6 +59,10 @@ export class SimulatedFs {
   private readonly heads: { admin: string; branch: string }[] = [];
   private readonly branchAt = memoized(branchAt);
   private readonly refsAt = memoized(localRefs);
+  /** Nothing writes while a plan is made, so the disk is asked once about each link. */
+  private readonly linkOnDisk = memoized((path: string) => unlessUnreadable(() => linkTarget(path)));
+  /** Until the next write. */
+  private readonly realPaths = new Map<string, string>();
   private order = 0;
 
   /** Gives a function that forgets all that is recorded from now on. */
@@ -58,6 +71,7 @@ export class SimulatedFs {
     return () => {
       for (const { path } of this.log.splice(writes)) this.writesAt.get(path)?.pop();
       this.tips.length = tips;
+      this.realPaths.clear();
       this.heads.length = heads;
     };
   }
@@ -120,7 +134,10 @@ export class SimulatedFs {
 
   text(path: string): string | undefined {
     const { content } = this.resolve(path);
-    return ("from" in content ? readBytes(content.from) : content.content)?.toString();
+    // Asking first is cheaper than the error for a missing file.
+    return (
+      "from" in content ? (exists(content.from) ? readBytes(content.from) : undefined) : content.content
+    )?.toString();
   }
 
   has(path: string): boolean {
@@ -139,22 +156,24 @@ export class SimulatedFs {
     return !this.resolve(folder).isTracked && this.list(folder).length === 0;
   }
 
-  /** A path with every link resolved, also where its end does not exist. */
+  /** A path with every link resolved, also where its end does not exist. A loop of links stays unresolved. */
   realPath(path: string, followed = 0): string {
-    if (this.log.length === 0) return realPath(path);
-    if (dirname(path) === path) return path;
-    if (followed > MOST_LINKS_FOLLOWED)
-      throw new WopalError("SYSTEM_ERROR", {
-        place: path,
-        cause: "its links form a loop",
-        next: "Remove one of them.",
-      });
-    const folder = this.realPath(dirname(path), followed);
-    const here = join(folder, basename(path));
+    const known = this.realPaths.get(path);
+    if (known !== undefined) return known;
+    if (dirname(path) === path || followed > MOST_LINKS_FOLLOWED) return path;
+    const parent = dirname(path);
+    const folder = this.realPath(parent, followed);
+    const here = folder === parent ? path : join(folder, basename(path));
     const { content } = this.resolve(here);
     const target =
-      "from" in content ? linkTarget(content.from) : content.entry.kind === "link" ? content.entry.target : undefined;
-    return target === undefined ? here : this.realPath(resolve(folder, target), followed + 1);
+      "from" in content
+        ? this.linkOnDisk(content.from)
+        : content.entry.kind === "link"
+          ? content.entry.target
+          : undefined;
+    const real = target === undefined ? here : this.realPath(resolve(folder, target), followed + 1);
+    this.realPaths.set(path, real);
+    return real;
   }
 
   /** Whether a link has come to lie on the way to a path. */
@@ -200,6 +219,7 @@ export class SimulatedFs {
 
   private record(write: Write): void {
     this.log.push(write);
+    this.realPaths.clear();
     this.writesAt.set(write.path, [...(this.writesAt.get(write.path) ?? []), write]);
     for (let path = write.path; dirname(path) !== path; path = dirname(path)) {
       const names = this.namesIn.get(dirname(path)) ?? new Set();

@@ -1,7 +1,7 @@
 import { parseStored, type StoredFormat, serializeStored } from "../common/stored.js";
 import type { State } from "../generated/state.js";
 import validate from "../generated/validators/state.cjs";
-import { readText, writeOwnFile } from "../host/files.js";
+import { readBytes, writeOwnFile } from "../host/files.js";
 import { homeLayout, META_FILE } from "./layout.js";
 
 const STATE: StoredFormat<State> = {
@@ -24,12 +24,13 @@ function migrated(state: State): State {
 }
 
 /** A command asks several times, and the state of many spaces takes a while to check. Callers do not change it. */
-let last: { text: string; state: State } | undefined;
+let last: { bytes: Buffer; state: State } | undefined;
 
 export function readStateFile(path: string): State | undefined {
-  const text = readText(path);
-  if (text === undefined) return undefined;
-  if (last?.text !== text) last = { text, state: migrated(parseStored(STATE, path, text)) };
+  const bytes = readBytes(path);
+  if (bytes === undefined) return undefined;
+  if (!last?.bytes.equals(bytes))
+    last = { bytes, state: migrated(parseStored(STATE, path, new TextDecoder().decode(bytes))) };
   return last.state;
 }
 

@@ -89,8 +89,21 @@ export function digestOf(content: Uint8Array | string): string {
   return hash("sha256", content);
 }
 
-export function fileEntry(content: Uint8Array | string): Entry {
-  return { kind: "file", digest: digestOf(content) };
+/** Spaces have many equal files, and comparing is far cheaper than hashing: by size, the last content that was hashed. */
+const lastHashed = new Map<number, { bytes: Buffer; text?: string; digest: string }>();
+const MOST_REMEMBERED = { files: 512, bytes: 256 * 1024 };
+
+export function fileEntry(content: Buffer | string): Entry {
+  const size = Buffer.byteLength(content);
+  let last = lastHashed.get(size);
+  if (last?.text !== content) {
+    const bytes = typeof content === "string" ? Buffer.from(content) : content;
+    if (!last?.bytes.equals(bytes)) last = { bytes, digest: digestOf(bytes) };
+    if (typeof content === "string") last.text = content;
+    if (lastHashed.size >= MOST_REMEMBERED.files) lastHashed.clear();
+    if (size <= MOST_REMEMBERED.bytes) lastHashed.set(size, last);
+  }
+  return { kind: "file", digest: last.digest };
 }
 
 /** Node ends a junction's target with a separator that it was not given. */

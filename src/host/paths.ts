@@ -1,8 +1,7 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { hasCode } from "../common/errors.js";
 import { exists, unlessAbsent, unlessUnreadable } from "./files.js";
 
 /**
@@ -25,12 +24,9 @@ function resolveLinks(path: string, followed: string[]): string {
 
 /** Nothing for what is not a link. */
 export function linkTarget(path: string): string | undefined {
-  try {
-    return unlessAbsent(() => readlinkSync(path));
-  } catch (error) {
-    if (hasCode(error, "EINVAL")) return undefined;
-    throw error;
-  }
+  // Asking first is cheaper than the error that `readlink` gives for anything else.
+  const isLink = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
+  return isLink ? unlessAbsent(() => readlinkSync(path)) : undefined;
 }
 
 /** Whether `path` is `root` or lies below it, by spelling alone. */

@@ -20,7 +20,7 @@ export interface FileEdit {
   reason: string;
   step: PutStep;
   /** The contents for a diff, where one is worth showing. */
-  shown?: { before?: Buffer; after?: Buffer; secret?: boolean };
+  shown?: { before?: Buffer; after?: Buffer | string; secret?: boolean };
   /** It replaces or removes something that the user wrote. The step backs that up. */
   overridesUser?: boolean;
 }
@@ -36,7 +36,7 @@ export interface FileDecision {
 
 function write(actual: PathState, content: Buffer | string, mode: number | undefined, reason: string): FileEdit {
   const step = putFile(actual.path, actual.entry, content, mode);
-  const shown = { before: actual.content, after: Buffer.from(content) };
+  const shown = { before: actual.content, after: content };
   return { action: actual.content ? "update" : "create", reason, step, shown };
 }
 
@@ -102,9 +102,11 @@ function diffFolder({ policy }: Folder, actual: PathState, record: FileRecord): 
 }
 
 function diffLink({ link: target }: Link, actual: PathState, record: FileRecord): FileDecision {
-  const [entry, goal] = [{ kind: "link", target } as const, resolve(dirname(actual.path), target)];
+  const entry = { kind: "link", target } as const;
+  if (sameEntry(actual.entry, entry)) return { claim: { entry, owned: {} } };
+  const goal = resolve(dirname(actual.path), target);
   // Another spelling of the same place is as good.
-  if (sameEntry(actual.entry, entry) || actual.leadsTo === goal) return { claim: { entry: actual.entry, owned: {} } };
+  if (actual.leadsTo === goal) return { claim: { entry: actual.entry, owned: {} } };
   const blocked = blockedUnlessOwned(actual, "link", record);
   if (blocked) return { blocked };
   const action = actual.entry.kind === "absent" ? "create" : "update";
@@ -121,16 +123,13 @@ const BLANK = /^[\s{}]*$/;
 /** A shared file's text with wopal's part as desired, and which part that is. */
 function merged(
   file: KeysFile | BlockFile | EditedFile,
-  { path: place, content, entry }: PathState,
-  { ownership, entry: written }: FileRecord,
+  { path: place, content }: PathState,
+  { ownership }: FileRecord,
 ): { text: string; owned?: Omit<Ownership, "set">; overridesUser?: boolean } {
   if ("text" in file) return { text: file.text };
   const [bom, body] = splitBom(content?.toString() ?? "");
   if (file.policy === "keys") {
     const { format } = file;
-    // Most plans end here, and parse nothing.
-    if (sameEntry(entry, written) && areKeysRecorded(file.keys, ownership?.keys))
-      return { text: bom + body, owned: { format, keys: ownership?.keys, blank: ownership?.blank } };
     const { text, owned: keys, overridesUser } = withKeys(place, body, file, ownership?.keys);
     // No edit can tell `{}` from `{ }` or from an empty file afterwards.
     const blank = ownership?.keys ? ownership.blank : content && BLANK.test(body) ? body : undefined;
@@ -145,6 +144,11 @@ function merged(
 
 function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, record: FileRecord): FileDecision {
   const { content } = actual;
+  // Most plans end here, and parse nothing.
+  if ("keys" in file && sameEntry(actual.entry, record.entry) && areKeysRecorded(file.keys, record.ownership?.keys)) {
+    const { keys, blank } = record.ownership ?? {};
+    return { claim: { entry: actual.entry, owned: { format: file.format, keys, blank } } };
+  }
   if (content && "keys" in file && file.wasWritten && !record.entry && !record.ownership) {
     const { claim } = diffShared(file, { ...actual, entry: ABSENT, content: undefined, vacant: true }, {});
     if (claim && sameEntry(actual.entry, claim.entry)) return { claim };
@@ -160,8 +164,8 @@ function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, 
   const { text, owned, overridesUser } = result;
   // A file that wopal made is wholly its own until someone else edits it, and from then on shared for good.
   const shared = content !== undefined && !sameEntry(actual.entry, record.entry);
+  if (text === (content?.toString() ?? "")) return content ? { claim: { entry: actual.entry, shared, owned } } : {};
   const claim = { entry: fileEntry(text), shared, owned };
-  if (text === (content?.toString() ?? "")) return content ? { claim } : {};
   const blocked = blockedAt(actual, "file");
   const part = `wopal's ${file.policy === "keys" ? "keys" : "lines"}`;
   const reason = overridesUser ? `has an edit to ${part}: backed up, then set again` : `gets ${part}`;

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
+import { isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Ownership, ResourceState } from "../../generated/state.js";
 import { displayPath } from "../../host/paths.js";
@@ -38,7 +38,7 @@ export interface PathState extends FileState {
   path: string;
   /** Nothing is there, or something that is simply replaced: a dead link or an empty folder. */
   vacant: boolean;
-  /** For a link: where it leads. */
+  /** For a link that is not spelt as desired: where it leads. */
   leadsTo?: string;
   /** The folders that a write would make on the way, from the root. */
   newFolders: string[];
@@ -47,13 +47,10 @@ export interface PathState extends FileState {
 }
 
 export function recordsOf({ written = {}, ownership = {} }: Partial<ResourceState> = {}): Map<string, FileRecord> {
-  const records = new Map<string, FileRecord>(Object.entries(written).map(([path, entry]) => [path, { entry }]));
-  for (const [path, owned] of Object.entries(ownership)) records.set(path, { ...records.get(path), ownership: owned });
-  // Once a set's folder has become a link, what lies behind that is not what wopal wrote in the folder.
-  for (const [path, { set }] of Object.entries(ownership)) {
-    if (ancestorsOf(path).some((folder) => written[folder]?.kind === "link" && ownership[folder]?.set === set))
-      records.delete(path);
-  }
+  const records = new Map<string, FileRecord>();
+  for (const path of Object.keys(written)) records.set(path, { entry: written[path] });
+  for (const path of Object.keys(ownership))
+    records.set(path, { entry: records.get(path)?.entry, ownership: ownership[path] });
   return records;
 }
 
@@ -78,14 +75,21 @@ function inspectFolder(scope: FileScope, name: string, folder: string): Pick<Pat
 }
 
 /** Looks at a path of a group. With `follow`, a link that leads somewhere stands for what it leads to. */
-export async function inspectPath(scope: FileScope, name: string, follow = true): Promise<PathState> {
+export async function inspectPath(
+  scope: FileScope,
+  name: string,
+  follow = true,
+  desiredLink?: string,
+): Promise<PathState> {
   const { fs, root } = scope;
   const declared = resolve(root, name);
   await fs.load(declared);
-  const folder = fs.realPath(dirname(declared));
-  const own = join(folder, basename(declared));
+  const parent = dirname(declared);
+  const folder = fs.realPath(parent);
+  const own = folder === parent ? declared : join(folder, basename(declared));
   const found = fs.read(own);
-  const leadsTo = found.entry.kind === "link" ? fs.realPath(own) : undefined;
+  const isAsDesired = found.entry.kind === "link" && found.entry.target === desiredLink;
+  const leadsTo = found.entry.kind === "link" && !isAsDesired ? fs.realPath(own) : undefined;
   const path = follow && leadsTo !== undefined && fs.has(leadsTo) ? leadsTo : own;
   const { entry, content } = path === own ? found : fs.read(path);
   const vacant =

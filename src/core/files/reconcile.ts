@@ -84,7 +84,8 @@ export class FileReconciler {
     }
     const decisions = await this.remove(this.recorded.get(key) ?? [], true);
     for (const file of files) {
-      const actual = await inspectPath(this.scope, file.path, !file.noFollow && !("link" in file));
+      const link = "link" in file ? file.link : undefined;
+      const actual = await inspectPath(this.scope, file.path, !file.noFollow && link === undefined, link);
       const decision = this.decided(
         file.path,
         this.unlessManagedElsewhere(file, actual, diffFile(file, actual, records.get(file.path))),
@@ -217,7 +218,7 @@ export class FileReconciler {
     const label = (name: string): string =>
       isAbsolute(name) ? relative(set.diffsFrom ?? dirname(name), name).replaceAll(sep, "/") : name;
     const diffs = (set.noDiffs ? [] : edits).flatMap(({ name, shown }) =>
-      shown ? fileDiff(label(name), shown.before, shown.after, shown.secret) : [],
+      shown ? fileDiff(label(name), shown.before, Buffer.from(shown.after ?? ""), shown.secret) : [],
     );
     const actions = new Set(edits.map(({ action }) => action));
     // The set's own summary does not say which of its files lose an edit.

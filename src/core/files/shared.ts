@@ -151,6 +151,11 @@ class KeyEditor {
   }
 }
 
+export function isOwnedKey(key: DesiredKey, { ownership }: FileRecord = {}): boolean {
+  const item = "item" in key ? valueDigest(key.item) : undefined;
+  return ownership?.keys?.some((owned) => isSameKey(owned, { path: key.path, item })) ?? false;
+}
+
 /** The desired keys in whose place the user has something of their own. None in a file that does not parse. */
 export function contestedKeys<Key extends DesiredKey>(
   { content, entry }: FileState,
@@ -158,10 +163,8 @@ export function contestedKeys<Key extends DesiredKey>(
   record: FileRecord = {},
 ): Key[] {
   if (!content || sameEntry(entry, record.entry)) return [];
-  const isOwned = (key: Key): boolean =>
-    record.ownership?.keys?.some((owned) => isSameKey(owned, identify(key))) ?? false;
   const editor = editorUnlessBroken(format, new TextDecoder().decode(content));
-  return keys.filter((key) => !isOwned(key) && editor?.displaces(key));
+  return keys.filter((key) => !isOwnedKey(key, record) && editor?.displaces(key));
 }
 
 function editorUnlessBroken(format: KeysFile["format"], text: string): KeyEditor | undefined {

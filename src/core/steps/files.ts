@@ -21,8 +21,16 @@ export function put(path: string, before: Entry, after: Entry): PutStep {
   return { kind: "put", path, before, after };
 }
 
-export function putFile(path: string, before: Entry, content: Uint8Array | string, mode?: number): PutStep {
-  return { ...put(path, before, fileEntry(content)), mode, payload: Buffer.from(content).toString("base64") };
+/** By digest, one copy of each content, however many spaces get it: a large process is slow to start others. */
+const contents = new Map<string, { bytes: Buffer; payload: string }>();
+
+export function putFile(path: string, before: Entry, content: Buffer | string, mode?: number): PutStep {
+  const after = fileEntry(content) as Extract<Entry, { kind: "file" }>;
+  if (!contents.has(after.digest)) {
+    const bytes = Buffer.from(content);
+    contents.set(after.digest, { bytes, payload: bytes.toString("base64") });
+  }
+  return { ...put(path, before, after), mode, payload: contents.get(after.digest)?.payload };
 }
 
 export const AS_BEFORE = "as it was before";
@@ -122,10 +130,10 @@ export const putKind: StepKind<PutStep> = {
   verify: ({ path, after }) => sameEntry(readEntry(path), after),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
   reverse: reversePut,
-  simulate({ path, before, after, payload = "" }, fs) {
+  simulate({ path, before, after }, fs) {
     // A step that only checks a file has no payload.
     if (!sameEntry(before, after))
-      fs.set(path, after, after.kind === "file" ? Buffer.from(payload, "base64") : undefined);
+      fs.set(path, after, after.kind === "file" ? contents.get(after.digest)?.bytes : undefined);
   },
 };
 

@@ -16,6 +16,7 @@ import { groupIds } from "../ids.js";
 
 /** Tells whether git tracks a path, or something above or below it. */
 export function trackedTest(files: string[]): (path: string) => boolean {
+  if (files.length === 0) return () => false;
   // Some file systems ignore case.
   const below = memoized((top: string) => files.map(folded).filter((file) => isAtOrBelow(top, file)));
   return (path) => {

@@ -1,12 +1,11 @@
 // Fits what a target wants into a space: beside the user's own files, and never over a tracked one.
 
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
-import { memoized } from "../../common/memo.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { diffFile } from "../../core/files/diff.js";
 import type { FileScope } from "../../core/files/inspect.js";
 import { inspectPath } from "../../core/files/inspect.js";
-import { contestedKeys } from "../../core/files/shared.js";
+import { contestedKeys, isOwnedKey } from "../../core/files/shared.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { patternFor } from "../../git/sparse.js";
 import type { Item, Loss, TargetFile, TargetInput } from "../../targets/target.js";
@@ -50,8 +49,8 @@ export function placed(
   file: TargetFile,
   realFolder: (path: string) => string,
 ): TargetFile | undefined {
-  const checkout = join(scope.root, folder);
-  const parent = dirname(join(checkout, file.path));
+  const checkout = folder ? join(scope.root, folder) : scope.root;
+  const parent = dirname(resolve(checkout, file.path));
   const [real, realCheckout] = [realFolder(parent), realFolder(checkout)];
   if (!isAtOrBelow(realCheckout, real, sep)) return undefined;
   const inner =
@@ -68,7 +67,8 @@ export async function withoutClashes(
   file: TargetFile,
 ): Promise<{ file?: TargetFile; clashes: TargetPlan["clashes"] }> {
   const record = scope.records.get(file.path);
-  if (record?.ownership && !("keys" in file)) return { file, clashes: [] };
+  const isOwned = "keys" in file ? file.keys.every((key) => isOwnedKey(key, record)) : record?.ownership;
+  if (isOwned) return { file, clashes: [] };
   const actual = await inspectPath(scope, file.path, false);
   const theirs = { clashes: [{ place: file.path, items: itemsOf(file) }] };
   if (actual.blocked) return theirs;
@@ -96,7 +96,7 @@ export async function planTargets(
   user: UserSetup,
 ): Promise<TargetPlan[]> {
   const declared = new Set([...space.files, ...skeleton.files].map(({ path }) => path));
-  const realFolder = memoized((path: string) => scope.fs.realPath(path));
+  const realFolder = (path: string): string => scope.fs.realPath(path);
   const taken = new Set<string>();
   const plans: TargetPlan[] = [];
   for (const name of shared.targets) {
@@ -104,7 +104,8 @@ export async function planTargets(
     plans.push(plan);
     for (const checkout of checkouts) {
       const { folder } = checkout;
-      const isTracked = (path: string): boolean => checkout.isTracked(path) || declared.has(posix.join(folder, path));
+      const isTracked = (path: string): boolean =>
+        checkout.isTracked(path) || declared.has(folder ? `${folder}/${path}` : path);
       const isOutside = !isAtOrBelow(realFolder(scope.root), realFolder(join(scope.root, folder)), sep);
       const output = spaceOutput(name, { ...shared, folder, isTracked }, user);
       const arrived = [...(output.native ?? [])];
