@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { recordsOf } from "../src/core/files/inspect.js";
 import { withBlock, withKeys } from "../src/core/files/shared.js";
 import { assemble, change, desire, fileSet, keep } from "../src/core/plan.js";
 import { parseSettings } from "../src/host/jsonc.js";
@@ -82,6 +83,14 @@ describe("managed", () => {
     expect(await disk.apply([set("tool", { "t/a/b": "inner" })])).toEqual(["update tool"]);
     expect(await disk.apply([set("tool", { "t/a": "file" })])).toEqual(["update tool"]);
     expect(disk.files).toEqual({ t: {}, "t/a": "file" });
+  });
+
+  test("what lies behind a link that has taken a folder's place is not removed with that folder's files", () => {
+    const file = { kind: "file", digest: "1" };
+    const ownership = { t: { set: "tool" }, "t/a": { set: "tool" } };
+    expect([...recordsOf({ written: { t: { kind: "link", target: "x" }, "t/a": file }, ownership }).keys()]).toEqual([
+      "t",
+    ]);
   });
 
   test("a folder that two sets share goes with the last of them, which waits for the first", async () => {

@@ -3,7 +3,7 @@ import PQueue from "p-queue";
 import { asWopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import type { StateUpdate } from "../generated/journal.js";
-import type { Change, Plan, Step } from "../generated/plan.js";
+import type { Change, Entry, Plan, Step } from "../generated/plan.js";
 import { makeFolders } from "../host/disk.js";
 import { exists } from "../host/files.js";
 import { isShown } from "./diff.js";
@@ -43,6 +43,8 @@ export class Run {
   private readonly queueFor = memoized((_key: string) => new PQueue({ concurrency: 1 }));
   private readonly onceResults = new Map<string, Promise<void>>();
   private readonly backedUp = new Set<string>();
+  /** What its `put` steps have left, by path. */
+  readonly placed = new Map<string, Entry>();
   private count = 0;
   private hasLeftovers = false;
 
@@ -96,6 +98,7 @@ export class Run {
     // The step has ended either way, so that undo looks at what it did leave.
     const { verify, paths } = kindOf(step);
     if (verify && !(await verify(step))) throw notAsPlanned(step.kind, paths(step).at(-1));
+    if (step.kind === "put") this.placed.set(step.path, step.after);
   }
 
   private contextFor(n: number): StepContext {
@@ -187,7 +190,7 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunO
   const results = await Promise.all(plan.changes.map(outcomeOf));
   const undone = new Set(results.filter(({ status }) => status !== "done").map(({ id }) => id));
   // Before the run ends, so that after a kill in between, recovery writes the state.
-  if (stateUpdate) updateState(plan.home, stateUpdate, { run: run?.id, undone });
+  if (stateUpdate) updateState(plan.home, stateUpdate, { run: run?.id, undone, placed: run?.placed });
   run?.end();
   const milliseconds = Math.round(performance.now() - started);
   return { run: run?.id, changes: results, backup: run?.backup, interrupted: signal.aborted, milliseconds };

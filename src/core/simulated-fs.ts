@@ -61,8 +61,9 @@ export class SimulatedFs {
   private readonly refsAt = memoized(localRefs);
   /** Nothing writes while a plan is made, so the disk is asked once about each link. */
   private readonly linkOnDisk = memoized((path: string) => unlessUnreadable(() => linkTarget(path)));
-  /** Until the next write. */
+  /** They hold until something is written at one of the paths in `lookedAt`. */
   private readonly realPaths = new Map<string, string>();
+  private readonly lookedAt = new Set<string>();
   private order = 0;
 
   /** Gives a function that forgets all that is recorded from now on. */
@@ -92,6 +93,10 @@ export class SimulatedFs {
   checkOut(folder: string, move: TreeMove): void {
     this.checkouts.push({ folder, move, order: ++this.order });
     this.record({ path: folder, content: { entry: FOLDER }, order: this.order, isTracked: true });
+  }
+
+  get hasCheckouts(): boolean {
+    return this.checkouts.length > 0;
   }
 
   /** Reads from git what the recorded checkouts leave at a path and on the way to it. */
@@ -164,6 +169,7 @@ export class SimulatedFs {
     const parent = dirname(path);
     const folder = this.realPath(parent, followed);
     const here = folder === parent ? path : join(folder, basename(path));
+    this.lookedAt.add(here);
     const { content } = this.resolve(here);
     const target =
       "from" in content
@@ -219,7 +225,7 @@ export class SimulatedFs {
 
   private record(write: Write): void {
     this.log.push(write);
-    this.realPaths.clear();
+    if (this.lookedAt.has(write.path)) this.realPaths.clear();
     this.writesAt.set(write.path, [...(this.writesAt.get(write.path) ?? []), write]);
     for (let path = write.path; dirname(path) !== path; path = dirname(path)) {
       const names = this.namesIn.get(dirname(path)) ?? new Set();

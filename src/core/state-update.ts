@@ -35,7 +35,9 @@ function recordsAfter(
   { placed, undone }: Extent,
 ): Pick<ResourceState, "written" | "ownership"> {
   const isAt = (path: string, entry: Entry): boolean => {
-    const absolute = entry.kind === "link" ? resolve(root, path) : realPath(resolve(root, path));
+    const declared = resolve(root, path);
+    if (placed?.has(declared) && sameEntry(placed.get(declared), entry)) return true;
+    const absolute = entry.kind === "link" ? declared : realPath(declared);
     return (
       sameEntry(placed?.get(absolute), entry) ||
       sameEntry(

@@ -107,7 +107,7 @@ export function fileEntry(content: Buffer | string): Entry {
 }
 
 /** Node ends a junction's target with a separator that it was not given. */
-function readLink(path: string): string {
+export function readLink(path: string): string {
   const target = readlinkSync(path);
   return process.platform === "win32" ? target.replace(/(?<=[^:])\\$/, "") : target;
 }

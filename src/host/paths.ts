@@ -1,8 +1,8 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { exists, unlessAbsent, unlessUnreadable } from "./files.js";
+import { exists, readLink, unlessAbsent, unlessUnreadable } from "./files.js";
 
 /**
  * A path with every link resolved, also where its end does not exist yet. From a closed folder or a loop of links on, it
@@ -26,7 +26,7 @@ function resolveLinks(path: string, followed: string[]): string {
 export function linkTarget(path: string): string | undefined {
   // Asking first is cheaper than the error that `readlink` gives for anything else.
   const isLink = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
-  return isLink ? unlessAbsent(() => readlinkSync(path)) : undefined;
+  return isLink ? unlessAbsent(() => readLink(path)) : undefined;
 }
 
 /** Whether `path` is `root` or lies below it, by spelling alone. */

@@ -26,6 +26,8 @@ async function takeTypeAhead(): Promise<string> {
   };
   stdin.setRawMode(true).ref().on("data", take).resume();
   await sleep(TYPE_AHEAD_MILLISECONDS);
+  // On a busy machine the timer can fire before the first read.
+  await nextTurn();
   stdin.off("data", take);
   return typed;
 }

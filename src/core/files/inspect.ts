@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { isAtOrBelow } from "../../common/paths.js";
+import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Ownership, ResourceState } from "../../generated/state.js";
 import { displayPath } from "../../host/paths.js";
@@ -28,6 +28,8 @@ export interface FileScope {
   linkAdvice?(path: string): string | undefined;
   /** The keys of changes that every change to a path waits for. */
   prerequisites?: string[];
+  /** What a plan calls a set that no resource desires any more. By default, its key. */
+  nameOfSet?(key: string): string;
   /** Those of these paths that the user has added to git. They are never removed. */
   tracked?(scope: FileScope, names: string[]): Promise<string[]>;
 }
@@ -49,8 +51,14 @@ export interface PathState extends FileState {
 export function recordsOf({ written = {}, ownership = {} }: Partial<ResourceState> = {}): Map<string, FileRecord> {
   const records = new Map<string, FileRecord>();
   for (const path of Object.keys(written)) records.set(path, { entry: written[path] });
-  for (const path of Object.keys(ownership))
-    records.set(path, { entry: records.get(path)?.entry, ownership: ownership[path] });
+  for (const path of Object.keys(ownership)) {
+    const owned = ownership[path];
+    // Once a set's folder has become a link, what lies behind that is not what wopal wrote in the folder.
+    const isOwnLink = (folder: string): boolean =>
+      written[folder]?.kind === "link" && ownership[folder]?.set === owned?.set;
+    if (ancestorsOf(path).some(isOwnLink)) records.delete(path);
+    else records.set(path, { entry: records.get(path)?.entry, ownership: owned });
+  }
   return records;
 }
 
@@ -75,15 +83,20 @@ function inspectFolder(scope: FileScope, name: string, folder: string): Pick<Pat
 }
 
 /** Looks at a path of a group. With `follow`, a link that leads somewhere stands for what it leads to. */
-export async function inspectPath(
-  scope: FileScope,
-  name: string,
-  follow = true,
-  desiredLink?: string,
-): Promise<PathState> {
+export async function inspectPath(scope: FileScope, name: string, follow = true): Promise<PathState> {
+  await loadPaths(scope, [name]);
+  return loadedPath(scope, name, follow);
+}
+
+/** Reads from git what earlier checkouts leave at these paths. */
+export async function loadPaths({ fs, root }: FileScope, names: string[]): Promise<void> {
+  if (fs.hasCheckouts) for (const name of names) await fs.load(resolve(root, name));
+}
+
+/** `inspectPath` after `loadPaths`. It does not wait, so one space's files are done before another's are read. */
+export function loadedPath(scope: FileScope, name: string, follow: boolean, desiredLink?: string): PathState {
   const { fs, root } = scope;
   const declared = resolve(root, name);
-  await fs.load(declared);
   const parent = dirname(declared);
   const folder = fs.realPath(parent);
   const own = folder === parent ? declared : join(folder, basename(declared));

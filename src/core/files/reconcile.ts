@@ -8,7 +8,7 @@ import { simulate } from "../steps/index.js";
 import type { DesiredFile } from "./desired.js";
 import { diffFile, diffUndesired, type FileDecision, type FileEdit, released } from "./diff.js";
 import type { PathState } from "./inspect.js";
-import { type FileScope, inspectPath } from "./inspect.js";
+import { type FileScope, inspectPath, loadedPath, loadPaths } from "./inspect.js";
 
 /** The decision about one path of a set. */
 type Decided = FileDecision & { name: string };
@@ -83,9 +83,13 @@ export class FileReconciler {
       for (const folder of ancestorsOf(path)) this.folders.add(folder);
     }
     const decisions = await this.remove(this.recorded.get(key) ?? [], true);
+    await loadPaths(
+      this.scope,
+      files.map(({ path }) => path),
+    );
     for (const file of files) {
       const link = "link" in file ? file.link : undefined;
-      const actual = await inspectPath(this.scope, file.path, !file.noFollow && link === undefined, link);
+      const actual = loadedPath(this.scope, file.path, !file.noFollow && link === undefined, link);
       const decision = this.decided(
         file.path,
         this.unlessManagedElsewhere(file, actual, diffFile(file, actual, records.get(file.path))),
@@ -112,7 +116,7 @@ export class FileReconciler {
 
   /** Removes what is unedited of these paths, as one change. */
   async prune(key: string, names: string[]): Promise<PlanItem[]> {
-    return this.itemsOf({ key, owner: key }, await this.remove(names, false));
+    return this.itemsOf({ key, owner: key, target: this.scope.nameOfSet?.(key) }, await this.remove(names, false));
   }
 
   private isDesired(name: string): boolean {
@@ -125,7 +129,11 @@ export class FileReconciler {
       !this.isDesired(name) && records.get(name)?.entry?.kind !== "folder" && fs.has(resolve(root, name));
     if (!names.some(isLeft)) return [];
     return [
-      notice(key, `${key} is no longer declared; a prune removes what you have not edited`, "wopal apply --prune"),
+      notice(
+        key,
+        `${this.scope.nameOfSet?.(key) ?? key} is no longer declared; a prune removes what you have not edited`,
+        "wopal apply --prune",
+      ),
     ];
   }
 

@@ -127,7 +127,7 @@ async function planUserFolder(
     else if ((await findTracked([file.path])).length > 0)
       lose(itemsOf(file), `git tracks ${displayPath(file.path)}, so wopal leaves it`);
     else {
-      const { file: own, clashes: found } = await withoutClashes(scope, { folder: "", excluded: [] }, file);
+      const { file: own, clashes: found } = withoutClashes(scope, { folder: "", excluded: [] }, file);
       clashes.push(...found.map((clash) => ({ ...clash, place: clash.place.replace(file.path, displayPath) })));
       if (own) arrived.push(...itemsOf(own));
       if (own) plan.files.push(own);

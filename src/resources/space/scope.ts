@@ -80,5 +80,6 @@ export function spaceScope(
     // BOOTSTRAP.md is only seeded while the space is new, so an interrupted run must not get past it.
     prerequisites: [ROOT, repo ? ROOT_EXCLUDE : BOOTSTRAP],
     tracked: trackedPaths,
+    nameOfSet: (key) => (/^(repo|targets):exclude$/.test(key) ? "info/exclude" : key.replace(/^target:/, "")),
   };
 }

@@ -4,7 +4,7 @@ import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import { isAtOrBelow } from "../../common/paths.js";
 import { diffFile } from "../../core/files/diff.js";
 import type { FileScope } from "../../core/files/inspect.js";
-import { inspectPath } from "../../core/files/inspect.js";
+import { loadedPath } from "../../core/files/inspect.js";
 import { contestedKeys, isOwnedKey } from "../../core/files/shared.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { patternFor } from "../../git/sparse.js";
@@ -61,15 +61,15 @@ export function placed(
 }
 
 /** The part of a file that wopal may write, and what the user's own file or keys keep out. */
-export async function withoutClashes(
+export function withoutClashes(
   scope: FileScope,
   { folder, excluded, excludeFile = "" }: Pick<SpaceCheckout, "folder" | "excluded"> & { excludeFile?: string },
   file: TargetFile,
-): Promise<{ file?: TargetFile; clashes: TargetPlan["clashes"] }> {
+): { file?: TargetFile; clashes: TargetPlan["clashes"] } {
   const record = scope.records.get(file.path);
   const isOwned = "keys" in file ? file.keys.every((key) => isOwnedKey(key, record)) : record?.ownership;
   if (isOwned) return { file, clashes: [] };
-  const actual = await inspectPath(scope, file.path, false);
+  const actual = loadedPath(scope, file.path, false);
   const theirs = { clashes: [{ place: file.path, items: itemsOf(file) }] };
   if (actual.blocked) return theirs;
   if (actual.entry.kind === "absent") return { file, clashes: [] };
@@ -89,12 +89,12 @@ export async function withoutClashes(
 }
 
 /** Runs every target that is on, in each checkout. A file that several want belongs to the first. */
-export async function planTargets(
+export function planTargets(
   { space, skeleton, files: scope }: SpaceSubject,
   checkouts: SpaceCheckout[],
   shared: Omit<TargetInput, "folder" | "isTracked">,
   user: UserSetup,
-): Promise<TargetPlan[]> {
+): TargetPlan[] {
   const declared = new Set([...space.files, ...skeleton.files].map(({ path }) => path));
   const realFolder = (path: string): string => scope.fs.realPath(path);
   const taken = new Set<string>();
@@ -122,7 +122,7 @@ export async function planTargets(
         else if (isTracked(file.path.slice(folder ? folder.length + 1 : 0)))
           lose(itemsOf(file), `${wanted.path} is tracked or declared, so wopal leaves it`);
         else {
-          const { file: own, clashes } = await withoutClashes(scope, checkout, file);
+          const { file: own, clashes } = withoutClashes(scope, checkout, file);
           plan.clashes.push(...clashes);
           for (const { place, items } of clashes) lose(items, `your own ${place} wins`);
           if (own) arrived.push(...itemsOf(own));

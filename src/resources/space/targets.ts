@@ -74,7 +74,7 @@ export async function observeTargets(subject: SpaceSubject): Promise<ObservedTar
   const { capabilities, unreadable } = readable(all, settings);
   const servers = spaceServers(subject, capabilities, settings);
   const open = checkouts.filter(({ folder, claimedBy }) => wanted.includes(folder) && claimedBy === undefined);
-  const plans = await planTargets(
+  const plans = planTargets(
     subject,
     open,
     {
