@@ -85,9 +85,11 @@ function upstreamSummary({ name, upstream, upstreamError = "", layers }: Ontolog
 }
 
 export function ontologyStatusText(status: OntologyStatus): string {
-  const { name, source, follows, layers } = status;
+  const { name, source, follows, mode, layers } = status;
   return [
     heading(name, [source, follows]),
+    // The public ontology's agents look for these exact words.
+    `Mode: ${mode}`,
     ...treeLines(nodesUnder(undefined, layers)),
     ...upstreamSummary(status),
   ].join("\n");
