@@ -78,6 +78,8 @@ export interface OntologyStatus {
   name: string;
   source: string;
   path: string;
+  /** `fork` if the manifest declares one. */
+  mode: "clone" | "fork";
   /** The `ref` or `version` that the pins follow. */
   follows?: string;
   upstream: "checked" | "unchecked" | "unreachable";
@@ -141,7 +143,7 @@ async function ontologyStatus(
   layers: Map<Layer, string | undefined>,
   offline: boolean,
 ): Promise<OntologyStatus> {
-  const { name, source, ref, version } = planned.ontology;
+  const { name, source, fork, ref, version } = planned.ontology;
   let newest: Map<string, string> | undefined;
   let upstreamError: string | undefined;
   try {
@@ -152,6 +154,7 @@ async function ontologyStatus(
   }
   return {
     ...{ name, source: source.label, path: planned.clone.path, follows: version ?? ref },
+    mode: fork ? "fork" : "clone",
     upstream: newest ? "checked" : offline ? "unchecked" : "unreachable",
     upstreamError,
     layers: await Promise.all([...layers].map(([layer, space]) => layerStatus(planned, layer, space, newest))),

@@ -23,6 +23,7 @@ import {
 } from "../converge.js";
 import { loadAndRecover } from "../recovery.js";
 import { ontologyContributeCommand, ontologyPromoteCommand } from "./contribute.js";
+import { ontologyRedirects } from "./ontology-redirects.js";
 
 function firstSpaceAdvice({ spaces, ontologies }: Manifest, ontology: string): string {
   const taken = spaces.map(({ name }) => name);
@@ -173,3 +174,4 @@ export const ontologyCommands = commandGroup(
     ontologyContributeCommand,
   ],
 );
+for (const redirect of ontologyRedirects) ontologyCommands.addCommand(redirect, { hidden: true });
