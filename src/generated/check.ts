@@ -1,7 +1,7 @@
 // Generated from schemas/check.schema.json by `npm run generate`. Do not edit.
 
 /**
- * <home>/reconcile/checks/<id>/*.json: the result of the last check, or of the job's last run.
+ * <home>/reconcile/checks/<id>/*.json: the result of the last check, of the job's last run, or of its last attempt to report.
  */
 export interface CheckRecord {
   version: 1;
@@ -9,7 +9,7 @@ export interface CheckRecord {
   result: "in-sync" | "drift" | "failed";
   summary: string;
   /**
-   * A digest of this result, once `notify` has been told of it.
+   * A digest of this result, once `notify` has been told of it or the remote has the report.
    */
   notified?: string;
 }

@@ -322,6 +322,10 @@ export interface PullStep {
    * The remote-tracking ref, which moves too.
    */
   upstream: string;
+  /**
+   * Paths that first get the version of HEAD in the index. Earlier steps have given it to their files.
+   */
+  unstage?: string[];
 }
 /**
  * Makes a folder the root of an empty git repository.
@@ -381,6 +385,10 @@ export interface PushStep {
    * The address with its credentials. Kept in memory only: never saved or shown.
    */
   payload?: string;
+  /**
+   * The remote of `repo` that has this address. The push then runs in `repo`, with its settings.
+   */
+  remote?: string;
 }
 /**
  * Opens a pull request with gh. It cannot be undone.

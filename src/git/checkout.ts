@@ -93,12 +93,12 @@ export async function removeIncoming(
   return ours;
 }
 
-function pathList(changes: TreeChange[]): string {
+function pathList(changes: Pick<TreeChange, "path">[]): string {
   return changes.map(({ path }) => `${path}\0`).join("");
 }
 
 /** Gives these paths of the index the version of HEAD. No file changes. */
-export async function unstage(worktree: string, changes: TreeChange[]): Promise<void> {
+export async function unstage(worktree: string, changes: Pick<TreeChange, "path">[]): Promise<void> {
   if (changes.length === 0) return;
   await git(worktree, ["reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"], {
     input: pathList(changes),

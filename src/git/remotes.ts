@@ -3,7 +3,7 @@ import { withoutCredentials } from "../common/text.js";
 import { hasCommit, isAncestor } from "./commits.js";
 import { removeLocksBelow, removePackedRefsLock } from "./locks.js";
 import { gitLayout, listRefs } from "./repositories.js";
-import { git, nulSeparated, objectsFrom } from "./run.js";
+import { type GitOptions, git, nulSeparated, objectsFrom } from "./run.js";
 
 export async function readRemotes(repo: string): Promise<Map<string, string>> {
   const settings = await git(repo, ["config", "--local", "--null", "--get-regexp", "^remote\\..*\\.url$"], {
@@ -85,14 +85,25 @@ export async function upstreamOf(repo: string, branch: string): Promise<Upstream
  * Fetches the objects of an upstream branch and gives its tip, if the remote has it. No ref moves.
  * It runs in the repository, whose own settings may hold the credentials.
  */
-export async function fetchUpstream(repo: string, { remote, ref }: Upstream): Promise<string | undefined> {
-  const refs = (await git(repo, ["ls-remote", "--", remote, ref], { remote: true })).split("\n");
+export async function fetchUpstream(
+  repo: string,
+  { remote, ref }: Upstream,
+  { quick }: Pick<GitOptions, "quick"> = {},
+): Promise<string | undefined> {
+  const refs = (await git(repo, ["ls-remote", "--", remote, ref], { remote: true, quick })).split("\n");
   const [tip] = refs.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
   const flags = ["--progress", "--refmap=", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
   if (!tip || ((await hasCommit(repo, tip)) && (await isAncestor(repo, tip, "HEAD")))) return tip;
-  await git(repo, ["fetch", ...flags, "--", remote, ref], { remote: true });
+  await git(repo, ["fetch", ...flags, "--", remote, ref], { remote: true, quick });
   if (await hasCommit(repo, tip)) return tip;
   throw new WopalError("GIT_FAILED", { place: `git fetch in ${repo}`, cause: `the commit ${tip} did not arrive` });
+}
+
+const PUSH_FLAGS = ["--progress", "--no-follow-tags", "--recurse-submodules=no"];
+
+/** Pushes from the repository, whose own settings may hold the credentials. Never forced. */
+export async function pushToRemote(repo: string, remote: string, commit: string, branch: string): Promise<void> {
+  await git(repo, ["push", ...PUSH_FLAGS, "--", remote, `${commit}:refs/heads/${branch}`], { remote: true });
 }
 
 /** Pushes from the cache, with the objects of `repo` too. Never forced: git refuses if the branch has gained a commit. */
@@ -103,8 +114,7 @@ export async function pushCommit(
   commit: string,
   branch: string,
 ): Promise<void> {
-  const flags = ["--progress", "--no-follow-tags", "--recurse-submodules=no"];
-  await git(cache, ["push", ...flags, "--", url, `${commit}:refs/heads/${branch}`], {
+  await git(cache, ["push", ...PUSH_FLAGS, "--", url, `${commit}:refs/heads/${branch}`], {
     env: { GIT_DIR: cache, ...objectsFrom(gitLayout.folder(repo)) },
     remote: true,
   });

@@ -20,6 +20,8 @@ export interface GitOptions {
   okExitCodes?: number[];
   /** The call talks to a remote, so it gets a deadline. Pass `--progress`: any output resets it. */
   remote?: boolean;
+  /** The answer is not worth a wait: the call asks for no password, and gets a short deadline. */
+  quick?: boolean;
   /** The call gets all the user's settings. Only for one that writes no ref or file of a checkout, and so fires no hook. */
   asUser?: boolean;
 }
@@ -63,6 +65,7 @@ const OLDEST_GIT = { major: 2, minor: 38 };
 const DEFAULT_DEADLINE_SECONDS = 30;
 /** Long enough to find and type a password. */
 const PROMPT_DEADLINE_SECONDS = 300;
+const QUICK_DEADLINE_SECONDS = 3;
 
 const localCalls = new PQueue({ concurrency: availableParallelism() + 2 });
 const remoteCalls = new PQueue({ concurrency: 8 });
@@ -108,14 +111,14 @@ async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOp
   return options.remote ? environments.remote : environments.local;
 }
 
-function environment(inherited: Environment, { env }: GitOptions): Environment {
+function environment(inherited: Environment, { env, quick }: GitOptions): Environment {
   return {
     ...inherited,
     LC_ALL: "C",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_LITERAL_PATHSPECS: "1",
     GIT_NO_REPLACE_OBJECTS: "1",
-    ...(!mayPrompt && {
+    ...((!mayPrompt || quick) && {
       GIT_TERMINAL_PROMPT: "0",
       GCM_INTERACTIVE: "never",
       SSH_ASKPASS: "false",
@@ -125,7 +128,8 @@ function environment(inherited: Environment, { env }: GitOptions): Environment {
   };
 }
 
-function deadlineSeconds(): number {
+function deadlineSeconds({ quick }: GitOptions): number {
+  if (quick) return QUICK_DEADLINE_SECONDS;
   return Number(process.env.WOPAL_GIT_TIMEOUT) || (mayPrompt ? PROMPT_DEADLINE_SECONDS : DEFAULT_DEADLINE_SECONDS);
 }
 
@@ -145,7 +149,7 @@ async function spawnGit(cwd: string, args: string[], inherited: Environment, opt
     input: () => options.input,
     // A transport helper can outlive git and hold its pipes open.
     completion: { onExit: options.remote ? 1000 : false },
-    ...(options.remote && { timeout: { block: deadlineSeconds() * 1000 } }),
+    ...(options.remote && { timeout: { block: deadlineSeconds(options) * 1000 } }),
     errors: (error, { exitCode, stdOut, stdErr }) => {
       Object.assign(result, { exitCode, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() });
       return error instanceof GitPluginError ? error : undefined;
@@ -161,7 +165,7 @@ async function spawnGit(cwd: string, args: string[], inherited: Environment, opt
     await client.raw(args);
   } catch (error) {
     if (!(error instanceof GitPluginError && error.plugin === "timeout")) throw error;
-    Object.assign(result, { exitCode: -1, stderr: `no answer within ${deadlineSeconds()} s` });
+    Object.assign(result, { exitCode: -1, stderr: `no answer within ${deadlineSeconds(options)} s` });
   } finally {
     for (const pipe of pipes) pipe.destroy();
   }

@@ -1,29 +1,43 @@
-import { basename, dirname, join, relative, sep } from "node:path";
-import { hasCode, WopalError } from "../common/errors.js";
+import { basename, dirname, join } from "node:path";
+import { WopalError } from "../common/errors.js";
 import { listed, plural, shellWord, shortId } from "../common/text.js";
 import { assemble, change } from "../core/plan.js";
-import { put } from "../core/steps/files.js";
-import type { Group, Plan, PullStep, PutStep } from "../generated/plan.js";
+import { put, putFile } from "../core/steps/files.js";
+import type { Entry, Group, Plan, PullStep, PutStep } from "../generated/plan.js";
 import { collision } from "../git/collision.js";
 import { isAncestor, oneLineLog, passesSignatureCheck } from "../git/commits.js";
+import { indexOf } from "../git/contents.js";
 import type { Upstream } from "../git/remotes.js";
 import { fetchUpstream, upstreamOf } from "../git/remotes.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
-import { changesBetween, checkedOutContent } from "../git/trees.js";
+import type { TreeChange, Version } from "../git/trees.js";
+import { changesBetween, checkedOutContent, EXECUTABLE_MODE, FILE_MODE, SUBMODULE_MODE } from "../git/trees.js";
+import { changesIn } from "../git/upstream.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { displayPath, repositoryOf } from "../host/paths.js";
 import { askWopal } from "../host/programs.js";
 import type { ManifestFlags } from "../manifest/flags.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
+import { lockPathOf } from "../manifest/lock.js";
 import type { ManifestPlace } from "../manifest/model.js";
 import { groupIds } from "../resources/ids.js";
+import { gitFailure, pathIn } from "./drift/behind.js";
 
 const MOST_COMMITS_SHOWN = 10;
 
 interface Pull {
   step: PullStep;
-  /** Removals of untracked files that the pull brings back as they are. */
-  removals: PutStep[];
+  /** They take back the uncommitted versions that the remote has too, so that git can fast-forward. */
+  resets: PutStep[];
+}
+
+/** A checked-out branch, and the tip of the remote branch that it follows. */
+export interface Fetched {
+  status: WorktreeStatus;
+  branch: string;
+  head: string;
+  upstream: Upstream;
+  tip: string;
 }
 
 /** A git command in `next` is made to name this repository. */
@@ -37,11 +51,10 @@ function dirtyError(root: string, cause: string): WopalError {
 }
 
 /** Edits to other files stay as they are: a memory folder in the repository nearly always has some. */
-function requireCleanManifest({ path: root, operation, edited }: WorktreeStatus, manifest: string): void {
-  if (operation) throw dirtyError(root, `a ${operation} is under way`);
-  const declaration = [manifest, join(dirname(manifest), "wopal.lock")]
-    .map((path) => relative(root, path).replaceAll(sep, "/"))
-    .filter((path) => edited.includes(path));
+function requireCleanManifest({ path: root, edited }: WorktreeStatus, manifest: string, pull?: Pull): void {
+  const declaration = [manifest, lockPathOf(manifest)]
+    .map((path) => pathIn(root, path))
+    .filter((path) => edited.includes(path) && !pull?.step.unstage?.includes(path));
   if (declaration.length > 0) throw dirtyError(root, `there are uncommitted edits to ${listed(declaration)}`);
 }
 
@@ -52,47 +65,89 @@ async function fetchTip(root: string, upstream: Upstream): Promise<string> {
     const cause = `${upstream.remote} has no ${upstream.ref}`;
     throw pullError("PULL_FAILED", root, cause, "Push it, or switch to another branch.");
   } catch (error) {
-    if (!hasCode(error, "GIT_FAILED")) throw error;
     const next = "Check your network and your access: `git fetch` must work, for a job without a question.";
-    throw pullError("SOURCE_UNREACHABLE", root, (error as WopalError).problems[0]?.cause ?? "", next);
+    throw pullError("SOURCE_UNREACHABLE", root, gitFailure(error), next);
   }
 }
 
 /** The step's merge ignores `merge.verifySignatures`, since wopal's own commits are not signed. */
-async function requireSignature(root: string, commit: string): Promise<void> {
+export async function requireSignature(root: string, commit: string): Promise<void> {
   if (await passesSignatureCheck(root, commit)) return;
   const cause = `merge.verifySignatures is on, and ${shortId(commit)} has no trusted signature`;
   throw pullError("PULL_FAILED", root, cause, `See \`git show --show-signature ${commit}\`.`);
 }
 
-/** Removes untracked files that equal the incoming ones, as when two machines wrote the same lock. Any other collision throws. */
-async function removalsBeforePull(
-  status: WorktreeStatus,
-  { worktree: root, before, after }: PullStep,
-): Promise<PutStep[]> {
-  const changes = await changesBetween(root, before, after);
-  const blocker = await collision(status, changes);
-  if (!blocker || !("files" in blocker)) return [];
-  const removalOf = async (file: string): Promise<PutStep | undefined> => {
-    const incoming = changes.find(({ path }) => path === file)?.after;
-    if (blocker.kind !== "in-the-way" || !incoming) return undefined;
-    const content = await checkedOutContent(root, file, incoming);
-    const present = readEntry(join(root, file));
-    return sameEntry(present, fileEntry(content)) ? put(join(root, file), present, ABSENT) : undefined;
-  };
-  const removals = await Promise.all(blocker.files.map(removalOf));
-  const own = blocker.files.filter((_, index) => !removals[index]);
-  const cause = `it would overwrite your ${listed(own)}`;
+/** Fetches the remote branch that a repository's checked-out branch follows. No ref moves. */
+export async function fetchFollowed(root: string): Promise<Fetched> {
+  const status = await worktreeStatus(root);
+  const { branch, commit: head, operation, unmerged } = status;
+  if (operation) throw dirtyError(root, `a ${operation} is under way`);
+  if (unmerged.length > 0) throw dirtyError(root, `there are conflicts in ${listed(unmerged)}`);
+  if (!branch || !head) throw pullError("PULL_FAILED", root, "it is on no branch with a commit", "See `git status`.");
+  const upstream = await upstreamOf(root, branch);
+  if (!upstream) {
+    const next = `Give it one with \`git push --set-upstream origin ${shellWord(branch)}\`.`;
+    throw pullError("PULL_FAILED", root, `${branch} follows no remote branch`, next);
+  }
+  return { status, branch, head, upstream, tip: await fetchTip(root, upstream) };
+}
+
+/** The step that gives a file its committed version again, or removes it if it has none. */
+export async function resetFile(root: string, path: string, present: Entry, committed?: Version): Promise<PutStep> {
+  if (!committed) return put(join(root, path), present, ABSENT);
+  const mode = committed.mode === EXECUTABLE_MODE ? 0o755 : undefined;
+  return putFile(join(root, path), present, await checkedOutContent(root, path, committed), mode);
+}
+
+/** Whether a commit of the pull has this file as it is here, on disk and in the index. Taking it back then loses nothing. */
+async function remoteHas({ status, head, tip }: Fetched, { path, before }: TreeChange): Promise<boolean> {
+  const root = status.path;
+  if (before && ![FILE_MODE, EXECUTABLE_MODE].includes(before.mode)) return false;
+  const versions = (await changesIn(root, `${head}..${tip}`, [path])).filter((change) => change.path === path);
+  const staged = (await indexOf(status)).get(path);
+  if (staged !== before?.id && !versions.some(({ after }) => after?.id === staged)) return false;
+  const present = readEntry(join(root, path));
+  for (const { after } of versions.filter((version) => version.after?.mode !== SUBMODULE_MODE))
+    if (sameEntry(present, after ? fileEntry(await checkedOutContent(root, path, after)) : ABSENT)) return true;
+  return false;
+}
+
+function overwriteError(root: string, files: string[], areUntracked: boolean): WopalError {
+  const cause = `it would overwrite your ${listed(files)}`;
   // `git status` does not show an ignored file, and git would refuse to commit it.
-  if (own.length > 0 && blocker.kind === "in-the-way")
-    throw pullError(
-      "PULL_DIRTY",
-      root,
-      cause,
-      "Git does not track that here: move it away, pull, and then merge it back.",
-    );
-  if (own.length > 0) throw dirtyError(root, cause);
-  return removals.flatMap((removal) => removal ?? []);
+  const next = areUntracked
+    ? "Git does not track that here: move it away, pull, and then merge it back."
+    : "Commit that work or take it back: see `git status`.";
+  const isMarkdown = files.some((file) => file.endsWith(".md"));
+  return pullError("PULL_DIRTY", root, cause, `${next}${isMarkdown ? " If it is memory, run `wopal sync`." : ""}`);
+}
+
+/**
+ * Plans a fast-forward to `after`, which contains the remote's tip. The caller takes back the edits to the files in
+ * `taken`. Other work that is in the way throws, unless the remote has it too, as when two machines wrote the same lock.
+ */
+export async function planFastForward(fetched: Fetched, after = fetched.tip, taken: string[] = []): Promise<Pull> {
+  const { status, branch, head, upstream } = fetched;
+  const root = status.path;
+  const unstage = [...taken];
+  const resets: PutStep[] = [];
+  const changes = await changesBetween(root, head, after);
+  for (;;) {
+    const left = changes.filter(({ path }) => !unstage.includes(path));
+    const blocker = await collision(status, left);
+    if (!blocker || !("files" in blocker)) break;
+    const own: string[] = [];
+    for (const file of blocker.files) {
+      const change = left.find(({ path }) => path === file);
+      if (change && (await remoteHas(fetched, change)))
+        resets.push(await resetFile(root, file, readEntry(join(root, file)), change.before));
+      else own.push(file);
+    }
+    if (own.length > 0) throw overwriteError(root, own, blocker.kind === "in-the-way");
+    unstage.push(...blocker.files);
+  }
+  const step: PullStep = { kind: "pull", worktree: root, branch, before: head, after, upstream: upstream.tracking };
+  return { step: unstage.length > 0 ? { ...step, unstage } : step, resets };
 }
 
 /** What brings the manifest's repository up to its remote, if it is behind. The manifest is not loaded. */
@@ -102,28 +157,21 @@ export async function findPull(manifest: string): Promise<Pull | undefined> {
     const next = "Keep the manifest in a git repository, or leave out --pull.";
     throw pullError("PULL_FAILED", dirname(manifest), "this folder is in no git repository", next);
   }
-  const status = await worktreeStatus(root);
-  requireCleanManifest(status, manifest);
-  const { branch, commit: before } = status;
-  if (!branch || !before) throw pullError("PULL_FAILED", root, "it is on no branch with a commit", "See `git status`.");
-
-  const upstream = await upstreamOf(root, branch);
-  if (!upstream) {
-    const next = `Give it one with \`git push --set-upstream origin ${shellWord(branch)}\`.`;
-    throw pullError("PULL_FAILED", root, `${branch} follows no remote branch`, next);
-  }
-  const after = await fetchTip(root, upstream);
-  if (await isAncestor(root, after, before)) return undefined;
-  if (!(await isAncestor(root, before, after))) {
-    const next = "Join them with `git pull --rebase --autostash`, and push.";
+  const fetched = await fetchFollowed(root);
+  const { status, branch, head, tip } = fetched;
+  if (await isAncestor(root, tip, head)) return void requireCleanManifest(status, manifest);
+  if (!(await isAncestor(root, head, tip))) {
+    const next =
+      "If your commits are memory, run `wopal sync`. Else join them with `git pull --rebase --autostash`, and push.";
     throw pullError("PULL_DIVERGED", root, `${branch} and its remote branch have diverged`, next);
   }
-  await requireSignature(root, after);
-  const step: PullStep = { kind: "pull", worktree: root, branch, before, after, upstream: upstream.tracking };
-  return { step, removals: await removalsBeforePull(status, step) };
+  await requireSignature(root, tip);
+  const pull = await planFastForward(fetched);
+  requireCleanManifest(status, manifest, pull);
+  return pull;
 }
 
-export async function pullPlan({ path, home }: ManifestPlace, { step, removals }: Pull): Promise<Plan> {
+export async function pullPlan({ path, home }: ManifestPlace, { step, resets }: Pull): Promise<Plan> {
   const { worktree, branch, before, after } = step;
   const commits = await oneLineLog(worktree, before, after);
   const group: Group = {
@@ -138,7 +186,7 @@ export async function pullPlan({ path, home }: ManifestPlace, { step, removals }
     action: "update",
     summary: `${shortId(before)} → ${shortId(after)}   pull ${plural(commits.length, "commit")}, then plan again`,
     details: commits.slice(0, MOST_COMMITS_SHOWN),
-    steps: [...removals, step],
+    steps: [...resets, step],
   });
   return assemble({ manifest: path, home, scope: {} }, [{ group, items: [pulled] }]).plan;
 }

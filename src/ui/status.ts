@@ -3,7 +3,8 @@ import type { RunSummary } from "../core/history.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
-import type { CheckStatus } from "../operations/drift/records.js";
+import type { ManifestRemote } from "../operations/drift/behind.js";
+import { type CheckStatus, DAY_MINUTES, minutesSince } from "../operations/drift/records.js";
 import type { SpaceStatus } from "../operations/status.js";
 import { safeLine } from "./layout.js";
 import { paint } from "./style.js";
@@ -22,19 +23,33 @@ function stateCell({ state, changes }: SpaceStatus): Cell {
   return cells[state];
 }
 
-function ownChanges({ ownCommits, uncommitted }: SpaceStatus): Cell {
+export function ownChangesCell(ownCommits: number, uncommitted: number): Cell {
   const parts = [ownCommits > 0 && plural(ownCommits, "commit"), uncommitted > 0 && `${uncommitted} uncommitted`];
   return parts.filter(Boolean).join(", ") || { text: "none", style: "dim" };
 }
 
-function resultText({ time, result, summary }: CheckRecord, now: Date): string {
-  const minutes = Math.floor((now.getTime() - Date.parse(time)) / 60_000);
-  const unit = [24 * 60, 60].find((size) => minutes >= 2 * size) ?? 1;
-  const when = minutes < 1 ? "just now" : `${timeSpan(minutes - (minutes % unit))} ago`;
-  return `${when}, ${paint(RESULT_STYLES[result], safeLine(summary))}`;
+export function timeAgo(time: string, now: Date): string {
+  const minutes = Math.floor(minutesSince(time, now));
+  if (minutes < -DAY_MINUTES) return "in the future";
+  const unit = [DAY_MINUTES, 60].find((size) => minutes >= 2 * size) ?? 1;
+  return minutes < 1 ? "just now" : `${timeSpan(minutes - (minutes % unit))} ago`;
 }
 
-export function checkLines({ lastCheck, schedule }: CheckStatus, now: Date): string[] {
+function resultText({ time, result, summary }: CheckRecord, now: Date): string {
+  return `${timeAgo(time, now)}, ${paint(RESULT_STYLES[result], safeLine(summary))}`;
+}
+
+/** Says that the manifest is behind its remote, or that the remote could not be asked. */
+export function manifestRemoteLines(remote: ManifestRemote | undefined, advice = ""): string[] {
+  if (!remote) return [];
+  const { branch, behind, error } = remote;
+  return [
+    behind > 0 && paint("yellow", `The manifest is ${plural(behind, "commit")} behind ${safeLine(branch)}${advice}.`),
+    error && `Could not compare the manifest with ${safeLine(`${branch}: ${error}`)}`,
+  ].flatMap((line) => line || []);
+}
+
+export function checkLines({ lastCheck, lastReport, schedule }: CheckStatus, now: Date): string[] {
   const lines = lastCheck ? [`Last check: ${resultText(lastCheck, now)}`] : [];
   if (!schedule) return lines;
   const { scheduler, everyMinutes, lastRun, overdue, log } = schedule;
@@ -45,6 +60,7 @@ export function checkLines({ lastCheck, schedule }: CheckStatus, now: Date): str
     `${heading}: ${lastRun ? resultText(lastRun, now) : "not run yet"}`,
     ...(overdue ? [`  ${paint("yellow", warning)}`] : []),
     ...(lastRun && (overdue || lastRun.result !== "in-sync") ? [`  Log: ${safeLine(displayPath(log))}`] : []),
+    ...(lastReport ? [`Last report: ${resultText(lastReport, now)}`] : []),
   ];
 }
 
@@ -54,7 +70,7 @@ export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatu
     space.name,
     `${space.ontology}/${space.type}`,
     stateCell(space),
-    ownChanges(space),
+    ownChangesCell(space.ownCommits, space.uncommitted),
     displayPath(space.path),
   ]);
   const summary =

@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { WopalError } from "../../common/errors.js";
 import { printable, shellWord } from "../../common/text.js";
 import { engineAdvice } from "../../engine/find.js";
@@ -5,16 +6,18 @@ import type { Plan } from "../../generated/plan.js";
 import { statOf } from "../../host/files.js";
 import { givenHome, givenManifest } from "../../manifest/flags.js";
 import { loadManifest } from "../../manifest/load.js";
-import type { ManifestPlace } from "../../manifest/model.js";
+import type { Manifest, ManifestPlace } from "../../manifest/model.js";
+import { manifestRemote } from "../../operations/drift/behind.js";
 import { type CheckOptions, type CheckResult, check } from "../../operations/drift/check.js";
 import { checkStatus } from "../../operations/drift/records.js";
 import { spaceStatuses } from "../../operations/status.js";
 import { userFolderStatus } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
+import { JOB_TASKS, type JobTasks } from "../../resources/home/drift.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
 import { planData, planText } from "../../ui/plan.js";
-import { list } from "../../ui/report.js";
-import { checkLines, statusText } from "../../ui/status.js";
+import { list, type Report } from "../../ui/report.js";
+import { checkLines, manifestRemoteLines, statusText } from "../../ui/status.js";
 import { paint } from "../../ui/style.js";
 import { targetNotes } from "../../ui/targets.js";
 import { whileWorking } from "../../ui/terminal.js";
@@ -34,7 +37,9 @@ function commandLine(flags: CheckFlags, words: string): string {
 }
 
 /** What to do about drift. No command clears a block or a notice: the plan gives the next step for each. */
-function driftAdvice({ changes, notices }: Plan, flags: CheckFlags): string {
+function driftAdvice({ changes, notices }: Plan, isBehind: boolean, flags: CheckFlags): string {
+  // The remote may have the very pins that are due, and a lock that is edited here would stop the next pull.
+  if (isBehind) return `run ${commandLine(flags, "apply --pull")}`;
   const due = changes.filter(({ action }) => action !== "blocked");
   const movesPins = flags.remote && due.some(({ id }) => id === LOCK_CHANGE);
   const commands = movesPins
@@ -49,14 +54,14 @@ function driftAdvice({ changes, notices }: Plan, flags: CheckFlags): string {
     .join("; ");
 }
 
-function checkText({ result, plan }: CheckResult, flags: CheckFlags): string | undefined {
-  if (!plan || (flags.quiet && result === "in-sync")) return undefined;
-  if (result === "failed") return planText(plan);
-  const conclusion =
-    result === "drift" ? `${paint("yellow", "Drift:")} ${driftAdvice(plan, flags)}.` : paint("green", "In sync.");
-  return plan.changes.length + plan.notices.length > 0
-    ? `${planText(plan, { idle: "no change is due" })}\n${conclusion}`
-    : conclusion;
+function checkText({ result, plan, manifestRemote: remote }: CheckResult, flags: CheckFlags): string | undefined {
+  if (!plan || (flags.quiet && result === "in-sync" && !remote?.error)) return undefined;
+  const remoteLines = manifestRemoteLines(remote);
+  if (result === "failed") return [planText(plan), ...remoteLines].join("\n");
+  const advice = driftAdvice(plan, Boolean(remote?.behind), flags);
+  const conclusion = result === "drift" ? `${paint("yellow", "Drift:")} ${advice}.` : paint("green", "In sync.");
+  const shown = plan.changes.length + plan.notices.length > 0 ? [planText(plan, { idle: "no change is due" })] : [];
+  return [...shown, ...remoteLines, conclusion].join("\n");
 }
 
 export const checkCommand = command(
@@ -65,15 +70,15 @@ export const checkCommand = command(
   "wopal check --quiet",
   "wopal check --remote --json",
 )
-  .option("--remote", "also count upstream updates")
+  .option("--remote", "also count upstream updates, and new commits on the manifest's remote")
   .option("--strict", "also count notices")
   .option("--quiet", "print nothing when in sync")
   .action(
     reporting<CheckFlags>(async (flags) => {
       const checked = await whileWorking("Checking", check(await loadManifest(flags), flags));
-      const { result, summary, plan, error } = checked;
+      const { result, summary, plan, error, ownChanges, manifestRemote } = checked;
       return {
-        data: plan && { result, summary, ...planData(plan) },
+        data: plan && { result, summary, ...planData(plan), ownChanges, manifestRemote },
         text: flags.json ? undefined : checkText(checked, flags),
         error,
         exitCode: result === "drift" ? 2 : 0,
@@ -82,27 +87,30 @@ export const checkCommand = command(
   );
 
 /**
- * The scheduler gives both paths, so its run does not depend on a manifest that loads, or even exists. Such a run heals
- * only if the installed job does: a `heal` that was pulled in has not been agreed to until it is applied.
+ * The scheduler gives both paths, so its run does not depend on a manifest that loads, or even exists. Such a run does
+ * only what the installed job does: a `heal` that was pulled in has not been agreed to until it is applied.
  */
-async function jobOf(flags: GlobalFlags & { heal?: boolean }): Promise<[place: ManifestPlace, heals: boolean]> {
+async function jobOf(flags: GlobalFlags & JobTasks): Promise<[place: ManifestPlace, tasks: JobTasks]> {
+  const withFlags = (tasks: JobTasks = {}): JobTasks =>
+    Object.fromEntries(JOB_TASKS.map((task) => [task, flags[task] ?? tasks[task]]));
   const [path, home] = [givenManifest(flags), givenHome(flags)];
   if (path && home && !statOf(path)?.isDirectory()) {
-    const { installedJobHeals } = await import("../../operations/drift/job.js");
-    return [{ path, home }, flags.heal ?? (await installedJobHeals({ path, home }))];
+    const { installedTasks } = await import("../../operations/drift/job.js");
+    return [{ path, home }, withFlags(await installedTasks({ path, home }))];
   }
   const manifest = await loadManifest(flags);
-  return [manifest, flags.heal ?? (manifest.drift?.heal === true && !manifest.drift.skipped)];
+  return [manifest, withFlags(manifest.drift?.skipped ? {} : manifest.drift)];
 }
 
 export const runJobCommand = command(
   "run-job",
-  "Do what the scheduled job does: heal, check, notify and log.",
+  "Do what the scheduled job does: heal, check, notify, report and log.",
   "wopal run-job",
 )
   .option("--heal", "first pull and apply without asking, also without `heal: true`")
+  .option("--report", "publish the result on the manifest's remote, also without `report: true`")
   .action(
-    reporting<{ heal?: boolean }>(async (flags) => {
+    reporting<JobTasks>(async (flags) => {
       if (flags.profile !== undefined) {
         const next = "Choose it with `wopal apply --profile NAME`.";
         throw new WopalError("USAGE", { cause: "the job uses the profile of the last apply", next });
@@ -115,35 +123,62 @@ export const runJobCommand = command(
     }),
   );
 
+async function machinesReport(manifest: Manifest): Promise<Report> {
+  const [{ reportingMachines }, { machinesText }] = await Promise.all([
+    import("../../operations/drift/machines.js"),
+    import("../../ui/machines.js"),
+  ]);
+  const now = new Date();
+  const found = await whileWorking("Fetching", reportingMachines(manifest, now));
+  const { branch, commit, machines } = found;
+  return { data: { branch, commit, ...list(machines) }, text: machinesText(found, now) };
+}
+
+async function spacesReport(manifest: Manifest, flags: GlobalFlags & { offline?: boolean }): Promise<Report> {
+  const [planned, remote] = await whileWorking(
+    "Looking",
+    Promise.all([makePlan(manifest, { scope: {} }), manifestRemote(manifest, { offline: flags.offline, quick: true })]),
+  );
+  const { plan } = planned;
+  const spaces = spaceStatuses(manifest, planned);
+  const checks = checkStatus(manifest, new Date());
+  const installEngine = engineAdvice(manifest.home);
+  const hasAgent = manifest.spaces.some(({ targets }) => targets.length > 0);
+  const engineLines = installEngine && !hasAgent ? [`No engine is installed. To get one: ${installEngine}`] : [];
+  const userFolders = await userFolderStatus(planned.context);
+  const notes = targetNotes(userFolders);
+  return {
+    data: {
+      manifest: plan.manifest,
+      home: plan.home,
+      inSync: plan.changes.length === 0,
+      ...list(spaces),
+      ...checks,
+      manifestRemote: remote,
+      installEngine,
+      userFolders,
+    },
+    error: planned.error,
+    text: statusText(plan, spaces, [
+      ...manifestRemoteLines(remote, `: run ${commandLine(flags, "apply --pull")}`),
+      ...checkLines(checks, new Date()),
+      ...engineLines,
+      ...(notes.length > 0 ? ["", "In your user folders:", ...notes] : []),
+    ]),
+  };
+}
+
 export const statusCommand = command(
   "status",
   "Show each space at a glance: its layer, own changes and drift; and the last check.",
   "wopal status",
-).action(
-  reporting(async (flags) => {
-    const manifest = await loadManifest(flags);
-    const planned = await whileWorking("Looking", makePlan(manifest, { scope: {} }));
-    const { plan } = planned;
-    const spaces = spaceStatuses(manifest, planned);
-    const checks = checkStatus(manifest, new Date());
-    const installEngine = engineAdvice(manifest.home);
-    const hasAgent = manifest.spaces.some(({ targets }) => targets.length > 0);
-    const engineLines = installEngine && !hasAgent ? [`No engine is installed. To get one: ${installEngine}`] : [];
-    const userFolders = await userFolderStatus(planned.context);
-    const notes = targetNotes(userFolders);
-    const folderLines = notes.length > 0 ? ["", "In your user folders:", ...notes] : [];
-    return {
-      data: {
-        manifest: plan.manifest,
-        home: plan.home,
-        inSync: plan.changes.length === 0,
-        ...list(spaces),
-        ...checks,
-        installEngine,
-        userFolders,
-      },
-      error: planned.error,
-      text: statusText(plan, spaces, [...checkLines(checks, new Date()), ...engineLines, ...folderLines]),
-    };
-  }),
-);
+  "wopal status --machines",
+)
+  .addOption(new Option("--machines", "show every machine that reports, instead of the spaces").conflicts("offline"))
+  .option("--offline", "do not ask the manifest's remote")
+  .action(
+    reporting<{ machines?: boolean; offline?: boolean }>(async (flags) => {
+      const manifest = await loadManifest(flags);
+      return flags.machines ? machinesReport(manifest) : spacesReport(manifest, flags);
+    }),
+  );

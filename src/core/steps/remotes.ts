@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { hasCode, messageOf, WopalError } from "../../common/errors.js";
 import { shellWord, shortId, withoutCredentials } from "../../common/text.js";
 import type { PullRequestStep, PullStep, PushStep, RemoteStep, TrackStep } from "../../generated/plan.js";
-import { cleanUpCheckout } from "../../git/checkout.js";
+import { cleanUpCheckout, unstage } from "../../git/checkout.js";
 import { removeLocks } from "../../git/locks.js";
 import {
   plannedAddress,
   pushCommit,
+  pushToRemote,
   readRemotes,
   removeRemote,
   removeTrackingLocks,
@@ -17,9 +18,9 @@ import {
 } from "../../git/remotes.js";
 import { gitLayout } from "../../git/repositories.js";
 import { worktreeStatus } from "../../git/status.js";
-import { changesBetween } from "../../git/trees.js";
+import { changesBetween, checkedOutContent, LINK_MODE, SUBMODULE_MODE } from "../../git/trees.js";
 import { hasMoved } from "../../git/verify.js";
-import { ABSENT } from "../../host/files.js";
+import { ABSENT, fileEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { moveWorktree, receiveObjects, rewindRefusal } from "./branches.js";
 import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.js";
@@ -75,15 +76,21 @@ const reversePull: Reversal<PullStep> = async (step, { fs }) => {
   const changes = await changesBetween(worktree, after, before);
   const refused = await rewindRefusal(status, changes);
   if (refused) return refused;
-  // The pull may have removed an untracked copy of one of these files, which the undo restores next.
-  for (const { path } of changes.filter((change) => !change.after)) fs.set(join(worktree, path), ABSENT);
-  return { steps: [{ ...step, before: after, after: before, rewinds: true }], summary: `back to ${shortId(before)}` };
+  // Steps before the pull may have taken back uncommitted versions of these files, which the undo restores next.
+  for (const { path, after: version } of changes) {
+    if (!version) fs.set(join(worktree, path), ABSENT);
+    else if (step.unstage?.includes(path) && ![LINK_MODE, SUBMODULE_MODE].includes(version.mode))
+      fs.set(join(worktree, path), fileEntry(await checkedOutContent(worktree, path, version)));
+  }
+  const back: PullStep = { ...step, before: after, after: before, rewinds: true, unstage: undefined };
+  return { steps: [back], summary: `back to ${shortId(before)}` };
 };
 
 export const pullKind: StepKind<PullStep> = {
   paths: ({ worktree }) => [worktree],
   async run(step, context) {
     if (!step.rewinds) await setTrackingRef(step.worktree, step.upstream, step.after);
+    await unstage(step.worktree, step.unstage?.map((path) => ({ path })) ?? []);
     await moveWorktree(step, context);
   },
   verify: hasMoved,
@@ -94,21 +101,25 @@ export const pullKind: StepKind<PullStep> = {
   reverse: reversePull,
 };
 
-const reversePush: Reversal<PushStep> = ({ url, branch }) => ({
+const reversePush: Reversal<PushStep> = ({ url, remote, branch, commit }) => ({
   irreversible: `the push of ${branch} to ${url} cannot be undone`,
-  next: `To withdraw the whole branch: git push --delete ${shellWord(url)} ${shellWord(branch)}`,
+  next: remote
+    ? `To take it back on every machine: git revert ${commit}`
+    : `To withdraw the whole branch: git push --delete ${shellWord(url)} ${shellWord(branch)}`,
 });
 
 export const pushKind: StepKind<PushStep> = {
   paths: () => [],
-  async run({ repo, cache, url, payload = url, branch, commit }) {
+  async run({ repo, cache, url, payload = url, remote, branch, commit }) {
     try {
-      await pushCommit(cache, repo, payload, commit, branch);
+      await (remote ? pushToRemote(repo, remote, commit, branch) : pushCommit(cache, repo, payload, commit, branch));
     } catch (error) {
       if (!hasCode(error, "GIT_FAILED")) throw error;
       throw new WopalError("PUSH_FAILED", {
         cause: `cannot push to ${url}: ${(error as WopalError).problems[0]?.cause}`,
-        next: "If you may not write there, declare your `fork` in the manifest. Then run the command again.",
+        next: remote
+          ? "Nothing was changed here. If another machine pushed first, run the command again; else check your access."
+          : "If you may not write there, declare your `fork` in the manifest. Then run the command again.",
       });
     }
   },

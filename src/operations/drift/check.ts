@@ -6,10 +6,13 @@ import { changeId } from "../../core/plan.js";
 import { activeWriter } from "../../core/recover.js";
 import type { CheckRecord } from "../../generated/check.js";
 import type { Plan } from "../../generated/plan.js";
+import type { MachineReport } from "../../generated/report.js";
 import { declaredSkills, type Manifest } from "../../manifest/model.js";
 import { chosenOntologies } from "../../manifest/select.js";
 import { makePlan, type Planned } from "../../planner/plan.js";
 import { groupIds, UNREADABLE_JOB } from "../../resources/ids.js";
+import { spaceStatuses } from "../status.js";
+import { type ManifestRemote, manifestRemote } from "./behind.js";
 import { writeRecord } from "./records.js";
 
 const WAIT_MILLISECONDS = 30_000;
@@ -24,6 +27,9 @@ export interface CheckResult extends Pick<CheckRecord, "result" | "summary"> {
   /** Absent when planning failed. */
   plan?: Plan;
   error?: WopalError;
+  ownChanges?: MachineReport["ownChanges"];
+  /** Only with `remote`. */
+  manifestRemote?: ManifestRemote;
 }
 
 /** A run that is half done looks like drift, so only a plan that no run overlapped counts. */
@@ -60,16 +66,31 @@ function resultOf({ plan, sections, error }: Planned, { strict }: CheckOptions):
   return { result: "in-sync", summary: "in sync", plan };
 }
 
+function ownChangesOf(manifest: Manifest, planned: Planned): CheckResult["ownChanges"] {
+  const spaces = spaceStatuses(manifest, planned);
+  const total = (key: "ownCommits" | "uncommitted"): number => spaces.reduce((sum, space) => sum + space[key], 0);
+  return { commits: total("ownCommits"), uncommitted: total("uncommitted") };
+}
+
+/** Commits that the manifest's remote has gained are an upstream update too. */
+async function withManifestRemote(manifest: Manifest, checked: CheckResult): Promise<CheckResult> {
+  const remote = await manifestRemote(manifest);
+  if (!remote?.behind || checked.result !== "in-sync") return { ...checked, manifestRemote: remote };
+  const summary = `drift: the manifest is ${plural(remote.behind, "commit")} behind`;
+  return { ...checked, result: "drift", summary, manifestRemote: remote };
+}
+
 /** Tells whether the machine is as declared, and records the result for `status`. */
 export async function check(manifest: Manifest, options: CheckOptions): Promise<CheckResult> {
   const updates = options.remote && {
     update: chosenOntologies(manifest).map(({ name }) => name),
     updateSkills: declaredSkills(manifest).map(({ lockKey }) => lockKey),
   };
-  const checked = await planWhileIdle(manifest.home, () => makePlan(manifest, { scope: {}, ...updates })).then(
-    (planned) => resultOf(planned, options),
+  const local = await planWhileIdle(manifest.home, () => makePlan(manifest, { scope: {}, ...updates })).then(
+    (planned) => ({ ...resultOf(planned, options), ownChanges: ownChangesOf(manifest, planned) }),
     (error) => failed(asWopalError(error)),
   );
+  const checked = options.remote ? await withManifestRemote(manifest, local) : local;
   try {
     writeRecord(manifest, "last-check.json", { result: checked.result, summary: checked.summary });
   } catch (error) {

@@ -5,9 +5,11 @@ import { withLock } from "../../host/lock.js";
 import { repositoryOf } from "../../host/paths.js";
 import { readJob } from "../../host/scheduler/index.js";
 import type { ManifestPlace } from "../../manifest/model.js";
+import { JOB_TASKS, type JobTasks } from "../../resources/home/drift.js";
 import { failureSummary } from "./check.js";
 import { type CommandResult, type JobResult, notifyOnce, runCommand } from "./notify.js";
 import { checksPath, recordedJob, writeRecord } from "./records.js";
+import { reportOnce } from "./report.js";
 
 /** These errors of a heal are not failures of the job: the check reports the unapplied changes as drift. */
 const EXPECTED_HEAL_ERRORS = ["BLOCKED", "BUSY"];
@@ -52,8 +54,8 @@ function log(place: ManifestPlace, texts: string[]): string[] {
   return lines;
 }
 
-async function healCheckAndNotify(place: ManifestPlace, heals: boolean): Promise<JobRun> {
-  const healed = heals ? await heal(place) : undefined;
+async function runTasks(place: ManifestPlace, tasks: JobTasks): Promise<JobRun> {
+  const healed = tasks.heal ? await heal(place) : undefined;
   const healing = healed ? healingLines(healed) : [];
   const checked = await runCommand(place, "check");
   if (checked.error?.code === "BUSY")
@@ -65,22 +67,26 @@ async function healCheckAndNotify(place: ManifestPlace, heals: boolean): Promise
   writeRecord(place, "last-run.json", { result, summary, notified });
   const summaryLine = changes.length > 0 ? `${summary} (${listed(changes, 10)})` : summary;
   const notifyLines = failure ? [`could not notify: ${failure}`] : wasSent ? ["notified"] : [];
-  return { result, lines: log(place, [...healing, summaryLine, ...notifyLines]), notifyFailure: failure };
+  const reportLine = tasks.report ? await reportOnce(place, outcome) : undefined;
+  const lines = [...healing, summaryLine, ...notifyLines, ...(reportLine ? [reportLine] : [])];
+  return { result, lines: log(place, lines), notifyFailure: failure };
 }
 
-/** Whether the scheduler holds this manifest's job with `--heal`. False where that cannot be told. */
-export async function installedJobHeals(place: ManifestPlace): Promise<boolean> {
+/** The flags with which the scheduler holds this manifest's job. None where that cannot be told. */
+export async function installedTasks(place: ManifestPlace): Promise<JobTasks> {
   try {
     const job = recordedJob(place);
     const installed = job && (await readJob(job.scheduler, job.id));
-    return Object.values(installed?.parts ?? {}).some((text) => /[ ">']--heal(?![\w./-])/.test(text));
+    const text = Object.values(installed?.parts ?? {}).join("\n");
+    const flags = [...text.matchAll(/[ ">']--(\w+)(?![\w./-])/g)].map(([, name]) => name);
+    return Object.fromEntries(JOB_TASKS.map((task) => [task, flags.includes(task)]));
   } catch (error) {
-    if (error instanceof WopalError) return false;
+    if (error instanceof WopalError) return {};
     throw error;
   }
 }
 
 /** One run of the scheduled job. It loads no manifest before it has healed, and every part of it has a deadline. */
-export function runJob(place: ManifestPlace, heals: boolean): Promise<JobRun> {
-  return withLock(checksPath(place, "running"), () => healCheckAndNotify(place, heals));
+export function runJob(place: ManifestPlace, tasks: JobTasks): Promise<JobRun> {
+  return withLock(checksPath(place, "running"), () => runTasks(place, tasks));
 }

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { API_VERSION, asWopalError, type Envelope, messageOf } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
 import type { CheckRecord } from "../../generated/check.js";
+import type { MachineReport } from "../../generated/report.js";
 import { digestOf, exists } from "../../host/files.js";
 import { askWopal, runProgram } from "../../host/programs.js";
 import { loadManifest } from "../../manifest/load.js";
@@ -14,7 +15,8 @@ const DEADLINE_SECONDS = { apply: 30 * 60, check: 10 * 60, notify: 60 };
 export type CommandResult = Envelope<{
   result?: CheckRecord["result"];
   summary?: string;
-  changes?: { id: string; action: string; status?: string }[];
+  changes?: { id: string; group: string; action: string; status?: string; refresh?: boolean }[];
+  ownChanges?: MachineReport["ownChanges"];
   pulled?: { to: string };
 }>;
 
@@ -37,7 +39,7 @@ export async function runCommand(
   }
 }
 
-/** What a run of the job outcome. */
+/** What a run of the job found. */
 export interface JobResult extends Pick<CheckRecord, "result" | "summary"> {
   checked: CommandResult;
   /** Of healing, else of the check. */

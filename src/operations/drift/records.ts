@@ -7,7 +7,7 @@ import validate from "../../generated/validators/check.cjs";
 import { homeLayout } from "../../home/layout.js";
 import { readState } from "../../home/state.js";
 import { readText, writeOwnFile } from "../../host/files.js";
-import { type ManifestPlace, manifestId } from "../../manifest/model.js";
+import { type Manifest, type ManifestPlace, manifestId } from "../../manifest/model.js";
 import { groupIds } from "../../resources/ids.js";
 
 const RECORD: StoredFormat<CheckRecord> = {
@@ -17,9 +17,10 @@ const RECORD: StoredFormat<CheckRecord> = {
   wayOut: "Delete the file: the next check writes it again.",
 };
 const LEAST_GRACE_MINUTES = 10;
+export const DAY_MINUTES = 24 * 60;
 
 /** The job keeps its own result, so that a check by hand neither hides an overdue job nor silences it. */
-type RecordName = "last-check.json" | "last-run.json";
+type RecordName = "last-check.json" | "last-run.json" | "last-report.json";
 
 export function checksPath(place: ManifestPlace, name: RecordName | "job.log" | "running"): string {
   return join(homeLayout.checks(place.home), manifestId(place), name);
@@ -45,21 +46,35 @@ export function recordedJob({ path, home }: ManifestPlace): JobRecord | undefine
 
 export interface CheckStatus {
   lastCheck?: CheckRecord;
+  lastReport?: CheckRecord;
   schedule?: { scheduler: SchedulerName; everyMinutes: number; lastRun?: CheckRecord; overdue: boolean; log: string };
 }
 
-/** A job is overdue once it is late by half its interval. */
-function isOverdue({ since, everyMinutes }: JobRecord, lastRun: CheckRecord | undefined, now: Date): boolean {
-  const silentMinutes = (now.getTime() - Math.max(Date.parse(since), Date.parse(lastRun?.time ?? since))) / 60_000;
-  return silentMinutes > everyMinutes + Math.max(LEAST_GRACE_MINUTES, everyMinutes / 2);
+export function minutesSince(time: string, now: Date): number {
+  return (now.getTime() - Date.parse(time)) / 60_000;
 }
 
-export function checkStatus(place: ManifestPlace, now: Date): CheckStatus {
+/** How late a job's run may be. */
+export function graceMinutes(everyMinutes: number): number {
+  return Math.max(LEAST_GRACE_MINUTES, everyMinutes / 2);
+}
+
+function isOverdue({ since, everyMinutes }: JobRecord, lastRun: CheckRecord | undefined, now: Date): boolean {
+  const silentMinutes = Math.min(minutesSince(since, now), minutesSince(lastRun?.time ?? since, now));
+  return silentMinutes > everyMinutes + graceMinutes(everyMinutes);
+}
+
+export function checkStatus(place: Manifest, now: Date): CheckStatus {
   const lastCheck = readRecord(place, "last-check.json");
   const job = recordedJob(place);
   if (!job) return { lastCheck };
   const { scheduler, everyMinutes } = job;
   const lastRun = readRecord(place, "last-run.json");
   const overdue = isOverdue(job, lastRun, now);
-  return { lastCheck, schedule: { scheduler, everyMinutes, lastRun, overdue, log: checksPath(place, "job.log") } };
+  const lastReport = place.drift?.report ? readRecord(place, "last-report.json") : undefined;
+  return {
+    lastCheck,
+    lastReport,
+    schedule: { scheduler, everyMinutes, lastRun, overdue, log: checksPath(place, "job.log") },
+  };
 }

@@ -19,6 +19,10 @@ import { groupIds, UNREADABLE_JOB } from "../ids.js";
 /** What git, a credential helper or a notify script is likely to look for. */
 const HELPERS = ["node", "ssh", "gh", "git-lfs"];
 
+/** What the job may do besides the check. Each is a key of `drift`, and a flag of `run-job`. */
+export const JOB_TASKS = ["heal", "report"] as const;
+export type JobTasks = Partial<Record<(typeof JOB_TASKS)[number], boolean>>;
+
 export function canReach(scheduler: SchedulerName): boolean {
   return findProgram(programOf(scheduler)) !== undefined;
 }
@@ -62,9 +66,10 @@ export function jobOf({ path, home, drift, base }: Manifest, { id, wopal, search
   const folders = FOLDER_VARIABLES.flatMap((name) =>
     base?.targets.length && process.env[name] ? [[name, process.env[name]]] : [],
   );
+  const tasks = JOB_TASKS.filter((task) => drift?.[task]);
   return {
     id,
-    command: [...wopal, "run-job", "--config", path, "--home", home, ...(drift?.heal ? ["--heal"] : [])],
+    command: [...wopal, "run-job", "--config", path, "--home", home, ...tasks.map((task) => `--${task}`)],
     everyMinutes,
     environment: { ...(searchPath !== undefined && { PATH: searchPath }), ...Object.fromEntries(folders) },
   };
@@ -130,8 +135,9 @@ function describe({ job, installed }: Observed, drift: Drift, recorded?: JobReco
   const dead = installed && recorded && deadPath(recorded);
   const reason = dead ? `${displayPath(dead)} is gone; ` : installed?.enabled === false ? "it was turned off; " : "";
   const work = drift.heal ? "pull, apply without asking (runs code) and check" : "check";
+  const reports = drift.report ? "; report the host's name and each result to the manifest's remote" : "";
   const rounded = job.everyMinutes === drift.everyMinutes ? "" : `, which cannot keep ${timeSpan(drift.everyMinutes)}`;
-  return `${reason}${work} ${cadence(job.everyMinutes)} with ${job.scheduler}${rounded}`;
+  return `${reason}${work} ${cadence(job.everyMinutes)} with ${job.scheduler}${rounded}${reports}`;
 }
 
 function diffJob({ manifest }: PlanContext, drift: Drift, wanted: Observed, recorded?: JobRecord): JobPlan {

@@ -1,0 +1,43 @@
+// A repository of the user's, and the remote branch that it follows.
+
+import { withoutCredentials } from "../common/text.js";
+import { type Upstream, upstreamOf } from "./remotes.js";
+import { git } from "./run.js";
+import { parseRawDiff, type TreeChange } from "./trees.js";
+
+/** The remote branch that the checked-out branch follows. */
+export async function followedBranch(repo: string): Promise<Upstream | undefined> {
+  const head = await git(repo, ["symbolic-ref", "--quiet", "HEAD"], { okExitCodes: [1] });
+  return head ? upstreamOf(repo, head.replace(/^refs\/heads\//, "")) : undefined;
+}
+
+/** Where a push to a remote goes, once git has applied `pushurl` and `insteadOf`. There may be several addresses. */
+export async function pushAddress(repo: string, remote: string): Promise<string> {
+  const addresses = await git(repo, ["remote", "get-url", "--push", "--all", "--", remote], { asUser: true });
+  return withoutCredentials(addresses.split("\n").join(" and "));
+}
+
+export async function commitOf(repo: string, ref: string): Promise<string | undefined> {
+  return (await git(repo, ["rev-parse", "--verify", "--quiet", `${ref}^{commit}`], { okExitCodes: [1] })) || undefined;
+}
+
+/** The commits of a range, less merges, that change something outside these folders, which start at the root. */
+export async function commitsOutside(repo: string, range: string, folders: string[]): Promise<string[]> {
+  const paths = [".", ...folders.map((folder) => `:(exclude,literal)${folder || "."}`)];
+  const args = ["rev-list", "--full-history", "--no-merges", range, "--", ...paths];
+  return (await git(repo, args, { env: { GIT_LITERAL_PATHSPECS: "0" } })).split("\n").filter(Boolean);
+}
+
+/** The parents of each commit in a tip's history. */
+export async function commitGraph(repo: string, tip: string): Promise<Map<string, string[]>> {
+  const lines = (await git(repo, ["rev-list", "--parents", tip, "--"])).split("\n");
+  return new Map(lines.map((line) => line.split(" ")).map(([commit = "", ...parents]) => [commit, parents]));
+}
+
+/** Every change that the commits of a range made, merges included. With `paths`, only to those. */
+export async function changesIn(repo: string, range: string, paths: string[] = []): Promise<TreeChange[]> {
+  const commits = await git(repo, ["rev-list", range, "--"]);
+  if (commits === "") return [];
+  const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id"];
+  return parseRawDiff(await git(repo, [...args, "--", ...paths], { input: `${commits}\n` }));
+}
