@@ -356,6 +356,10 @@ export interface DriftConfig {
    */
   heal?: boolean;
   /**
+   * Whether to publish each new result on the manifest's remote, for `wopal status --machines`. Default: `false`.
+   */
+  report?: boolean;
+  /**
    * A program and its arguments, run without a shell when the result changes. It gets the JSON result on standard input.
    *
    * @minItems 1

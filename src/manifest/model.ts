@@ -120,6 +120,7 @@ export type ManagedFile = { path: string; from: string } | { path: string; templ
 export interface Drift {
   everyMinutes: number;
   heal: boolean;
+  report: boolean;
   notify?: string[];
   skipped: boolean;
 }
