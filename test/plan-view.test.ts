@@ -19,7 +19,7 @@ describe("a plan", () => {
       Home      /data/wopal
 
       ontology team  acme/ontology
-        ~ type/coding        3f2a1c9 → 8be04d1   + skill pdf   ~ 4 commands   ~ plugin memory (runs code)
+        ~ type/coding        3f2a1c9 → 8be04d1   + skill pdf   ~ plugin memory (runs code)   ~ 4 commands
 
       space work  ~/spaces/work
         ~ .wopal             takes type/coding, keeps your 2 commits
@@ -45,7 +45,27 @@ describe("a plan", () => {
 
   test("names all that runs code, however many", () => {
     const capabilities = names.map((name, index) => capability("create", "skill", name, index < 5));
-    expect(view(edit("", { capabilities }))).toContain("+ skills s0, s1, s2, s3, s4 (run code)   + 95 other skills");
+    const text = view(edit("", { capabilities }));
+    expect(text).toMatch(/\+ skills s0, s1, s2, s3, s4 \(run code\) {3}\+ skills s5, s6, .*, s24 and 75 more/);
+  });
+
+  test("names rules, agents, skills and servers first, and counts documents last", () => {
+    const five = (action, kind, name) => names.slice(0, 5).map((one) => capability(action, kind, name(one)));
+    const capabilities = [
+      ...five("create", "file", (name) => `docs/${name}.md`),
+      ...five("create", "file", (name) => `assets/${name}.png`),
+      capability("create", "mcp", "github", true),
+      capability("create", "skill", "pdf"),
+      capability("update", "agent", "fae"),
+      ...five("remove", "rule", (name) => `${name}.md`),
+    ];
+    expect(view(edit("", { capabilities }))).toContain(
+      "- rules s0.md, s1.md, s2.md, s3.md, s4.md   ~ agent fae   + skill pdf   + MCP server github (runs code)   + 5 files   + 5 documents",
+    );
+  });
+
+  test("names a large file with its size", () => {
+    expect(view(edit("@@ not shown: a large file, 2 MB → 200 MB @@"))).toContain("a large file, 2 MB → 200 MB");
   });
 
   test("shows the start of a long diff, and none of a new file", () => {

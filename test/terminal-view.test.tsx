@@ -21,9 +21,9 @@ function written(stream) {
 }
 
 describe("the question", () => {
-  async function answered(act, offersDiff = true) {
+  async function answered(act, offersReview = true) {
     const onAnswer = vi.fn();
-    const { stdin, frames } = render(<Question question="Apply?" offersDiff={offersDiff} onAnswer={onAnswer} />);
+    const { stdin, frames } = render(<Question question="Apply?" offersReview={offersReview} onAnswer={onAnswer} />);
     await vi.waitFor(() => expect(stdin.listenerCount("readable")).toBe(1));
     act(stdin);
     await vi.waitFor(() => expect(onAnswer).toHaveBeenCalledOnce());
@@ -34,7 +34,7 @@ describe("the question", () => {
   test.each([
     ["yes", ["y"]],
     ["yes", ["Y\r"]],
-    ["diff", ["d"]],
+    ["review", ["d"]],
     ["no", ["n", "y"]],
     ["no", ["\r"]],
     ["no", ["\x1b"]],
@@ -44,7 +44,7 @@ describe("the question", () => {
   ])("is answered %s by %j", async (expected, keys) => {
     const { answer, frames } = await answered(typing(keys));
     expect(answer).toBe(expected);
-    expect(frames[0]).toBe("Apply? [y/N, d for full diffs]");
+    expect(frames[0]).toBe("Apply? [y/N, d to review]");
     expect(frames.at(-1)).toBe(`Apply? ${expected}`);
   });
 
@@ -52,7 +52,7 @@ describe("the question", () => {
     expect((await answered((stdin) => stdin.emit("end"))).answer).toBe("no");
   });
 
-  test("ignores d when there is no diff", async () => {
+  test("ignores d when there is no plan to review", async () => {
     const { answer, frames } = await answered(typing(["d", "y"]), false);
     expect([frames[0], answer]).toEqual(["Apply? [y/N]", "yes"]);
   });

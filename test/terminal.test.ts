@@ -57,8 +57,14 @@ test.runIf(process.platform === "linux")("on a terminal, only a y after the ques
 
   const accepted = applyOnTerminal(world);
   await accepted.asked();
+  // The y is pressed on the review screen, where it does nothing.
+  accepted.answer({ "q back": "y/line 19\r", "line 18": "q" });
   accepted.type("d");
-  expect(await accepted.asked()).toContain("line 19");
+  const [, review, after] = (await accepted.asked()).split(/\[\?1049[hl]/);
+  expect(review).toContain("line 18");
+  expect(review + after, "the scrollback is never cleared").not.toMatch(/\[[23]J/);
+  expect(after).not.toContain("line 18");
+  expect(world.space("work").read("team.md")).toBe("old\n");
   accepted.type("y");
   expect(await accepted.ended()).toEqual({ code: 0, screen: expect.stringContaining("Applied") });
   expect(world.space("work").read("team.md")).toBe(lines);

@@ -14,9 +14,9 @@ import type { Revise } from "../planner/plan.js";
 import { makePlan, type Planned } from "../planner/plan.js";
 import type { PlanRequest } from "../resources/context.js";
 import { outcomeText } from "../ui/outcome.js";
-import { planData, planText } from "../ui/plan.js";
+import { planData } from "../ui/plan.js";
 import type { Report } from "../ui/report.js";
-import { confirmPlan, showProgress, whileWorking } from "../ui/terminal.js";
+import { confirmPlan, shownPlan, showProgress, whileWorking } from "../ui/terminal.js";
 import type { GlobalFlags } from "./command.js";
 import { declaredWorktrees, recoverHome, willAsk, writing } from "./recovery.js";
 
@@ -127,7 +127,7 @@ async function showAndApply(operation: Operation, flags: ConsentFlags): Promise<
   const write = <T>(work: () => Promise<T>): Promise<T> => writing(operation.home, work, operation.worktrees);
   const show = async (): Promise<Plan> => {
     const plan = await whileWorking("Planning", operation.plan({ diffs: asks || flags.diff === true }));
-    if (!flags.json) process.stdout.write(`${planText(plan, { diff: flags.diff, idle: operation.idle })}\n`);
+    if (!flags.json) process.stdout.write(`${await shownPlan(plan, { diff: flags.diff, idle: operation.idle })}\n`);
     return plan;
   };
 

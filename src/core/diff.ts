@@ -1,7 +1,8 @@
-import { structuredPatch } from "diff";
+import { type StructuredPatchHunk, structuredPatch } from "diff";
 import { findSecrets, HIDDEN, hideSecrets, holdsSecrets } from "../common/secrets.js";
 import { isText } from "../common/text.js";
 import type { Entry, FileDiff } from "../generated/plan.js";
+import { byteSize, LARGE_FILE_BYTES } from "../host/large-files.js";
 
 export { holdsSecrets };
 
@@ -18,20 +19,40 @@ export function isSecretCopy(written: Entry | undefined): boolean {
   return written?.kind === "file" && written.secret === true;
 }
 
+/** A version of a file: its content, or only its size if it is too large to load. */
+export type DiffSide = Buffer | { size: number } | undefined;
+
+function withoutText(path: string, why: string, before: DiffSide, after: DiffSide): FileDiff {
+  const [from, to] = [before, after].map((side) => side && byteSize("size" in side ? side.size : side.length));
+  const sizes = from && to ? `${from} → ${to}` : from ? `was ${from}` : to;
+  return { path, patch: `${NOT_SHOWN} ${why}, ${sizes} @@` };
+}
+
+/** A file that is added or removed needs no comparison, and so is shown however many lines it has. */
+function wholeFileHunks(oldText: string, newText: string): StructuredPatchHunk[] | undefined {
+  if ((oldText === "") === (newText === "")) return undefined;
+  const [sign, text] = oldText ? ["-", oldText] : ["+", newText];
+  const lines = text
+    .replace(/\n$/, "")
+    .split("\n")
+    .map((line) => sign + line);
+  const [oldLines, newLines] = oldText ? [lines.length, 0] : [0, lines.length];
+  if (!text.endsWith("\n")) lines.push("\\ No newline at end of file");
+  return [{ oldStart: 1, oldLines, newStart: 1, newLines, lines }];
+}
+
 /** A change to a file, with secret values hidden. `isSecret` hides every value, as for `.env`, whatever the name. */
-export function fileDiff(
-  path: string,
-  before: Buffer | undefined,
-  after: Buffer | undefined,
-  isSecret = false,
-): FileDiff {
-  if ([before, after].some((content) => content && !isText(content)))
-    return { path, patch: `${NOT_SHOWN} not text @@` };
+export function fileDiff(path: string, before: DiffSide, after: DiffSide, isSecret = false): FileDiff {
+  const contents = [before, after].filter((side) => side !== undefined);
+  if (!contents.every((side): side is Buffer => Buffer.isBuffer(side) && side.length <= LARGE_FILE_BYTES))
+    return withoutText(path, "a large file", before, after);
+  if (!contents.every(isText)) return withoutText(path, "not text", before, after);
   const [oldText = "", newText = ""] = [before, after].map((content) => content?.toString().replaceAll("\r\n", "\n"));
   // The real texts are compared, so that a changed secret is a changed line.
   const options = { context: 2, maxEditLength: MOST_EDITS_SHOWN };
-  const hunks = structuredPatch(path, path, oldText, newText, "", "", options)?.hunks;
-  if (!hunks) return { path, patch: `${NOT_SHOWN} too many lines differ @@` };
+  const hunks =
+    wholeFileHunks(oldText, newText) ?? structuredPatch(path, path, oldText, newText, "", "", options)?.hunks;
+  if (!hunks) return withoutText(path, "too many lines differ", before, after);
   if (hunks.length === 0) return { path, patch: "" };
 
   const everyValue = isSecret || holdsSecrets(path);

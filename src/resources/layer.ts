@@ -1,10 +1,11 @@
 import { capabilityChanges } from "../capabilities/changes.js";
+import { memoized, perObject } from "../common/memo.js";
 import { listed, plural, shellWord, shortId } from "../common/text.js";
-import { fileDiff } from "../core/diff.js";
 import { blocked, notice, type PlanItem } from "../core/plan.js";
+import { treeDiffs } from "../core/tree-diffs.js";
 import type { BranchStep, CapabilityChange, FileDiff } from "../generated/plan.js";
 import type { Store } from "../git/store.js";
-import { EMPTY_TREE, type Version } from "../git/trees.js";
+import { EMPTY_TREE } from "../git/trees.js";
 import { LOCAL_FILES, SHARED_SETTINGS } from "../home/layout.js";
 import { displayPath } from "../host/paths.js";
 import type { OntologyContext } from "../layers/context.js";
@@ -27,6 +28,11 @@ export async function observeLayerContents(
   return contentsBetween(store, from, layer.tree, withDiffs);
 }
 
+/** Spaces of one type take the same update. */
+const capabilitiesBetween = perObject((store: Store) =>
+  memoized((from: string, to: string) => capabilityChanges(store, from, to)),
+);
+
 export async function contentsBetween(
   store: Store,
   from: string,
@@ -34,17 +40,10 @@ export async function contentsBetween(
   withDiffs = false,
 ): Promise<LayerContents> {
   if (from === to) return {};
-  const capabilities = await capabilityChanges(store, from, to);
+  const capabilities = await capabilitiesBetween(store)(from, to);
   if (!withDiffs || from === EMPTY_TREE) return { capabilities };
 
-  const contentOf = async (version?: Version): Promise<Buffer | undefined> => {
-    const found = version && (await store.read(version.id));
-    return found?.type === "blob" ? found.content : undefined;
-  };
-  const diffs = (await store.changes(from, to)).map(async ({ path, before, after }) =>
-    fileDiff(path, ...(await Promise.all([contentOf(before), contentOf(after)]))),
-  );
-  return { capabilities, diffs: await Promise.all(diffs) };
+  return { capabilities, diffs: await treeDiffs(store, from, to) };
 }
 
 export function branchStep({ clone, store }: OntologyContext, layer: Layer, worktree?: string): BranchStep {

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type stringWidth from "string-width";
 import type wrapAnsi from "wrap-ansi";
+import { memoized } from "../common/memo.js";
 import { printable, withoutCredentials } from "../common/text.js";
 import type { Plan } from "../generated/plan.js";
 
@@ -8,7 +9,7 @@ import type { Plan } from "../generated/plan.js";
 // `require` lets the bundle put that off until the first call.
 
 /** ASCII and wopal's own symbols. */
-const ONE_COLUMN_EACH = /^[ -~→…·✗]*$/;
+const ONE_COLUMN_EACH = /^[ -~→…·✗›▸▾]*$/;
 
 /** The columns that a text takes on screen. */
 export function widthOf(text: string): number {
@@ -18,10 +19,10 @@ export function widthOf(text: string): number {
 }
 
 /** The lines of a text, none wider than `width`. Colours carry over from line to line. */
-export function wrapped(text: string, width: number, options: Parameters<typeof wrapAnsi>[2] = {}): string[] {
+export function wrapped(text: string, width: number): string[] {
   if (!Number.isFinite(width) || widthOf(text) <= width) return [text];
   const wrap = require("wrap-ansi").default as typeof wrapAnsi;
-  return wrap(text, Math.max(2, width), { hard: true, ...options }).split("\n");
+  return wrap(text, Math.max(2, width), { hard: true }).split("\n");
 }
 
 /** The columns to fit text into. Piped text is never wrapped. */
@@ -42,9 +43,24 @@ export function hangingIndent(lead: string, text: string, width: number): string
   );
 }
 
-/** Cuts a text into full lines and keeps every space, as code needs. */
+/** A character with its accents, a flag, or emoji that are joined into one. */
+const CHARACTER = /\p{RI}{2}|.(?:\p{M}|\p{Emoji_Modifier}|\u200d\p{Extended_Pictographic})*/gsu;
+const widthOfCharacter = memoized(widthOf);
+
+/** Cuts a text with no colours into full lines and keeps every space, as code needs. wrap-ansi is too slow to scroll with. */
 export function sliced(text: string, width: number): string[] {
-  return wrapped(text, width, { wordWrap: false, trim: false });
+  if (text.length * 2 <= width) return [text];
+  const lines: string[] = [];
+  let [start, used] = [0, 0];
+  for (const { 0: character, index } of text.matchAll(CHARACTER)) {
+    const columns = widthOfCharacter(character);
+    if (used > 0 && used + columns > width) {
+      lines.push(text.slice(start, index));
+      [start, used] = [index, 0];
+    }
+    used += columns;
+  }
+  return [...lines, text.slice(start)];
 }
 
 export function truncated(text: string, width: number): string {

@@ -15,7 +15,7 @@ function changeRow(change: Change, full: boolean): Row {
 }
 
 /** A section for each group. A change or notice whose group the plan does not list is shown all the same. */
-function sectionsOf(plan: Plan, full: boolean): Section[] {
+export function sectionsOf(plan: Plan, full: boolean): Section[] {
   const sections = new Map<string, Section>(plan.groups.map((group) => [group.id, { groups: [group], rows: [] }]));
   const add = (id: string, row: Row): void => {
     if (!sections.has(id)) sections.set(id, { groups: [{ id, kind: "home", name: id, detail: "" }], rows: [] });
@@ -28,7 +28,7 @@ function sectionsOf(plan: Plan, full: boolean): Section[] {
 }
 
 /** A group that the plan does not list has no detail, and goes by its id. */
-function title({ kind, name, detail }: Group): string {
+export function groupTitle({ kind, name, detail }: Group): string {
   if (kind === "space" || kind === "ontology") return `${kind} ${safeLine(name)}`;
   return detail ? kind : safeLine(name);
 }
@@ -42,8 +42,8 @@ function titled(heading: string, detail: string, width: number): string[] {
 function headingLines({ groups, continued }: Section, width: number): string[] {
   const [first] = groups;
   // The plan's first lines give the paths of these two.
-  if (first.kind === "manifest" || first.kind === "home") return titled(title(first), "", width);
-  if (groups.length === 1) return titled(`${title(first)}${continued ? ", also" : ""}`, first.detail, width);
+  if (first.kind === "manifest" || first.kind === "home") return titled(groupTitle(first), "", width);
+  if (groups.length === 1) return titled(`${groupTitle(first)}${continued ? ", also" : ""}`, first.detail, width);
   const place = (group: Group): string => withoutName(group.detail, group);
   const [usual = groups] = groupBy(groups, place).sort((a, b) => b.length - a.length);
   const usualPlace = usual.length > 1 ? place(usual[0]) : "";
@@ -57,10 +57,10 @@ function headingLines({ groups, continued }: Section, width: number): string[] {
 /** The ontologies and spaces that have no section. */
 function unchangedLines(sections: Section[], width: number): string[] {
   const groups = sections.flatMap(({ groups, rows }) => (rows.length === 0 || groups[0].skipped ? groups : []));
-  const skipped = groups.filter(({ skipped }) => skipped).map(title);
+  const skipped = groups.filter(({ skipped }) => skipped).map(groupTitle);
   const unchanged = groups.filter(({ skipped, kind }) => !skipped && (kind === "space" || kind === "ontology"));
   return [
-    unchanged.length > 0 && `Unchanged: ${listed(unchanged.map(title), 4)}.`,
+    unchanged.length > 0 && `Unchanged: ${listed(unchanged.map(groupTitle), 4)}.`,
     skipped.length > 0 && `Skipped here by \`when\`: ${skipped.join(", ")}.`,
   ].flatMap((line) => (line ? hangingIndent("", paint("dim", line), width) : []));
 }
@@ -78,25 +78,41 @@ function totals({ changes, notices, undoes }: Plan, idle = "everything matches t
   return `${paint("bold", "Plan:")} ${counts.join(", ")}.${noticed}`;
 }
 
-/** A plan as people read it. With `diff`, every capability is named and every diff is whole. */
-export function planText(plan: Plan, { diff = false, idle }: { diff?: boolean; idle?: string } = {}): string {
-  const width = screenWidth();
+export interface PlanOptions {
+  /** Name every capability, and show every diff whole. */
+  diff?: boolean;
+  /** Why an empty plan is empty. */
+  idle?: string;
+  width?: number;
+}
+
+/** The lines of a plan, which Ink and plain text both show. */
+export function planParts(
+  plan: Plan,
+  { diff = false, idle, width = screenWidth() }: PlanOptions,
+): { places: string[]; sections: string[][]; totals: string[] } {
   const all = sectionsOf(plan, diff);
   const busy = all.filter(({ rows }) => rows.length > 0);
   const sections = (diff ? busy : foldSpaces(busy)).map((section) => ({ ...section, rows: foldRows(section.rows) }));
   const rows = sections.flatMap((section) => section.rows);
   const layout = rowLayout(rows, width, diff);
-  return paragraphs([
-    [
+  return {
+    places: [
       ...(plan.manifest ? hangingIndent(paint("dim", "Manifest  "), safeLine(displayPath(plan.manifest)), width) : []),
       ...hangingIndent(paint("dim", "Home      "), safeLine(displayPath(plan.home)), width),
     ],
-    ...sections.map((section) => [
+    sections: sections.map((section) => [
       ...headingLines(section, width),
       ...section.rows.flatMap((row) => rowLines(row, layout)),
     ]),
-    [...unchangedLines(all, width), ...hangingIndent("", totals(plan, idle), width)],
-  ]);
+    totals: [...unchangedLines(all, width), ...hangingIndent("", totals(plan, idle), width)],
+  };
+}
+
+/** A plan as plain text. */
+export function planText(plan: Plan, options: PlanOptions = {}): string {
+  const { places, sections, totals } = planParts(plan, options);
+  return paragraphs([places, ...sections, totals]);
 }
 
 /** A plan in JSON, with each change's result once it has been applied. Steps are internal, and left out. */

@@ -1,4 +1,5 @@
 import { plural } from "../common/text.js";
+import { isShown } from "../core/diff.js";
 import type { CapabilityChange, FileDiff } from "../generated/plan.js";
 import { capabilityPhrases } from "./capabilities.js";
 import { advice, hangingIndent, safeLine, sliced, truncated, widthOf } from "./layout.js";
@@ -104,7 +105,7 @@ export function rowLines(row: Row, layout: RowLayout): string[] {
 const EXCERPT_LINES = 6;
 const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
-function patchLines(patch: string): string[] {
+export function patchLines(patch: string): string[] {
   const lines = patch.replace(/\n$/, "").split("\n");
   // A carriage return is worth showing only where some lines lack it.
   const allCrlf = lines.every((line) => /^[@\\]|\r$/.test(line));
@@ -118,13 +119,18 @@ function coloured(line: string, text: string): string {
 /** The first added and removed lines, each cut to one line of the screen. */
 export function diffExcerpt(diffs: FileDiff[], width: number): string[] {
   const changed = diffs.flatMap(({ patch }) => patchLines(patch)).filter((line) => /^[+-]\s*\S/.test(line));
+  // A large or binary file has no lines, and is named with its size.
+  if (changed.length === 0)
+    return diffs.flatMap((diff) =>
+      isShown(diff) ? [] : wholeDiffs([diff], diffs.length === 1 ? diff.path : "", width),
+    );
   const kept = changed.length > EXCERPT_LINES ? changed.slice(0, EXCERPT_LINES - 1) : changed;
   const lines = kept.map((line) => coloured(line, truncated(`${line.charAt(0)} ${safeLine(line.slice(1))}`, width)));
   const left = changed.length - kept.length;
   return left > 0 ? [...lines, paint("dim", truncated(`… ${plural(left, "more line")}`, width))] : lines;
 }
 
-function wholeLine(line: string, width: number): string[] {
+export function wholeLine(line: string, width: number): string[] {
   if (line.startsWith("@")) return sliced(safeLine(line), width).map((part) => coloured(line, part));
   const sign = safeLine(line.charAt(0));
   return sliced(safeLine(line.slice(1)), width - 2).map((part, index) =>

@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import type { Change } from "../generated/plan.js";
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan" | "magenta";
+export type Style = "bold" | "dim" | "inverse" | "red" | "green" | "yellow" | "cyan" | "magenta";
 
 /** Colours a text when the stream is a terminal that wants colour (`NO_COLOR` and `FORCE_COLOR` count). */
 export function paint(style: Style | Style[], text: string, stream: NodeJS.WriteStream = process.stdout): string {

@@ -3,7 +3,7 @@ import { plural } from "../common/text.js";
 import type { Plan } from "../generated/plan.js";
 import { canDrawFooter, drawFooter, eraseFooter } from "./footer.js";
 import { safeLine, screenWidth, truncated } from "./layout.js";
-import { planText } from "./plan.js";
+import { type PlanOptions, planText } from "./plan.js";
 import type { ProgressDisplay } from "./progress.js";
 import type { Answer } from "./question.js";
 import { paint } from "./style.js";
@@ -32,14 +32,13 @@ async function takeTypeAhead(): Promise<string> {
   return typed;
 }
 
-async function answerTo(question: string, offersDiff: boolean): Promise<Answer> {
+async function answerTo(question: string, offersReview: boolean): Promise<Answer> {
   if (!isInteractive()) return "no";
   const { ask } = await import("./question.js");
   try {
     const typed = await takeTypeAhead();
     if (process.stdin.readableEnded || ENDINGS.some((ending) => typed.includes(ending))) return "no";
-    process.stdout.write("\n");
-    return await ask(question, offersDiff);
+    return await ask(question, offersReview);
   } finally {
     // Once Ink has let go of the stream, stop reading, so that later keys reach git's prompts.
     await nextTurn();
@@ -49,18 +48,28 @@ async function answerTo(question: string, offersDiff: boolean): Promise<Answer> 
 
 /** Asks a question whose default is No. */
 export async function confirm(question: string): Promise<boolean> {
+  if (isInteractive()) process.stdout.write("\n");
   return (await answerTo(safeLine(question), false)) === "yes";
 }
 
 /** Asks whether to apply a plan that is already on the screen. */
 export async function confirmPlan(plan: Plan): Promise<boolean> {
   const question = `Apply ${plural(plan.changes.filter(({ action }) => action !== "blocked").length, "change")}?`;
-  const offersDiff = plan.changes.some(({ diffs, capabilities }) => diffs?.length || capabilities?.length);
+  process.stdout.write("\n");
   for (;;) {
-    const answer = await answerTo(question, offersDiff);
-    if (answer !== "diff") return answer === "yes";
-    process.stdout.write(`\n${planText(plan, { diff: true })}\n`);
+    const answer = await answerTo(question, true);
+    if (answer !== "review") return answer === "yes";
+    if (!canDrawFooter(process.stdout)) process.stdout.write(`${planText(plan, { diff: true })}\n\n`);
+    else if ((await (await import("./review-screen.js")).reviewPlan(plan)) === "cancel") return false;
   }
+}
+
+/** A plan for the standard output. On a terminal Ink draws it, unless it is empty or has thousands of lines of diffs. */
+export async function shownPlan(plan: Plan, { diff, idle }: PlanOptions = {}): Promise<string> {
+  const { stdout } = process;
+  if (diff || plan.changes.length === 0 || !canDrawFooter(stdout) || !stdout.columns)
+    return planText(plan, { diff, idle });
+  return (await import("./plan-view.js")).drawPlan(plan, stdout.columns);
 }
 
 /** Shows a run as it goes, where there is a terminal. */
