@@ -25,7 +25,7 @@ const LIBRARIES = {
 const LATE_VALIDATORS = ["plan", "journal"];
 
 /** Ink awaits at its top level, which only a module can do. */
-const INK_VIEWS = ["question", "progress"];
+const INK_VIEWS = ["plan-view", "question", "review-screen", "progress"];
 
 const common = {
   outdir: "dist",

@@ -10,9 +10,9 @@ import { loadManifest, requireManifest } from "../../manifest/load.js";
 import { appliedTargets } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
 import { targetKey } from "../../resources/space/target-files.js";
-import { planData, planText } from "../../ui/plan.js";
+import { planData } from "../../ui/plan.js";
 import type { Report } from "../../ui/report.js";
-import { whileWorking } from "../../ui/terminal.js";
+import { shownPlan, whileWorking } from "../../ui/terminal.js";
 import { command, repeated, reporting } from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
 import { recoverHome } from "../recovery.js";
@@ -65,7 +65,7 @@ export const planCommand = withScopeFlags(
       const exitCode = flags.detailedExitcode && plan.changes.length > 0 ? 2 : 0;
       return {
         data: planData(plan),
-        text: flags.json ? undefined : planText(plan, flags) + saved,
+        text: flags.json ? undefined : (await shownPlan(plan, flags)) + saved,
         error,
         errorIsInText: true,
         exitCode,
