@@ -30,6 +30,7 @@ test("init writes a TypeScript manifest that an editor can check with nothing in
   expect(world.list()).toEqual(["dotfiles"]);
 
   const text = world.dotfiles.read("wopal.config.ts");
+  expect(text).toContain('type: "coding"');
   world.dotfiles.write({ "typo.ts": text.replace("type:", "tpye:") });
   const { stdout } = spawnSync(TSC, ["--noEmit", "--strict", "wopal.config.ts", "typo.ts"], {
     cwd: world.dotfiles.root,
@@ -47,7 +48,10 @@ test.each(["yaml", "json"])("init points a %s manifest at its schema, with no ma
   const text = world.dotfiles.read(`wopal.config.${format}`);
   const schema = JSON.parse(world.dotfiles.read(/\$schema\W+?(\.\/[\w.]+)/.exec(text)[1]));
   expect(new Ajv({ allowUnionTypes: true }).validate(schema, parse(text))).toBe(true);
-  expect(parse(text)).toMatchObject({ ontologies: { team: {} }, spaces: { work: { path: "~/my work" } } });
+  expect(parse(text)).toMatchObject({
+    ontologies: { team: {} },
+    spaces: { work: { path: "~/my work", type: "common" } },
+  });
 });
 
 test("init names a bad flag and writes nothing", async () => {

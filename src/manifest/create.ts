@@ -116,10 +116,12 @@ export async function initialConfig(
 ): Promise<Config> {
   const folder = dirname(manifestPath);
   const ontology = ontologyOrAsTyped(flags.source, folder);
+  // Another source may have no such type, and `init` does not fetch it to find out.
+  const type = ontology.source === STARTER ? "coding" : COMMON_TYPE;
   const config: Config = {
     ontologies: { [defaultOntologyName(isPathSource(flags.source) ? flags.source : ontology.source)]: ontology },
     ...(targets.length > 0 && { targets }),
-    spaces: { work: { path: typedPath(flags.path, folder), type: COMMON_TYPE } },
+    spaces: { work: { path: typedPath(flags.path, folder), type } },
   };
   try {
     await loadManifestText(join(folder, "first.json"), JSON.stringify(config), flags);
