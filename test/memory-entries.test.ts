@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findDuplicates } from "../starter/main/plugins/wopal-plugin/duplicates.js";
-import { asListItem, parseEntries } from "../starter/main/plugins/wopal-plugin/entries.js";
-import { MemoryFiles } from "../starter/main/plugins/wopal-plugin/files.js";
-import { recalledText } from "../starter/main/plugins/wopal-plugin/recall.js";
-import { keywordsOf } from "../starter/main/plugins/wopal-plugin/words.js";
+import { findDuplicates } from "../src/memory/duplicates.js";
+import { asListItem, parseEntries } from "../src/memory/entries.js";
+import { MemoryFiles } from "../src/memory/files.js";
+import { recalledText } from "../src/memory/listing.js";
+import { keywordsOf } from "../src/memory/words.js";
 import { spaceWith } from "./support/memory.js";
 
 const entriesOf = (markdown) => parseEntries("MEMORY.md", markdown);

@@ -138,9 +138,9 @@ describe("capabilities", () => {
   test("beside the opencode target's settings, the permission rules get keys of their own and so keep their order", () => {
     const bash = { "*": "allow", "touch *": "deny" };
     const world = layered({}, { "config/settings.jsonc": settings({ permission: { bash } }) });
-    expect(prepare(world).config.permission).toEqual({ bash });
+    expect(prepare(world).config.permission).toEqual({ bash, wopal_memory_write: "ask" });
     world.space("work").write({ ".opencode/opencode.json": "{}" });
-    expect(prepare(world).config.permission).toEqual({ "bash *": bash });
+    expect(prepare(world).config.permission).toEqual({ "bash *": bash, "wopal_memory_write *": "ask" });
   });
 
   test("rules in an agent's folder go to that agent alone", () => {

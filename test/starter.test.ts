@@ -17,7 +17,7 @@ test.each(mentioned)("`wopal %s` exists", (line) => {
 });
 
 test("the check finds the starter's commands, and notices a wrong one", () => {
-  expect(mentioned).toEqual(expect.arrayContaining(["space scan --write --yes", "start"]));
+  expect(mentioned).toEqual(expect.arrayContaining(["space scan --write --yes", "apply"]));
   expect(["strat", "space lsit", "start --web", "start --port"].map(unknownParts)).toEqual([
     ["strat"],
     ["lsit"],

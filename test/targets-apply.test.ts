@@ -37,7 +37,7 @@ test("one apply reaches the root and a repository that it clones, and no variabl
     ...ALL.map((name) => `create space:work:target:${name}`),
   ]);
   const change = (key) => applied.changes.find(({ id }) => id === `space:work:${key}`);
-  expect(change("target:claude").summary).toMatch(/1 skill, .*1 server, also in 1 repository$/);
+  expect(change("target:claude").summary).toMatch(/1 skill, .*2 servers, also in 1 repository$/);
   expect(change("target:codex").details).toContainEqual(expect.stringMatching(/^without agent reader: /));
   expect(change("target:gemini").details).toContainEqual(expect.stringMatching(/in projects\/api: .*track/));
   expect(change(".wopal/config/settings.local.jsonc").details).toEqual([
@@ -82,7 +82,7 @@ test("hand-written files, servers and comments stay, and turning the targets off
     expect.stringContaining("claude gets your own .claude/skills/plan"),
     expect.stringContaining("codex gets your own mcp_servers.db in .codex/config.toml"),
   ]);
-  expect(Object.keys(JSON.parse(project.read(".mcp.json")).mcpServers)).toEqual(["mine", "db"]);
+  expect(Object.keys(JSON.parse(project.read(".mcp.json")).mcpServers)).toEqual(["mine", "wopal", "db"]);
   expect(project.read(".codex/config.toml")).toMatch(
     /^# mine\nmodel = "m" {2}# too\n.*developer_instructions.*command = "mine"\n$/s,
   );

@@ -76,14 +76,13 @@ describe("every combination of targets", () => {
 
 test.each(NAMES)("%s gets each capability of the starter, or names it as a loss", (target) => {
   const { capabilities, unreadable } = readable(capabilitiesInFolder(resolve(import.meta.dirname, "../starter/main")));
-  const { files, missing, reasons } = run(target, {}, { capabilities });
+  const { files, missing } = run(target, {}, { capabilities });
   const carried = files
     .flatMap((file) => file.items ?? file.keys.flatMap(({ items }) => items))
     .map(({ name }) => name);
 
   expect(unreadable).toEqual([]);
   expect(capabilities.filter(({ name }) => carried.includes(name) === missing.includes(name))).toEqual([]);
-  expect(reasons).toContain("it names the memory tools");
   for (const { content, origin } of files.filter((file) => file.content))
     expect(content).toContain(`wopal from ${origin}.`);
 });

@@ -6,7 +6,7 @@ import { RUNTIME, WORKTREE } from "../home/layout.js";
 import { readRegistry, selectSpace } from "../home/registry.js";
 import { exists } from "../host/files.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
-import { findProgram } from "../host/programs.js";
+import { findProgram, ownCommand } from "../host/programs.js";
 import type { EngineName } from "./find.js";
 import { type Engine, findEngine, INSTALL_ENGINE, isStub, loadsSpace } from "./find.js";
 import { prepareMemory } from "./memory.js";
@@ -81,8 +81,9 @@ export async function prepareLaunch(home: string, choices: LaunchChoices, { ask,
   const cwd = startingFolder(root);
   const env = {
     ...readEnvironment(home, root),
-    ...(engine.name === "opencode" && prepareOpenCode({ home, root }, capabilities, tell)),
+    ...(engine.name === "opencode" && prepareOpenCode({ home, root, space }, capabilities, tell)),
     PWD: cwd,
+    WOPAL_COMMAND: JSON.stringify(ownCommand()),
     WOPAL_HOME: home,
     WOPAL_SPACE_ROOT: root,
   };

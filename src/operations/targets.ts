@@ -26,6 +26,7 @@ import type { TargetPlan } from "../resources/space/target-files.js";
 import { placed, targetOf } from "../resources/space/target-files.js";
 import { lossLines, observeTargets } from "../resources/space/targets.js";
 import { readable, TARGET_NAMES } from "../targets/index.js";
+import { MEMORY_SERVER, memoryServer } from "../targets/memory.js";
 import type { Item, TargetFile } from "../targets/target.js";
 import { spaceOutput } from "../targets/user/space.js";
 
@@ -119,8 +120,12 @@ async function dueRefreshes(home: string, space: { name: string; path: string })
   const targets = appliedTargets(home, root);
   if (targets.length === 0) return [];
   const scope = spaceScope(space, state);
+  // The context speaks of memory only where the last apply wrote its server.
+  const keys = Object.values(state?.ownership ?? {}).flatMap((owned) => owned.keys ?? []);
+  const hasMemory = keys.some(({ path }) => path[1] === MEMORY_SERVER);
+  const servers = new Map(hasMemory ? [[MEMORY_SERVER, memoryServer(home, space.name)]] : []);
   const shared = {
-    ...{ root, targets, servers: new Map(), settings: readSettings(home, root).engine },
+    ...{ root, targets, servers, settings: readSettings(home, root).engine },
     readText: (path: string) => readText(join(root, path)),
     context: CONTEXT_FILES.flatMap((path) => {
       const text = readText(join(root, path));

@@ -6,6 +6,7 @@ import type { JsonObject } from "../host/jsonc.js";
 import { type SubAgent, subAgents, toolNames } from "./agents.js";
 import { commandPath, commandsAsSkills, droppedKeys, lastArgumentLoss, withNumberedArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
+import { recallByCommand, recallByTool } from "./memory.js";
 import {
   converter,
   generatedFile,
@@ -186,6 +187,7 @@ export const claude: Target = (input) => {
   const { folder, servers, isTracked } = input;
   // In a repository Claude Code also reads the root's file.
   const inherited: Part = { native: [...servers.keys()].map((name) => ({ kind: "mcp", name })) };
+  const recall = !folder && isTracked(MCP_FILE) ? recallByCommand(input, "UserPromptSubmit") : recallByTool(input);
   const prompts = ["whether you trust this folder", ...(servers.size > 0 ? ["whether to use each MCP server"] : [])];
   return outputOf(input, [
     ...instructions(input),
@@ -193,7 +195,7 @@ export const claude: Target = (input) => {
     ...agents(input),
     ...commandsAsSkills(input, claudeCommand, ":"),
     ...(folder && isTracked(MCP_FILE) ? [inherited] : mcpFile(input)),
-    ...keysIn(SETTINGS, "json", [otherCopies(input), ...permissions(input)]),
+    ...keysIn(SETTINGS, "json", [otherCopies(input), ...permissions(input), recall]),
     { prompts },
   ]);
 };

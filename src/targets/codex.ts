@@ -11,6 +11,7 @@ import {
   splitContext,
   withoutContext,
 } from "./context.js";
+import { hasMemory, recallByCommand, WRITE_TOOL } from "./memory.js";
 import {
   converter,
   generatedFile,
@@ -94,6 +95,8 @@ function instructions(input: TargetInput): Part[] {
 function permissions(input: TargetInput): Part[] {
   const [lines, items]: [string[], Item[]] = [[], []];
   const parts = permissionParts(input, ({ tool, pattern, action }, item) => {
+    // That question is in the server's own settings.
+    if (tool === WRITE_TOOL && action === "ask" && hasMemory(input)) return { native: [item] };
     const [, words, end] = /^([^*?"'\\\p{Cc}]*[^*?"'\\\p{Cc} ])( ?\*)?$/u.exec(pattern) ?? [];
     if (tool !== "bash" || !words) return lost(item, "Codex has rules only for the first words of a command");
     const decision = action === "deny" ? "forbidden" : "prompt";
@@ -117,5 +120,7 @@ export const codex: Target = (input) =>
     ...withoutContext(TITLE, agents(input)),
     ...commandsAsSkills(input, command),
     ...permissions(input),
+    ...keysIn(".codex/hooks.json", "json", [recallByCommand(input, "UserPromptSubmit")]),
     { prompts: ["whether you trust this folder; until you do, it loads only AGENTS.md and skills"] },
+    { prompts: hasMemory(input) ? ["you to review the hook that recalls memory"] : [] },
   ]);

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Capability } from "../capabilities/load.js";
+import { hasMemory, MEMORY_GUIDE } from "./memory.js";
 import { itemOf, lacking, type Part } from "./output.js";
 import { ruleText, scopeOf } from "./read/rule.js";
 import type { ContextFile, Item, TargetInput } from "./target.js";
@@ -32,8 +33,10 @@ export function inlined(input: TargetInput, files: ContextFile[], rules: Capabil
   const sections = [...files, ...rules.map((rule) => ({ path: sourceOf(rule), text: ruleText(rule) }))];
   const place = `You work in \`${input.folder}\` of a space. The paths below start at its root, \`${wayToRoot(input)}\`.`;
   const texts = sections.map(({ path, text }) => `From \`${path}\`:\n\n${text.trim()}`);
+  // An agent may get AGENTS.md in one text and the other files in another, and needs the guide once.
+  const guide = hasMemory(input) && files.some(({ path }) => path !== AGENTS_FILE) ? [MEMORY_GUIDE] : [];
   return {
-    text: [...(input.folder ? [place] : []), ...texts].join("\n\n"),
+    text: [...(input.folder ? [place] : []), ...guide, ...texts].join("\n\n"),
     origin: sections.map(({ path }) => path).join(", "),
     items: [...files.map(contextItem), ...rules.map(itemOf)],
   };
@@ -43,6 +46,13 @@ export function contextFile(path: string, { text, origin, items }: InlinedContex
   if (items.length === 0) return {};
   const content = markdownFile(origin, fields, text);
   return { files: [{ path, policy: "managed", content, origin, items, isContext: true }] };
+}
+
+/** For a target whose context is a list of the source files: the guide to memory, as one more. */
+export function memoryGuideFile(input: TargetInput, path: string): Part {
+  if (!hasMemory(input)) return {};
+  const origin = "the manifest's `mcp`";
+  return { files: [{ path, policy: "managed", content: markdownFile(origin, {}, MEMORY_GUIDE), origin, items: [] }] };
 }
 
 /** For a target that has no scopes. */

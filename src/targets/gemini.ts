@@ -2,6 +2,7 @@ import type { JsonObject } from "../host/jsonc.js";
 import { isRestricted, subAgents, toolNames } from "./agents.js";
 import { commandPath, plainPromptLosses, withAllArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeLosses, splitContext } from "./context.js";
+import { recallByCommand } from "./memory.js";
 import {
   converter,
   generatedFile,
@@ -138,6 +139,7 @@ export const gemini: Target = (input) => {
       ...instructions(input),
       ...serverKeys(input, "mcpServers", jsonServer),
       ...permissions(input),
+      recallByCommand(input, "BeforeAgent"),
     ]),
     ...sharedSkills(input, TITLE),
     builtInSkill(input, "it replaces Gemini's own skill of that name"),

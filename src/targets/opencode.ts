@@ -6,7 +6,7 @@ import { listed } from "../common/text.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { ownRulesText, withOwnRules } from "./agents.js";
 import { droppedKeys } from "./commands.js";
-import { contextItem, scopeLosses, splitContext } from "./context.js";
+import { contextItem, memoryGuideFile, scopeLosses, splitContext } from "./context.js";
 import {
   converter,
   generatedFile,
@@ -146,7 +146,10 @@ function instructions(input: TargetInput): Part[] {
     ...(input.folder ? input.context : others).map((file) => named(file.path, contextItem(file))),
     ...rules.map((rule) => named(sourceOf(rule), itemOf(rule))),
   ];
-  return [{ keys, native: input.folder ? [] : agentsFile.map(contextItem) }, scopeLosses(TITLE, rules)];
+  const guide = memoryGuideFile(input, ".opencode/wopal-memory.md");
+  for (const { path } of guide.files ?? [])
+    keys.push({ path: ["instructions"], item: instructionPath(join(input.root, input.folder, path)), items: [] });
+  return [guide, { keys, native: input.folder ? [] : agentsFile.map(contextItem) }, scopeLosses(TITLE, rules)];
 }
 
 function permissions(input: TargetInput): Part[] {

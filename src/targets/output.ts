@@ -79,17 +79,12 @@ export function permissionParts({ settings }: TargetInput, convert: (limit: Limi
 
 /** These reach a target in another way, or are about the engine's own program. */
 const OTHER_SETTINGS = ["permission", "mcp", "plugin", "$schema", "autoupdate", "share"];
-const MEMORY_TOOL = /\bmemory_(?:write|search)\b/;
-const namesMemoryTool = perObject(({ kind, text }: Capability) => kind !== "plugin" && MEMORY_TOOL.test(text));
 
-/** What only `wopal start` gives: plugins, their tools, and the engine's settings. */
-function engineLosses(input: TargetInput, isCarried: (item: Item) => boolean): Loss[] {
-  const { capabilities, settings, servers } = input;
-  const needMemory = servers.has("wopal") ? [] : capabilities.filter(namesMemoryTool).filter(isCarried);
+/** What only `wopal start` gives: plugins, and the engine's settings. */
+function engineLosses(input: TargetInput): Loss[] {
   return [
     ...ofKind(input, "plugin").map((plugin) => ({ ...itemOf(plugin), reason: "only `wopal start` loads plugins" })),
-    ...needMemory.flatMap((item) => lacking(item, "it names the memory tools, which only `wopal start` loads")),
-    ...Object.keys(settings)
+    ...Object.keys(input.settings)
       .filter((name) => !OTHER_SETTINGS.includes(name))
       .map((name): Loss => ({ kind: "setting", name, reason: "only `wopal start` applies the engine's settings" })),
   ];
@@ -117,7 +112,7 @@ export function outputOf(input: TargetInput, parts: Part[]): TargetOutput {
   const keyOf = ({ kind, name }: Item): string => `${kind} ${name}`;
   const carried = new Set([...[...files.values()].flatMap(itemsIn), ...native].map(keyOf));
   const isCarried = (item: Item): boolean => carried.has(keyOf(item));
-  const all = [...losses, ...engineLosses(input, isCarried)].filter((loss) => !loss.isPartial || isCarried(loss));
+  const all = [...losses, ...engineLosses(input)].filter((loss) => !loss.isPartial || isCarried(loss));
   return {
     files: [...files.values()],
     native,

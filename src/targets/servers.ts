@@ -10,6 +10,7 @@ import {
 } from "../capabilities/server.js";
 import { perObject } from "../common/memo.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
+import { memoryCommand } from "./memory.js";
 
 export function mapTexts(server: Server, change: (text: string) => string): Server {
   const values = (map: Record<string, string>): Record<string, string> =>
@@ -86,7 +87,8 @@ export function codexServer(server: Server): JsonObject | string {
     if ([command, ...args].some(hasVariable)) return "Codex cannot put a variable into a command or its arguments";
     const [renamed] = variable.find(([name, text]) => wholeVariable(text) !== name) ?? [];
     if (renamed) return `Codex can pass on a variable only whole and under its own name, so it cannot set ${renamed}`;
-    return withoutEmpty({ command, args, env: literal, env_vars: variable.map(([name]) => name) });
+    const tools = memoryCommand(server) && { memory_write: { approval_mode: "prompt" } };
+    return withoutEmpty({ command, args, tools, env: literal, env_vars: variable.map(([name]) => name) });
   }
   if (hasVariable(server.url)) return "Codex cannot put a variable into a url";
   const fromVariables: Record<string, string> = {};

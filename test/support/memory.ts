@@ -1,22 +1,40 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
+import { Memory } from "../../src/memory/memory.js";
 import wopalPlugin from "../../starter/main/plugins/wopal-plugin/index.js";
 import { Folder, scratch } from "./world.js";
 
-const SETTINGS = ["BASE_URL", "MODEL", "API_KEY", "MIN_SIMILARITY"].map((name) => `WOPAL_EMBEDDING_${name}`);
+const WOPAL = resolve(import.meta.dirname, "../../dist/wopal.js");
 
-/** A space whose memory folder has these files. */
+/** A space whose memory folder has these files, registered as `work` in a home of its own. */
 export function spaceWith(files = {}) {
   const space = new Folder(scratch()).write({ ".wopal/.git": "gitdir: elsewhere\n" });
-  return Object.assign(space, { memory: space.folder(".wopal-space/memory").write(files) });
+  const settings = JSON.stringify({ spaces: { work: { path: space.root } } });
+  const home = new Folder(scratch()).write({ "config/settings.jsonc": settings });
+  return Object.assign(space, { home, memory: space.folder(".wopal-space/memory").write(files) });
 }
 
-/** Loads the plugin and calls its hooks as the engine does. Without a `WOPAL_HOME` it has no LanceDB. */
+/** A space's memory in this process. */
+export function openMemory(space, options = {}) {
+  const memory = new Memory({
+    home: space.home.root,
+    root: space.root,
+    env: {},
+    async refreshContext() {},
+    ...options,
+  });
+  onTestFinished(() => memory.close());
+  return memory;
+}
+
+/** Loads the plugin and calls its hooks as the engine does. The plugin starts the built `wopal mcp`. */
 export async function openPlugin(folder, env = {}) {
-  const unset = Object.fromEntries(["WOPAL_SPACE_ROOT", ...SETTINGS].map((name) => [name, undefined]));
-  for (const [name, value] of Object.entries({ ...unset, WOPAL_HOME: scratch(), ...env })) vi.stubEnv(name, value);
+  const WOPAL_COMMAND = JSON.stringify([process.execPath, WOPAL]);
+  const variables = { WOPAL_SPACE_ROOT: undefined, WOPAL_HOME: folder.home?.root, WOPAL_COMMAND, ...env };
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   onTestFinished(() => vi.unstubAllEnvs());
 
   const toasts = [];
@@ -27,16 +45,15 @@ export async function openPlugin(folder, env = {}) {
     tui: { showToast: async ({ body }) => toasts.push(body.message) },
   };
   const hooks = await wopalPlugin({ client, directory: folder.root });
+  onTestFinished(() => hooks.dispose?.());
   let messages = 0;
 
-  /** Sends a message, and gives what the plugin adds to the request. */
+  /** Sends a message, and gives what the plugin adds to it. */
   async function say(text, sessionID = "session") {
     const info = { id: `message-${messages++}`, sessionID };
     const parts = [{ type: "text", text }];
     await hooks["chat.message"]({ sessionID }, { message: info, parts });
-    const request = [{ info, parts }];
-    await hooks["experimental.chat.messages.transform"]({}, { messages: request });
-    return request[0].parts[1]?.text ?? "";
+    return parts[1]?.text ?? "";
   }
 
   /** `rule` is the action that the permissions give, and `answer` is the user's part. */
@@ -52,10 +69,8 @@ export async function openPlugin(folder, env = {}) {
     return hooks.tool.memory_write.execute({ kind, text }, { worktree: folder.root, ask });
   }
 
-  /** The first line of each entry that a message recalls. */
-  const recall = async (text) => Array.from((await say(text)).matchAll(/^- \[.*?\] (.*)/gm), ([, entry]) => entry);
   const search = (query) => hooks.tool.memory_search.execute({ query });
-  return { hooks, toasts, logs, questions, say, recall, search, write };
+  return { hooks, toasts, logs, questions, say, search, write };
 }
 
 /** An embedding service on loopback. `respond(texts, request)` gives vectors, a `{ status, body }`, or nothing, to hang. */

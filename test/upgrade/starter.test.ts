@@ -45,8 +45,8 @@ test.each(RELEASES)("a space on the starter of %s gets the starter's changes, an
   expect(space.read(".wopal/rules/added.md")).toBe("added\n");
   expect(space.read(".wopal/rules/mine.md")).toBe("mine\n");
 
-  // Searching needs LanceDB. A write shows as well that an entry is read: the plugin quotes it, and adds no second one.
-  const { write, questions } = await openPlugin(space);
+  // A write shows that an entry is read: the plugin quotes it, and adds no second one.
+  const { write, questions } = await openPlugin(space, { WOPAL_HOME: machine.home.root });
   for (const [kind, text] of Object.entries(MEMORIES)) expect(await write(kind, text)).toContain(text);
   expect(questions).toEqual([]);
 

@@ -12,6 +12,7 @@ import { LOCAL_FILES, WORKTREE } from "../../home/layout.js";
 import { digestOf } from "../../host/files.js";
 import type { JsonObject } from "../../host/jsonc.js";
 import { isJsonObject, parseSettings } from "../../host/jsonc.js";
+import { MEMORY_SERVER, memoryServer } from "../../targets/memory.js";
 import { publishedServers } from "../../targets/servers.js";
 import type { SpaceSubject } from "./subject.js";
 
@@ -38,13 +39,14 @@ export async function spaceSettings({ files, space }: SpaceSubject): Promise<Jso
   return mergedSettings(isJsonObject(ellamaka) ? ellamaka : {}, space.settings);
 }
 
-/** The ontology's servers, with the manifest's over them. */
+/** The ontology's servers, then the memory server, with the manifest's over them. */
 export function spaceServers(
-  { space }: SpaceSubject,
+  { context, space }: SpaceSubject,
   capabilities: Capability[],
   settings: JsonObject,
 ): Map<string, Server> {
-  const all = new Map([...publishedServers(capabilities, settings), ...space.mcp]);
+  const memory = [MEMORY_SERVER, memoryServer(context.manifest.home, space.name)] as const;
+  const all = new Map([...publishedServers(capabilities, settings), memory, ...space.mcp]);
   return new Map([...all].filter((entry): entry is [string, Server] => entry[1] !== false));
 }
 

@@ -19,6 +19,7 @@ import type { JsonObject } from "../../host/jsonc.js";
 import { isJsonObject, parseSettings, valueAt } from "../../host/jsonc.js";
 import { displayPath } from "../../host/paths.js";
 import { readable } from "../../targets/index.js";
+import { MEMORY_SERVER } from "../../targets/memory.js";
 import { openCodeServer, publishedServers } from "../../targets/servers.js";
 import { declaredInputs, spaceCapabilities } from "./agent-setup.js";
 import type { SpaceSubject } from "./subject.js";
@@ -73,7 +74,7 @@ async function observe(subject: SpaceSubject): Promise<Observed | undefined> {
     ...{ actual, shared, isShipped, shipped },
     local: isShipped || actual.blocked ? {} : parseSettings(actual.path, text(actual.content)),
     checkedOut: checkout.files ? new Inventory(checkout.files) : (shipped[0] as Inventory),
-    servers: new Map([...servers].filter(([name, server]) => server || inSettings.has(name))),
+    servers: new Map([...servers].filter(([name, server]) => server || inSettings.has(name) || name === MEMORY_SERVER)),
   };
 }
 

@@ -10,6 +10,7 @@ import type { TargetName } from "../../generated/manifest.js";
 import { CONTEXT_FILES, WORKTREE } from "../../home/layout.js";
 import { displayPath } from "../../host/paths.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
+import { hasMemory, withWriteQuestion } from "../../targets/memory.js";
 import type { ContextFile, Item } from "../../targets/target.js";
 import { userSetup } from "../home/user-setup.js";
 import { declaredInputs, spaceCapabilities, spaceServers, spaceSettings } from "./agent-setup.js";
@@ -83,7 +84,7 @@ export async function observeTargets(subject: SpaceSubject): Promise<ObservedTar
       context,
       capabilities,
       servers,
-      settings,
+      settings: hasMemory({ servers }) ? withWriteQuestion(settings) : settings,
       readText: (path) => files.fs.text(join(space.path, path)),
     },
     await userSetup(subject, capabilities, servers),

@@ -46,6 +46,7 @@ export type Permissions = Record<string, string | Record<string, string>>;
 
 export interface Config {
   permission?: Permissions;
+  mcp?: Record<string, { command?: string[]; enabled?: boolean }>;
   agent?: Record<string, { permission?: Permissions }>;
 }
 
@@ -59,8 +60,8 @@ export interface Hooks {
   event?(input: { event: EngineEvent }): Promise<void>;
   tool?: Record<string, Tool>;
   "chat.message"?(input: unknown, output: { message: MessageInfo; parts: Part[] }): Promise<void>;
-  "experimental.chat.messages.transform"?(
-    input: unknown,
-    output: { messages: { info: MessageInfo; parts: Part[] }[] },
-  ): Promise<void>;
+  "command.execute.before"?(input: { sessionID: string; arguments: string }): Promise<void>;
+  "experimental.chat.system.transform"?(input: unknown, output: { system: string[] }): Promise<void>;
+  "experimental.chat.messages.transform"?(input: unknown, output: { messages: object[] }): Promise<void>;
+  dispose?(): Promise<void>;
 }

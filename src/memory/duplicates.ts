@@ -20,7 +20,7 @@ function essence(text: string): string {
   return folded(text).replace(/[.,;:!?](?=\s|$|\p{sc=Han})|[\s*`"“”。、]/gu, "");
 }
 
-export function findDuplicates(text: string, entries: Entry[]): Duplicates {
+export function findDuplicates(text: string, entries: readonly Entry[]): Duplicates {
   const wanted = essence(text);
   const keywords = keywordsOf(text);
   // Splitting every entry into words takes seconds in a large memory; looking for substrings first does not.

@@ -1,23 +1,43 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { readText } from "../host/files.js";
 import { asListItem, parseEntries } from "./entries.js";
+import { LESSONS_FILE, USER_FILE } from "./files.js";
 
 export const KINDS = ["user", "lesson", "diary"] as const;
 export type Kind = (typeof KINDS)[number];
+
+const MAX_ENTRY_CHARACTERS = 2000;
 
 /** An entry that is about to be appended to a memory file. */
 export interface Addition {
   file: string;
   filepath: string;
-  /** The change as a unified diff, which is what the engine shows. */
+  /** The change as a unified diff, for the user to agree to. */
   diff: string;
   /** The bytes to append, in the file's own line endings. */
   suffix: string;
 }
 
+/** An agent's text as it is to be stored. It throws if the text cannot be an entry. */
+export function entryText(given: string): string {
+  const text = given
+    .replaceAll("\r\n", "\n")
+    .trim()
+    .replace(/^[-*] +(?!.*\n[-*] )/s, "");
+  if (text === "") throw new Error('"text" is empty. Give the entry\'s full text.');
+  if (text.length > MAX_ENTRY_CHARACTERS) {
+    throw new Error(`"text" is longer than ${MAX_ENTRY_CHARACTERS} characters. Shorten it, or write several entries.`);
+  }
+  if (/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/u.test(text)) {
+    throw new Error('"text" has control characters, which could hide part of it from the user. Leave them out.');
+  }
+  return text;
+}
+
 function destination(kind: Kind, now: Date): { file: string; title: string } {
-  if (kind === "user") return { file: "USER.md", title: "User" };
-  if (kind === "lesson") return { file: "MEMORY.md", title: "Memory" };
+  if (kind === "user") return { file: USER_FILE, title: "User" };
+  if (kind === "lesson") return { file: LESSONS_FILE, title: "Memory" };
   const day = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   return { file: `diary/${day}.md`, title: day };
 }
@@ -36,7 +56,7 @@ function leadIn(before: string, title: string): string[] {
 export function planAddition(folder: string, kind: Kind, text: string, now: Date): Addition {
   const { file, title } = destination(kind, now);
   const filepath = join(folder, file);
-  const before = existsSync(filepath) ? readFileSync(filepath, "utf8") : "";
+  const before = readText(filepath) ?? "";
   const added = [...leadIn(before, title), ...asListItem(text).split("\n")];
   const newline = before.includes("\r\n") ? "\r\n" : "\n";
   const ended = before === "" || before.endsWith("\n") ? "" : newline;
@@ -52,8 +72,20 @@ export function planAddition(folder: string, kind: Kind, text: string, now: Date
   return { file, filepath, suffix, diff: [`--- ${file}`, `+++ ${file}`, ...hunk, ""].join("\n") };
 }
 
-/** Appends, so that no byte of the file is at risk and a link stays a link. */
+/**
+ * Appends the whole entry or nothing. A rename would lose what an editor saved meanwhile, and replace a link.
+ * The caller holds the folder's lock.
+ */
 export function applyAddition({ filepath, suffix }: Addition): void {
   mkdirSync(dirname(filepath), { recursive: true });
-  appendFileSync(filepath, suffix);
+  const file = openSync(filepath, "a");
+  const { size } = fstatSync(file);
+  try {
+    appendFileSync(file, suffix, { flush: true });
+  } catch (error) {
+    truncateSync(filepath, size);
+    throw error;
+  } finally {
+    closeSync(file);
+  }
 }

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { listFolder, readText, statOf } from "../host/files.js";
 import { type Entry, parseEntries } from "./entries.js";
 
-/** Every entry of a space, by id. The same object is returned for as long as no file changes. */
-export type Entries = ReadonlyMap<string, Entry>;
+export const USER_FILE = "USER.md";
+export const LESSONS_FILE = "MEMORY.md";
 
 interface ParsedFile {
   stamp: string;
@@ -13,38 +13,38 @@ interface ParsedFile {
 /** The memory files of one space, each parsed again only when it has changed. */
 export class MemoryFiles {
   private parsed = new Map<string, ParsedFile>();
-  private entries: Entries = new Map();
+  private entries: readonly Entry[] = [];
 
   constructor(readonly folder: string) {}
 
-  read(): Entries {
+  /** Every entry, each text once. It gives the same list for as long as no file changes. */
+  read(): readonly Entry[] {
     const parsed = new Map<string, ParsedFile>();
-    for (const file of ["USER.md", "MEMORY.md", ...this.diaryFiles()]) {
+    for (const file of [USER_FILE, LESSONS_FILE, ...this.diaryFiles()]) {
       const current = this.parse(file);
       if (current) parsed.set(file, current);
     }
     if (parsed.size !== this.parsed.size || [...parsed].some(([file, each]) => each !== this.parsed.get(file))) {
       // Reversed, so that of two equal entries the one in the more lasting file is kept.
       const all = [...parsed.values()].flatMap(({ entries }) => entries).reverse();
-      this.entries = new Map(all.map((entry) => [entry.id, entry]));
+      this.entries = [...new Map(all.map((entry) => [entry.id, entry])).values()];
       this.parsed = parsed;
     }
     return this.entries;
   }
 
   private diaryFiles(): string[] {
-    const diary = join(this.folder, "diary");
-    const names = existsSync(diary) ? readdirSync(diary) : [];
+    const names = listFolder(join(this.folder, "diary"));
     return names.filter((name) => /^[^.].*\.md$/.test(name)).map((name) => `diary/${name}`);
   }
 
   private parse(file: string): ParsedFile | undefined {
     const path = join(this.folder, file);
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = statOf(path);
     if (!stats?.isFile()) return undefined;
     const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
     const known = this.parsed.get(file);
     if (known?.stamp === stamp) return known;
-    return { stamp, entries: parseEntries(file, new TextDecoder().decode(readFileSync(path))) };
+    return { stamp, entries: parseEntries(file, readText(path) ?? "") };
   }
 }
