@@ -50,6 +50,7 @@ const separateFiles = {
       };`,
     }));
     onResolve({ filter: /^\.\/validate-\w+\.cjs$/ }, ({ path }) => ({ path, external: true }));
+    onResolve({ filter: /\/memory\/server\.js$/ }, () => ({ path: "./memory-server.js", external: true }));
     onResolve({ filter: /./ }, ({ path, kind }) => {
       if (kind !== "entry-point" && Object.hasOwn(LIBRARIES, path))
         return { path: `./${LIBRARIES[path][0]}.cjs`, external: true };
@@ -58,6 +59,11 @@ const separateFiles = {
         : undefined;
     });
   },
+};
+
+/** For a module that bundles CommonJS libraries. */
+const banner = {
+  js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
 };
 
 const script = { ...common, format: "cjs", outExtension: { ".js": ".cjs" }, plugins: [separateFiles] };
@@ -114,10 +120,10 @@ await Promise.all([
     splitting: true,
     entryPoints: INK_VIEWS.map((view) => `src/ui/${view}.tsx`),
     alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-    },
+    banner,
   }),
+  // Only `wopal mcp` loads the MCP SDK and the search.
+  build({ ...common, format: "esm", banner, entryPoints: { "memory-server": "src/memory/server.ts" } }),
 ]);
 chmodSync("dist/wopal.js", 0o755);
 writeCodeCache();

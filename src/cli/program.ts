@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { applyCommand, planCommand } from "./commands/apply.js";
 import { checkCommand, runJobCommand, statusCommand } from "./commands/check.js";
 import { completeCommand, completionCommand } from "./commands/completion.js";
+import { mcpCommand } from "./commands/mcp.js";
 import { ontologyCommands } from "./commands/ontology.js";
 import { importCommand, initCommand, validateCommand } from "./commands/setup.js";
 import { skillsCommands } from "./commands/skills.js";
@@ -32,6 +33,7 @@ export function createProgram(): Command {
     historyCommand,
     undoCommand,
     startCommand,
+    mcpCommand,
     runJobCommand,
     spaceCommands,
     ontologyCommands,

@@ -25,6 +25,7 @@ import {
 import type { Part } from "../targets/output.js";
 import { rulesFor } from "../targets/read/rule.js";
 import { USER_FOLDERS } from "../targets/user/folders.js";
+import { withMemoryServer } from "./memory-server.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
 const BUILT_IN_AGENTS = ["build", "plan"];
@@ -126,12 +127,13 @@ function defaultAgent(capabilities: Capabilities, { engine }: Settings, warn: (t
 
 /** Writes what OpenCode needs to load a space as ellamaka would, and gives the variables that point it there. */
 export function prepareOpenCode(
-  { home, root }: { home: string; root: string },
+  { home, root, space }: { home: string; root: string; space: string },
   installed: Capabilities,
   warn: (text: string) => void,
 ): NodeJS.ProcessEnv {
   const capabilities = withoutUnreadable(installed, warn);
-  const settings = readSettings(home, root);
+  const read = readSettings(home, root);
+  const settings = { ...read, engine: withMemoryServer(read.engine, { home, space }, capabilities) };
   const config = {
     $schema: OPENCODE_SCHEMA,
     ...settings.engine,

@@ -1,5 +1,6 @@
 import type { Resource } from "../core/resource.js";
 import { homeBase } from "./home/base.js";
+import { memoryLauncher } from "./home/launcher.js";
 import { userTargets } from "./home/user-targets.js";
 import { type ManifestSubject, manifestFile, overlayFiles, serverWarnings } from "./manifest/files.js";
 import { lockFile } from "./manifest/lock.js";
@@ -30,7 +31,7 @@ export const ontologyResources: Resource<OntologySubject>[] = [
   ontologyRegistration,
 ];
 
-export const homeResources: Resource<ManifestSubject>[] = [homeBase, userTargets];
+export const homeResources: Resource<ManifestSubject>[] = [homeBase, userTargets, memoryLauncher];
 
 export const spaceResources: Resource<SpaceSubject>[] = [
   spaceRoot,
