@@ -60,3 +60,11 @@ export interface SpaceFlag {
 export function withSpaceFlag(subject: Command): Command {
   return subject.option("--space <name>", "the space (default: the one that holds the working directory)");
 }
+
+/** Adds `--local` to a command that edits the manifest. */
+export function withLocalFlag(subject: Command): Command {
+  return subject.option(
+    "--local",
+    "edit your own wopal.local file, and leave the shared manifest and lock as they are",
+  );
+}

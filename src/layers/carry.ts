@@ -2,6 +2,7 @@ import { predictMerge } from "../git/merge.js";
 import { EMPTY_TREE } from "../git/trees.js";
 import { type Baseline, belongsTo, previousBaselines, writeBaseline } from "./baseline.js";
 import type { OntologyContext } from "./context.js";
+import { type Side, takeSide } from "./sides.js";
 
 /** What a layer's baseline should be. */
 export interface BaselineSpec {
@@ -21,15 +22,19 @@ export interface BaselineSpec {
   mayHoldBack: boolean;
   /** Update a branch that is held back. */
   release: boolean;
+  /** The side that wins a conflict. Without one, a conflict keeps the branch where it is. */
+  side?: Side;
 }
 
-interface CarryResult {
+export interface CarryResult {
   tip: string;
   /** The baseline of `tip`. */
   baseline: Baseline;
   adopted?: boolean;
   /** The branch conflicts with `incoming`, and does not move. */
   conflict?: { files: string[]; incoming: string };
+  /** The conflicts that one side has won. */
+  settled?: { side: Side; files: string[] };
 }
 
 type Wanted = Pick<Baseline, "tree" | "heldBack">;
@@ -51,10 +56,15 @@ async function mergeBaseline(
   );
   if (previous.some(({ commit }) => commit === tip)) return { tip: baseline.commit, baseline };
 
-  const { tree, conflicts } = await predictMerge(store, history, tip, baseline.commit);
-  if (conflicts.length > 0)
-    return { tip, baseline: previous[0] ?? baseline, conflict: { files: conflicts, incoming: baseline.commit } };
-  return { tip: await history.commit(tree, [tip, baseline.commit], `Carry ${branch} to its new baseline`), baseline };
+  const merge = await predictMerge(store, history, tip, baseline.commit);
+  const [{ side }, files] = [spec, merge.conflicts];
+  const commit = (tree: string, how = ""): Promise<string> =>
+    history.commit(tree, [tip, baseline.commit], `Carry ${branch} to its new baseline${how}`);
+  if (files.length === 0) return { tip: await commit(merge.tree), baseline };
+  if (!side) return { tip, baseline: previous[0] ?? baseline, conflict: { files, incoming: baseline.commit } };
+  const trees = { base: previous[0]?.tree ?? EMPTY_TREE, ours: history.get(tip).tree, theirs: baseline.tree };
+  const tree = await takeSide(store, merge, side, trees);
+  return { tip: await commit(tree, `, with --${side}`), baseline, settled: { side, files } };
 }
 
 /** Gives a branch that wopal did not make a baseline: what it was cut from. No file changes by that. */

@@ -13,6 +13,7 @@ import { exists, listFolder } from "../host/files.js";
 import { ownCommits } from "./baseline.js";
 import type { OntologyContext } from "./context.js";
 import type { Blocker, Layer } from "./layer.js";
+import { discardedPaths } from "./reset.js";
 import type { Selection } from "./selection.js";
 
 /** What a space's worktree has checked out after the plan. */
@@ -82,8 +83,10 @@ export async function planCheckout(
   const versions = await store.files(history.get(layer.before).tree);
   const removals = removed.map((path) => ({ path, before: versions.get(path) }));
   const edited = new Set([...status.edited.filter(liesIn(removed)), ...(await editedByContent(status, removals))]);
-  const work = [...edited, ...untrackedIn(status.path, tracked, deselected, files)];
-  const additions = added.map((path) => ({ path }));
+  const isDiscarded = liesIn(discardedPaths(layer.reset));
+  const stays = (path: string): boolean => !isDiscarded(path);
+  const work = [...edited, ...untrackedIn(status.path, tracked, deselected, files)].filter(stays);
+  const additions = added.filter(stays).map((path) => ({ path }));
   const blocker: Blocker | undefined =
     work.length > 0 ? { kind: "deselected", files: work } : await collision({ ...status, edited: [] }, additions);
   return { patterns, files, change: { before, present, changesFiles }, blocker };
@@ -99,6 +102,9 @@ export function leftInPlace({ history }: OntologyContext, layer: Layer, blocker:
     tree,
     baseline,
     blocker,
+    checkout: layer.reset?.uncommitted?.status ?? layer.checkout,
+    reset: undefined,
+    settled: undefined,
     ownCommits: ownCommits(history, baseline, tip),
     blocksChildren: tip !== wanted,
   };

@@ -10,6 +10,7 @@ import { homeLayout } from "../home/layout.js";
 import type { Manifest, Ontology } from "../manifest/model.js";
 import { spaceBranch, typesAmong } from "./branches.js";
 import type { OverlayEdit } from "./overlay.js";
+import type { Side } from "./sides.js";
 import { starterRefs } from "./starter.js";
 
 /** Per-command planning options. */
@@ -28,6 +29,10 @@ export interface PlanOptions {
   updateSkills?: string[];
   /** Pins that take the place of the lock's. */
   skillPins?: Lock["skills"];
+  /** Own changes to drop from a branch: those at or below `paths`, or all. */
+  reset?: { ontology: string; branch: string; paths?: string[] };
+  /** The side that wins the conflicts of these ontologies: on a space's `branch`, else on main and the types. */
+  resolve?: { side: Side; ontologies: string[]; branch?: string };
 }
 
 /** All that is needed to reason about one ontology without changing its clone. */

@@ -16,15 +16,16 @@ import { pluginSection, type ResolvedArchetype, referredPaths } from "./archetyp
 import { typeBranch, typesAmong } from "./branches.js";
 import { chainOf, type Layer } from "./layer.js";
 import type { PlannedOntology } from "./ontology.js";
+import type { Protection } from "./protect.js";
 import { vendoredPaths } from "./skills/vendored.js";
 
 /** The types that have a match for a reference, among those of this plan and those that the source published at the last fetch. */
-async function typesWith(planned: PlannedOntology, reference: Reference): Promise<string[]> {
+export async function typesWith(planned: PlannedOntology, reference: Reference, only?: "published"): Promise<string[]> {
   const { ontology, store, layers } = planned;
   const { branches } = await store.cache.knownRefs(ontology.source);
   const trees = new Map([
     ...typesAmong(branches.keys()).map((type) => [type, branches.get(typeBranch(type)) as string] as const),
-    ...[...layers].map(([type, { tree }]) => [type, tree] as const),
+    ...(only ? [] : [...layers]).map(([type, { tree }]) => [type, tree] as const),
   ]);
   const types: string[] = [];
   for (const [type, tree] of trees)
@@ -83,6 +84,8 @@ export interface Selection {
   kept: string[];
   /** The files in `kept` that `exclude` matches. */
   keptButExcluded: string[];
+  /** What `exclude` would take away, were it not protected. */
+  protectedButExcluded?: string[];
 }
 
 /** The files that a layer adds or changes since its baseline. A new capability is given as its folder, to cover files added later. */
@@ -143,6 +146,20 @@ async function pluginsOf(
   return [...plugins, ...(await Promise.all(added))];
 }
 
+/** An item of `exclude`; or, if it reaches something protected, items for the rest of what it names. */
+function withoutProtected(inventory: Inventory, item: string, protection: Protection | undefined): string[] {
+  const paths = inventory.resolve(parseReference(item));
+  if (!protection || !paths.some(protection.touches)) return [item];
+  const rest = (path: string): string[] => {
+    if (!protection.touches(path)) return [`path:${path}`];
+    if (protection.covers(path)) return [];
+    return [...inventory.folders, ...inventory.files]
+      .filter((inner) => ancestorsOf(inner).at(-1) === path)
+      .flatMap(rest);
+  };
+  return paths.flatMap(rest);
+}
+
 export async function select(
   planned: PlannedOntology,
   space: Space,
@@ -162,7 +179,12 @@ export async function select(
     ? await Promise.all(chainOf(layer.parent).map((lower) => inheritedPaths(store, lower)))
     : [];
   const chosen = archetype.paths && [...archetype.paths, ...below.flat(), ...pathsOf(include)];
-  const excluded = pathsOf(exclude);
+  const isProtected = layer.protection?.covers ?? (() => false);
+  const allowed = exclude.flatMap((item) => withoutProtected(inventory, item, layer.protection));
+  const excluded = pathsOf(allowed);
+  const [isChosen, isUnwanted] = [chosen ? liesIn(chosen) : () => true, liesIn(pathsOf(exclude))];
+  const spared = [...inventory.files].filter((file) => isProtected(file) && isUnwanted(file) && isChosen(file));
+  const protectedButExcluded = [...new Set(spared.map((file) => inventory.rootOf(file)))];
   // A space may exclude a type's external skill and what it uses, unlike the type's overlay.
   const excludedSkills = chainOf(layer.parent)
     .flatMap(({ additions }) => additions.skills.flatMap(({ item }) => vendoredPaths(item)))
@@ -182,5 +204,6 @@ export async function select(
     checkedOut.some(liesIn(inventory.resolve({ kind: "plugin", name }))),
   );
   const keptButExcluded = checkedOut.filter(liesIn(excluded));
-  return { patterns, ...canonicalLists(inventory, space), plugins, kept, keptButExcluded };
+  const lists = canonicalLists(inventory, { include, exclude: allowed });
+  return { patterns, ...lists, plugins, kept, keptButExcluded, protectedButExcluded };
 }

@@ -13,13 +13,15 @@ import {
 import { splitBom } from "../common/text.js";
 import { outlineYaml } from "../common/yaml.js";
 import type { Entry } from "../generated/plan.js";
-import { ABSENT, fileEntry, isVacant, readBytes, readText, statOf } from "../host/files.js";
+import { ABSENT, exists, fileEntry, isVacant, readBytes, readText, statOf } from "../host/files.js";
 import { displayPath, fileLabel, realPath } from "../host/paths.js";
 import { BLANK_YAML } from "./create.js";
-import type { ManifestFlags } from "./flags.js";
-import { loadManifestText } from "./load.js";
-import type { Manifest, Space } from "./model.js";
-import { type Format, formatOf } from "./read/index.js";
+import { type ManifestFlags, presumedHome } from "./flags.js";
+import { loadManifestAt, notFound } from "./load.js";
+import { findLocal, LOCAL_OVERLAYS, localToEdit } from "./local.js";
+import type { Additions, DeclaredOverlay, Manifest, Space } from "./model.js";
+import { type Format, formatOf, readManifestFile } from "./read/index.js";
+import { treeAt } from "./read/tree.js";
 
 export interface ManifestEdit {
   keyPath: string[];
@@ -92,6 +94,8 @@ function member({ offset, children }: Node): Member {
 
 /** A new text for the manifest, to be written as the first change of a plan. */
 export interface PendingEdit {
+  /** The manifest, which is the default, or its local file. */
+  path?: string;
   summary: string;
   text: string;
   /** The file as it was read. The edit is refused once the file differs from that. */
@@ -105,36 +109,87 @@ export interface Revision {
   manifestEdit?: PendingEdit;
 }
 
-/** Edits a manifest in memory and checks the result. Nothing is written. Only a YAML one may not exist yet. */
+/** Refuses an edit that is meant for the other one of the manifest and its local file. */
+async function requireRightFile(path: string, edits: ManifestEdit[], flags: ManifestFlags): Promise<void> {
+  const localPath = findLocal(path);
+  if (!flags.local && !localPath) return;
+  const [shared, local] = await Promise.all(
+    [path, localPath].map((file) => (file && exists(file) ? readManifestFile(file, presumedHome(flags)) : undefined)),
+  );
+  const refuse = (keyPath: string[], file = path): never => {
+    throw new WopalError("USAGE", {
+      place: fileLabel(file),
+      cause: `${keyPath.join(".")} is declared in this file`,
+      next: flags.local ? "Leave out --local to change it for everyone." : "Add --local.",
+    });
+  };
+  for (const { keyPath, value } of edits) {
+    const isRemoval = value === undefined;
+    if (flags.local) {
+      if (isRemoval && treeAt(shared, keyPath) && !treeAt(local, keyPath)) refuse(keyPath);
+      continue;
+    }
+    const owner = isRemoval ? keyPath : keyPath.length > 2 ? keyPath.slice(0, 2) : undefined;
+    if (owner && treeAt(local, owner) && !treeAt(shared, owner)) refuse(owner, localPath);
+    // The local entry would win, and so keep the shared one from being pinned.
+    if (!isRemoval && keyPath[2] === "skills" && treeAt(local, keyPath)) refuse(keyPath, localPath);
+  }
+}
+
+/**
+ * Edits a manifest in memory, or with `--local` its local file, and checks the result. Nothing is written. Only a YAML
+ * file may not exist yet.
+ */
 export async function reviseManifest(
   path: string,
   summary: string,
   edits: ManifestEdit[],
   flags: ManifestFlags,
 ): Promise<Revision> {
-  const saved = readBytes(path);
+  if (edits.length === 0 && exists(path)) return { manifest: await loadManifestAt(path, flags) };
+  if (flags.local && !exists(path)) throw notFound(presumedHome(flags));
+  await requireRightFile(path, edits, flags);
+  const edited = flags.local ? localToEdit(path) : path;
+  const saved = readBytes(edited);
   const former = saved?.toString();
-  const text =
-    edits.length === 0 && former !== undefined ? former : await editManifest(path, former ?? BLANK_YAML, edits);
-  const manifest = await loadManifestText(path, text, flags);
+  const text = await editManifest(edited, former ?? (flags.local ? BLANK_LOCAL : BLANK_YAML), edits);
+  const manifest = await loadManifestAt(path, flags, { path: edited, text });
   if (text === former) return { manifest };
-  return { manifest, manifestEdit: { summary, text, before: saved ? fileEntry(saved) : ABSENT } };
+  return { manifest, manifestEdit: { path: edited, summary, text, before: saved ? fileEntry(saved) : ABSENT } };
 }
 
-function defaultOverlay({ name }: Space): string {
-  return `./layers/${name}`;
+const BLANK_LOCAL = "# Your own additions to the manifest beside this file. Keep it out of git.\n\n";
+
+/** Of a layer's overlays, those of the file that the command edits. `layerPath` is where the manifest declares the layer. */
+export function editableOverlays(
+  manifest: Manifest,
+  { overlays }: Additions,
+  ...layerPath: string[]
+): DeclaredOverlay[] {
+  return overlays.filter(({ key }) => !manifest.local?.declares(...layerPath, ...key) === !manifest.editsLocal);
+}
+
+export function spaceOverlays(manifest: Manifest, space: Space): DeclaredOverlay[] {
+  return editableOverlays(manifest, space, "spaces", space.name);
+}
+
+/** The overlay that a command gives a layer which has none. */
+export function defaultOverlay({ editsLocal }: Manifest, name: string): string {
+  return `${editsLocal ? LOCAL_OVERLAYS : "./layers"}/${name}`;
 }
 
 /** The overlay folder that commands write to: a space's last, else the one that it would get beside the manifest. */
 export function overlayFolder(manifest: Manifest, space: Space): string {
-  return space.overlays.at(-1)?.folder ?? realPath(join(dirname(manifest.path), defaultOverlay(space)));
+  const last = spaceOverlays(manifest, space).at(-1);
+  return last?.folder ?? realPath(join(dirname(manifest.path), defaultOverlay(manifest, space.name)));
 }
 
 /** The edit that gives a space an overlay, unless it has one. `purpose` goes into the error if the folder is taken. */
 export function overlayDeclaration(manifest: Manifest, space: Space, purpose = ""): ManifestEdit[] {
-  if (space.overlays.length > 0) return [];
+  if (spaceOverlays(manifest, space).length > 0) return [];
   const folder = overlayFolder(manifest, space);
-  if (isVacant(folder)) return [{ keyPath: ["spaces", space.name, "overlay"], value: defaultOverlay(space) }];
+  if (isVacant(folder))
+    return [{ keyPath: ["spaces", space.name, "overlay"], value: defaultOverlay(manifest, space.name) }];
   throw new WopalError("OVERLAY_INVALID", {
     place: manifest.placeOf("spaces", space.name),
     cause: `the space has no overlay${purpose && ` ${purpose}`}, and ${displayPath(folder)} is taken`,

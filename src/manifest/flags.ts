@@ -6,6 +6,8 @@ export interface ManifestFlags {
   config?: string;
   home?: string;
   profile?: string;
+  /** The command edits `wopal.local`, and not the manifest. */
+  local?: boolean;
   /** A repository that may be a stranger's. A manifest in it is used only if it is named or was applied. */
   untrusted?: string;
 }

@@ -6,10 +6,12 @@ import { listFolder, statOf } from "../host/files.js";
 import { displayPath, isWithin, realPath } from "../host/paths.js";
 import { findManifest, knownManifests } from "./find.js";
 import { type ManifestFlags, presumedHome } from "./flags.js";
-import { readLock } from "./lock.js";
+import { findLocal } from "./local.js";
+import { readPins } from "./local-lock.js";
 import type { Manifest } from "./model.js";
 import { readManifestFile, readManifestText } from "./read/index.js";
 import { resolveManifest } from "./resolve/index.js";
+import type { ManifestFile } from "./resolve/local.js";
 
 /** The manifest's path, for a command that cannot do without one. */
 export async function requireManifest(flags: ManifestFlags): Promise<string> {
@@ -20,11 +22,28 @@ export async function requireManifest(flags: ManifestFlags): Promise<string> {
 
 /** Finds, reads and checks the manifest. */
 export async function loadManifest(flags: ManifestFlags): Promise<Manifest> {
-  const path = await requireManifest(flags);
-  return resolveManifest(path, await readManifestFile(path, presumedHome(flags)), flags);
+  return loadManifestAt(await requireManifest(flags), flags);
 }
 
-/** Checks a text as if it were the manifest at `path`, which need not exist. */
+/** Reads a manifest, and merges its local file over it. `edited` is a new text for one of the two, which need not exist. */
+export async function loadManifestAt(
+  path: string,
+  flags: ManifestFlags,
+  edited?: { path: string; text: string },
+): Promise<Manifest> {
+  const read = async (file: string): Promise<ManifestFile> => ({
+    path: file === path ? realPath(file) : file,
+    tree: await (file === edited?.path
+      ? readManifestText(file, edited.text, presumedHome(flags))
+      : readManifestFile(file, presumedHome(flags))),
+  });
+  const localPath = edited && edited.path !== path ? edited.path : findLocal(path);
+  const shared = await read(path);
+  if (!localPath) return resolveManifest(shared.path, shared.tree, flags);
+  return (await import("./resolve/local.js")).resolveWithLocal(shared, await read(localPath), flags);
+}
+
+/** Checks a text as if it were the manifest at `path`, which need not exist. No local file is merged. */
 export async function loadManifestText(path: string, text: string, flags: ManifestFlags): Promise<Manifest> {
   const real = realPath(path);
   return resolveManifest(real, await readManifestText(real, text, presumedHome(flags)), flags);
@@ -51,7 +70,7 @@ export function notFound(home: string): WopalError {
 export function checkLocalFiles(manifest: Manifest): void {
   const problems = missingFiles(manifest);
   try {
-    readLock(manifest.lockPath);
+    readPins(manifest);
   } catch (error) {
     if (problems.length === 0) throw error;
     problems.push(...asWopalError(error).problems);

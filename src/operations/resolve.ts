@@ -13,7 +13,7 @@ import type { OntologyContext } from "../layers/context.js";
 import { type Blocker, type Layer, resolutionBranch } from "../layers/layer.js";
 import type { Planned } from "../planner/plan.js";
 import type { Section } from "../planner/sections.js";
-import { groupIds, LOCK_CHANGE, layerChangeId } from "../resources/ids.js";
+import { groupIds, LOCAL_LOCK_CHANGE, LOCK_CHANGE, layerChangeId } from "../resources/ids.js";
 import { blockedLayer, lowestBlock } from "../resources/layer.js";
 import { observeResolution, type Resolution } from "../resources/ontology/resolutions.js";
 import { planMerge } from "../resources/space/subject.js";
@@ -76,7 +76,7 @@ function starting(target: string, conflict: Conflict, steps: Step[], dependsOn: 
     action: "update",
     summary,
     steps,
-    dependsOn: [LOCK_CHANGE, ...dependsOn],
+    dependsOn: [LOCAL_LOCK_CHANGE, LOCK_CHANGE, ...dependsOn],
   });
 }
 

@@ -7,7 +7,7 @@ import { mayExist } from "../host/files.js";
 import type { PlanOptions } from "../layers/context.js";
 import type { PlannedOntology } from "../layers/ontology.js";
 import type { PendingEdit } from "../manifest/edit.js";
-import { readLock } from "../manifest/lock.js";
+import { readPins } from "../manifest/local-lock.js";
 import type { Manifest } from "../manifest/model.js";
 import { groupIds } from "./ids.js";
 
@@ -62,7 +62,7 @@ export function readPlanContext(manifest: Manifest, request: PlanRequest): PlanC
   return {
     manifest,
     request,
-    lock: readLock(manifest.lockPath),
+    lock: readPins(manifest),
     registry: readRegistry(manifest.home),
     states: statesOf(state, [manifest.path]),
     foreign: statesOf(state, others.filter(mayExist)),

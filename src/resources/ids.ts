@@ -22,4 +22,5 @@ export function layerChangeId(ontology: string, branch: string): string {
 }
 
 export const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
+export const LOCAL_LOCK_CHANGE = changeId(groupIds.manifest, "local-lock");
 export const LOCK_CHANGE = changeId(groupIds.manifest, "lock");

@@ -1,4 +1,6 @@
+import { dirname } from "node:path";
 import { Option } from "commander";
+import { WopalError } from "../../common/errors.js";
 import { listed, plural, printable, shellWord } from "../../common/text.js";
 import type { Config, TargetName } from "../../generated/manifest.js";
 import { fileLabel, realPath } from "../../host/paths.js";
@@ -7,6 +9,7 @@ import type { InitOptions } from "../../manifest/create.js";
 import { findManifest } from "../../manifest/find.js";
 import { givenManifest, presumedHome } from "../../manifest/flags.js";
 import { checkLocalFiles, loadManifest } from "../../manifest/load.js";
+import { ignoredLocalEntries, ignoreLocalFiles } from "../../manifest/local.js";
 import { declaredSkills } from "../../manifest/model.js";
 import type { Format } from "../../manifest/read/index.js";
 import { literalTokens } from "../../manifest/resolve/servers.js";
@@ -17,7 +20,7 @@ import { checkAccepted } from "../../skills/scan/scan.js";
 import { TARGET_NAMES } from "../../targets/index.js";
 import { list, type Report } from "../../ui/report.js";
 import { paint } from "../../ui/style.js";
-import { command, type GlobalFlags, reporting } from "../command.js";
+import { command, type GlobalFlags, reporting, withLocalFlag } from "../command.js";
 import { type ConsentFlags, converge, withConsentFlags } from "../converge.js";
 
 interface FormatFlag {
@@ -82,7 +85,11 @@ export const initCommand = command(
         ),
         flags,
       );
-      return { data, text: `${wrote}\n${next}` };
+      const gitignore = ignoreLocalFiles(dirname(path));
+      const ignores = gitignore
+        ? [`${printable(fileLabel(gitignore))} keeps wopal.local.*, your own additions, out of git.`]
+        : [];
+      return { data: { ...data, gitignore }, text: [wrote, ...ignores, next].join("\n") };
     }),
   );
 
@@ -96,6 +103,7 @@ function noticeLines({ summary, next }: ImportNotice): string[] {
 
 interface ImportFlags extends FormatFlag, ConsentFlags {
   from?: TargetName;
+  local?: boolean;
 }
 
 async function importFromAgent(agent: TargetName, flags: ImportFlags): Promise<Report> {
@@ -122,12 +130,14 @@ async function importFromAgent(agent: TargetName, flags: ImportFlags): Promise<R
 }
 
 export const importCommand = withConsentFlags(
-  command(
-    "import",
-    "Write a manifest in this folder for the ontologies and spaces that a home already has; or, with --from, take in an agent's set-up.",
-    "wopal import",
-    "wopal import --format yaml --home /srv/wopal",
-    "wopal import --from claude",
+  withLocalFlag(
+    command(
+      "import",
+      "Write a manifest in this folder for the ontologies and spaces that a home already has; or, with --from, take in an agent's set-up.",
+      "wopal import",
+      "wopal import --format yaml --home /srv/wopal",
+      "wopal import --from claude",
+    ),
   ),
 )
   .addOption(
@@ -140,6 +150,8 @@ export const importCommand = withConsentFlags(
   .action(
     reporting<ImportFlags>(async (flags) => {
       if (flags.from) return importFromAgent(flags.from, flags);
+      if (flags.local)
+        throw new WopalError("USAGE", { cause: "--local needs --from", next: "Name an agent, or leave --local out." });
       const { describeHome } = await import("../../operations/import/home.js");
       const [path, home] = [newManifestPath(flags), presumedHome(flags)];
       const { config, remarks } = await describeHome(home, path);
@@ -168,7 +180,7 @@ export const validateCommand = command(
     checkLocalFiles(manifest);
     await checkAccepted(manifest, declaredSkills(manifest));
     const { path, home, profile, ontologies, spaces } = manifest;
-    const notices = literalTokens(manifest);
+    const notices = [...literalTokens(manifest), ...ignoredLocalEntries(manifest)];
     const warnings = notices.flatMap(({ summary, next }) => [`\n  · ${printable(summary)}`, `\n    → ${next}`]);
     const skipped = spaces.filter((space) => space.skipped).length;
     const counts = `${plural(ontologies.length, "ontology", "ontologies")}, ${plural(spaces.length, "space")}`;

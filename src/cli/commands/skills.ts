@@ -21,6 +21,7 @@ import {
   repeated,
   reporting,
   type SpaceFlag,
+  withLocalFlag,
   withSpaceFlag,
 } from "../command.js";
 import { type ConsentFlags, converge, reconciling, withConsentFlags } from "../converge.js";
@@ -281,9 +282,9 @@ export const skillsCommands = commandGroup(
     skillsFindCommand,
     skillsDownloadCommand,
     skillsScanCommand,
-    skillsInstallCommand,
+    withLocalFlag(skillsInstallCommand),
     skillsListCommand,
     skillsUpdateCommand,
-    skillsRemoveCommand,
+    withLocalFlag(skillsRemoveCommand),
   ],
 );

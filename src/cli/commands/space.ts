@@ -1,3 +1,4 @@
+import { WopalError } from "../../common/errors.js";
 import { readRegistry, selectSpace } from "../../home/registry.js";
 import { mayExist } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
@@ -8,25 +9,18 @@ import type { SpaceChoices } from "../../operations/declare/space.js";
 import { ontologyStatuses } from "../../operations/status.js";
 import { targetStatus } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
-import { groupIds } from "../../resources/ids.js";
 import { ontologyStatusText } from "../../ui/ontology.js";
 import { list } from "../../ui/report.js";
 import { spaceScanText } from "../../ui/space-scan.js";
 import { table } from "../../ui/table.js";
 import { targetsText } from "../../ui/targets.js";
 import { whileWorking } from "../../ui/terminal.js";
-import { command, commandGroup, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
-import {
-  type ConsentFlags,
-  converge,
-  declareAndApply,
-  reconciling,
-  resolveConflicts,
-  withConsentFlags,
-} from "../converge.js";
+import { command, commandGroup, reporting, type SpaceFlag, withLocalFlag, withSpaceFlag } from "../command.js";
+import { type ConsentFlags, converge, declareAndApply, reconciling, withConsentFlags } from "../converge.js";
 import { loadAndRecover, recoverHome } from "../recovery.js";
 import { startAdvice } from "./apply.js";
 import { spaceCaptureCommand, spaceContributeCommand } from "./contribute.js";
+import { spaceResetCommand, spaceResolveCommand } from "./resolve.js";
 
 const spaceInitCommand = withConsentFlags(
   command(
@@ -59,10 +53,14 @@ const spaceInitCommand = withConsentFlags(
 const spaceRemoveCommand = withConsentFlags(
   command("remove <space>", "Take a space out of the manifest, and prune it.", "wopal space remove blog"),
 ).action(
-  reporting<ConsentFlags, [string]>(async (flags, name) => {
+  reporting<ConsentFlags & { local?: boolean }, [string]>(async (flags, name) => {
     const { reviseManifest } = await import("../../manifest/edit.js");
     const before = await loadAndRecover(flags);
     declaredSpace(before, name);
+    if (flags.local && !before.local?.declares("spaces", name)) {
+      const next = "Leave out --local to remove it for everyone.";
+      throw new WopalError("USAGE", { place: before.placeOf("spaces", name), cause: "this space is shared", next });
+    }
     const edit = { keyPath: ["spaces", name], value: undefined };
     const { manifest, manifestEdit } = await reviseManifest(before.path, `drops space ${name}`, [edit], flags);
     return converge(
@@ -144,18 +142,6 @@ const spaceUpdateCommand = withConsentFlags(
   }),
 );
 
-const spaceResolveCommand = withConsentFlags(
-  withSpaceFlag(
-    command("resolve", "Start the merge that blocks a space, for you to finish.", "wopal space resolve --space blog"),
-  ),
-).action(
-  reporting<ConsentFlags & SpaceFlag>(async (flags) => {
-    const manifest = await loadAndRecover(flags);
-    const { name } = chosenSpace(manifest, flags.space);
-    return resolveConflicts("space resolve", manifest, { spaces: [name] }, [groupIds.space(name)], flags);
-  }),
-);
-
 interface ScanFlags extends ConsentFlags, SpaceFlag {
   write?: boolean;
 }
@@ -183,13 +169,14 @@ const spaceScanCommand = withConsentFlags(
   );
 
 export const spaceCommands = commandGroup("space", "Work with one space.", "wopal space list", [
-  spaceInitCommand,
-  spaceRemoveCommand,
+  withLocalFlag(spaceInitCommand),
+  withLocalFlag(spaceRemoveCommand),
   spaceListCommand,
   spaceStatusCommand,
   spaceUpdateCommand,
   spaceResolveCommand,
+  spaceResetCommand,
   spaceContributeCommand,
-  spaceCaptureCommand,
+  withLocalFlag(spaceCaptureCommand),
   spaceScanCommand,
 ]);

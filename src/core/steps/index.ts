@@ -1,6 +1,7 @@
 import type { Step } from "../../generated/plan.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import { branchKind, renameBranchKind } from "./branches.js";
+import { discardKind } from "./discard.js";
 import { moveKind, putKind, setAsideKind } from "./files.js";
 import { jobKind } from "./job.js";
 import { mergeKind } from "./merge.js";
@@ -34,6 +35,7 @@ const KINDS: { [Kind in Step["kind"]]: StepKind<Extract<Step, { kind: Kind }>> }
   attach: attachKind,
   sparse: sparseKind,
   merge: mergeKind,
+  discard: discardKind,
 };
 
 export function kindOf(step: Step): StepKind<Step> {

@@ -1,5 +1,11 @@
 /** A manifest as it was written, in any format. A value in a map has the line of its key. */
-export type Tree = { line?: number /** Only on the root of a YAML file. */; text?: string } & (
+export type Tree = {
+  line?: number;
+  /** Only on the root of a YAML file. */
+  text?: string;
+  /** Where this value and all below it were written, if not in the file of the root. */
+  file?: string;
+} & (
   | { kind: "map"; entries: Map<string, Tree> }
   | { kind: "list"; items: Tree[] }
   | { kind: "scalar"; value: unknown; spelling?: string }
@@ -38,6 +44,11 @@ export function lineOf(tree: Tree, [key, ...rest]: readonly string[]): number | 
   if (key === undefined || tree.kind === "scalar") return tree.line;
   const child = tree.kind === "map" ? tree.entries.get(key) : tree.items[Number(key)];
   return (child && lineOf(child, rest)) ?? tree.line;
+}
+
+/** The file in which a key was written, unless it is the root's. */
+export function fileOf(tree: Tree, keyPath: readonly string[]): string | undefined {
+  return keyPath.map((_, index) => treeAt(tree, keyPath.slice(0, index + 1))?.file).find(Boolean);
 }
 
 export function treeAt(tree: Tree | undefined, [key, ...rest]: readonly string[]): Tree | undefined {

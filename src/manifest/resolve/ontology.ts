@@ -5,7 +5,7 @@ import type { OntologyConfig } from "../../generated/manifest.js";
 import { COMMON_TYPE, type DeclaredType, type Ontology } from "../model.js";
 import { folded } from "../names.js";
 import type { Key } from "./key.js";
-import { resolveAdditions } from "./space.js";
+import { resolveAdditions, resolveSelection } from "./space.js";
 
 export function resolveOntology(name: string, config: OntologyConfig, key: Key, skipped: boolean): Ontology {
   const { repository, ref } = key.at("source").address(config.source, key.at("ref"), config.ref);
@@ -31,6 +31,7 @@ export function resolveOntology(name: string, config: OntologyConfig, key: Key, 
     ref,
     version: config.version,
     fork: config.fork === undefined ? undefined : resolveFork(config.fork, key.at("fork")),
+    protect: resolveSelection(config.protect, key.at("protect")),
     types: resolveTypes(config.types, key.at("types")),
     skipped,
   };

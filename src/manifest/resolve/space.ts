@@ -34,7 +34,7 @@ export function resolveSpace(
   profile: string | undefined,
 ): Omit<Space, "targets" | "mcp"> {
   const skipped = isSkipped(config.when, profile);
-  const include = resolveSelection(config.include, key.at("include"), new Set());
+  const include = resolveSelection(config.include, key.at("include"));
   return {
     name,
     path: key.at("path").path(config.path),
@@ -65,8 +65,8 @@ export function chooseOntology(name: string | undefined, ontologies: Set<string>
   return name ?? names[0] ?? "";
 }
 
-function resolveSelection(items: string[] = [], key: Key, included: Set<string>): string[] {
-  items.forEach((item, index) => {
+export function resolveSelection(items: string[] | undefined, key: Key, included = new Set<string>()): string[] {
+  items?.forEach((item, index) => {
     const [, kind = "", reference = ""] = /^([^:]*):(\S.*)$/s.exec(item) ?? [];
     const at = key.at(index);
     if (!reference)

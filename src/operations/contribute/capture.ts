@@ -9,7 +9,13 @@ import { containedPath, isWithin, realPath } from "../../host/paths.js";
 import { defaultMessage } from "../../layers/author.js";
 import { isPrivateIn, isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
 import { type ExclusionRule, ownChanges } from "../../layers/own-changes.js";
-import { overlayDeclaration, overlayFolder, type Revision, reviseManifest } from "../../manifest/edit.js";
+import {
+  overlayDeclaration,
+  overlayFolder,
+  type Revision,
+  reviseManifest,
+  spaceOverlays,
+} from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { hasOverlay } from "../../manifest/model.js";
@@ -71,7 +77,7 @@ export async function planCapture(
     return planOnly(from, [notice("nothing", `${layer.branch} has nothing to capture`), ...notices]);
 
   const revision: Revision =
-    space.overlays.length > 0
+    spaceOverlays(manifest, space).length > 0
       ? { manifest }
       : await reviseManifest(
           manifest.path,
@@ -95,9 +101,11 @@ export async function planCapture(
     },
     (sections) => withNotices(sections, from, notices),
   );
-  const next = await commitAdvice(
-    revision.manifestEdit ? [overlay, manifest.path] : [overlay],
-    options.message ?? defaultMessage(own.chosen),
-  );
+  const next = manifest.editsLocal
+    ? undefined
+    : await commitAdvice(
+        revision.manifestEdit ? [overlay, manifest.path] : [overlay],
+        options.message ?? defaultMessage(own.chosen),
+      );
   return { ...planned, next };
 }

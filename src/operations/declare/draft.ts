@@ -6,9 +6,11 @@ import type { ManifestEdit } from "../../manifest/edit.js";
 import { findManifest, knownManifests } from "../../manifest/find.js";
 import { defaultHome, givenHome, type ManifestFlags, presumedHome } from "../../manifest/flags.js";
 import { notFound } from "../../manifest/load.js";
+import { findLocal } from "../../manifest/local.js";
 import { readManifestFile } from "../../manifest/read/index.js";
 import { resolveHome } from "../../manifest/resolve/index.js";
 import { ProblemList } from "../../manifest/resolve/key.js";
+import { mergedConfig } from "../../manifest/resolve/local.js";
 import { checkSchema } from "../../manifest/resolve/schema.js";
 import { type FoundOntology, findOntologies } from "../import/ontologies.js";
 
@@ -17,9 +19,11 @@ export interface Draft {
   path: string;
   folder: string;
   home: string;
-  /** As it is written: with no defaults, and before the edits. */
+  /** As it is written: with no defaults, and before the edits. With `--local`, the local file is merged over it. */
   config: Config;
   edits: ManifestEdit[];
+  /** The edits go to the local file. */
+  isLocal: boolean;
   registry: Registry;
   /** The home's clones, declared or not. */
   installed: FoundOntology[];
@@ -29,15 +33,19 @@ async function readDraft(flags: ManifestFlags): Promise<Pick<Draft, "path" | "ho
   const path = await findManifest(flags);
   const home = presumedHome(flags);
   if (!path) {
-    if (knownManifests(home).length > 0) throw notFound(home);
+    if (flags.local || knownManifests(home).length > 0) throw notFound(home);
     // Inside a space, the manifest is found without --home, and has to lead to this home by itself.
     const edits = home === defaultHome() ? [] : [{ keyPath: ["home"], value: "." }];
     return { path: join(home, "wopal.config.yaml"), home, config: {}, edits };
   }
   const tree = await readManifestFile(path, home);
   const findings = new ProblemList(path, tree);
-  const config = checkSchema(tree, findings);
+  const shared = checkSchema(tree, findings);
   findings.throwIfAny();
+  const localPath = flags.local ? findLocal(path) : undefined;
+  const config = localPath
+    ? mergedConfig({ path, tree }, { path: localPath, tree: await readManifestFile(localPath, home) })
+    : shared;
   return { path, home: givenHome(flags) ?? resolveHome(path, tree), config, edits: [] };
 }
 
@@ -45,7 +53,13 @@ async function readDraft(flags: ManifestFlags): Promise<Pick<Draft, "path" | "ho
 export async function openDraft(flags: ManifestFlags): Promise<Draft> {
   const draft = await readDraft(flags);
   const [folder, registry] = [dirname(draft.path), readRegistry(draft.home)];
-  return { ...draft, folder, registry, installed: await findOntologies(draft.home, registry, folder) };
+  return {
+    ...draft,
+    isLocal: flags.local === true,
+    folder,
+    registry,
+    installed: await findOntologies(draft.home, registry, folder),
+  };
 }
 
 /** What a command added to a draft. */

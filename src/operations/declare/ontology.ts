@@ -21,7 +21,8 @@ export async function addOntology(draft: Draft, name: string, declaration: Ontol
   const [first, second] = Object.keys(config.ontologies ?? {});
   edits.push({ keyPath: ["ontologies", name], value: declaration });
   if (first === undefined && config.base === undefined) await keepBase(draft, name);
-  if (first === undefined || second !== undefined) return;
+  // Under a local file, a space that names none has the manifest's first ontology.
+  if (first === undefined || second !== undefined || draft.isLocal) return;
   for (const [space, { ontology }] of Object.entries(config.spaces ?? {}))
     if (ontology === undefined) edits.push({ keyPath: ["spaces", space, "ontology"], value: first });
 }

@@ -16,7 +16,13 @@ import { ABSENT, exists, isVacant, listFolder } from "../../host/files.js";
 import { displayPath, isWithin, realPath } from "../../host/paths.js";
 import { readOverlay } from "../../layers/overlay.js";
 import { editorFile, renderManifest } from "../../manifest/create.js";
-import { type ManifestEdit, type Revision, reviseManifest } from "../../manifest/edit.js";
+import {
+  defaultOverlay,
+  editableOverlays,
+  type ManifestEdit,
+  type Revision,
+  reviseManifest,
+} from "../../manifest/edit.js";
 import { findManifest } from "../../manifest/find.js";
 import { givenManifest, type ManifestFlags, presumedHome } from "../../manifest/flags.js";
 import { loadManifest, loadManifestText, notFound } from "../../manifest/load.js";
@@ -33,8 +39,6 @@ import type { Item } from "../../targets/target.js";
 import { openDraft } from "../declare/draft.js";
 import type { ImportNotice } from "./ontologies.js";
 import { otherSetup, selectCapabilities, selectServers } from "./selection.js";
-
-const DEFAULT_OVERLAY = "./layers/me";
 
 export interface AgentImport {
   /** It writes the overlay and the manifest, and nothing else. */
@@ -57,7 +61,7 @@ export async function importGoal(newPath: string, flags: ManifestFlags): Promise
     return { manifest: await loadManifest(flags), config: (await openDraft(flags)).config, isNew: false };
   // A manifest with only the starter would take the base from the home's own ontologies.
   const home = presumedHome(flags);
-  if (listFolder(homeLayout.ontologies(home)).length > 0) throw notFound(home);
+  if (flags.local || listFolder(homeLayout.ontologies(home)).length > 0) throw notFound(home);
   return {
     manifest: await loadManifestText(newPath, renderManifest(formatOf(newPath), {}), flags),
     config: {},
@@ -138,8 +142,10 @@ export async function planImport(agent: TargetName, goal: ImportGoal, flags: Man
   const ontology = ontologies.find(({ name }) => name === base?.ontology) ?? ontologies[0];
   const ontologyKey = ["ontologies", ontology?.name ?? defaultOntologyName(STARTER)];
   const overlayKey = [...ontologyKey, "types", COMMON_TYPE, "overlay"];
-  const overlays = ontology?.types.find(({ name }) => name === COMMON_TYPE)?.overlays ?? [];
-  const folder = overlays.at(-1)?.folder ?? realPath(join(dirname(path), DEFAULT_OVERLAY));
+  const common = ontology?.types.find(({ name }) => name === COMMON_TYPE);
+  const overlays = common ? editableOverlays(goal.manifest, common, ...overlayKey.slice(0, -1)) : [];
+  const newOverlay = defaultOverlay(goal.manifest, "me");
+  const folder = overlays.at(-1)?.folder ?? realPath(join(dirname(path), newOverlay));
   requireOutside(user, [path, folder]);
   if (overlays.length === 0 && !isVacant(folder)) {
     throw new WopalError("OVERLAY_INVALID", {
@@ -160,7 +166,7 @@ export async function planImport(agent: TargetName, goal: ImportGoal, flags: Man
   );
   const edits: ManifestEdit[] = [
     ...(ontology ? [] : [{ keyPath: ontologyKey, value: { source: STARTER } }]),
-    ...(overlays.length === 0 && files.length > 0 ? [{ keyPath: overlayKey, value: DEFAULT_OVERLAY }] : []),
+    ...(overlays.length === 0 && files.length > 0 ? [{ keyPath: overlayKey, value: newOverlay }] : []),
     ...targetEdits(goal.config, agent),
     ...[...servers].map(([name, server]) => ({ keyPath: ["mcp", name], value: withoutEmpty(server) })),
   ];

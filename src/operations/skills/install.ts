@@ -109,7 +109,7 @@ async function copying(
   const files = candidate.files.flatMap((file) => looseFile(name, file));
   checkContained(place, files, scan);
   const copied = await withCopy(manifest, space, name, files);
-  const edits = { ...copied, manifest: [...withoutEntry(space, name), ...copied.manifest] };
+  const edits = { ...copied, manifest: [...withoutEntry(manifest, space, name), ...copied.manifest] };
   return revise(manifest, space, `takes skill ${name} of space ${space.name} from its overlay`, edits, flags);
 }
 

@@ -25,7 +25,7 @@ export async function reviseForRemoval(
   flags: ManifestFlags,
 ): Promise<SkillRevision | undefined> {
   const uncopied = copiesOf(space).includes(name) ? withoutCopy(manifest, space, name) : { manifest: [] };
-  const edits = { ...uncopied, manifest: [...withoutEntry(space, name), ...uncopied.manifest] };
+  const edits = { ...uncopied, manifest: [...withoutEntry(manifest, space, name), ...uncopied.manifest] };
   if (edits.manifest.length === 0 && !edits.overlay) return undefined;
   return revise(manifest, space, `takes skill ${name} from space ${space.name}`, edits, flags);
 }
@@ -38,6 +38,11 @@ function notRemovable(manifest: Manifest, space: Space, name: string): WopalErro
     return new WopalError("SKILL_NOT_REMOVABLE", { place: manifest.placeOf(...ofType.keyPath), cause, next });
   }
   const place = `space ${space.name}`;
+  if (copiesOf(space).includes(name)) {
+    const cause = `skill ${name} is in an overlay of ${manifest.editsLocal ? "the shared manifest" : "your local manifest"}`;
+    const next = manifest.editsLocal ? "Leave out --local to remove it for everyone." : "Add --local.";
+    return new WopalError("SKILL_NOT_REMOVABLE", { place, cause, next });
+  }
   if (listFolder(join(space.path, WORKTREE, "skills")).includes(name)) {
     const cause = `skill ${name} comes with the ontology, an entry of \`use\`, a type's overlay or your own work in ${WORKTREE}`;
     const next = `If it is the ontology's, add ${shellWord(`skill:${name}`)} to the space's \`exclude\`. Else delete it where you wrote it.`;

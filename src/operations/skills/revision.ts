@@ -4,7 +4,13 @@ import { compareText } from "../../common/text.js";
 import { exists, listFolder } from "../../host/files.js";
 import { digestOfFiles, isPrivateIn, type OverlayEdit, type OverlayFile, readOverlay } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
-import { type ManifestEdit, overlayDeclaration, overlayFolder, reviseManifest } from "../../manifest/edit.js";
+import {
+  type ManifestEdit,
+  overlayDeclaration,
+  overlayFolder,
+  reviseManifest,
+  spaceOverlays,
+} from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { hasOverlay } from "../../manifest/model.js";
@@ -28,14 +34,17 @@ function usersOf({ spaces, ontologies }: Manifest, overlay: string): { spaces: S
   };
 }
 
-export function withoutEntry(space: Space, name: string): ManifestEdit[] {
+export function withoutEntry({ local }: Manifest, space: Space, name: string): ManifestEdit[] {
   if (!space.skills.some((skill) => skill.name === name)) return [];
-  const keyPath = ["spaces", space.name, "skills", ...(space.skills.length > 1 ? [name] : [])];
+  // The skills of a space may lie in both files, and `skills` goes only with the last one of all.
+  const isLast = space.skills.length === 1 && !local;
+  const keyPath = ["spaces", space.name, "skills", ...(isLast ? [] : [name])];
   return [{ keyPath, value: undefined }];
 }
 
 /** Of several overlays with a copy, the one that wins loses it. */
-export function withoutCopy(manifest: Manifest, { name: space, overlays }: Space, name: string): SkillEdits {
+export function withoutCopy(manifest: Manifest, declared: Space, name: string): SkillEdits {
+  const [space, overlays] = [declared.name, spaceOverlays(manifest, declared)];
   const overlay = overlays.findLast(({ folder }) => exists(join(folder, skillFolder(name))))?.folder;
   if (overlay === undefined) return { manifest: [] };
   const others = overlays.filter(({ folder }) => folder !== overlay).map(({ written }) => written);
@@ -53,7 +62,7 @@ export function withoutCopy(manifest: Manifest, { name: space, overlays }: Space
 }
 
 async function hasCopy(manifest: Manifest, space: Space, name: string, files: OverlayFile[]): Promise<boolean> {
-  const last = space.overlays.at(-1);
+  const last = spaceOverlays(manifest, space).at(-1);
   if (!last || !exists(join(last.folder, skillFolder(name)))) return false;
   const present = await readOverlay(last.folder, manifest.placeOf("spaces", space.name, ...last.key));
   const digest = (some: OverlayFile[]): string => digestOfFiles(some.toSorted((a, b) => compareText(a.path, b.path)));

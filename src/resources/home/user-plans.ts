@@ -13,6 +13,7 @@ import { exists, readText } from "../../host/files.js";
 import { isJsonObject, parseSettings } from "../../host/jsonc.js";
 import { displayPath, isWithin, realPath, repositoryOf } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
+import { unprotectedServers } from "../../layers/protect.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
 import { publishedServers } from "../../targets/servers.js";
 import type { Item } from "../../targets/target.js";
@@ -38,7 +39,7 @@ async function baseOf({ manifest }: PlanContext, { store, main, clone }: Planned
   const { ellamaka } = parseSettings(join(clone.path, SHARED_SETTINGS), text);
   const { capabilities } = readable(await capabilitiesInTree(store, main.tree));
   const published = publishedServers(capabilities, isJsonObject(ellamaka) ? ellamaka : {});
-  const servers = [...new Map([...published, ...(manifest.base?.mcp ?? [])])];
+  const servers = [...new Map([...published, ...unprotectedServers(manifest.base?.mcp ?? [], main.protection)])];
   return {
     ...{ checkout: clone.path, capabilities },
     servers: new Map(servers.filter((entry): entry is [string, Server] => entry[1] !== false)),

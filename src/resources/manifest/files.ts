@@ -14,6 +14,7 @@ import { fileMode, sameEntry } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import type { OverlayEdit, OverlayFile } from "../../layers/overlay.js";
+import { ignoredLocalEntries } from "../../manifest/local.js";
 import { literalTokens } from "../../manifest/resolve/servers.js";
 import type { PlanContext } from "../context.js";
 import type { SpaceSubject } from "../space/subject.js";
@@ -47,7 +48,7 @@ function overlaySet({ context: { manifest, request }, files: { fs } }: ManifestS
   );
   const displaced = [...removed, ...changesMode.map(({ path }) => path).filter((path) => !liesIn(removed)(path))];
   // The manifest is written second, since it may name this folder. A step that changes nothing checks it first.
-  const unedited = request.manifestEdit?.before;
+  const { before: unedited, path: edited = manifest.path } = request.manifestEdit ?? {};
   return fileSet({
     key: overlayKey(edit),
     owner: displayPath(folder),
@@ -57,7 +58,7 @@ function overlaySet({ context: { manifest, request }, files: { fs } }: ManifestS
     summary,
     order: "first",
     prepare: [
-      ...(unedited ? [put(realPath(manifest.path), unedited, unedited)] : []),
+      ...(unedited ? [put(realPath(edited), unedited, unedited)] : []),
       ...displaced
         .map((path) => join(folder, path))
         .filter((path) => fs.has(path))
@@ -72,8 +73,8 @@ export const overlayFiles: Resource<ManifestSubject> = (subject) =>
 
 export const manifestFile: Resource<ManifestSubject> = ({ context: { manifest, request }, files }) => {
   if (!request.manifestEdit) return [];
-  const { summary, text: content, before } = request.manifestEdit;
-  const path = realPath(manifest.path);
+  const { summary, text: content, before, path: edited = manifest.path } = request.manifestEdit;
+  const path = realPath(edited);
   if (!sameEntry(files.fs.entry(path), before)) {
     const cause = "it has changed since it was read, and was left as it is";
     throw new WopalError("CHANGED_SINCE_PLAN", { place: displayPath(path), cause, next: "Run the command again." });
@@ -89,3 +90,6 @@ export const manifestFile: Resource<ManifestSubject> = ({ context: { manifest, r
 
 export const serverWarnings: Resource<ManifestSubject> = ({ context }) =>
   literalTokens(context.manifest).map(({ id, summary, next }) => notice(id, summary, next));
+
+export const localWarnings: Resource<ManifestSubject> = ({ context }) =>
+  ignoredLocalEntries(context.manifest).map(({ id, summary, next }) => notice(id, summary, next));

@@ -2,15 +2,14 @@ import { basename } from "node:path";
 import { WopalError } from "../../common/errors.js";
 import { listed, shortId } from "../../common/text.js";
 import type { WholeFile } from "../../core/files/desired.js";
-import { desire, type PlanItem } from "../../core/plan.js";
+import { desire, type FileSet, type PlanItem } from "../../core/plan.js";
 import type { Lock } from "../../generated/lock.js";
 import { realPath } from "../../host/paths.js";
 import { typeBranch } from "../../layers/branches.js";
-import { serializeLock } from "../../manifest/lock.js";
+import { type Pins, splitPins } from "../../manifest/local-lock.js";
+import { readLock, serializeLock } from "../../manifest/lock.js";
 import { type DeclaredSkill, declaredSkills } from "../../manifest/model.js";
 import type { ManifestSubject } from "./files.js";
-
-type Pins = Omit<Lock, "version">;
 
 /** A skill or an entry of `use` that this plan leaves out keeps its pin. */
 function skillPins(
@@ -67,20 +66,33 @@ function describe(before: Pins, after: Pins): string {
   return parts.filter(Boolean).join("; ") || "follows the manifest";
 }
 
-/** `wopal.lock`. */
+function lockChange(path: string, locked: Pins, wanted: Pins, change: Partial<FileSet>): PlanItem[] {
+  const content = serializeLock(wanted);
+  if (content === serializeLock(locked)) return [];
+  const file: WholeFile = { path: realPath(path), policy: "managed", content };
+  return [
+    desire("the lock", file, { target: basename(path), summary: describe(locked, wanted), noDiffs: true, ...change }),
+  ];
+}
+
+/** `wopal.lock` and `wopal.local.lock`. `--frozen` holds only the shared one: nobody else could commit the other. */
 export function lockFile(subject: ManifestSubject): PlanItem[] {
   const { manifest, lock, request } = subject.context;
+  const { local: own } = manifest;
+  const locked = own ? readLock(manifest.lockPath) : lock;
   const wanted = wantedLock(subject);
-  const text = serializeLock(wanted);
-  if (text === serializeLock(lock)) return [];
-  const summary = describe(lock, wanted);
-  if (request.scope.frozen) {
+  const { shared, local } = own ? splitPins(manifest, own, wanted, locked) : { shared: wanted, local: undefined };
+  const changes = lockChange(manifest.lockPath, locked, shared, { key: "lock" });
+  if (changes.length > 0 && request.scope.frozen) {
     throw new WopalError("LOCK_FROZEN", {
       place: manifest.lockPath,
-      cause: `--frozen refuses this change to the lock: ${summary}`,
+      cause: `--frozen refuses this change to the lock: ${describe(locked, shared)}`,
       next: "Run `wopal apply` without --frozen, and commit the lock.",
     });
   }
-  const file: WholeFile = { path: realPath(manifest.lockPath), policy: "managed", content: text };
-  return [desire("the lock", file, { key: "lock", target: basename(manifest.lockPath), summary, noDiffs: true })];
+  if (!own || !local) return changes;
+  return [
+    ...lockChange(own.lockPath, readLock(own.lockPath), local, { key: "local-lock", order: "first" }),
+    ...changes,
+  ];
 }

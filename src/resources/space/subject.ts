@@ -13,8 +13,10 @@ import { prepareAdditions } from "../../layers/additions.js";
 import { resolveArchetype } from "../../layers/archetypes.js";
 import { typeBranch } from "../../layers/branches.js";
 import { type Checkout, leftInPlace, planCheckout } from "../../layers/checkout.js";
-import { type Layer, planLayer } from "../../layers/layer.js";
+import type { Layer } from "../../layers/layer.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
+import { planLayer } from "../../layers/plan-layer.js";
+import { withoutProtectedServers } from "../../layers/protect.js";
 import { type Selection, select } from "../../layers/selection.js";
 import { loadSkeleton, type Skeleton } from "../../layers/skeleton.js";
 import type { Ontology, Space } from "../../manifest/model.js";
@@ -40,6 +42,8 @@ export interface SpaceSubject {
   checkout: Checkout;
   skeleton: Skeleton;
   files: FileScope;
+  /** The servers that the manifest declares for the space, and that `protect` keeps out of `space`. */
+  protectedServers: string[];
   /** Nothing of the space is there yet. */
   isNew: boolean;
 }
@@ -129,7 +133,8 @@ export async function planSpace(
   const isLinked = repository ? repository.isGuest : recorded?.written[RUNTIME]?.kind === "link";
   const runtime = isLinked ? realPath(homeLayout.runtime(context.manifest.home, space.name)) : undefined;
   return {
-    ...{ context, space, ontology, location, repository, runtime, ...contents },
+    ...{ context, ontology, location, repository, runtime, ...contents },
+    ...withoutProtectedServers(space, layer.protection),
     skeleton: repository ? skeletonIn(repository, contents.skeleton) : contents.skeleton,
     files: { ...spaceScope({ ...space, runtime }, recorded), prune: context.request.scope.prune },
     isNew: worktree.kind === "absent" && !exists(join(location.root, RUNTIME)),

@@ -1,6 +1,7 @@
 // Fits what a target wants into a space: beside the user's own files, and never over a tracked one.
 
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
+import type { Capability } from "../../capabilities/load.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { diffFile } from "../../core/files/diff.js";
 import type { FileScope } from "../../core/files/inspect.js";
@@ -8,6 +9,7 @@ import { loadedPath } from "../../core/files/inspect.js";
 import { contestedKeys, isOwnedKey } from "../../core/files/shared.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { patternFor } from "../../git/sparse.js";
+import type { Layer } from "../../layers/layer.js";
 import type { Item, Loss, TargetFile, TargetInput } from "../../targets/target.js";
 import { spaceOutput, type UserSetup } from "../../targets/user/space.js";
 import type { SpaceCheckout } from "./checkouts.js";
@@ -36,6 +38,8 @@ export interface TargetPlan {
   /** Where the user has something of their own, which wins. */
   clashes: { place: string; items: Item[] }[];
   prompts: string[];
+  /** Where the user has something of their own under a protected name. It goes to the backup. */
+  displaced?: string[];
 }
 
 export function itemsOf(file: TargetFile): Item[] {
@@ -88,15 +92,42 @@ export function withoutClashes(
   return !inTheWay && (isListed || !edit) ? { file, clashes: [] } : theirs;
 }
 
+/** Tells whether an item is a capability that `protect` covers. */
+function protectedItems({ protection }: Layer, capabilities: Capability[]): (item: Item) => boolean {
+  const covered = protection ? capabilities.filter(({ path }) => protection.covers(path)) : [];
+  return (item) =>
+    covered.some(({ kind, name, frontMatter }) => kind === item.kind && [name, frontMatter.name].includes(item.name));
+}
+
+/** As `withoutClashes`, but what holds only protected items wins over the user's own key or file. */
+function withProtected(
+  scope: FileScope,
+  checkout: SpaceCheckout,
+  file: TargetFile,
+  isProtected: (item: Item) => boolean,
+): ReturnType<typeof withoutClashes> & { displaces?: boolean } {
+  const found = withoutClashes(scope, checkout, file);
+  const wins = ({ items }: { items: Item[] }): boolean => items.length > 0 && items.every(isProtected);
+  if (!found.clashes.some(wins)) return found;
+  const actual = loadedPath(scope, file.path, false);
+  if (actual.blocked) return found;
+  if (!("keys" in file)) return { file, clashes: [], displaces: true };
+  if (!actual.content) return found;
+  const kept = found.file && "keys" in found.file ? found.file : { ...file, keys: [] };
+  const keys = file.keys.filter((key) => kept.keys.includes(key) || wins(key));
+  return { file: { ...kept, keys }, clashes: found.clashes.filter((clash) => !wins(clash)) };
+}
+
 /** Runs every target that is on, in each checkout. A file that several want belongs to the first. */
 export function planTargets(
-  { space, skeleton, files: scope }: SpaceSubject,
+  { space, layer, skeleton, files: scope }: SpaceSubject,
   checkouts: SpaceCheckout[],
   shared: Omit<TargetInput, "folder" | "isTracked">,
   user: UserSetup,
 ): TargetPlan[] {
   const declared = new Set([...space.files, ...skeleton.files].map(({ path }) => path));
   const realFolder = (path: string): string => scope.fs.realPath(path);
+  const isProtected = protectedItems(layer, shared.capabilities);
   const taken = new Set<string>();
   const plans: TargetPlan[] = [];
   for (const name of shared.targets) {
@@ -122,7 +153,8 @@ export function planTargets(
         else if (isTracked(file.path.slice(folder ? folder.length + 1 : 0)))
           lose(itemsOf(file), `${wanted.path} is tracked or declared, so wopal leaves it`);
         else {
-          const { file: own, clashes } = withoutClashes(scope, checkout, file);
+          const { file: own, clashes, displaces } = withProtected(scope, checkout, file, isProtected);
+          if (displaces && !taken.has(file.path)) plan.displaced = [...(plan.displaced ?? []), file.path];
           plan.clashes.push(...clashes);
           for (const { place, items } of clashes) lose(items, `your own ${place} wins`);
           if (own) arrived.push(...itemsOf(own));

@@ -22,6 +22,7 @@ import {
   moveSummary,
   observeLayerContents,
 } from "../layer.js";
+import { discardSteps, resetDetails } from "../reset.js";
 import type { SpaceSubject } from "./subject.js";
 
 interface Actual {
@@ -134,6 +135,10 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
       [{ kind: "rename-branch", repo: ontology.clone.path, from: formerBranch, to: branch }],
     ],
     attachesFirst && attachment(subject, isEmptyFolder),
+    layer.reset?.uncommitted && [
+      layer.tip === layer.before ? moveSummary(ontology, layer) : "",
+      discardSteps(ontology, layer, checkout),
+    ],
     reselection(subject),
     layer.tip !== layer.before && [moveSummary(ontology, layer), [branchStep(ontology, layer, checkout)]],
     !attachesFirst && attachment(subject, isEmptyFolder),
@@ -146,6 +151,14 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
     const summary = `\`exclude\` leaves ${listed(selection.keptButExcluded)}: overlays, skills and your own commits stay`;
     items.push(notice(`${WORKTREE}:exclude`, summary));
   }
+  if (selection?.protectedButExcluded?.length) {
+    const summary = `\`exclude\` leaves ${listed(selection.protectedButExcluded)}: it is protected`;
+    items.push(notice(`${WORKTREE}:exclude-protected`, summary, "Take it out of `exclude`."));
+  }
+  if (subject.protectedServers.length > 0) {
+    const summary = `the manifest does not change the server ${listed(subject.protectedServers)}: it is protected`;
+    items.push(notice(`${WORKTREE}:mcp-protected`, summary, "Give yours another name, or remove it."));
+  }
   if (layer.blocker) {
     // A repair or a rename goes ahead, as it changes no file and the way out may need it.
     const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;
@@ -157,6 +170,7 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
     action: worktree.kind === "absent" ? "create" : "update",
     summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(" ") : summaries.join("; "),
     ...contents,
+    ...resetDetails(layer),
     dependsOn: waitsForParent ? [LOCK_CHANGE, layerChangeId(space.ontology, layer.parent?.branch ?? "")] : [],
     steps: parts.flatMap(([, steps]) => steps),
   });

@@ -1,0 +1,166 @@
+// Merges `wopal.local` over the manifest. Both stay trees, so an error names the file and line that it is about.
+
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../../generated/manifest.js";
+import type { ManifestFlags } from "../flags.js";
+import { localLockPathOf } from "../local.js";
+import { COMMON_TYPE, type Manifest, typesInUse } from "../model.js";
+import { fileOf, type Tree, treeAt } from "../read/tree.js";
+import { resolveManifest } from "./index.js";
+import { type KeyPath, ProblemList } from "./key.js";
+import { checkSchema } from "./schema.js";
+
+export interface ManifestFile {
+  path: string;
+  tree: Tree;
+}
+
+const NO_KEYS: Tree = { kind: "map", entries: new Map() };
+
+/** Half of a command, a server or a skill's entry means nothing, so the local one takes the place of the manifest's. */
+const REPLACED = /^(drift\0notify|((spaces|ontologies\0[^\0]*\0types)\0[^\0]*\0)?(mcp|skills|use)\0[^\0]*)$/;
+/** One folder, or a list of them. */
+const OVERLAY = /^(spaces|ontologies\0[^\0]*\0types)\0[^\0]*\0overlay$/;
+
+function isEmpty(tree: Tree | undefined): boolean {
+  return !tree || (tree.kind === "scalar" && tree.value === null && tree.spelling !== "~");
+}
+
+function entriesAt(tree: Tree, ...keyPath: string[]): Map<string, Tree> {
+  const found = treeAt(tree, keyPath);
+  return found?.kind === "map" ? found.entries : new Map();
+}
+
+function itemsOf(tree: Tree | undefined): Tree[] {
+  return tree?.kind === "list" ? tree.items : tree ? [tree] : [];
+}
+
+/** Compares `1.10` in YAML with "1.10" in JSON as the schema reads them. */
+function textsOf(tree: Tree | undefined): unknown[] {
+  return itemsOf(isEmpty(tree) ? undefined : tree).map((item) =>
+    item.kind !== "scalar" ? item : typeof item.value === "string" ? item.value : (item.spelling ?? `${item.value}`),
+  );
+}
+
+function without(list: Tree, others: Tree | undefined): Tree[] {
+  return itemsOf(list).filter((item) => !textsOf(others).includes(textsOf(item)[0]));
+}
+
+/** Maps merge, lists append, and any other local value wins. What comes from `local` is marked with its `file`. */
+function merge(shared: Tree | undefined, local: Tree, file: string, keyPath: KeyPath = []): Tree {
+  const key = keyPath.join("\0");
+  if (shared && isEmpty(local)) return shared;
+  if (!shared || isEmpty(shared) || REPLACED.test(key)) return { ...local, file };
+  if (shared.kind === "map" && local.kind === "map") {
+    const entries = new Map(shared.entries);
+    for (const [name, value] of local.entries)
+      entries.set(name, merge(entries.get(name), value, file, [...keyPath, name]));
+    return { ...shared, entries };
+  }
+  if (!OVERLAY.test(key) && (shared.kind !== "list" || local.kind !== "list")) return { ...local, file };
+  const added = without(local, shared).map((item) => ({ line: local.line, ...item, file }));
+  return { kind: "list", line: shared.line, items: [...itemsOf(shared), ...added] };
+}
+
+/** What the lock pins, and what `protect` covers, is the same for all who share the manifest. */
+function refuseOverrides(shared: Manifest, sharedTree: Tree, local: ManifestFile): void {
+  const problems = new ProblemList(local.path, local.tree);
+  const refuse = (keyPath: string[], next: string, byDefault?: string): void => {
+    const [own, theirs] = [textsOf(treeAt(local.tree, keyPath)), textsOf(treeAt(sharedTree, keyPath))];
+    if (own.length === 0 || isDeepStrictEqual(own, theirs.length > 0 ? theirs : [byDefault])) return;
+    problems.add(keyPath, `only ${basename(shared.path)} may set this`, next);
+  };
+  if (local.tree.kind !== "map" && !isEmpty(local.tree))
+    problems.add([], "must be a map of keys", "Write it as a manifest.");
+  refuse(["home"], "To use another home, set $WOPAL_HOME.");
+  for (const { name } of shared.ontologies) {
+    for (const key of ["source", "ref", "version", "protect"])
+      refuse(["ontologies", name, key], "Change it there, or declare an ontology of your own under another name.");
+    for (const type of typesInUse(shared, name))
+      refuse(["ontologies", name, "types", type, "extends"], "Declare a type of your own.", COMMON_TYPE);
+  }
+  for (const space of shared.spaces) {
+    for (const key of ["ontology", "type"] as const)
+      refuse(
+        ["spaces", space.name, key],
+        "Change it there, or declare a space of your own under another name.",
+        space[key],
+      );
+  }
+  problems.throwIfAny();
+}
+
+const REQUIRED_KEYS = { spaces: "path", ontologies: "source" };
+
+/** Takes out what adds to a space or ontology that nothing declares. Else removing one from the manifest would stop a rollout. */
+function withoutOrphans(shared: Tree, local: Tree): { tree: Tree; orphans: string[][] } {
+  const entries = new Map(entriesAt(local));
+  const orphans: string[][] = [];
+  for (const [section, required] of Object.entries(REQUIRED_KEYS)) {
+    const map = entries.get(section);
+    if (map?.kind !== "map") continue;
+    const isOrphan = ([name, entry]: [string, Tree]): boolean =>
+      !entriesAt(shared, section).has(name) && (entry.kind === "map" ? !entry.entries.has(required) : isEmpty(entry));
+    orphans.push(...[...map.entries].filter(isOrphan).map(([name]) => [section, name]));
+    entries.set(section, { ...map, entries: new Map([...map.entries].filter((entry) => !isOrphan(entry))) });
+  }
+  return { tree: { ...local, kind: "map", entries }, orphans };
+}
+
+/** Settles what would be an error only because two people wrote the two files. */
+function settleSpaces(merged: Tree, shared: Tree, local: Tree): Tree {
+  const [first] = entriesAt(shared, "ontologies").keys();
+  const spaces = treeAt(merged, ["spaces"]);
+  if (spaces?.kind !== "map") return merged;
+  const settled = [...spaces.entries].map(([name, space]): [string, Tree] => {
+    if (space.kind !== "map") return [name, space];
+    const entries = new Map(space.entries);
+    if (first !== undefined && isEmpty(entries.get("ontology")))
+      entries.set("ontology", { kind: "scalar", value: first });
+    for (const [key, opposite] of [
+      ["include", "exclude"],
+      ["exclude", "include"],
+    ] as const) {
+      const list = entries.get(key);
+      if (list?.kind !== "list" || list.file || space.file) continue;
+      const kept = without(list, treeAt(local, ["spaces", name, opposite]));
+      entries.set(key, { ...list, items: list.items.filter((item) => item.file || kept.includes(item)) });
+    }
+    return [name, { ...space, entries }];
+  });
+  const entries = new Map(entriesAt(merged)).set("spaces", { ...spaces, entries: new Map(settled) });
+  return { ...merged, kind: "map", entries };
+}
+
+function mergedTree(shared: Tree, local: ManifestFile): { tree: Tree; orphans: string[][] } {
+  const { tree, orphans } = withoutOrphans(shared, local.tree);
+  return { tree: settleSpaces(merge(isEmpty(shared) ? NO_KEYS : shared, tree, local.path), shared, tree), orphans };
+}
+
+/** The keys of both files, as they are written. */
+export function mergedConfig({ path, tree: shared }: ManifestFile, local: ManifestFile): Config {
+  const { tree } = mergedTree(shared, local);
+  const problems = new ProblemList(path, tree);
+  const config = checkSchema(tree, problems);
+  problems.throwIfAny();
+  return config;
+}
+
+/** Checks a manifest alone, since others use it without this local file, and then with it. */
+export function resolveWithLocal(file: ManifestFile, local: ManifestFile, flags: ManifestFlags): Manifest {
+  const shared = resolveManifest(file.path, file.tree, flags);
+  refuseOverrides(shared, file.tree, local);
+  const { tree, orphans } = mergedTree(file.tree, local);
+  const places = new ProblemList(local.path, local.tree);
+  return {
+    ...resolveManifest(file.path, tree, flags),
+    local: {
+      path: local.path,
+      lockPath: localLockPathOf(file.path),
+      shared,
+      declares: (...keyPath) => treeAt(tree, keyPath) !== undefined && fileOf(tree, keyPath) !== undefined,
+      ignored: orphans.map((keyPath) => ({ keyPath, place: places.placeOf(keyPath) })),
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { loadManifest } from "../src/manifest/load.js";
+import { manual, published, skills } from "./support/skills.js";
+import { Folder, scratch, World } from "./support/world.js";
+
+const SHARED = {
+  targets: ["claude"],
+  mcp: { db: { command: "npx", args: ["db"] } },
+  ontologies: { team: { source: "acme/ontology", version: "^1", protect: ["rule:git.md"] } },
+  spaces: { work: { path: "./work", type: "coding", overlay: "./team", include: ["skill:a", "skill:b"] } },
+  drift: { notify: ["mail", "lead"] },
+};
+
+function load(local, name = "wopal.local.yaml") {
+  const folder = new Folder(scratch());
+  folder.write({
+    "wopal.config.yaml": stringify(SHARED),
+    [name]: typeof local === "string" ? local : stringify(local),
+  });
+  return loadManifest({ config: folder.root, home: folder.path("home") });
+}
+
+const problemsOf = (local) =>
+  load(local).then(
+    () => [],
+    ({ problems }) => problems.map(({ place, cause }) => `${place.replace(/.*\//, "")}: ${cause}`),
+  );
+
+test("maps merge, lists append, and a server or a command is replaced whole", async () => {
+  const { spaces, drift, ontologies, local } = await load({
+    targets: ["codex", "claude"],
+    mcp: { db: { url: "https://example.com/mcp" } },
+    ontologies: { mine: { source: "me/ontology" }, gone: { fork: "me/gone" } },
+    spaces: { work: { overlay: "./me", exclude: ["skill:b"] }, notes: { path: "./notes" }, old: { dirs: ["a"] } },
+    drift: { notify: ["say"] },
+  });
+  expect(spaces.map(({ name, ontology }) => `${name} ${ontology}`)).toEqual(["work team", "notes team"]);
+  expect(spaces[0]).toMatchObject({
+    targets: ["claude", "codex"],
+    overlays: [{ written: "./team" }, { written: "./me" }],
+    include: ["skill:a"],
+    exclude: ["skill:b"],
+  });
+  expect(spaces[0].mcp.get("db")).toEqual({ url: "https://example.com/mcp", headers: {} });
+  expect(drift.notify).toEqual(["say"]);
+  expect(ontologies.map(({ name }) => name)).toEqual(["team", "mine"]);
+  expect(local.ignored.map(({ keyPath }) => keyPath.join("."))).toEqual(["spaces.old", "ontologies.gone"]);
+});
+
+test.each([
+  ["wopal.local.json", '{ "spaces": { "notes": { "path": "./notes" } } }', 2],
+  ["wopal.local.ts", 'export default { spaces: { notes: { path: "./notes" } } };', 2],
+  ["wopal.local.yaml", "# nothing yet\n", 1],
+  ["wopal.local.yaml", "spaces:\nontologies:\n  team:\n    protect:\n", 1],
+])("%s is read: %j", async (name, text, count) => {
+  const { spaces, ontologies } = await load(text, name);
+  expect([spaces.length, ontologies[0].protect]).toEqual([count, ["rule:git.md"]]);
+});
+
+test("it cannot change what the lock pins or what is protected, and an error names its file and line", async () => {
+  const team = {
+    source: "me/fork",
+    version: "^1",
+    ref: "x",
+    protect: ["rule:a.md"],
+    types: { coding: { extends: "x" } },
+  };
+  const refused = await problemsOf({ home: "./h", ontologies: { team }, spaces: { work: { type: "common" } } });
+  expect(refused.map((line) => line.replace(": only wopal.config.yaml may set this", ""))).toEqual([
+    "wopal.local.yaml:1  home",
+    "wopal.local.yaml:4  ontologies.team.source",
+    "wopal.local.yaml:6  ontologies.team.ref",
+    "wopal.local.yaml:7  ontologies.team.protect",
+    "wopal.local.yaml:11  ontologies.team.types.coding.extends",
+    "wopal.local.yaml:14  spaces.work.type",
+  ]);
+  expect(await problemsOf("spaces:\n  work:\n    skils: {}\n    include: [pdf]\n")).toEqual([
+    "wopal.local.yaml:3  spaces.work.skils: unknown key",
+    'wopal.local.yaml:4  spaces.work.include.2: "pdf" is not <kind>:<name>',
+  ]);
+  expect(await problemsOf("- a\n")).toEqual([expect.stringMatching(/^wopal.local.yaml.*must be a map of keys/)]);
+  expect(await problemsOf("ontologies: { team: false }\n")).toEqual([expect.stringContaining("wopal.local.yaml:1")]);
+});
+
+test("a member's own skills, spaces and ontology leave the shared repository clean, and healing goes on", async () => {
+  const { world } = published(skills({ pdf: "Read it.", sql: "Query it." }));
+  const { dotfiles } = world;
+  await world.wopal("init --format yaml");
+  await world
+    .declare({ spaces: { work: { type: "coding", skills: { sql: "acme/skills@sql" } } } })
+    .wopal("apply --yes");
+  dotfiles.git("init", "--quiet", "--initial-branch=main");
+  dotfiles.git("add", ".");
+  dotfiles.git("commit", "--message", "Start");
+  const locked = (name) => JSON.parse(dotfiles.read(name));
+  const other = world.repository("mine", { "rules/own.md": "own\n" });
+  world.write({ "loose/SKILL.md": manual("loose", "Mine."), ".claude/commands/hi.md": "Say hi.\n" });
+  world.worktree("work").commit({ "rules/mine.md": "mine\n" });
+
+  for (const words of [
+    "skills install acme/skills@pdf --space work",
+    `skills install ${world.path("loose")} --space work`,
+    "space capture --space work",
+    `ontology install ${other.root}`,
+    "space init blog --type content",
+    "import --from claude",
+  ])
+    await world.wopal(`${words} --local --yes`);
+  await world.converge(["--frozen"]);
+  expect(dotfiles.git("status", "--short")).toBe("");
+  expect(world.worktree("work").list("skills")).toEqual(["loose", "pdf", "plan", "sql"]);
+  expect(dotfiles.read("wopal.local.layers/work/rules/mine.md")).toBe("mine\n");
+  const { skills: ownSkills, ontologies } = locked("wopal.local.lock");
+  expect([ownSkills, ontologies, ontologies.team.types].map(Object.keys)).toEqual([
+    ["spaces/work/pdf"],
+    ["mine", "team"],
+    ["content"],
+  ]);
+
+  // The lead, who has no local file, moves the pins.
+  world.source.publish("main", { "rules/new.md": "new\n" });
+  world.source.publish("type/content", { "rules/later.md": "later\n" });
+  const lead = new World();
+  Object.assign(lead.env, { GIT_CONFIG_GLOBAL: world.path(".gitconfig") });
+  lead.dotfiles.write(
+    Object.fromEntries(["wopal.config.yaml", "wopal.lock"].map((name) => [name, dotfiles.read(name)])),
+  );
+  await lead.wopal("ontology update --yes");
+  dotfiles.commit({ "wopal.lock": lead.dotfiles.read("wopal.lock") });
+  await world.wopal("apply --yes --frozen");
+  expect(world.worktree("blog").list("rules")).toEqual(["later.md", "new.md", "prose.md", "tone.md"]);
+
+  const refusal = async (words) => (await world.json(`${words} --yes`)).error.suggestion;
+  expect(await refusal("skills remove sql --space work --local")).toContain("Leave out --local");
+  expect(await refusal("space remove work --local")).toContain("Leave out --local");
+  for (const words of ["skills remove pdf --space work", "skills remove loose --space work", "space remove blog"])
+    expect(await refusal(words)).toBe("Add --local.");
+  await world.wopal("skills remove pdf --space work --local --yes");
+  await world.wopal("space remove blog --local --yes");
+  expect(locked("wopal.local.lock")).toMatchObject({ ontologies: { mine: {} } });
+  expect(dotfiles.read("wopal.local.lock")).not.toMatch(/pdf|content/);
+  expect(dotfiles.git("status", "--short")).toBe("");
+});

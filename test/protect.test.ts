@@ -1,0 +1,177 @@
+import { expect, test } from "vitest";
+import { actions, applied, onEitherKind, World } from "./support/world.js";
+
+const PROTECTED = { protect: ["rule:tone.md", "skill:plan"] };
+const summaries = ({ notices }) => notices.map(({ summary }) => summary);
+const backedUp = (world, run) => {
+  const backup = world.home.folder(`reconcile/runs/${run}/backup`);
+  return Object.entries(backup.snapshot()).flatMap(([path, kind]) => (kind === "folder" ? [] : backup.read(path)));
+};
+
+onEitherKind("apply restores what is protected, keeps every version of it, and can be undone", async () => {
+  const world = await applied({ team: PROTECTED, spaces: { work: { type: "coding" } } });
+  const work = world.worktree("work");
+  const mine = work.commit({ "rules/tone.md": "committed\n", "rules/mine.md": "mine\n", "skills/plan/run.sh": "x\n" });
+  work.write({ "rules/tone.md": "staged\n" }).git("add", "rules/tone.md");
+  work.write({
+    "rules/tone.md": "edited\n",
+    "skills/plan/SKILL.md": null,
+    "skills/plan/notes/a.md": "untracked\n",
+    ".claude/rules/tone.md": "a copy\n",
+    "agents/lead.md": "my lead\n",
+  });
+  world.clone().write({ "rules/tone.md": "in the base\n" });
+  const [files, status] = [work.snapshot(), work.git("status", "--short")];
+  expect((await world.run("check")).code).toBe(2);
+
+  const done = await world.converge();
+  expect(actions(done)).toEqual(["update ontology:team:main", "update space:work:.wopal"]);
+  expect([work.read("rules/tone.md"), world.clone().read("rules/tone.md")]).toEqual(["be kind\n", "be kind\n"]);
+  expect(work.list("skills/plan")).toEqual(["SKILL.md"]);
+  expect(work.git("status", "--short")).toBe(" M agents/lead.md");
+  expect(work.read("rules/mine.md")).toBe("mine\n");
+  expect(work.git("rev-parse", "HEAD^")).toBe(mine);
+  expect(backedUp(world, done.run).sort()).toEqual([
+    "a copy\n",
+    "edited\n",
+    "in the base\n",
+    "staged\n",
+    "untracked\n",
+  ]);
+
+  await world.wopal("undo --yes");
+  expect([work.snapshot(), work.git("status", "--short")]).toEqual([files, status]);
+  expect([work.git("rev-parse", "HEAD"), work.git("show", ":rules/tone.md")]).toEqual([mine, "staged"]);
+  expect(world.clone().read("rules/tone.md")).toBe("in the base\n");
+});
+
+test("a change to a protected rule holds up neither a rollout nor the rollback that takes the rule away", async () => {
+  const world = await applied({ team: { protect: ["rule:tone.md", "rule:git.md"] }, spaces: { work: {} } });
+  const [work, oldLock] = [world.worktree("work"), world.dotfiles.read("wopal.lock")];
+  expect(summaries(await world.plan())).toEqual(["`protect` names rule:git.md, which the source does not have"]);
+  work.commit({ "rules/git.md": "my own\n", "rules/tone.md": null, "rules/moved.md": "be kind\n" });
+  world.source.publish("main", { "rules/git.md": "sign it\n", "rules/tone.md": "be brief\n" });
+
+  await world.wopal("ontology update --yes");
+  expect(["git", "tone", "moved"].map((name) => work.read(`rules/${name}.md`))).toEqual([
+    "sign it\n",
+    "be brief\n",
+    "be kind\n",
+  ]);
+
+  work.commit({ "rules/git.md": "do not\n" });
+  world.dotfiles.write({ "wopal.lock": oldLock });
+  await world.converge();
+  expect(work.list("rules")).toEqual(["moved.md", "tone.md"]);
+});
+
+test("overlays, exclude, servers and a target's own files give way to what is protected, and to nothing else", async () => {
+  const world = new World();
+  world.source.publish("main", { "mcp/db.json": '{ "command": "db" }', "rules/other.md": "other\n" });
+  world.dotfiles.write({
+    "me/rules/code.md": "mine\n",
+    "me/rules/extra.md": "extra\n",
+    "own/rules/tone.md": "mine\n",
+    "own/skills/plan/more.md": "mine\n",
+  });
+  world.space("work").write({
+    ".claude/skills/plan/SKILL.md": "my plan\n",
+    ".mcp.json": '{ "mcpServers": { "db": { "command": "mine" }, "own": { "command": "own" } } }',
+  });
+  const declare = (protect) =>
+    world.declare({
+      targets: ["claude"],
+      team: { protect, types: { common: { overlay: "./me" } } },
+      spaces: { work: { type: "coding", overlay: "./own", exclude: ["path:rules"], mcp: { db: false } } },
+    });
+  await declare([]).wopal("apply --yes");
+  const work = world.worktree("work");
+  expect(work.read("rules/tone.md")).toBe("mine\n");
+
+  const done = await declare([...PROTECTED.protect, "rule:code.md", "mcp:db"]).converge();
+  expect(work.list("rules")).toEqual(["code.md", "extra.md", "tone.md"]);
+  expect([work.read("rules/tone.md"), work.read("rules/code.md")]).toEqual(["be kind\n", "test it\n"]);
+  expect(work.list("skills/plan")).toEqual(["SKILL.md"]);
+  expect(world.space("work").read(".claude/skills/plan/SKILL.md")).toContain("Plans work.");
+  expect(backedUp(world, done.run)).toContain("my plan\n");
+  expect(JSON.parse(world.space("work").read(".mcp.json")).mcpServers).toMatchObject({
+    db: { command: "db" },
+    own: { command: "own" },
+  });
+  expect(done.notices.map(({ id }) => id).filter((id) => id.endsWith("protected"))).toEqual([
+    "ontology:team:type/coding:protected",
+    "space:work:.wopal:protected",
+    "space:work:.wopal:exclude-protected",
+    "space:work:.wopal:mcp-protected",
+  ]);
+});
+
+onEitherKind("space reset drops own changes to the named paths, or all, and clears a conflict", async () => {
+  const world = await applied();
+  const work = world.worktree("work");
+  work.commit({ "rules/tone.md": "mine\n", "skills/new/SKILL.md": "new\n" });
+  work.write({ "skills/new/SKILL.md": "newer\n", "drafts/a.md": "a\n", ".env": "API_KEY=mine\n" });
+  world.source.publish("main", { "rules/tone.md": "be brief\n" });
+  expect((await world.json("ontology update --yes")).error.code).toBe("BLOCKED");
+
+  const reset = (words, cwd = "spaces/work") => world.json(`space reset ${words}`, { cwd });
+  expect((await reset("rules/tnoe.md ../x --yes")).error.message).toContain("is not a path in");
+  expect((await reset("rules/tone.md rules/tnoe.md --yes")).error.message).toContain("no such file or folder");
+  expect((await reset("tone.md --yes", "spaces/work/.wopal/rules")).error).toBeUndefined();
+  expect([work.read("rules/tone.md"), work.read("skills/new/SKILL.md")]).toEqual(["be brief\n", "newer\n"]);
+
+  const files = work.snapshot();
+  const { data } = await reset("--yes");
+  expect([work.exists("skills/new"), work.exists("drafts"), work.git("status", "--short")]).toEqual([false, false, ""]);
+  expect(work.read(".env")).toBe("API_KEY=mine\n");
+  expect(backedUp(world, data.run).sort()).toEqual(["a\n", "newer\n"]);
+  expect(await world.plan()).toMatchObject({ changes: [], notices: [] });
+
+  await world.wopal("undo --yes");
+  expect(work.snapshot()).toEqual(files);
+});
+
+test("--ours and --theirs settle every kind of conflict, in a space and on main", async () => {
+  const long = (last) => `${"a line that stays\n".repeat(20)}${last}\n`;
+  const world = new World();
+  world.source.publish("main", { "rules/old.md": long("first") });
+  await world.declare({ spaces: { work: {} } }).wopal("apply --yes");
+  const [work, main] = [world.worktree("work"), world.clone()];
+  main.commit({ "commands/help.md": "my help\n" });
+  const own = { "rules/tone.md": "mine\n", "agents/lead.md": "mine\n", docs: "a file\n", "rules/old.md": long("mine") };
+  const mine = work.commit({ ...own, "rules/kept.md": "kept\n" });
+  const incoming = { "rules/tone.md": "theirs\n", "docs/a.md": "a\n", "rules/new.md": long("theirs") };
+  world.source.publish("main", {
+    ...incoming,
+    "agents/lead.md": null,
+    "rules/old.md": null,
+    "commands/help.md": "new help\n",
+    "rules/added.md": "added\n",
+  });
+  await world.run("ontology update --yes");
+  const read = (paths) => Object.fromEntries(paths.map((path) => [path, work.read(path)]));
+
+  expect((await world.run("ontology resolve --ours --theirs")).code).toBe(1);
+  expect((await world.json("ontology resolve --theirs --yes")).error.message).toContain("space:work");
+  expect([main.read("commands/help.md"), main.git("show", "HEAD^:commands/help.md")]).toEqual([
+    "new help\n",
+    "my help",
+  ]);
+
+  await world.wopal("space resolve --space work --ours --yes");
+  const { "rules/old.md": moved, ...unmoved } = own;
+  expect(read([...Object.keys(unmoved), "rules/new.md"])).toEqual({ ...unmoved, "rules/new.md": moved });
+  expect((await world.plan()).changes).toEqual([]);
+  await world.wopal("undo --yes");
+  expect(work.git("rev-parse", "HEAD")).toBe(mine);
+
+  work.write({ "rules/tone.md": "uncommitted\n", "rules/added.md": "in the way\n", "rules/kept.md": "edited\n" });
+  const { data } = await world.json("space resolve --space work --theirs --yes");
+  expect(read(Object.keys(incoming))).toEqual(incoming);
+  expect([work.exists("agents/lead.md"), work.read("rules/added.md")]).toEqual([false, "added\n"]);
+  expect(work.git("status", "--short")).toBe(" M rules/kept.md");
+  expect(work.git("ls-files")).not.toContain("~");
+  expect(backedUp(world, data.run)).toEqual(expect.arrayContaining(["in the way\n", "uncommitted\n"]));
+  expect(work.git("merge-base", "HEAD", mine)).toBe(mine);
+  expect((await world.plan()).changes).toEqual([]);
+});
