@@ -86,7 +86,8 @@ export interface StepIntended {
     | RenameBranchStep
     | AttachStep
     | SparseStep
-    | MergeStep;
+    | MergeStep
+    | DiscardStep;
 }
 /**
  * Makes, replaces or removes one file, link or empty folder.
@@ -465,6 +466,63 @@ export interface MergeStep {
    * Paths that the merge adds, where nothing may be.
    */
   added: string[];
+}
+/**
+ * Takes uncommitted changes to some paths out of a worktree and its index, into the backup.
+ */
+export interface DiscardStep {
+  kind: "discard";
+  repo: string;
+  worktree: string;
+  branch: string;
+  commit: string;
+  /**
+   * What is on disk at each path, which starts at the worktree.
+   */
+  files: {
+    path: string;
+    /**
+     * What is at a path.
+     */
+    entry:
+      | {
+          kind: "absent";
+        }
+      | {
+          kind: "folder";
+        }
+      | {
+          kind: "special";
+        }
+      | {
+          /**
+           * In the state: it was copied from a file such as .env, so a diff hides every value.
+           */
+          secret?: boolean;
+          kind: "file";
+          digest: string;
+        }
+      | {
+          kind: "link";
+          target: string;
+        };
+    /**
+     * With `restores`: its copy in a backup.
+     */
+    from?: string;
+  }[];
+  /**
+   * Where the index differs from the commit. A staged deletion has only a path.
+   */
+  staged: {
+    path: string;
+    mode?: string;
+    id?: string;
+  }[];
+  /**
+   * It puts the changes back, for an undo.
+   */
+  restores?: boolean;
 }
 /**
  * What step `n` overwrites or removes at `path` is in the backup under `name`.

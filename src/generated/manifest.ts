@@ -201,6 +201,10 @@ export interface OntologyConfig {
    */
   fork?: string;
   /**
+   * Capabilities of the source, such as `rule:git.md`, that no layer may change or exclude. Apply restores them.
+   */
+  protect?: string[];
+  /**
    * Types to add or to change, by name. A published type needs no entry. What `common` has goes to every space.
    */
   types?: {

@@ -24,7 +24,8 @@ export type Step =
   | RenameBranchStep
   | AttachStep
   | SparseStep
-  | MergeStep;
+  | MergeStep
+  | DiscardStep;
 /**
  * What is at a path.
  */
@@ -508,6 +509,39 @@ export interface MergeStep {
    * Paths that the merge adds, where nothing may be.
    */
   added: string[];
+}
+/**
+ * Takes uncommitted changes to some paths out of a worktree and its index, into the backup.
+ */
+export interface DiscardStep {
+  kind: "discard";
+  repo: string;
+  worktree: string;
+  branch: string;
+  commit: string;
+  /**
+   * What is on disk at each path, which starts at the worktree.
+   */
+  files: {
+    path: string;
+    entry: Entry;
+    /**
+     * With `restores`: its copy in a backup.
+     */
+    from?: string;
+  }[];
+  /**
+   * Where the index differs from the commit. A staged deletion has only a path.
+   */
+  staged: {
+    path: string;
+    mode?: string;
+    id?: string;
+  }[];
+  /**
+   * It puts the changes back, for an undo.
+   */
+  restores?: boolean;
 }
 /**
  * Something worth knowing that wopal leaves alone.

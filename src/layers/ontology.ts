@@ -6,8 +6,9 @@ import { COMMON_TYPE, type Space } from "../manifest/model.js";
 import { NO_ADDITIONS, prepareAdditions } from "./additions.js";
 import { typeBranch } from "./branches.js";
 import type { OntologyContext } from "./context.js";
-import { type Layer, planLayer } from "./layer.js";
+import type { Layer } from "./layer.js";
 import { obtainPins, pinMain } from "./pins.js";
+import { planLayer } from "./plan-layer.js";
 import { resolveTypes, type SpaceType } from "./types.js";
 
 /** An ontology's pins, main and types as they will be after the plan. */

@@ -108,7 +108,10 @@ export async function pinType(context: OntologyContext, main: MainPin, type: str
   if (isInstalledElsewhere && !ontology.ref && !ontology.version)
     return (await installedCommit(context, branch)) ?? null;
 
-  const tracked = main.origin === "resolved" ? undefined : trackedBranches(clone, ontology.source).get(branch);
+  // A lock that moves main has no pin for a type of the local manifest, and the last fetch is older than that lock.
+  const isStale = context.manifest.local && baselineOf(context, MAIN)?.pin !== main.pin.commit;
+  const tracked =
+    main.origin === "resolved" || isStale ? undefined : trackedBranches(clone, ontology.source).get(branch);
   const tip = tracked ?? (await context.fetchSource()).branches.get(branch);
   if (!tip || !(ontology.ref || ontology.version)) return tip ?? null;
   await history.load([tip]);

@@ -10,6 +10,10 @@ export interface Manifest {
   /** The real path of the file. */
   path: string;
   lockPath: string;
+  /** The `wopal.local` file that is merged over it, if there is one. */
+  local?: LocalManifest;
+  /** The command edits that file, which it may have to make. */
+  editsLocal?: boolean;
   home: string;
   profile?: string;
   ontologies: Ontology[];
@@ -20,6 +24,17 @@ export interface Manifest {
   servers: [keyPath: readonly string[], server: Server][];
   /** `wopal.config.yaml:14  spaces.work.type`, for a {@link Problem} found after validation. */
   placeOf(...keyPath: string[]): string;
+}
+
+export interface LocalManifest {
+  path: string;
+  lockPath: string;
+  /** The manifest without it. */
+  shared: Manifest;
+  /** Whether this value comes from it. A map that both files have is the manifest's. */
+  declares(...keyPath: string[]): boolean;
+  /** Its entries for spaces and ontologies that nothing declares. */
+  ignored: { keyPath: string[]; place: string }[];
 }
 
 export interface BaseSettings {
@@ -38,6 +53,8 @@ export interface Ontology {
   ref?: string;
   version?: string;
   fork?: Source;
+  /** References, as in `include`, to what no local layer may change or exclude. */
+  protect: string[];
   types: DeclaredType[];
   /** Only spaces that `when` leaves out use it. */
   skipped: boolean;
@@ -179,4 +196,11 @@ export function skillsReaching(manifest: Manifest, space: Space): DeclaredSkill[
 
 export function hasOverlay({ overlays }: Additions, folder: string): boolean {
   return overlays.some((overlay) => overlay.folder === folder);
+}
+
+/** The types of an ontology that a manifest names, on any machine. */
+export function typesInUse({ ontologies, spaces }: Manifest, ontology: string): string[] {
+  const { types = [] } = ontologies.find(({ name }) => name === ontology) ?? {};
+  const ofSpaces = spaces.filter((space) => space.ontology === ontology).map(({ type }) => type);
+  return [...new Set([...ofSpaces, ...types.flatMap((type) => [type.name, type.extends])])];
 }

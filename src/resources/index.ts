@@ -2,9 +2,10 @@ import type { Resource } from "../core/resource.js";
 import { homeBase } from "./home/base.js";
 import { memoryLauncher } from "./home/launcher.js";
 import { userTargets } from "./home/user-targets.js";
-import { type ManifestSubject, manifestFile, overlayFiles, serverWarnings } from "./manifest/files.js";
+import { localWarnings, type ManifestSubject, manifestFile, overlayFiles, serverWarnings } from "./manifest/files.js";
 import { lockFile } from "./manifest/lock.js";
 import { type OntologySubject, ontologyLayers } from "./ontology/layers.js";
+import { unmatchedProtection } from "./ontology/protect.js";
 import { finishedResolutions } from "./ontology/resolutions.js";
 import { ontologyRegistration, spaceRegistration } from "./registry.js";
 import { spaceSkills, typeSkills } from "./skills.js";
@@ -22,12 +23,19 @@ import { spaceWorktree } from "./space/worktree.js";
 
 // Each list is in the order in which its resources run, and in which a plan shows their changes.
 
-export const manifestResources: Resource<ManifestSubject>[] = [overlayFiles, manifestFile, lockFile, serverWarnings];
+export const manifestResources: Resource<ManifestSubject>[] = [
+  overlayFiles,
+  manifestFile,
+  lockFile,
+  serverWarnings,
+  localWarnings,
+];
 
 export const ontologyResources: Resource<OntologySubject>[] = [
   ontologyLayers,
   typeSkills,
   finishedResolutions,
+  unmatchedProtection,
   ontologyRegistration,
 ];
 

@@ -10,6 +10,7 @@ import { LOCAL_FILES, SHARED_SETTINGS } from "../home/layout.js";
 import { displayPath } from "../host/paths.js";
 import type { OntologyContext } from "../layers/context.js";
 import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
+import { resetSummaries } from "./reset.js";
 
 // What main, the types and the spaces have in common: each is a layer whose branch may move.
 
@@ -71,6 +72,10 @@ function reasonToMove(
 /** Why a layer moves, and what it keeps. */
 export function moveSummary(context: OntologyContext, layer: Layer): string {
   const kept = layer.ownCommits.length;
+  const { before, tip, baseline, formerBaseline, start, reset } = layer;
+  const resets = resetSummaries(layer);
+  const onlyResets = reset && !start && (tip === before || formerBaseline?.commit === baseline.commit);
+  if (resets.length > 0) return [...(onlyResets ? [] : [reasonToMove(layer, context)]), ...resets].join("; ");
   return reasonToMove(layer, context) + (kept > 0 ? `, keeps your ${plural(kept, "commit")}` : "");
 }
 
@@ -95,6 +100,12 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
         `${target}:settings`,
         `an overlay replaces ${SHARED_SETTINGS} in ${target}, and drops ${listed(layer.droppedSettings, 20)}`,
         "To keep them, copy them into that file, or remove it and give the space `settings`, which are merged.",
+      ),
+    layer.skipped.length > 0 &&
+      notice(
+        `${target}:protected`,
+        `${listed(layer.skipped, 10)} is protected, so ${target} does not take it from an overlay, \`skills\` or \`use\``,
+        "Give yours another name, or remove it.",
       ),
     own > 0 && notice(`${target}:commits`, `${target} has ${plural(own, "commit")} of your own`),
     uncommitted.length > 0 && notice(`${target}:edits`, `${target} has uncommitted changes: ${listed(uncommitted)}`),

@@ -8,22 +8,16 @@ import { chosenOntologies } from "../../manifest/select.js";
 import { commitAdvice } from "../../operations/commit-advice.js";
 import { ontologyStatuses } from "../../operations/status.js";
 import { makePlan } from "../../planner/plan.js";
-import { groupIds, LOCK_CHANGE } from "../../resources/ids.js";
+import { LOCK_CHANGE } from "../../resources/ids.js";
 import { installedText, ontologyStatusText } from "../../ui/ontology.js";
 import { list } from "../../ui/report.js";
 import { whileWorking } from "../../ui/terminal.js";
-import { command, commandGroup, reporting } from "../command.js";
-import {
-  type ConsentFlags,
-  converge,
-  declareAndApply,
-  reconciling,
-  resolveConflicts,
-  withConsentFlags,
-} from "../converge.js";
+import { command, commandGroup, reporting, withLocalFlag } from "../command.js";
+import { type ConsentFlags, converge, declareAndApply, reconciling, withConsentFlags } from "../converge.js";
 import { loadAndRecover } from "../recovery.js";
 import { ontologyContributeCommand, ontologyPromoteCommand } from "./contribute.js";
 import { ontologyRedirects } from "./ontology-redirects.js";
+import { ontologyResolveCommand } from "./resolve.js";
 
 function firstSpaceAdvice({ spaces, ontologies }: Manifest, ontology: string): string {
   const taken = spaces.map(({ name }) => name);
@@ -145,26 +139,12 @@ const ontologyUpdateCommand = withConsentFlags(
     }),
   );
 
-const ontologyResolveCommand = withConsentFlags(
-  command(
-    "resolve [name]",
-    "Start the merge that blocks main or a type, in a worktree of its own.",
-    "wopal ontology resolve team",
-  ),
-).action(
-  reporting<ConsentFlags, [string | undefined]>(async (flags, name) => {
-    const manifest = await loadAndRecover(flags);
-    const groups = chosenOntologies(manifest, name).map((ontology) => groupIds.ontology(ontology.name));
-    return resolveConflicts("ontology resolve", manifest, {}, groups, flags);
-  }),
-);
-
 export const ontologyCommands = commandGroup(
   "ontology",
   "Follow, inspect and give back to ontologies.",
   "wopal ontology update",
   [
-    ontologyInstallCommand,
+    withLocalFlag(ontologyInstallCommand),
     ontologyCreateCommand,
     ontologyListCommand,
     ontologyStatusCommand,

@@ -47,6 +47,7 @@ export function resolveManifest(path: string, tree: Tree, flags: ManifestFlags):
   const manifest: Manifest = {
     path,
     lockPath: lockPathOf(path),
+    editsLocal: flags.local,
     home,
     profile,
     ontologies: root

@@ -23,6 +23,7 @@ import {
   moveSummary,
   observeLayerContents,
 } from "../layer.js";
+import { discardSteps, resetDetails } from "../reset.js";
 
 export interface OntologySubject extends PlannedOntology {
   context: PlanContext;
@@ -125,7 +126,9 @@ function diffRemotes(subject: OntologySubject, track: TrackStep[]): PlanItem[] {
 /** Tracking comes first: once the branch has moved, no later plan would see that it is due. */
 function stepsOf(subject: OntologySubject, layer: Layer, track: TrackStep[]): Step[] {
   const { clone, store } = subject;
-  if (layer.parent || clone.state === "present") return [...track, branchStep(subject, layer, layer.checkout?.path)];
+  const worktree = layer.checkout?.path;
+  const move = layer.tip === layer.before ? [] : [branchStep(subject, layer, worktree)];
+  if (layer.parent || clone.state === "present") return [...track, ...discardSteps(subject, layer, worktree), ...move];
   return [
     {
       kind: "install",
@@ -147,12 +150,13 @@ function diff(subject: OntologySubject, { layers, track }: Actual): PlanItem[] {
     const { branch, parent, before, tip, blocker } = layer;
     const notices = layerNotices(branch, layer, `wopal ontology update ${shellWord(name)}`);
     if (blocker) return [blockedLayer(branch, layer, blocker, `wopal ontology resolve ${shellWord(name)}`), ...notices];
-    if (tip === before) return notices;
+    if (tip === before && !layer.reset) return notices;
     const moved = change({
       target: branch,
       action: before ? "update" : "create",
       summary: moveSummary(subject, layer),
       ...contents,
+      ...resetDetails(layer),
       dependsOn: [LOCK_CHANGE, layerChangeId(name, parent?.branch ?? REMOTES)],
       steps: stepsOf(subject, layer, layer === firstToMove && remoteItems.length === 0 ? track : []),
     });

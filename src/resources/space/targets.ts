@@ -122,7 +122,7 @@ function targetItems(
   change: Partial<FileSet>,
   isNew: boolean,
 ): PlanItem[] {
-  const { name, prompts, clashes } = plan;
+  const { name, prompts, clashes, displaced = [] } = plan;
   const key = targetKey(name);
   const set: FileSet = {
     ...change,
@@ -130,9 +130,11 @@ function targetItems(
     owner: `the target ${name}`,
     target: name,
     files: plan.files,
+    prepare: displaced.map((path) => ({ kind: "set-aside", path: join(files.root, path) })),
     action: isNew ? "create" : "update",
     summary: summaryOf(plan),
     details: [
+      ...displaced.map((path) => `your own ${path} goes to the backup: that name is protected`),
       ...lossLines(plan),
       ...(isNew && prompts.length > 0 ? [`${name} will ask ${prompts.join(", and ")}`] : []),
     ],
