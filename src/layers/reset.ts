@@ -82,12 +82,13 @@ export async function carryWithReset(
 ): Promise<CarryResult & { reset?: Reset; resetTip?: string }> {
   const { ontology, options, history } = context;
   const { branch } = spec;
-  const asked = options.reset?.ontology === ontology.name && options.reset.branch === branch && options.reset;
+  const asked =
+    options.reset?.ontology === ontology.name && options.reset.branch === branch ? options.reset : undefined;
   if (!tip || (!asked && ontology.protect.length + yielded.length === 0)) return carry(context, spec, tip);
 
   const formerPins = previousBaselines(history, branch, tip).flatMap(({ pin }) => pin ?? []);
   const isProtected = (await protectionOf(context, [...pins, ...formerPins]))?.covers ?? (() => false);
-  const isNamed = liesIn([...yielded, ...((asked && asked.paths) || [])]);
+  const isNamed = liesIn([...yielded, ...(asked?.paths ?? [])]);
   const isChosen = (path: string): boolean => (asked && !asked.paths) || isNamed(path) || isProtected(path);
 
   const first = await resetCommit(context, branch, tip, isChosen);
