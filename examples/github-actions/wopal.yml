@@ -43,8 +43,10 @@ jobs:
           git checkout --quiet "$BASE"
           wopal apply --yes --frozen > /dev/null || echo "::warning::The base did not apply in full, so the plan shows more than this change."
           git checkout --quiet --force "$proposed"
-          wopal plan --frozen --diff | tee "$RUNNER_TEMP/plan"
+          status=0
+          wopal plan --frozen --diff --fail-on-blocked | tee "$RUNNER_TEMP/plan" || status=$?
           sed 's/^/    /' "$RUNNER_TEMP/plan" >> "$GITHUB_STEP_SUMMARY"
+          exit "$status"
 
       # With no --yes this is a preview. It exits with 2 when a pin would move, and the failed run is the alert.
       - name: Look for upstream updates

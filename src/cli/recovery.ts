@@ -77,7 +77,16 @@ async function homesOfPulls(flags: ManifestFlags): Promise<Map<string, string[]>
 }
 
 /** These need no manifest, or leave it to the commands that they start. */
-const WORK_WITHOUT_MANIFEST = ["history", "run-job", "completion", "skills.find", "skills.scan", "ontology.create"];
+const WORK_WITHOUT_MANIFEST = [
+  "history",
+  "run-job",
+  "completion",
+  "skills.find",
+  "skills.scan",
+  "ontology.create",
+  "ontology.validate",
+  "ontology.release",
+];
 
 /** A command that writes takes an interrupted pull back. One that only reads says so, and stops. */
 export async function recoverPull(capability: string, flags: RecoveryFlags, takesConsent: boolean): Promise<void> {

@@ -1,4 +1,4 @@
-import { WopalError } from "../common/errors.js";
+import { messageOf, WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 import { findProgram, runProgram } from "../host/programs.js";
 import { environmentWithoutCaller } from "./run.js";
@@ -11,6 +11,8 @@ export interface PullRequestRoute {
   base?: string;
   /** Whose repository holds the branch. */
   owner: string;
+  /** The name of that repository, if it is a fork. */
+  fork?: string;
   branch: string;
 }
 
@@ -35,8 +37,15 @@ async function gh(args: string[], input?: string): Promise<string> {
   throw new WopalError("GH_FAILED", { cause: `gh failed: ${message}` });
 }
 
-function headOf({ repository, owner, branch }: PullRequestRoute): string {
-  return repository.split("/")[1] === owner ? branch : `${owner}:${branch}`;
+function hasOneOwner({ repository, owner }: PullRequestRoute): boolean {
+  return repository.split("/")[1]?.toLowerCase() === owner.toLowerCase();
+}
+
+/** An organisation can fork its own repository, and then only the fork's name tells the two apart. */
+function headOf(route: PullRequestRoute): string {
+  const { owner, fork, branch } = route;
+  if (!hasOneOwner(route)) return `${owner}:${branch}`;
+  return fork ? `${owner}:${fork}:${branch}` : branch;
 }
 
 /** The branch's open pull request, else its latest. */
@@ -54,13 +63,28 @@ export async function findPullRequest({
   return found.find(({ state }) => state === "OPEN") ?? found[0];
 }
 
+/** GitHub's REST API takes the fork's name, which `gh pr create` has no flag for. */
+async function createFromFork(route: PullRequestRoute, title: string, body: string): Promise<void> {
+  const { repository, owner, fork, branch } = route;
+  const [host, ...path] = repository.split("/");
+  const [hostname, endpoint] = [`--hostname=${host}`, `repos/${path.join("/")}`];
+  const base = route.base ?? (await gh(["api", endpoint, hostname, "--jq=.default_branch"])).trim();
+  const request = { title, body, base, head: `${owner}:${branch}`, head_repo: `${owner}/${fork}` };
+  await gh(["api", `${endpoint}/pulls`, hostname, "--method=POST", "--input=-"], JSON.stringify(request));
+}
+
 export async function createPullRequest(route: PullRequestRoute, title: string, body: string): Promise<void> {
+  if (route.fork && hasOneOwner(route)) return createFromFork(route, title, body);
   const where = [
     `--repo=${route.repository}`,
     `--head=${headOf(route)}`,
     ...(route.base ? [`--base=${route.base}`] : []),
   ];
-  await gh(["pr", "create", ...where, `--title=${title}`, "--body-file=-"], body);
+  await gh(["pr", "create", ...where, `--title=${title}`, "--body-file=-"], body).catch((error) => {
+    // `--head` supports only a user's fork. For an organisation's, GitHub refuses the mutation that gh sends.
+    if (!route.fork || !messageOf(error).includes("(createPullRequest)")) throw error;
+    return createFromFork(route, title, body);
+  });
 }
 
 /** The page on which a person opens the pull request. */

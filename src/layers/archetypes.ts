@@ -7,8 +7,13 @@ import type { Archetype, References } from "../generated/archetype.js";
 import validate from "../generated/validators/archetype.cjs";
 import type { Store } from "../git/store.js";
 import { exists, listFolder } from "../host/files.js";
-import type { OntologyContext } from "./context.js";
-import { FIX_ONTOLOGY_ADVICE, parseYamlFile, type SkeletonLocation, STARTER_SKELETON } from "./skeleton.js";
+import {
+  FIX_ONTOLOGY_ADVICE,
+  type OntologyFiles,
+  parseYamlFile,
+  type SkeletonLocation,
+  STARTER_SKELETON,
+} from "./skeleton.js";
 
 const ARCHETYPES = "assembly/archetypes";
 const SCHEMAS = "assembly/schemas";
@@ -49,7 +54,7 @@ export async function archetypesIn(store: Store, tree: string): Promise<string[]
 // An empty file may be truncated. Treating it as valid would remove every capability from its spaces.
 const parseArchetype = memoized((text: string) => parseYamlFile<Archetype>(text, validate, "the file is empty"));
 
-function fileOf(archetype: string): string {
+export function archetypeFile(archetype: string): string {
   return `${ARCHETYPES}/${archetype}.yaml`;
 }
 
@@ -86,15 +91,15 @@ function requireAll(references: Reference[], inventory: Inventory, place: string
 
 /** `tree` is the space's baseline, so an overlay can change an archetype, and a space that is behind keeps the older one. */
 export async function resolveArchetype(
-  { ontology, store }: OntologyContext,
+  { ontology, store }: OntologyFiles,
   tree: string,
   name?: string,
 ): Promise<ResolvedArchetype> {
   const inventory = name === undefined ? undefined : await inventoryOf(store, tree);
   if (name === undefined || !inventory?.has(ARCHETYPES)) return { skeleton: STARTER_SKELETON };
 
-  const place = `ontology ${ontology.name}, ${fileOf(name)}`;
-  const text = await store.readFile(tree, fileOf(name));
+  const place = `ontology ${ontology.name}, ${archetypeFile(name)}`;
+  const text = await store.readFile(tree, archetypeFile(name));
   const archetype = parseArchetype(String(text ?? "{}"));
   if (typeof archetype === "string")
     throw new WopalError("ARCHETYPE_INVALID", { place, cause: archetype, next: FIX_ONTOLOGY_ADVICE });
@@ -102,14 +107,19 @@ export async function resolveArchetype(
   requireAll(references, inventory, place);
 
   const schema = `${SCHEMAS}/${archetype.schema ?? `${name}-space-schema.yaml`}`;
-  const paths = [...SHARED_PATHS, fileOf(name), schema, ...references.flatMap((item) => inventory.resolve(item))];
+  const paths = [
+    ...SHARED_PATHS,
+    archetypeFile(name),
+    schema,
+    ...references.flatMap((item) => inventory.resolve(item)),
+  ];
   return { skeleton: { schema, templates: TEMPLATES }, paths: text && paths, plugins: pluginsOf(archetype) };
 }
 
 /** Skips invalid archetypes, which are an error only for spaces of that type. */
 async function readableArchetypes(store: Store, tree: string): Promise<Archetype[]> {
   const names = (await archetypesIn(store, tree)) ?? [];
-  const texts = await Promise.all(names.map((name) => store.readFile(tree, fileOf(name))));
+  const texts = await Promise.all(names.map((name) => store.readFile(tree, archetypeFile(name))));
   return texts.map((text) => parseArchetype(String(text ?? ""))).filter((parsed) => typeof parsed !== "string");
 }
 

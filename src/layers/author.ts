@@ -7,8 +7,11 @@ import type { OntologyContext } from "./context.js";
 import type { Layer } from "./layer.js";
 
 /** Who a commit made in the layer's own worktree would be by. */
-export async function authorOf({ clone, store }: OntologyContext, layer: Layer): Promise<Author> {
-  const folder = layer.checkout?.path ?? (clone.state === "present" ? clone.path : store.cache.path);
+export function authorOf({ clone, store }: OntologyContext, layer: Layer): Promise<Author> {
+  return authorIn(layer.checkout?.path ?? (clone.state === "present" ? clone.path : store.cache.path));
+}
+
+export async function authorIn(folder: string): Promise<Author> {
   const author = await configuredAuthor(folder);
   if (author) return author;
   throw new WopalError("NO_GIT_IDENTITY", {

@@ -7,13 +7,14 @@ import { NO_ADDITIONS, prepareAdditions } from "./additions.js";
 import { typeBranch } from "./branches.js";
 import type { OntologyContext } from "./context.js";
 import type { Layer } from "./layer.js";
-import { obtainPins, pinMain } from "./pins.js";
+import { obtainPins, type PinNotice, pinMain, pinNotices } from "./pins.js";
 import { planLayer } from "./plan-layer.js";
 import { resolveTypes, type SpaceType } from "./types.js";
 
 /** An ontology's pins, main and types as they will be after the plan. */
 export interface PlannedOntology extends OntologyContext {
   pin: OntologyPin;
+  pinNotices: PinNotice[];
   types: Map<string, SpaceType>;
   /** By type, parents first; `common` is main. Types without a branch share their parent's. */
   layers: Map<string, Layer>;
@@ -63,6 +64,7 @@ export async function planOntology(context: OntologyContext, spaces: Space[]): P
   return {
     ...context,
     pin: { ...mainPin.pin, types: pins },
+    pinNotices: await pinNotices(context, mainPin, pins),
     types,
     layers,
     mainIsShared,

@@ -5,25 +5,59 @@ import { remoteFor, trackedBranches } from "../git/clone.js";
 import { commitNamed, isCommitId, refNotFound, type SourceRefs } from "../git/fetch.js";
 import { MAIN } from "../git/run.js";
 import { type Baseline, previousBaselines } from "./baseline.js";
-import { typeBranch } from "./branches.js";
+import { typeBranch, typesAmong } from "./branches.js";
 import { isUpdating, type OntologyContext } from "./context.js";
 
 /** A pin, and where it came from. The types of an `adopted` one stay at what the clone has too. */
 export interface MainPin {
   pin: OntologyPin;
   origin: "locked" | "adopted" | "resolved";
+  /** The newer tags that `version` allows and did not take. */
+  passedOver?: TypeTag[];
 }
 
-async function newestTag({ ontology, placeOf }: OntologyContext, refs: SourceRefs, range: string): Promise<string> {
+const ASK_FOR_RELEASE = "Ask its publisher for a version made with `wopal ontology release`.";
+
+/** A tag that `version` does not take, since it marks a commit of this type's branch that main lacks. */
+interface TypeTag {
+  tag: string;
+  branch: string;
+}
+
+async function typeBranchWith(context: OntologyContext, refs: SourceRefs, commit: string): Promise<string | undefined> {
+  const { ontology, store, history, placeOf } = context;
+  // The default branch of a repository on this machine is whichever is checked out.
+  const { headName = MAIN } = await store.cache.list(ontology.source, placeOf("source"));
+  const main = typesAmong([headName]).length > 0 ? refs.branches.get(MAIN) : commitNamed(refs, undefined);
+  await history.load([commit, ...refs.branches.values(), ...(main ? [main] : [])]);
+  if (!main || !history.has(commit) || history.contains(main, commit) || history.get(commit).trailers.Release)
+    return undefined;
+  return typesAmong(refs.branches.keys())
+    .map(typeBranch)
+    .find((branch) => history.contains(refs.branches.get(branch) as string, commit));
+}
+
+async function newestTag(
+  context: OntologyContext,
+  refs: SourceRefs,
+  range: string,
+): Promise<{ tag: string; passedOver: TypeTag[] }> {
   const { default: maxSatisfying } = await import("semver/ranges/max-satisfying.js");
-  const releases = [...refs.tags.keys()].filter((tag) => /^v?\d+\.\d+\.\d+/.test(tag));
-  const tag = maxSatisfying(releases, range);
-  if (tag) return tag;
+  const releases = new Set([...refs.tags.keys()].filter((tag) => /^v?\d+\.\d+\.\d+/.test(tag)));
+  const passedOver: TypeTag[] = [];
+  for (let tag = maxSatisfying([...releases], range); tag; tag = maxSatisfying([...releases], range)) {
+    const branch = await typeBranchWith(context, refs, refs.tags.get(tag) as string);
+    if (!branch) return { tag, passedOver };
+    passedOver.push({ tag, branch });
+    releases.delete(tag);
+  }
+  const others =
+    releases.size > 0 ? `It has: ${listed([...releases], 20)}.` : "It has no X.Y.Z or vX.Y.Z tag; use `ref` instead.";
+  const onTypes = listed(passedOver.map(({ tag, branch }) => `${tag} is on ${branch}`));
   throw new WopalError("REF_NOT_FOUND", {
-    place: placeOf("version"),
-    cause: `${ontology.source.label} has no tag that matches ${range}`,
-    next:
-      releases.length > 0 ? `It has: ${listed(releases, 20)}.` : "It has no X.Y.Z or vX.Y.Z tag; use `ref` instead.",
+    place: context.placeOf("version"),
+    cause: `${context.ontology.source.label} has no tag ${onTypes && "of main "}that matches ${range}`,
+    next: onTypes ? `${onTypes}. ${ASK_FOR_RELEASE}` : others,
   });
 }
 
@@ -83,12 +117,12 @@ export async function pinMain(context: OntologyContext): Promise<MainPin> {
     }
   }
   const refs = await context.fetchSource();
-  const tag = version && (await newestTag(context, refs, version));
+  const { tag, passedOver } = version ? await newestTag(context, refs, version) : {};
   const commit = (tag && refs.tags.get(tag)) || commitNamed(refs, ref) || (await commitById(context));
-  return { pin: { ...declaration, tag, commit }, origin: "resolved" };
+  return { pin: { ...declaration, tag, commit }, origin: "resolved", passedOver };
 }
 
-/** Under `ref` or `version`, a type is taken as it stood when main's pin was made. */
+/** Under a `ref` or `version` that is no release, a type is taken as it stood when main's pin was made. */
 function asOfMain({ history }: OntologyContext, typeTip: string, mainPin: string): string {
   const limit = history.get(mainPin).time;
   let commit = history.get(typeTip);
@@ -101,6 +135,12 @@ export async function pinType(context: OntologyContext, main: MainPin, type: str
   const { ontology, clone, history } = context;
   const branch = typeBranch(type);
   if (Object.hasOwn(main.pin.types, type)) return main.pin.types[type] ?? null;
+
+  const mainCommit = history.get(main.pin.commit);
+  if ((ontology.ref || ontology.version) && mainCommit.trailers.Release) {
+    const { releasedTypes } = await import("./release.js");
+    return releasedTypes(mainCommit, context.placeOf(ontology.ref ? "ref" : "version")).get(type) ?? null;
+  }
 
   if (main.origin === "adopted" && clone.branches.has(branch)) return (await installedCommit(context, branch)) ?? null;
   // A type that someone else installed is adopted also when it is declared later than its ontology.
@@ -116,6 +156,38 @@ export async function pinType(context: OntologyContext, main: MainPin, type: str
   if (!tip || !(ontology.ref || ontology.version)) return tip ?? null;
   await history.load([tip]);
   return asOfMain(context, tip, main.pin.commit);
+}
+
+/** Something that the source has published, and that new pins do not bring. */
+export interface PinNotice {
+  key: string;
+  summary: string;
+  next: string;
+}
+
+/** Only newly resolved pins have notices, so a plan of the lock neither repeats them nor needs the network. */
+export async function pinNotices(
+  context: OntologyContext,
+  { pin, origin, passedOver = [] }: MainPin,
+  types: OntologyPin["types"],
+): Promise<PinNotice[]> {
+  const { history, store } = context;
+  const tag = pin.tag ?? pin.ref;
+  if (origin !== "resolved" || tag === undefined) return [];
+  const notices = passedOver.map(({ tag, branch }) => ({
+    key: `tag:${tag}`,
+    summary: `passes over the tag ${tag}: it is on ${branch}, and a version is a tag of main`,
+    next: ASK_FOR_RELEASE,
+  }));
+  const { branches, tags } = await context.fetchSource();
+  if (tags.get(tag) !== pin.commit || history.get(pin.commit).trailers.Release) return notices;
+  for (const [type, pinned] of Object.entries(types)) {
+    const [branch, tip] = [typeBranch(type), branches.get(typeBranch(type))];
+    const files = pinned && tip ? (await store.changes(pinned, tip)).map(({ path }) => path) : [];
+    const summary = `${tag} is a plain tag, which records no types: it lacks the changes of ${branch} to ${listed(files)}`;
+    if (files.length > 0) notices.push({ key: `plain-tag:${type}`, summary, next: ASK_FOR_RELEASE });
+  }
+  return notices;
 }
 
 /** Makes sure that pinned commits are on disk. When they are, nothing touches the network. */

@@ -6,11 +6,16 @@ import { memoized } from "../common/memo.js";
 import type { SkeletonPart, SkeletonSchema } from "../generated/skeleton.js";
 import validate from "../generated/validators/skeleton.cjs";
 import { MAIN } from "../git/run.js";
+import type { Store } from "../git/store.js";
 import { RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
 import { containedPath } from "../host/paths.js";
-import type { OntologyContext } from "./context.js";
-import type { Layer } from "./layer.js";
 import { starterFiles } from "./starter.js";
+
+/** Where an ontology's trees are read, and its name for errors. */
+export interface OntologyFiles {
+  ontology: { name: string };
+  store: Store;
+}
 
 /** Where in an ontology a type's skeleton is. */
 export interface SkeletonLocation {
@@ -31,6 +36,8 @@ export interface Skeleton {
   files: { path: string; template: Buffer; source: string }[];
   folders: { path: string; keep: string[] }[];
   structure: Buffer;
+  /** The path of that template in the layer. */
+  structureSource: string;
   /** Reads another template of the layer. `place` is used in errors. */
   template(name: string, place: string): Promise<Buffer>;
 }
@@ -76,8 +83,8 @@ async function starterFile(path: string): Promise<Buffer | undefined> {
 
 /** Reads a layer's skeleton from git, never from disk, so that no link can lead out of the ontology. */
 export async function loadSkeleton(
-  { ontology, store }: OntologyContext,
-  layer: Layer,
+  { ontology, store }: OntologyFiles,
+  layer: { tree: string; parent?: { branch: string } },
   location: SkeletonLocation,
 ): Promise<Skeleton> {
   const schemaPlace = `ontology ${ontology.name}, ${layer.parent?.branch}, ${location.schema}`;
@@ -120,13 +127,13 @@ export async function loadSkeleton(
       source: `${location.templates}/${containedPath(name)}`,
     })),
   );
+  const structure = files.find(({ path }) => path === STRUCTURE_FILE);
   return {
     schema: posix.basename(location.schema),
     files: files.filter(({ path }) => path !== STRUCTURE_FILE),
     folders,
-    structure:
-      files.find(({ path }) => path === STRUCTURE_FILE)?.template ??
-      (await template("STRUCTURE.md", schemaPlace, true)),
+    structure: structure?.template ?? (await template("STRUCTURE.md", schemaPlace, true)),
+    structureSource: structure?.source ?? `${location.templates}/STRUCTURE.md`,
     template,
   };
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
@@ -13,6 +14,7 @@ import { homeLayout } from "../home/layout.js";
 import { readRegistry } from "../home/registry.js";
 import { inScratchFolder, removeTree, rename } from "../host/disk.js";
 import { isVacant, listFolder, writeNewFile } from "../host/files.js";
+import { packagePath } from "../host/paths.js";
 import { archetypesIn } from "../layers/archetypes.js";
 import { previousBaselines } from "../layers/baseline.js";
 import { typesAmong } from "../layers/branches.js";
@@ -74,7 +76,7 @@ async function commitStarterFiles(repo: string, branch: string): Promise<void> {
   await commitAll(repo, branch === MAIN ? "Start the ontology" : `Start ${branch}`);
 }
 
-/** Makes a repository from the starter, with a branch for each of its types. Gives the branches. */
+/** Makes a repository from the starter, with a branch for each of its types and a CI workflow. Gives the branches. */
 export async function createOntology(path: string): Promise<string[]> {
   if (!isVacant(path))
     throw new WopalError("FILE_EXISTS", {
@@ -85,6 +87,8 @@ export async function createOntology(path: string): Promise<string[]> {
   const typeBranches = starterTypeBranches();
   await inScratchFolder(path, async (repo) => {
     await initRepository(repo);
+    const workflow = readFileSync(packagePath("starter", "workflows", "validate.yml"));
+    writeNewFile(join(repo, ".github", "workflows", "validate.yml"), workflow);
     await commitStarterFiles(repo, MAIN);
     for (const branch of typeBranches) {
       await switchBranch(repo, branch, MAIN);

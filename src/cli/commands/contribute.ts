@@ -4,8 +4,8 @@ import { stateUpdateOf } from "../../core/state-update.js";
 import { MAIN } from "../../git/run.js";
 import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
 import { chosenSpace, soleOntology } from "../../manifest/select.js";
-import type { Publication } from "../../operations/contribute/publish.js";
 import type { ContributeOptions, ContributionPlan } from "../../operations/contribute/source-layer.js";
+import type { Publication } from "../../operations/contribute/to-source.js";
 import type { Report } from "../../ui/report.js";
 import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
 import { type ConsentFlags, converge, type Operation, withConsentFlags } from "../converge.js";
@@ -136,17 +136,22 @@ export const ontologyContributeCommand = withContributeFlags(
   command(
     "contribute [name]",
     "Push a layer's own changes to a branch cut from the source, and open a pull request.",
+    "wopal ontology contribute --space work --include skills/review",
     "wopal ontology contribute --type coding --message 'Add a review skill'",
     "wopal ontology contribute team --type common --include 'rules/*.md'",
-  ).requiredOption("--type <type>", "the type; common is main", typeNamed),
+  )
+    .option("--type <type>", "the type; common is main (default: the space's)", typeNamed)
+    .option(
+      "--space <name>",
+      "first move this space's commits into the type (default without --type: the one you are in)",
+    ),
 ).action(
-  reporting<ContributeFlags & { type: string }, [string | undefined]>(async (flags, name) => {
+  reporting<ContributeFlags & SpaceFlag & { type?: string }, [string | undefined]>(async (flags, name) => {
     const manifest = await loadAndRecover(flags);
-    const ontology = soleOntology(manifest, name);
-    const { planPublication } = await import("../../operations/contribute/publish.js");
+    const { planPublication } = await import("../../operations/contribute/to-source.js");
     let publication: Publication | undefined;
     const operation = contributeOperation("ontology contribute", manifest, flags, async (options) => {
-      publication = await planPublication(manifest, ontology, flags.type, options);
+      publication = await planPublication(manifest, { ontology: name, type: flags.type, space: flags.space }, options);
       return publication;
     });
     const report = await converge({ ...operation, previews: true }, flags);

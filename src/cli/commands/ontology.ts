@@ -17,6 +17,7 @@ import { type ConsentFlags, converge, declareAndApply, reconciling, withConsentF
 import { loadAndRecover } from "../recovery.js";
 import { ontologyContributeCommand, ontologyPromoteCommand } from "./contribute.js";
 import { ontologyRedirects } from "./ontology-redirects.js";
+import { ontologyReleaseCommand, ontologyValidateCommand } from "./publishing.js";
 import { ontologyResolveCommand } from "./resolve.js";
 
 function firstSpaceAdvice({ spaces, ontologies }: Manifest, ontology: string): string {
@@ -64,6 +65,7 @@ const ontologyCreateCommand = command(
       `Use it:      set an ontology's \`source\` to ${displayPath(path)} in the manifest, and run \`wopal apply\``,
       `Or add it:   wopal ontology install ${shellWord(path)}`,
       `Publish it:  git -C ${shellWord(path)} push --all <address of a new repository>`,
+      "On GitHub, its workflow validates every change once you set the repository variable WOPAL_SOURCE.",
     ];
     return { data: { path, branches }, text: lines.map(printable).join("\n") };
   }),
@@ -146,6 +148,8 @@ export const ontologyCommands = commandGroup(
   [
     withLocalFlag(ontologyInstallCommand),
     ontologyCreateCommand,
+    ontologyValidateCommand,
+    ontologyReleaseCommand,
     ontologyListCommand,
     ontologyStatusCommand,
     ontologyUpdateCommand,

@@ -10,7 +10,7 @@ import { chainOf, type Layer } from "../../layers/layer.js";
 import { type ExclusionRule, isAddition, isUnknownTo, ownChanges } from "../../layers/own-changes.js";
 import type { Manifest, Ontology, Space } from "../../manifest/model.js";
 import { makePlan } from "../../planner/plan.js";
-import type { Section } from "../../planner/sections.js";
+import { ontologyGroup, type Section } from "../../planner/sections.js";
 import { groupIds } from "../../resources/ids.js";
 import {
   blockOn,
@@ -59,12 +59,18 @@ function refuseBrokenArchetype(error: unknown): never {
   throw new WopalError(error.code, problems, { cause: error });
 }
 
+interface Promotion {
+  objections?: ExclusionRule[];
+  /** Plans more for the ontology, as it will be once the receiver has the changes. */
+  followedBy?(section: Section): Promise<PlanItem[]>;
+}
+
 /** Commits the source layer's own changes on a layer below it, and carries every layer above that one. */
-async function promote(
+export async function promote(
   from: SourceLayer,
   receiver: Layer,
   options: ContributeOptions,
-  objections: ExclusionRule[] = [],
+  { objections = [], followedBy }: Promotion = {},
 ): Promise<AssembledPlan> {
   const block = blockOn(from);
   if (block) return planOnly(from, [block]);
@@ -83,13 +89,18 @@ async function promote(
       conflictWith(receiver.branch, from, conflicts, "Make the change there by hand"),
       ...notices,
     ]);
-  if (tree === receiver.tree)
-    return planOnly(from, [notice("nothing", `${layer.branch} has nothing to give ${receiver.branch}`), ...notices]);
+  const { name } = ontology.ontology;
+  if (tree === receiver.tree) {
+    const items = [notice("nothing", `${layer.branch} has nothing to give ${receiver.branch}`), ...notices];
+    // An earlier run may have moved the changes, and failed in what follows.
+    const group = ontologyGroup(ontology.ontology);
+    const more = followedBy ? [{ group, items: await followedBy({ group, ontology, items: [] }) }] : [];
+    return planOnly(from, items, more);
+  }
 
   const changes = await store.changes(receiver.tree, tree);
   const message = options.message ?? defaultMessage(changes);
   const commit = await commitAs(ontology, await authorOf(ontology, layer), tree, [receiver.tip], message);
-  const { name } = ontology.ontology;
   const extensions = [{ ontology: name, branch: receiver.branch, commit }, ...plannedTip(from)];
   const summary = `takes ${plural(changes.length, "file")} from ${layer.branch}: ${message.split("\n")[0]}`;
   const describe = (item: PlanItem): PlanItem =>
@@ -98,10 +109,12 @@ async function promote(
       : item;
   return makePlan(manifest, { scope, extensions, diffs: options.diffs }, async (sections) => {
     const effects = [...(await stillOwn(sections, from, own.chosen)), ...unlisted(sections, from, own.chosen)];
-    const described = sections.map((section) =>
-      section.group.id === groupIds.ontology(name) ? { ...section, items: section.items.map(describe) } : section,
+    const described = sections.map(async (section) =>
+      section.group.id === groupIds.ontology(name)
+        ? { ...section, items: [...section.items.map(describe), ...((await followedBy?.(section)) ?? [])] }
+        : section,
     );
-    return withNotices(described, from, [...notices, ...effects]);
+    return withNotices(await Promise.all(described), from, [...notices, ...effects]);
   }).catch(refuseBrokenArchetype);
 }
 
@@ -133,5 +146,5 @@ export async function planPromotion(
   const files = await store.files(main.tree);
   const isNew: ExclusionRule = ({ path }) =>
     !options.include && !files.has(path) && "new to main, so it needs --include";
-  return promote(from, main, options, [isNew]);
+  return promote(from, main, options, { objections: [isNew] });
 }

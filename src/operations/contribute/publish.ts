@@ -11,13 +11,10 @@ import { observeLayerContents } from "../../resources/layer.js";
 import {
   blockOn,
   type ContributeOptions,
-  type ContributionPlan,
   conflictWith,
   fileLines,
   leftOutNotices,
-  planOnly,
   type SourceLayer,
-  typeSourceLayer,
 } from "./source-layer.js";
 
 /** A branch that is pushed, or that the plan pushes, and the source's branch that it is meant for. */
@@ -44,7 +41,9 @@ const KEY = "pull-request";
 function routeOf({ ontology: { source, fork = source }, branch, base }: Submission): PullRequestRoute | undefined {
   const [into, from] = [hostedRepository(source.url), hostedRepository(fork.url)];
   if (!into || into.host !== from?.host || !isGitHub(into.host)) return undefined;
-  return { repository: `${into.host}/${into.path}`, base, owner: from.path.replace(/\/.*/, ""), branch };
+  const [owner = "", name] = from.path.split("/");
+  const isFork = from.path.toLowerCase() !== into.path.toLowerCase();
+  return { repository: `${into.host}/${into.path}`, base, owner, ...(isFork && { fork: name }), branch };
 }
 
 function byHand(reason: string, next: string): Review {
@@ -77,13 +76,12 @@ export async function planReview(submission: Submission): Promise<Review> {
   return { items: [opened], route };
 }
 
-export interface Publication extends ContributionPlan {
+export interface Push extends Review {
   /** The contribution's branch, if it holds or gets something that the source has yet to take. */
   branch?: string;
-  route?: PullRequestRoute;
 }
 
-function requireSource({ source, name }: Ontology, manifest: Manifest): void {
+export function requireSource({ source, name }: Ontology, manifest: Manifest): void {
   if (source.kind !== "builtin") return;
   throw new WopalError("NO_UPSTREAM", {
     place: manifest.placeOf("ontologies", name, "source"),
@@ -126,19 +124,12 @@ async function contentsOf(
   return { ...(await observeLayerContents(ontology, { ...layer, before, tree }, diffs)), details };
 }
 
-/** The plan of `ontology contribute`. It changes nothing on this machine. */
-export async function planPublication(
-  manifest: Manifest,
-  ontology: Ontology,
-  type: string,
-  options: ContributeOptions,
-): Promise<Publication> {
-  requireSource(ontology, manifest);
-  const from = await typeSourceLayer(manifest, ontology, type);
+/** What sends a layer's own changes to the source. None of it changes this machine. */
+export async function planPush(from: SourceLayer, type: string, options: ContributeOptions): Promise<Push> {
   const block = blockOn(from);
-  if (block) return planOnly(from, [block]);
+  if (block) return { items: [block] };
   const { ontology: planned, layer } = from;
-  const { store, history, clone } = planned;
+  const { ontology, store, history, clone } = planned;
   const { pin, upstream } = await upstreamOf(from, type);
   const base = layer.parent && layer.branch;
   const theirs = `the source's ${base ?? "default branch"}`;
@@ -152,7 +143,7 @@ export async function planPublication(
   const own = await ownChanges(store, layer, options, [await isAddition(store, layer), isMains, isUnpublished]);
   const notices = leftOutNotices(from, own);
   const nothing = (to: string): PlanItem => notice("nothing", `${layer.branch} has nothing new for ${to}`);
-  if (own.chosen.length === 0) return planOnly(from, [nothing(theirs), ...notices]);
+  if (own.chosen.length === 0) return { items: [nothing(theirs), ...notices] };
 
   const author = await authorOf(planned, layer);
   const branch = contributionBranch(base ? type : COMMON_TYPE, author);
@@ -165,15 +156,15 @@ export async function planPublication(
     const [target, wayOut] = proposal.isOpen
       ? [branch, `Take that branch's version into ${layer.branch}`]
       : [theirs, `Take the update with \`wopal ontology update ${shellWord(ontology.name)}\``];
-    return planOnly(from, [conflictWith(target, from, proposal.conflicts, wayOut), ...notices]);
+    return { items: [conflictWith(target, from, proposal.conflicts, wayOut), ...notices] };
   }
 
   const changes = await store.changes(proposal.start.tree, proposal.tree);
-  if (changes.length === 0 && !proposal.isOpen) return planOnly(from, [nothing(theirs), ...notices]);
+  if (changes.length === 0 && !proposal.isOpen) return { items: [nothing(theirs), ...notices] };
   const message = options.message ?? defaultMessage(changes.length > 0 ? changes : own.chosen);
   const push = changes.length > 0 ? changeId(from.group.id, branch) : undefined;
   const { items, ...review } = await planReview({ ontology, branch, base, message, push });
-  if (!push) return { ...planOnly(from, [nothing(branch), ...items, ...notices]), ...review, branch };
+  if (!push) return { items: [nothing(branch), ...items, ...notices], ...review, branch };
 
   const commit = await commitProposal(planned, author, proposal, layer, message);
   const { url, secretUrl: payload } = remote;
@@ -184,5 +175,5 @@ export async function planPublication(
     ...(await contentsOf(from, proposal, options.diffs)),
     steps: [{ kind: "push", repo: clone.path, cache: store.cache.path, url, payload, branch, commit }],
   });
-  return { ...planOnly(from, [pushing, ...items, ...notices]), ...review, branch };
+  return { items: [pushing, ...items, ...notices], ...review, branch };
 }

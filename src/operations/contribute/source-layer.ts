@@ -33,6 +33,8 @@ export interface SourceLayer {
   /** Where the plan speaks of it. */
   group: Group;
   scope: PlanScope;
+  /** The layers of the spaces that were planned with a type, by their names. */
+  spaces?: Map<string, Layer>;
 }
 
 /** Ends a command whose space or ontology cannot be planned at all, with the plan's own words. */
@@ -43,15 +45,6 @@ function unplannable(section: Section | undefined): WopalError {
     "BLOCKED",
     changes.map(({ summary, next }) => ({ place, cause: summary, next })),
   );
-}
-
-async function sectionOf(
-  manifest: Manifest,
-  scope: PlanScope,
-  id: string,
-  options: PlanOptions = {},
-): Promise<Section | undefined> {
-  return (await makePlan(manifest, { ...options, scope })).sections.find(({ group }) => group.id === id);
 }
 
 /** Every space that a change to this ontology may reach. */
@@ -65,7 +58,8 @@ export async function spaceSourceLayer(
   { name, ontology }: Space,
   options?: PlanOptions,
 ): Promise<SourceLayer> {
-  const section = await sectionOf(manifest, { spaces: [name] }, groupIds.space(name), options);
+  const { sections } = await makePlan(manifest, { ...options, scope: { spaces: [name] } });
+  const section = sections.find(({ group }) => group.id === groupIds.space(name));
   if (!section?.space) throw unplannable(section);
   const { space, group } = section;
   return { ontology: space.ontology, layer: space.layer, group, scope: affectedSpaces(manifest, ontology) };
@@ -73,11 +67,13 @@ export async function spaceSourceLayer(
 
 export async function typeSourceLayer(manifest: Manifest, { name }: Ontology, type: string): Promise<SourceLayer> {
   const scope = affectedSpaces(manifest, name);
-  const section = await sectionOf(manifest, scope, groupIds.ontology(name));
+  const { sections } = await makePlan(manifest, { scope });
+  const section = sections.find(({ group }) => group.id === groupIds.ontology(name));
   if (!section?.ontology) throw unplannable(section);
   const { ontology, group } = section;
   const layer = ontology.layers.get(type);
-  if (layer) return { ontology, layer, group, scope };
+  const spaces = new Map(sections.flatMap(({ group, space }) => (space ? [[group.name, space.layer]] : [])));
+  if (layer) return { ontology, layer, group, scope, spaces };
   throw new WopalError("UNKNOWN_TYPE", {
     place: ontology.placeOf(),
     cause: `this machine uses no type "${type}" of ontology "${name}"`,
@@ -127,8 +123,12 @@ export function plannedTip({
 }
 
 /** A plan of these items alone: what else differs from the manifest is left to `apply`. */
-export function planOnly({ ontology: { manifest }, group }: SourceLayer, items: PlanItem[]): AssembledPlan {
-  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [{ group, items }]);
+export function planOnly(
+  { ontology: { manifest }, group }: SourceLayer,
+  items: PlanItem[],
+  others: Section[] = [],
+): AssembledPlan {
+  return assemble({ manifest: manifest.path, home: manifest.home, scope: {} }, [...others, { group, items }]);
 }
 
 /** The sections with more notices about the source layer. */

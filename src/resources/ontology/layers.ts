@@ -1,7 +1,7 @@
 import type { Source } from "../../common/source.js";
 import { shellWord, withoutCredentials } from "../../common/text.js";
 import type { FileScope } from "../../core/files/inspect.js";
-import { blocked, change, type PlanItem } from "../../core/plan.js";
+import { blocked, change, notice, type PlanItem } from "../../core/plan.js";
 import { resource } from "../../core/resource.js";
 import type { RemoteStep, Step, TrackStep } from "../../generated/plan.js";
 import { type Clone, isAddressOf } from "../../git/clone.js";
@@ -162,7 +162,8 @@ function diff(subject: OntologySubject, { layers, track }: Actual): PlanItem[] {
     });
     return [moved, ...notices];
   };
-  return [...remoteItems, ...layers.flatMap(diffLayer)];
+  const pinItems = subject.pinNotices.map(({ key, summary, next }) => notice(key, summary, next));
+  return [...remoteItems, ...layers.flatMap(diffLayer), ...pinItems];
 }
 
 /** An ontology's clone: its remotes, `main` and the type branches. */

@@ -1,8 +1,7 @@
-import { isAbsolute, join, sep } from "node:path";
+import { isAbsolute, join, normalize, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Log, Result } from "sarif";
+import type { Log, ReportingDescriptor, Result } from "sarif";
 import { version } from "../../../package.json";
-import type { Finding } from "./inspect.js";
 import { RULES } from "./rules.js";
 import type { ScanResult } from "./scan.js";
 
@@ -18,27 +17,39 @@ export function toSarif({ findings }: ScanResult, folder: string): Log {
     help: { text: `${reason} If you have read the skill and trust it, add ${id} to its \`accept\` list.` },
     defaultConfiguration: { level: LEVELS[severity] },
   }));
+  const results = findings.map(({ rule, severity, file, line, excerpt, reason, accepted }) => {
+    const text = `${reason} Found: ${excerpt}`;
+    return sarifResult({ rule, level: LEVELS[severity], path: join(folder, file), line, text, accepted });
+  });
+  return sarifLog(rules, results);
+}
+
+export function sarifLog(rules: ReportingDescriptor[], results: Result[]): Log {
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
-    runs: [
-      {
-        tool: { driver: { name: "wopal", version, rules } },
-        results: findings.map((found) => resultOf(found, folder)),
-      },
-    ],
+    runs: [{ tool: { driver: { name: "wopal", version, rules } }, results }],
   };
 }
 
-function resultOf({ rule, severity, file, line, excerpt, reason, accepted }: Finding, folder: string): Result {
-  const path = join(folder, file);
-  const uri = isAbsolute(path) ? pathToFileURL(path).href : path.split(sep).map(encodeURIComponent).join("/");
-  // In a SARIF message, brackets make a link and braces a placeholder.
-  const quoted = excerpt.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&");
+interface PlainResult {
+  rule: string;
+  level: Result.level;
+  path: string;
+  line: number;
+  text: string;
+  accepted: boolean;
+}
+
+export function sarifResult({ rule, level, path, line, text, accepted }: PlainResult): Result {
+  const uri = isAbsolute(path)
+    ? pathToFileURL(path).href
+    : normalize(path).split(sep).map(encodeURIComponent).join("/");
   return {
     ruleId: rule,
-    level: LEVELS[severity],
-    message: { text: `${reason} Found: ${quoted}` },
+    level,
+    // In a SARIF message, brackets make a link and braces a placeholder.
+    message: { text: text.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&") },
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: line } } }],
     suppressions: accepted ? [{ kind: "external" }] : [],
   };
