@@ -28,7 +28,7 @@ import { USER_FOLDERS } from "../targets/user/folders.js";
 import { withMemoryServer } from "./memory-server.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
-const BUILT_IN_AGENTS = ["build", "plan"];
+export const BUILT_IN_AGENTS = ["build", "plan"];
 
 function listOf(capabilities: Capabilities): InstalledCapability[] {
   return Object.values(capabilities).flatMap((byName) => [...byName.values()]);

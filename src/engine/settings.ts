@@ -62,9 +62,9 @@ function withAbsoluteFiles(block: JsonObject, folder: string): JsonObject {
   return JSON.parse(JSON.stringify(block), (_, value: unknown) => (isText(value) ? absolute(value) : value));
 }
 
-function readLayer(path: string): Settings {
+export function readLayer(path: string, text = readText(path) ?? ""): Settings {
   const folder = dirname(path);
-  const { ellamaka, tui } = parseSettings(path, readText(path) ?? "");
+  const { ellamaka, tui } = parseSettings(path, text);
   // `autoupdate` is about ellamaka, and must not make OpenCode update itself.
   const { autoupdate: _, instructions, plugin, ...engine } = blockOf(path, "ellamaka", ellamaka);
   const absolute = (source: string): string => (source.startsWith(".") ? resolve(folder, source) : source);
@@ -91,7 +91,7 @@ export function mergedSettings(lower: JsonObject, upper: JsonObject): JsonObject
 /** The home's settings, then the ontology's, then the space's private ones. */
 export function readSettings(home: string, root: string): Settings {
   const own = ["settings.jsonc", "settings.local.jsonc"].map((name) => join(root, WORKTREE, "config", name));
-  const layers = [homeLayout.settings(home), ...own].map(readLayer);
+  const layers = [homeLayout.settings(home), ...own].map((path) => readLayer(path));
   return {
     engine: layers.map(({ engine }) => engine).reduce(mergedSettings),
     instructions: layers.flatMap(({ instructions }) => instructions),

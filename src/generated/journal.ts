@@ -365,6 +365,10 @@ export interface PullRequestStep {
    * Whose repository holds the branch.
    */
   owner: string;
+  /**
+   * The name of that repository, if it is a fork.
+   */
+  fork?: string;
   branch: string;
   title: string;
   body: string;

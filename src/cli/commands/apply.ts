@@ -39,6 +39,14 @@ interface PlanFlags extends ScopeFlags {
   diff?: boolean;
   out?: string;
   detailedExitcode?: boolean;
+  failOnBlocked?: boolean;
+}
+
+function blockedError({ changes }: Plan): WopalError | undefined {
+  const problems = changes
+    .filter(({ action }) => action === "blocked")
+    .map(({ id, summary, next }) => ({ place: id, cause: summary, next }));
+  return problems.length > 0 ? new WopalError("BLOCKED", problems) : undefined;
 }
 
 export const planCommand = withScopeFlags(
@@ -52,6 +60,7 @@ export const planCommand = withScopeFlags(
   .option("--diff", "show the full text of each change")
   .option("--out <file>", "save the plan, for `wopal apply FILE`")
   .option("--detailed-exitcode", "exit with 2 when there is any change")
+  .option("--fail-on-blocked", "exit with 1 when a change is blocked")
   .action(
     reporting<PlanFlags>(async (flags) => {
       const manifest = await loadManifest(flags);
@@ -66,7 +75,7 @@ export const planCommand = withScopeFlags(
       return {
         data: planData(plan),
         text: flags.json ? undefined : (await shownPlan(plan, flags)) + saved,
-        error,
+        error: error ?? (flags.failOnBlocked ? blockedError(plan) : undefined),
         errorIsInText: true,
         exitCode,
       };
