@@ -2,12 +2,19 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import glob from "fast-glob";
 
-const BIN = fileURLToPath(new URL("../dist/wopal.js", import.meta.url));
+export const BIN = fileURLToPath(new URL("../dist/wopal.js", import.meta.url));
 
 export interface Declaration {
   format?: "yaml" | "ts";
   targets?: string[];
+}
+
+export interface Usage {
+  time: number;
+  /** The most memory that wopal's process held. */
+  megabytes: number;
 }
 
 /** A scratch HOME, with none of the user's settings, in which commands are timed. */
@@ -50,7 +57,7 @@ export class Machine {
     writeFileSync(
       join(this.root, `wopal.config.${format}`),
       format === "yaml"
-        ? `${ontologies}\n${agents}\nspaces:\n  ${spaces.join("\n  ")}\n`
+        ? `${ontologies}\n${agents}\nspaces:\n  ${spaces.join("\n  ") || "{}"}\n`
         : `import { defineConfig } from "wopal";\nexport default defineConfig({ ${ontologies}, ${agents}, spaces: { ${spaces} } });\n`,
     );
     return this;
@@ -62,13 +69,27 @@ export class Machine {
     return trace.split("\n").filter((line) => line.startsWith('{"event":"start"')).length;
   }
 
-  /** The most memory that wopal's process held, in MB. */
-  peakMemory(words: string): number {
+  usage(words: string): Usage {
     const probe = join(this.root, "probe.cjs");
     const report = 'require("fs").writeFileSync(process.env.PEAK_FILE, String(process.resourceUsage().maxRSS))';
     writeFileSync(probe, `process.on("exit", () => ${report});`);
-    const kibibytes = this.takeOutput((path) => this.wopal(words, { NODE_OPTIONS: `-r "${probe}"`, PEAK_FILE: path }));
-    return (Number(kibibytes) * 1024) / 1e6;
+    let time = 0;
+    const kibibytes = this.takeOutput((path) => {
+      time = this.wopal(words, { NODE_OPTIONS: `-r "${probe}"`, PEAK_FILE: path });
+    });
+    return { time, megabytes: (Number(kibibytes) * 1024) / 1e6 };
+  }
+
+  /** The milliseconds of CPU, user and system, that wopal and its child processes use. */
+  cpuTime(words: string): number {
+    const script = `TIMEFORMAT='%3U %3S'; { time "$0" "$1" ${words}; } 2>"$2"`;
+    const seconds = this.takeOutput((path) => this.time("bash", ["-c", script, process.execPath, BIN, path]));
+    return seconds.split(" ").reduce((sum, part) => sum + Number(part) * 1000, 0);
+  }
+
+  /** How many pack files the repositories in wopal's home have. */
+  packs(): number {
+    return glob.sync(".wopal/**/objects/pack/*.pack", { cwd: this.root, dot: true }).length;
   }
 
   private takeOutput(write: (path: string) => void): string {

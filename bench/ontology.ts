@@ -71,8 +71,16 @@ export function generateOntology(machine: Machine, source: string): void {
   machine.shell("git switch --quiet main && git gc --quiet", source);
 }
 
-/** Rewrites some of main's files. */
+/** Copies every branch of a real repository, so that updates can be published without touching it. */
+export function copyOntology(machine: Machine, from: string, source: string): void {
+  machine.time("git", ["clone", "--quiet", "--no-local", "--branch=main", from, source]);
+  machine.shell("git branch --quiet type/coding origin/type/coding", source);
+}
+
+/** Adds a line to some of the Markdown files that main and the type have alike, so that the update merges cleanly. */
 export function publishUpdate(machine: Machine, source: string): void {
-  const indexes = Array.from({ length: FILES_PER_UPDATE }, (_, n) => FILES - 1 - n * 7);
-  commitFiles(machine, source, indexes);
+  const alike = 'git ls-tree -r "$(git merge-base main type/coding)" | grep -Fx "$(git ls-tree -r type/coding)"';
+  const chosen = `${alike} | cut -f2 | grep '^[a-z].*[.]md$' | grep -v ^templates/ | tail -${FILES_PER_UPDATE}`;
+  const edit = `${chosen} | while read -r file; do echo "Update $(git rev-list --count main)." >>"$file"; done`;
+  machine.shell(`${edit}; git commit --quiet --all --message Publish`, source);
 }

@@ -1,12 +1,13 @@
 // Measures plan, apply and update beside their baselines. docs/performance.md has the method.
-// `npm run bench -- one hundred` runs only those parts; `--keep` leaves the scratch folders for a profiler.
+// `npm run bench -- one hundred` runs only those parts; `--keep` leaves the scratch folders for a profiler;
+// `--ontology PATH` measures a copy of a real repository, which needs the branch type/coding.
 import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { type Declaration, Machine } from "./machine.js";
-import { generateOntology, publishUpdate } from "./ontology.js";
+import { BIN, type Declaration, Machine, type Usage } from "./machine.js";
+import { copyOntology, generateOntology, publishUpdate } from "./ontology.js";
 
 /** It fails if there is something to do, so a plan that is timed is an empty one. */
 const PLAN = "plan --detailed-exitcode";
@@ -14,7 +15,7 @@ const TWO_TARGETS = { targets: ["claude", "codex"] };
 const STATUS_LOOP = 'for worktree in spaces/*/.wopal; do git -C "$worktree" status; done';
 
 const { values: flags, positionals: parts } = parseArgs({
-  options: { keep: { type: "boolean" } },
+  options: { keep: { type: "boolean" }, ontology: { type: "string" } },
   allowPositionals: true,
 });
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "wopal-bench-")));
@@ -50,6 +51,10 @@ function compare(work: string, time: number, baseline: string, baselineTime: num
   report(work, `${seconds(time).padEnd(10)}${`${baseline}: ${seconds(baselineTime)}`.padEnd(38)}${verdict}`);
 }
 
+function reportMemory({ megabytes }: Usage): void {
+  report("  peak memory", `${megabytes.toFixed(0)} MB, ${megabytes < 300 ? "within" : "OVER"} 300 MB`);
+}
+
 function applied(name: string, count: number, declaration?: Declaration): Machine {
   const machine = machineNamed(name).declare(source, count, declaration);
   machine.wopal("apply --yes");
@@ -58,15 +63,18 @@ function applied(name: string, count: number, declaration?: Declaration): Machin
 
 function oneSpace(): void {
   const [yaml, script] = [applied("yaml", 1), applied("ts", 1, { format: "ts" })];
-  const [bare, yamlPlan, scriptPlan] = medians(
+  const withTargets = applied("one-targets", 1, TWO_TARGETS);
+  const [bare, yamlPlan, scriptPlan, targetsPlan] = medians(
     31,
     () => yaml.time(process.execPath, ["-e", "0"]),
     () => yaml.wopal(PLAN),
     () => script.wopal(PLAN),
+    () => withTargets.wopal(PLAN),
   );
   compare("plan, 1 space, YAML", yamlPlan, "node -e 0", bare, 7);
   compare("plan, 1 space, TypeScript", scriptPlan, "node -e 0", bare, 7);
   report("  git processes", String(yaml.gitProcesses(PLAN)));
+  compare("  with two targets, YAML", targetsPlan, "the same", bare, 8);
 }
 
 /** A round writes 700 MB, which the disk must not still be busy with in the next. */
@@ -112,9 +120,9 @@ function hundredSpaces(): void {
     () => withTargets.wopal(PLAN),
     () => scripted.shell(STATUS_LOOP),
   );
-  compare("plan, 100 spaces", plan, "a loop of git status", loop, 2);
+  compare("plan, 100 spaces", plan, "a loop of git status", loop, 1.3);
   report("  git processes", String(ours.gitProcesses(PLAN)));
-  report("  peak memory", `${ours.peakMemory(PLAN).toFixed(0)} MB`);
+  reportMemory(ours.usage(PLAN));
   compare("  with two targets", targetsPlan, "the same", loop, 2.5);
   if (spawnSync("chezmoi", ["--version"]).error) report("  beside chezmoi verify", "chezmoi is not on PATH");
   else besideChezmoi(ours, scripted);
@@ -129,16 +137,52 @@ function hundredSpaces(): void {
 }
 
 function thousandSpaces(): void {
-  const [hundred, thousand] = [applied("hundred", 100), machineNamed("thousand").declare(source, 1000)];
-  report("first apply, 1,000 spaces", seconds(thousand.wopal("apply --yes")));
+  const [firstOfHundred] = medians(3, (round) => atRest(`hundred-${round}`).declare(source, 100).wopal("apply --yes"));
+  const [hundred, thousand] = [machineNamed("hundred-0"), atRest("thousand").declare(source, 1000)];
+  const first = thousand.usage("apply --yes");
+  compare("first apply, 1,000 spaces", first.time, "itself at 100", firstOfHundred, 11);
+  reportMemory(first);
   const [small, large] = medians(
     5,
     () => hundred.wopal(PLAN),
     () => thousand.wopal(PLAN),
   );
   compare("plan, 1,000 spaces", large, "itself at 100", small, 11);
-  const peak = thousand.peakMemory(PLAN);
-  report("  peak memory", `${peak.toFixed(0)} MB, ${peak < 300 ? "within" : "OVER"} 300 MB`);
+  reportMemory(thousand.usage(PLAN));
+}
+
+function undoOfPrune(): void {
+  const pruned = (count: number): Machine => {
+    const machine = applied(`pruned-${count}`, count).declare(source, 0);
+    machine.wopal("apply --prune --yes");
+    return machine;
+  };
+  const [few, many] = [pruned(25), pruned(100)];
+  // With no terminal to ask on, undo shows its plan and exits with 1.
+  const planUndo = (machine: Machine): number => machine.shell(`'${process.execPath}' '${BIN}' undo | grep '^Plan: '`);
+  const [small, large] = medians(
+    5,
+    () => planUndo(few),
+    () => planUndo(many),
+  );
+  compare("plan to undo a prune, 100 spaces", large, "itself at 25", small, 5);
+}
+
+function afterUpdates(): void {
+  const old = applied("updated", 1);
+  const packs = Array.from({ length: 200 }, () => {
+    publishUpdate(publisher, source);
+    old.wopal("ontology update --yes");
+    return old.packs();
+  });
+  const fresh = applied("fresh", 1);
+  const [oldCpu, freshCpu] = medians(
+    31,
+    () => old.cpuTime(PLAN),
+    () => fresh.cpuTime(PLAN),
+  );
+  compare("plan after 200 updates, CPU", oldCpu, "a fresh home", freshCpu, 1.2);
+  report("  packs", `${packs.at(-1)} at the end, ${Math.max(...packs)} at most`);
 }
 
 /** How each peer gets the space's content, brings Claude Code and Codex up to date, and where Claude's copy of a rule lands. */
@@ -172,6 +216,10 @@ function afterEdit(
 }
 
 function besidePeers(): void {
+  if (flags.ontology) {
+    report("beside ruler and rulesync", "only on the generated ontology");
+    return;
+  }
   const ours = applied("peers", 1, TWO_TARGETS);
   const paths = { rule: "spaces/s0/.wopal/rules/rule-0.md", result: "spaces/s0/.codex/config.toml" };
   for (const [name, peer] of Object.entries(PEERS)) {
@@ -190,13 +238,21 @@ function besidePeers(): void {
   }
 }
 
-const PARTS = { one: oneSpace, peers: besidePeers, hundred: hundredSpaces, thousand: thousandSpaces };
+const PARTS = {
+  one: oneSpace,
+  peers: besidePeers,
+  hundred: hundredSpaces,
+  thousand: thousandSpaces,
+  undo: undoOfPrune,
+  updates: afterUpdates,
+};
 try {
   const unknown = parts.find((name) => !Object.hasOwn(PARTS, name));
   if (unknown) throw new Error(`There is no part "${unknown}". The parts are: ${Object.keys(PARTS).join(", ")}.`);
   const gitVersion = spawnSync("git", ["version"], { encoding: "utf8" }).stdout.trim();
   console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, ${gitVersion}\n`);
-  generateOntology(publisher, source);
+  if (flags.ontology) copyOntology(publisher, resolve(flags.ontology), source);
+  else generateOntology(publisher, source);
   for (const [name, measure] of Object.entries(PARTS)) if (parts.length === 0 || parts.includes(name)) measure();
 } finally {
   if (flags.keep) console.log(`\nKept in ${scratch}`);
