@@ -5,6 +5,7 @@ import { digestOf, exists } from "../host/files.js";
 import { withLock } from "../host/lock.js";
 import { fetchInto, fullNames, inBare, listRefs, type SourceRefs, unreachable } from "./fetch.js";
 import { removeLocksBelow, removePackedRefsLock } from "./locks.js";
+import { combinePacks } from "./packs.js";
 import { git } from "./run.js";
 
 /** Chooses among a source's branches and tags. */
@@ -103,6 +104,7 @@ export class Cache {
       const refspecs = behind.map(({ remote, local }) => `+${remote}:${local}`);
       await fetchInto(this.path, source, place, refspecs);
       await this.requireArrived(source, place, behind);
+      await withLock(join(this.path, "..", "locks", "packs"), () => combinePacks(this.path));
     });
   }
 

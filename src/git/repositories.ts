@@ -7,6 +7,7 @@ import { withoutCredentials } from "../common/text.js";
 import { inScratchFolder } from "../host/disk.js";
 import { exists, writeNewFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
+import { combinePacks } from "./packs.js";
 import { git, gitInEach, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
 import { LINK_MODE, SUBMODULE_MODE } from "./trees.js";
 import { adminFolders, adminOf, backdateFiles, gitFolderOf } from "./worktrees.js";
@@ -75,6 +76,7 @@ export async function copyObjects(repo: string, cache: string, commits: string[]
     env,
     input: `${objects}\n`,
   });
+  await combinePacks(gitLayout.folder(repo));
 }
 
 /** Git's answer, if any: a damaged repository is still listed. Naming `.git` keeps an outer one from answering for it. */
