@@ -92,7 +92,10 @@ async function buildProgram() {
 function writeCodeCache() {
   const home = mkdtempSync(join(tmpdir(), "wopal-build-"));
   const config = join(home, "wopal.config.yaml");
-  writeFileSync(config, "ontologies: { starter: { source: builtin:starter } }\nspaces: { work: { path: ./work } }\n");
+  writeFileSync(
+    config,
+    "ontologies: { starter: { source: builtin:starter } }\nspaces: { work: { path: ./work } }\ntargets: [claude, codex]\n",
+  );
   const args = ["scripts/code-cache.mjs", "plan", "--config", config, "--home", join(home, "home")];
   // A plan that fails, as without git, still leaves a cache.
   spawnSync(process.execPath, args, { stdio: "ignore" });

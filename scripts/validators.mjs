@@ -3,11 +3,16 @@ import { Ajv } from "ajv";
 import standaloneCode from "ajv/dist/standalone/index.js";
 import { schemas } from "./schemas.mjs";
 
-/** Lets Ajv choose a branch of a `oneOf` by its `kind`. Trying each branch is slow for the thousands of entries in a state. */
+/** wopal writes these itself, and reports only the first fault in one, so their validators can be small and fast. */
+const STORED = ["lock", "state", "journal", "plan", "check"];
+
+/** Lets Ajv choose a branch of a `oneOf` by its `kind` or `event`. Trying each branch is slow for thousands of entries. */
 function withDiscriminators(schema) {
-  const hasKinds = (value) => value?.oneOf?.every((branch) => branch.properties?.kind?.const);
+  const resolved = (branch) => schema.definitions?.[branch.$ref?.replace("#/definitions/", "")] ?? branch;
+  const tagOf = (value) =>
+    ["kind", "event"].find((tag) => value?.oneOf?.every((branch) => resolved(branch).properties?.[tag]?.const));
   return JSON.parse(JSON.stringify(schema), (_, value) =>
-    hasKinds(value) ? { ...value, type: "object", discriminator: { propertyName: "kind" } } : value,
+    tagOf(value) ? { ...value, type: "object", discriminator: { propertyName: tagOf(value) } } : value,
   );
 }
 
@@ -15,15 +20,15 @@ function withDiscriminators(schema) {
 export function writeValidators() {
   const folder = "src/generated/validators";
   mkdirSync(folder, { recursive: true });
-  const ajv = new Ajv({
+  const options = {
     schemas: schemas.map(({ schema }) => withDiscriminators(schema)),
     discriminator: true,
-    allErrors: true,
     allowUnionTypes: true,
-    verbose: true,
     code: { source: true },
-  });
+  };
+  const [brief, detailed] = [new Ajv(options), new Ajv({ ...options, allErrors: true, verbose: true })];
   for (const { name, schema } of schemas) {
+    const ajv = STORED.includes(name) ? brief : detailed;
     writeFileSync(`${folder}/${name}.cjs`, standaloneCode(ajv, ajv.getSchema(schema.$id)));
     writeFileSync(
       `${folder}/${name}.d.cts`,

@@ -6,18 +6,8 @@ import { gitLayout, isGitFolder, localRefs } from "../git/repositories.js";
 import type { Store } from "../git/store.js";
 import { LINK_MODE, sameVersion } from "../git/trees.js";
 import { branchAt, type Worktree, worktreesOf } from "../git/worktrees.js";
-import {
-  ABSENT,
-  exists,
-  FOLDER,
-  fileEntry,
-  fileMode,
-  listFolder,
-  readBytes,
-  readEntry,
-  unlessUnreadable,
-} from "../host/files.js";
-import { linkTarget, realPath } from "../host/paths.js";
+import { ABSENT, FOLDER, fileEntry, listFolder, peekEntry, readBytes, unlessUnreadable } from "../host/files.js";
+import { realPath } from "../host/paths.js";
 
 /** What is at a path, with its content if it is a file. */
 export interface FileState {
@@ -59,8 +49,11 @@ export class SimulatedFs {
   private readonly heads: { admin: string; branch: string }[] = [];
   private readonly branchAt = memoized(branchAt);
   private readonly refsAt = memoized(localRefs);
-  /** Nothing writes while a plan is made, so the disk is asked once about each link. */
-  private readonly linkOnDisk = memoized((path: string) => unlessUnreadable(() => linkTarget(path)));
+  /** Nothing writes while a plan is made, so the disk is asked once what is at each path. */
+  private readonly onDisk = memoized(peekEntry);
+  private readonly textOnDisk = memoized((path: string) =>
+    this.onDisk(path).kind === "absent" ? undefined : readBytes(path)?.toString(),
+  );
   /** They hold until something is written at one of the paths in `lookedAt`. */
   private readonly realPaths = new Map<string, string>();
   private readonly lookedAt = new Set<string>();
@@ -129,7 +122,7 @@ export class SimulatedFs {
 
   read(path: string): FileState {
     const { content } = this.resolve(path);
-    const state = "from" in content ? readFileState(content.from) : content;
+    const state = "from" in content ? this.readFromDisk(content.from) : content;
     return state.entry.kind === "absent" && this.holdsWrites(path) ? { entry: FOLDER } : state;
   }
 
@@ -139,15 +132,12 @@ export class SimulatedFs {
 
   text(path: string): string | undefined {
     const { content } = this.resolve(path);
-    // Asking first is cheaper than the error for a missing file.
-    return (
-      "from" in content ? (exists(content.from) ? readBytes(content.from) : undefined) : content.content
-    )?.toString();
+    return "from" in content ? this.textOnDisk(content.from) : content.content?.toString();
   }
 
   has(path: string): boolean {
     const { content } = this.resolve(path);
-    return ("from" in content ? exists(content.from) : content.entry.kind !== "absent") || this.holdsWrites(path);
+    return ("from" in content ? this.onDisk(content.from) : content.entry).kind !== "absent" || this.holdsWrites(path);
   }
 
   list(folder: string): string[] {
@@ -171,13 +161,8 @@ export class SimulatedFs {
     const here = folder === parent ? path : join(folder, basename(path));
     this.lookedAt.add(here);
     const { content } = this.resolve(here);
-    const target =
-      "from" in content
-        ? this.linkOnDisk(content.from)
-        : content.entry.kind === "link"
-          ? content.entry.target
-          : undefined;
-    const real = target === undefined ? here : this.realPath(resolve(folder, target), followed + 1);
+    const found = "from" in content ? unlessUnreadable(() => this.onDisk(content.from)) : content.entry;
+    const real = found?.kind === "link" ? this.realPath(resolve(folder, found.target), followed + 1) : here;
     this.realPaths.set(path, real);
     return real;
   }
@@ -218,6 +203,13 @@ export class SimulatedFs {
     return worktrees.filter((_, index) => heads[index] === branch);
   }
 
+  private readFromDisk(path: string): FileState {
+    const found = this.onDisk(path);
+    if (found.kind !== "file") return { entry: found };
+    const content = readBytes(path);
+    return content ? { entry: fileEntry(content), content } : { entry: ABSENT };
+  }
+
   /** Where a repository's git folder is now, unless it is gone. */
   private gitFolder(repo: string): string | undefined {
     return this.has(gitLayout.head(repo)) ? this.locate(gitLayout.folder(repo)) : undefined;
@@ -251,11 +243,6 @@ export class SimulatedFs {
     if ("from" in last.content) return this.resolve(last.content.from + sought.slice(last.path.length), last.order);
     return last.path === sought ? last : { content: { entry: ABSENT } };
   }
-}
-
-function readFileState(path: string): FileState {
-  const content = fileMode(path) === undefined ? undefined : readBytes(path);
-  return content ? { entry: fileEntry(content), content } : { entry: readEntry(path) };
 }
 
 /** What a checkout leaves at one of its paths. Nothing where it leaves the disk as it is. */

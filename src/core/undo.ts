@@ -4,7 +4,7 @@ import { isAtOrBelow } from "../common/paths.js";
 import type { Step } from "../generated/plan.js";
 import type { Cache } from "../git/cache.js";
 import { ABSENT, FOLDER } from "../host/files.js";
-import type { Backup, RecordedChange, RecordedRun } from "./history.js";
+import type { RecordedChange, RecordedRun } from "./history.js";
 import { SimulatedFs } from "./simulated-fs.js";
 import { put } from "./steps/files.js";
 import { kindOf } from "./steps/index.js";
@@ -16,7 +16,8 @@ export type ChangeReversal = Refusal | { parts: Reversed[]; irreversible: Irreve
 /** Reverses the changes of one run, which must be passed in reverse order. */
 export class Reverser {
   private readonly fs = new SimulatedFs();
-  private readonly backups: Backup[];
+  /** The run's first copy of each path. */
+  private readonly firstCopies: Map<string, string>;
   /** Parent folders that the run created, innermost first. */
   private readonly folders: string[];
 
@@ -27,7 +28,8 @@ export class Reverser {
     private readonly attempts: RecordedRun[],
   ) {
     const steps = run.changes.flatMap((change) => change.steps);
-    this.backups = steps.flatMap(({ backups }) => backups).sort((a, b) => a.n - b.n);
+    const backups = steps.flatMap((step) => step.backups).sort((a, b) => a.n - b.n);
+    this.firstCopies = new Map(backups.reverse().map(({ path, copy }) => [path, copy]));
     this.folders = steps.flatMap(({ folders }) => folders).sort((a, b) => b.length - a.length);
   }
 
@@ -45,8 +47,8 @@ export class Reverser {
       const rollBackStep = fs.mark();
       const reversal = await kindOf(step).reverse(step, {
         ...{ fs, cache, isFinished: result === "done" },
-        backupOf: (path) => copyOf(path, backups),
-        firstBackupOf: (path) => copyOf(path, this.backups),
+        backupOf: (path) => backups.find((backup) => backup.path === path)?.copy,
+        firstBackupOf: (path) => this.firstCopies.get(path),
       });
       if ("steps" in reversal) parts.push(reversal, this.removeEmptyFolders(step));
       else if ("irreversible" in reversal) irreversible.push(reversal);
@@ -83,8 +85,4 @@ export class Reverser {
 
 function actOnSamePaths(a: Step, b: Step): boolean {
   return a.kind === b.kind && isDeepStrictEqual(kindOf(a).paths(a).toSorted(), kindOf(b).paths(b).toSorted());
-}
-
-function copyOf(path: string, backups: Backup[]): string | undefined {
-  return backups.find((backup) => backup.path === path)?.copy;
 }

@@ -15,8 +15,8 @@ import writeFileAtomic from "write-file-atomic";
 import { hasCode } from "../common/errors.js";
 import type { Entry } from "../generated/plan.js";
 
-export const ABSENT: Entry = { kind: "absent" };
-export const FOLDER: Entry = { kind: "folder" };
+export const ABSENT: Entry & { kind: "absent" } = { kind: "absent" };
+export const FOLDER: Entry & { kind: "folder" } = { kind: "folder" };
 
 const UTF8 = new TextDecoder();
 
@@ -112,13 +112,19 @@ export function readLink(path: string): string {
   return process.platform === "win32" ? target.replace(/(?<=[^:])\\$/, "") : target;
 }
 
-/** What is at a path now. A link is not followed. */
-export function readEntry(path: string): Entry {
+/** What is at a path now, without reading a file. A link is not followed. */
+export function peekEntry(path: string): Exclude<Entry, { kind: "file" }> | { kind: "file" } {
   const stats = lstatOf(path);
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: "link", target: readLink(path) };
   if (stats.isDirectory()) return FOLDER;
-  return stats.isFile() ? fileEntry(readFileSync(path)) : { kind: "special" };
+  return { kind: stats.isFile() ? "file" : "special" };
+}
+
+/** The same, with a file's digest. */
+export function readEntry(path: string): Entry {
+  const found = peekEntry(path);
+  return found.kind === "file" ? fileEntry(readFileSync(path)) : found;
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {

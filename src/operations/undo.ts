@@ -1,6 +1,7 @@
 import { sep } from "node:path";
 import { capabilityChanges } from "../capabilities/changes.js";
-import { isAtOrBelow } from "../common/paths.js";
+import { memoized } from "../common/memo.js";
+import { ancestorsOf } from "../common/paths.js";
 import { activeUndo, type RecordedChange, type RecordedRun } from "../core/history.js";
 import { assemble, type ChangeDraft, change, notice, type PlanItem } from "../core/plan.js";
 import { AS_BEFORE, REMOVED } from "../core/steps/files.js";
@@ -106,12 +107,26 @@ async function reversalDraft(past: RecordedChange, parts: Reversed[]): Promise<C
   };
 }
 
-/** Each reversal waits for those before it that write in the same place, above it or below it. */
+/** Gives a function that takes each change with its paths, and names the earlier ones at, above or below any of them. */
+function overlapFinder(): (id: string, paths: string[]) => string[] {
+  const [at, below] = [memoized((_: string) => new Set<string>()), memoized((_: string) => new Set<string>())];
+  return (id, written) => {
+    const paths = written.map((path) => path.replaceAll(sep, "/"));
+    const folders = [...new Set(paths.flatMap(ancestorsOf))];
+    const earlier = [...[...paths, ...folders].map((path) => at(path)), ...paths.map((path) => below(path))];
+    const ids = new Set(earlier.flatMap((found) => [...found]));
+    for (const path of paths) at(path).add(id);
+    for (const folder of folders) below(folder).add(id);
+    return [...ids];
+  };
+}
+
+/** Each reversal waits for those before it that write in the same place. */
 async function itemsOf(
   run: string,
   reversals: Map<RecordedChange, ChangeReversal>,
 ): Promise<Map<RecordedChange, PlanItem[]>> {
-  const earlier: { id: string; paths: string[] }[] = [];
+  const waitsFor = overlapFinder();
   const items = new Map<RecordedChange, PlanItem[]>();
   for (const [past, reversal] of reversals) {
     if ("refused" in reversal) {
@@ -122,10 +137,7 @@ async function itemsOf(
       notice(`${keyOf(past)}:${index}`, irreversible, next),
     );
     const paths = reversal.parts.flatMap(({ steps }) => steps.flatMap((step) => kindOf(step).paths(step)));
-    const meets = (other: string): boolean =>
-      paths.some((path) => isAtOrBelow(path, other, sep) || isAtOrBelow(other, path, sep));
-    const dependsOn = earlier.filter((other) => other.paths.some(meets)).map(({ id }) => id);
-    earlier.push({ id: past.id, paths });
+    const dependsOn = waitsFor(past.id, paths);
     const reverting =
       reversal.parts.length > 0 ? [change({ ...(await reversalDraft(past, reversal.parts)), dependsOn })] : [];
     items.set(past, [...reverting, ...notices]);

@@ -2,6 +2,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Ownership, ResourceState } from "../../generated/state.js";
+import { sameEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { Blocked } from "../plan.js";
 import type { FileState, SimulatedFs } from "../simulated-fs.js";
@@ -93,20 +94,25 @@ export async function loadPaths({ fs, root }: FileScope, names: string[]): Promi
   if (fs.hasCheckouts) for (const name of names) await fs.load(resolve(root, name));
 }
 
-/** `inspectPath` after `loadPaths`. It does not wait, so one space's files are done before another's are read. */
-export function loadedPath(scope: FileScope, name: string, follow: boolean, desiredLink?: string): PathState {
+/**
+ * `inspectPath` after `loadPaths`. It does not wait, so one space's files are done before another's are read.
+ * A link or folder that is as `desired` is looked at no further.
+ */
+export function loadedPath(scope: FileScope, name: string, follow: boolean, desired?: Entry): PathState {
   const { fs, root } = scope;
   const declared = resolve(root, name);
   const parent = dirname(declared);
   const folder = fs.realPath(parent);
   const own = folder === parent ? declared : join(folder, basename(declared));
   const found = fs.read(own);
-  const isAsDesired = found.entry.kind === "link" && found.entry.target === desiredLink;
+  const isAsDesired = sameEntry(found.entry, desired);
   const leadsTo = found.entry.kind === "link" && !isAsDesired ? fs.realPath(own) : undefined;
   const path = follow && leadsTo !== undefined && fs.has(leadsTo) ? leadsTo : own;
   const { entry, content } = path === own ? found : fs.read(path);
   const vacant =
-    entry.kind === "folder" ? fs.isEmpty(path) : entry.kind === "absent" || (entry.kind === "link" && follow);
+    entry.kind === "folder"
+      ? !isAsDesired && fs.isEmpty(path)
+      : entry.kind === "absent" || (entry.kind === "link" && follow);
   const isPlain = entry.kind !== "absent" && own === declared;
   return {
     path,

@@ -88,8 +88,8 @@ export class FileReconciler {
       files.map(({ path }) => path),
     );
     for (const file of files) {
-      const link = "link" in file ? file.link : undefined;
-      const actual = loadedPath(this.scope, file.path, !file.noFollow && link === undefined, link);
+      const link = "link" in file ? ({ kind: "link", target: file.link } as const) : undefined;
+      const actual = loadedPath(this.scope, file.path, !file.noFollow && !link, "folder" in file ? FOLDER : link);
       const decision = this.decided(
         file.path,
         this.unlessManagedElsewhere(file, actual, diffFile(file, actual, records.get(file.path))),

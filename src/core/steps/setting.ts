@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
-import { memoized } from "../../common/memo.js";
+import { memoized, rememberingLast } from "../../common/memo.js";
 import { splitBom, withoutCredentials } from "../../common/text.js";
 import type { SettingStep } from "../../generated/plan.js";
 import { digestOfEntry, parseRegistry } from "../../home/registry.js";
 import { placeFile, placeNewFile, removeTree } from "../../host/disk.js";
 import { ABSENT, fileEntry, readBytes, readText } from "../../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings, withSetting } from "../../host/jsonc.js";
+import { isJsonObject, type JsonObject, parseSettings, valueAt, withSetting } from "../../host/jsonc.js";
 import { backupIsGone, put } from "./files.js";
 import {
   changedSincePlan,
@@ -23,9 +23,11 @@ type Values = NonNullable<SettingStep["value"]>;
 
 const EMPTY_REGISTRY = /^\{("(ontologies|spaces)":\{\},?)*\}$/;
 
+/** The steps of many spaces ask about the same text in a row. */
+const parsed = rememberingLast(parseSettings);
+
 function entryIn(text: string, { file, section }: SettingStep, name: string): JsonObject | undefined {
-  const entries = parseSettings(file, text)[section];
-  const entry = isJsonObject(entries) && Object.hasOwn(entries, name) ? entries[name] : undefined;
+  const entry = valueAt(parsed(file, text), [section, name]);
   return isJsonObject(entry) ? entry : undefined;
 }
 
@@ -47,22 +49,18 @@ function matches(entry: JsonObject | undefined, values: Values | null): boolean 
 const LOCK_ATTEMPTS = 100;
 const LOCK_POLL_MILLISECONDS = 50;
 
-/** The text of the settings after a step. */
-export function edited(text: string, { file, section, name, formerName, value, payload }: SettingStep): string {
+/** The text of the settings after a step. `original` is the text before any steps on other entries. */
+export function edited(text: string, step: SettingStep, original = text): string {
+  const { section, name, formerName, value, payload } = step;
   if (value === null) return withSetting(text, [section, name], undefined);
-  const entries = parseSettings(file, text)[section];
-  const present =
-    isJsonObject(entries) && Object.hasOwn(entries, formerName ?? name) ? entries[formerName ?? name] : undefined;
+  const present = entryIn(original, step, formerName ?? name);
   const values: JsonObject = payload === undefined ? value : JSON.parse(payload);
   const fields = Object.entries(values).map(([key, field]) => [key, field ?? undefined] as const);
-  if (isJsonObject(present) && formerName === undefined) {
+  if (present && formerName === undefined) {
     return fields.reduce((result, [key, field]) => withSetting(result, [section, name, key], field), text);
   }
   const created = section === "spaces" && payload === undefined ? { createdAt: new Date().toISOString() } : {};
-  const entry = isJsonObject(present)
-    ? { ...present, ...Object.fromEntries(fields) }
-    : { ...Object.fromEntries(fields), ...created };
-  if (!isJsonObject(entries)) return withSetting(text, [section], { [name]: entry });
+  const entry = present ? { ...present, ...Object.fromEntries(fields) } : { ...Object.fromEntries(fields), ...created };
   return withSetting(
     formerName === undefined ? text : withSetting(text, [section, formerName], undefined),
     [section, name],
@@ -78,7 +76,7 @@ function rewrite(file: string, steps: SettingStep[], context: StepContext): void
     if (digestOfEntry(registry[section].get(formerName ?? name)) !== before)
       throw changedSincePlan(file, `${section}.${name}`);
   }
-  const result = steps.reduce(edited, text);
+  const result = steps.reduce((sum, step) => edited(sum, step, text), text);
   context.backUp(file, { once: true });
   placeFile(file, bom + result, context.stagingFor(file), 0o600);
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { perObject } from "../../common/memo.js";
 import { listed } from "../../common/text.js";
 import type { AttachStep, DetachStep, Step } from "../../generated/plan.js";
 import { branchBlocker } from "../../git/collision.js";
@@ -85,10 +86,13 @@ const reverseAttach: Reversal<AttachStep> = async ({ repo, path, keepFiles }, co
 /** With this many, the wait in `postdateIndex` overlaps the checkout of other worktrees. */
 const MANY_WORKTREES = 16;
 
+const attachesMany = perObject(
+  (steps: Step[]) => steps.filter(({ kind }) => kind === "attach").length >= MANY_WORKTREES,
+);
+
 async function checkOut(staging: string, steps: Step[]): Promise<void> {
   await populateWorktree(staging, true);
-  const isAmongMany = steps.filter(({ kind }) => kind === "attach").length >= MANY_WORKTREES;
-  await (isAmongMany ? postdateIndex(staging) : backdateFiles(staging));
+  await (attachesMany(steps) ? postdateIndex(staging) : backdateFiles(staging));
 }
 
 /** Built in a staging folder and renamed into place. Git names the administrative folder after that folder: the token. */
