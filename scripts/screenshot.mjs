@@ -1,8 +1,10 @@
-// Writes docs/plan.svg: a real plan of the built CLI, in a scratch home where a team's ontology has a new release.
+// Writes docs/plan.svg and docs/review.svg: a real plan of the built CLI and its review screen, in a scratch home where
+// a team's ontology has a new release.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { reviewScreen } from "./terminal-screen.mjs";
 import { terminalSvg } from "./terminal-svg.mjs";
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "wopal-screenshot-")));
@@ -47,6 +49,10 @@ function declare(version, repos) {
   write("dotfiles", { "wopal.config.yaml": JSON.stringify(manifest) });
 }
 
+const plugin = (body) =>
+  `import { appendFile } from "node:fs/promises";\n\nexport async function remember(note) {\n${body.map((line) => `  ${line}\n`).join("")}}\n`;
+const SAVE = 'await appendFile("MEMORY.md", note);';
+
 function planOfAnUpgrade() {
   const ontology = "hosted/acme/ontology.git";
   write(".", {
@@ -56,7 +62,7 @@ function planOfAnUpgrade() {
   repository(ontology, {
     "skills/plan/SKILL.md": "---\nname: plan\ndescription: Plans work.\n---\n",
     "rules/tone.md": "Be kind.\n",
-    "plugins/memory/index.ts": "export {};\n",
+    "plugins/memory/index.ts": plugin([SAVE]),
   });
   git(ontology, "tag", "v1.0.0");
   declare("1.0.0", {});
@@ -66,7 +72,13 @@ function planOfAnUpgrade() {
   commit("spaces/blog/.wopal", { "rules/tone.md": "Be playful.\n" });
   commit(ontology, {
     "rules/tone.md": "Be brief.\n",
-    "plugins/memory/index.ts": "export const remember = () => {};\n",
+    "plugins/memory/index.ts": plugin([
+      'if (note.trim() === "") return;',
+      "const day = new Date().toDateString();",
+      'await appendFile("MEMORY.md", [day, note].join(": "));',
+    ]),
+    "agents/reviewer.md": "---\ndescription: Reviews changes.\n---\n",
+    ...Object.fromEntries(["faq", "memory", "pdf", "reviews"].map((name) => [`docs/${name}.md`, `# ${name}\n`])),
     "skills/pdf/SKILL.md": "---\nname: pdf\ndescription: Reads PDF files.\n---\n",
   });
   git(ontology, "tag", "v1.1.0");
@@ -74,12 +86,27 @@ function planOfAnUpgrade() {
   return wopal("plan");
 }
 
-try {
-  const output = planOfAnUpgrade();
-  if (output.includes(home)) throw new Error(`The plan names the scratch folder:\n${output}`);
-  mkdirSync("docs", { recursive: true });
-  writeFileSync("docs/plan.svg", terminalSvg(`$ wopal plan\n${output}`, "The output of wopal plan"));
+function reviewOfThePlan() {
+  const terminal = {
+    ...{ columns: 110, rows: 22, cwd: join(home, "dotfiles") },
+    env: { ...env, TERM: "xterm", NODE: process.execPath, WOPAL: resolve("dist/wopal.js") },
+  };
+  return reviewScreen('"$NODE" "$WOPAL" apply', terminal, [
+    ["d to review", "d"],
+    ["help", "cl"],
+    ["toDateString", "\x03"],
+  ]);
+}
+
+function draw(file, output, title) {
+  if (output.includes(home)) throw new Error(`The picture names the scratch folder:\n${output}`);
+  writeFileSync(file, terminalSvg(output, title));
   console.log(output);
+}
+
+try {
+  draw("docs/plan.svg", `$ wopal plan\n${planOfAnUpgrade()}`, "The output of wopal plan");
+  draw("docs/review.svg", await reviewOfThePlan(), "The review screen: a tree of changes, and the diff of a plugin");
 } finally {
   rmSync(home, { recursive: true, force: true });
 }

@@ -20,10 +20,10 @@ export function isSecretCopy(written: Entry | undefined): boolean {
 }
 
 /** A version of a file: its content, or only its size if it is too large to load. */
-export type DiffSide = Buffer | { size: number } | undefined;
+export type DiffSide = Buffer | { length: number } | undefined;
 
 function withoutText(path: string, why: string, before: DiffSide, after: DiffSide): FileDiff {
-  const [from, to] = [before, after].map((side) => side && byteSize("size" in side ? side.size : side.length));
+  const [from, to] = [before, after].map((side) => side && byteSize(side.length));
   const sizes = from && to ? `${from} → ${to}` : from ? `was ${from}` : to;
   return { path, patch: `${NOT_SHOWN} ${why}, ${sizes} @@` };
 }
@@ -42,7 +42,8 @@ function wholeFileHunks(oldText: string, newText: string): StructuredPatchHunk[]
 }
 
 /** A change to a file, with secret values hidden. `isSecret` hides every value, as for `.env`, whatever the name. */
-export function fileDiff(path: string, before: DiffSide, after: DiffSide, isSecret = false): FileDiff {
+export function fileDiff(path: string, before: DiffSide, wanted: DiffSide | string, isSecret = false): FileDiff {
+  const after = typeof wanted === "string" ? Buffer.from(wanted) : wanted;
   const contents = [before, after].filter((side) => side !== undefined);
   if (!contents.every((side): side is Buffer => Buffer.isBuffer(side) && side.length <= LARGE_FILE_BYTES))
     return withoutText(path, "a large file", before, after);

@@ -6,13 +6,23 @@ import { gitLayout, isGitFolder, localRefs } from "../git/repositories.js";
 import type { Store } from "../git/store.js";
 import { LINK_MODE, sameVersion } from "../git/trees.js";
 import { branchAt, type Worktree, worktreesOf } from "../git/worktrees.js";
-import { ABSENT, FOLDER, fileEntry, listFolder, peekEntry, readBytes, unlessUnreadable } from "../host/files.js";
+import {
+  ABSENT,
+  contentAt,
+  FOLDER,
+  fileEntry,
+  listFolder,
+  peekEntry,
+  readBytes,
+  unlessUnreadable,
+} from "../host/files.js";
+import type { Content } from "../host/large-files.js";
 import { realPath } from "../host/paths.js";
 
 /** What is at a path, with its content if it is a file. */
 export interface FileState {
   entry: Entry;
-  content?: Buffer;
+  content?: Content;
 }
 
 /** A move of a git checkout from one tree to another. */
@@ -25,11 +35,11 @@ export interface TreeMove {
 }
 
 /** What a path will hold: what is at `from` at that point, or something new with nothing below it. */
-type Content = { from: string } | FileState;
+type Source = { from: string } | FileState;
 
 interface Write {
   path: string;
-  content: Content;
+  content: Source;
   /** A later write hides an earlier one at or below its path. */
   order: number;
   /** It hides nothing below its path, as git leaves untracked files alone. */
@@ -70,7 +80,7 @@ export class SimulatedFs {
     };
   }
 
-  set(path: string, entry: Entry, content?: Buffer): void {
+  set(path: string, entry: Entry, content?: Content): void {
     this.record({ path, content: { entry, content }, order: ++this.order });
   }
 
@@ -206,7 +216,7 @@ export class SimulatedFs {
   private readFromDisk(path: string): FileState {
     const found = this.onDisk(path);
     if (found.kind !== "file") return { entry: found };
-    const content = readBytes(path);
+    const content = contentAt(path);
     return content ? { entry: fileEntry(content), content } : { entry: ABSENT };
   }
 

@@ -2,9 +2,10 @@
 // marked assume-unchanged or skip-worktree, and lists an untouched file whose blob disagrees with `.gitattributes`.
 
 import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileMode, unlessAbsent } from "../host/files.js";
+import { bytesOf, type Content, hashed, readContent } from "../host/large-files.js";
 import { git, nulSeparated, runGit } from "./run.js";
 import { checkedOutContent, SUBMODULE_MODE, type TreeChange } from "./trees.js";
 
@@ -19,15 +20,15 @@ function within({ path, gitFolder }: WorktreePlace): Record<string, string> {
 }
 
 /** What git would store for a file or link, before any conversion. Nothing for anything else. */
-export function storedBytes(path: string): Buffer | undefined {
+export function storedBytes(path: string): Content | undefined {
   const stats = unlessAbsent(() => lstatSync(path));
   if (stats?.isSymbolicLink()) return readlinkSync(path, "buffer");
-  return stats?.isFile() ? readFileSync(path) : undefined;
+  return stats?.isFile() ? readContent(path) : undefined;
 }
 
-export function isBlob(bytes: Buffer | undefined, id: string): boolean {
+export function isBlob(bytes: Content | undefined, id: string): boolean {
   const hash = createHash(id.length === 40 ? "sha1" : "sha256");
-  return bytes !== undefined && hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+  return bytes !== undefined && hashed(hash.update(`blob ${bytes.length}\0`), bytes) === id;
 }
 
 /** The object id of each path in the index. */
@@ -38,15 +39,15 @@ export async function indexOf(place: WorktreePlace): Promise<Map<string, string>
 
 /** Those of these tracked files that differ from the index, whatever its flags and times say. Most need no git process. */
 export async function editedByContent(place: WorktreePlace, changes: TreeChange[]): Promise<string[]> {
-  const bytesOf = (path: string): Buffer | undefined => storedBytes(join(place.path, path));
+  const contentOf = (path: string): Content | undefined => storedBytes(join(place.path, path));
   const suspects = changes.filter(({ path, before }) => {
-    const bytes = before && bytesOf(path);
+    const bytes = before && contentOf(path);
     return before && bytes && !isBlob(bytes, before.id);
   });
   if (suspects.length === 0) return [];
 
   const [env, index] = [within(place), await indexOf(place)];
-  const differing = suspects.filter(({ path }) => index.has(path) && !isBlob(bytesOf(path), index.get(path) ?? ""));
+  const differing = suspects.filter(({ path }) => index.has(path) && !isBlob(contentOf(path), index.get(path) ?? ""));
   const isConvertible = ({ path, before }: TreeChange): boolean =>
     before?.mode !== SUBMODULE_MODE && lstatSync(join(place.path, path)).isFile();
   const files = differing.filter(isConvertible).map(({ path }) => path);
@@ -58,7 +59,8 @@ export async function editedByContent(place: WorktreePlace, changes: TreeChange[
     const id = index.get(path) ?? "";
     if (ids[n] === id) return [];
     const { stdout } = await runGit(place.path, ["cat-file", "--filters", `--path=${path}`, id], { env });
-    return bytesOf(path)?.equals(stdout) ? [] : [path];
+    const content = contentOf(path);
+    return content && bytesOf(content).equals(stdout) ? [] : [path];
   });
   const others = differing.filter((change) => !isConvertible(change)).map(({ path }) => path);
   return [...others, ...(await Promise.all(edited)).flat()];
@@ -72,7 +74,7 @@ export async function filteredFiles(worktree: string, changes: TreeChange[]): Pr
   const found = changes.map(async ({ path, before }) => {
     const bytes = fileMode(join(worktree, path)) === undefined ? undefined : storedBytes(join(worktree, path));
     if (!before || !bytes || before.mode === SUBMODULE_MODE || isBlob(bytes, before.id)) return [];
-    return bytes.equals(await checkedOutContent(worktree, path, before)) ? [] : [path];
+    return bytesOf(bytes).equals(await checkedOutContent(worktree, path, before)) ? [] : [path];
   });
   return (await Promise.all(found)).flat();
 }

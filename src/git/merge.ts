@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { removeTree } from "../host/disk.js";
 import { exists, fileMode, readText } from "../host/files.js";
+import { LARGE_FILE_BYTES } from "../host/large-files.js";
 import { backOut, type Recovery, unstage } from "./checkout.js";
 import type { History } from "./history.js";
 import { ifInterrupted, removeLocks, withMarker } from "./locks.js";
@@ -77,8 +78,14 @@ export async function markedFiles(
   counts = (_commit: string): boolean => true,
 ): Promise<string[]> {
   const isMarked = async (id?: string): Promise<boolean> => {
-    const found = id === undefined ? undefined : await store.read(id);
-    const text = found?.type === "blob" ? found.content.toString() : "";
+    if (id === undefined) return false;
+    const isLarge = ((await store.sizeOf(id)) ?? 0) > LARGE_FILE_BYTES;
+    const found = isLarge ? undefined : await store.read(id);
+    const text = isLarge
+      ? await store.linesStarting(id, ">>>>>>>")
+      : found?.type === "blob"
+        ? found.content.toString()
+        : "";
     return [...text.matchAll(CLOSING_MARK)].some(([, commit = ""]) => counts(commit));
   };
   const marked = changes.map(async ({ path, before, after }) =>

@@ -4,6 +4,7 @@ import { batched } from "../common/batch.js";
 import { memoized } from "../common/memo.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
+import type { LargeFile } from "../host/large-files.js";
 import type { Cache } from "./cache.js";
 import { type GitOptions, type GitResult, git, nulSeparated, objectsFrom, runGit } from "./run.js";
 import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type TreeFile, type Version } from "./trees.js";
@@ -70,7 +71,7 @@ export class Store {
     return found.type === "blob" ? found.content : undefined;
   }
 
-  readonly writeBlob = batched((contents: Uint8Array[]) => this.writeObjects("blob", contents));
+  readonly writeBlob = batched((contents: (Uint8Array | LargeFile)[]) => this.writeObjects("blob", contents));
   readonly writeCommit = batched((texts: string[]) => this.writeObjects("commit", texts));
 
   /** Every file of a tree. */
@@ -97,6 +98,16 @@ export class Store {
   async sizesOf(ids: string[]): Promise<(number | undefined)[]> {
     const lines = await this.git(["cat-file", "--batch-check=%(objectsize)"], { input: `${ids.join("\n")}\n` });
     return lines.split("\n").map((line) => (line.endsWith(" missing") ? undefined : Number(line)));
+  }
+
+  readonly sizeOf = memoized(batched((ids: string[]) => this.sizesOf(ids)));
+
+  /** The lines of a blob whose start matches a basic regular expression. Git searches it, so it is not loaded here. */
+  linesStarting(id: string, start: string): Promise<string> {
+    return this.git(
+      ["grep", "--text", "-h", "--no-color", "--no-line-number", "--no-column", "-G", "-e", `^${start}`, id],
+      { okExitCodes: [1] },
+    );
   }
 
   /** The files renamed between two trees, from the old path to the new. */
@@ -142,7 +153,7 @@ export class Store {
     return (await this.git(["merge-base", ...commits], { okExitCodes: [1] })) || undefined;
   }
 
-  private writeObjects(type: string, contents: (Uint8Array | string)[]): Promise<string[]> {
+  private writeObjects(type: string, contents: (Uint8Array | string | LargeFile)[]): Promise<string[]> {
     return inScratchFolder(this.cache.path, async (scratch) => {
       const paths = contents.map((content, index) => {
         const path = join(scratch, String(index));

@@ -1,19 +1,11 @@
 import { hash } from "node:crypto";
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  type Stats,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { retryifySync } from "stubborn-utils";
 import writeFileAtomic from "write-file-atomic";
 import { hasCode } from "../common/errors.js";
 import type { Entry } from "../generated/plan.js";
+import { type Content, LargeFile, readContent, writeContent } from "./large-files.js";
 
 export const ABSENT: Entry & { kind: "absent" } = { kind: "absent" };
 export const FOLDER: Entry & { kind: "folder" } = { kind: "folder" };
@@ -47,6 +39,11 @@ export function mayExist(path: string): boolean {
 
 export function readBytes(path: string): Buffer | undefined {
   return unlessAbsent(() => readFileSync(path));
+}
+
+/** Like `readBytes`, but a large file stays on disk. */
+export function contentAt(path: string): Content | undefined {
+  return unlessAbsent(() => readContent(path));
 }
 
 /** A file as UTF-8 text, without its BOM. */
@@ -85,15 +82,16 @@ export function fileMode(path: string): number | undefined {
   return stats?.isFile() ? stats.mode & 0o7777 : undefined;
 }
 
-export function digestOf(content: Uint8Array | string): string {
-  return hash("sha256", content);
+export function digestOf(content: Uint8Array | string | LargeFile): string {
+  return content instanceof LargeFile ? content.digest : hash("sha256", content);
 }
 
 /** Spaces have many equal files, and comparing is far cheaper than hashing: by size, the last content that was hashed. */
 const lastHashed = new Map<number, { bytes: Buffer; text?: string; digest: string }>();
 const MOST_REMEMBERED = { files: 512, bytes: 256 * 1024 };
 
-export function fileEntry(content: Buffer | string): Entry {
+export function fileEntry(content: Buffer | string | LargeFile): Entry {
+  if (content instanceof LargeFile) return { kind: "file", digest: content.digest };
   const size = Buffer.byteLength(content);
   let last = lastHashed.get(size);
   if (last?.text !== content) {
@@ -124,7 +122,7 @@ export function peekEntry(path: string): Exclude<Entry, { kind: "file" }> | { ki
 /** The same, with a file's digest. */
 export function readEntry(path: string): Entry {
   const found = peekEntry(path);
-  return found.kind === "file" ? fileEntry(readFileSync(path)) : found;
+  return found.kind === "file" ? fileEntry(readContent(path)) : found;
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
@@ -149,7 +147,7 @@ export function writeOwnFile(path: string, content: Uint8Array | string): void {
 }
 
 /** Adds a file, and fails with EEXIST rather than overwrite one. */
-export function writeNewFile(path: string, content: Uint8Array | string, mode?: number): void {
+export function writeNewFile(path: string, content: Uint8Array | string | LargeFile, mode?: number): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content, { flag: "wx", mode });
+  writeContent(path, content, { flag: "wx", mode });
 }

@@ -4,7 +4,8 @@ import { isAtOrBelow } from "../common/paths.js";
 import { compareText } from "../common/text.js";
 import type { Store, TreeEdits } from "../git/store.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE } from "../git/trees.js";
-import { digestOf, exists, fileMode, readBytes, readEntry } from "../host/files.js";
+import { contentAt, digestOf, exists, fileMode, readEntry } from "../host/files.js";
+import { type Content, startOf } from "../host/large-files.js";
 import { isWithin, realPath } from "../host/paths.js";
 import { type WalkEntry, walk } from "../host/walk.js";
 import { privateFiles } from "./private-files.js";
@@ -13,7 +14,7 @@ import { privateFiles } from "./private-files.js";
 export interface OverlayFile {
   path: string;
   mode: string;
-  content: Buffer;
+  content: Content;
 }
 
 /** A change to an overlay folder, which need not exist yet. Paths start at that folder. */
@@ -37,7 +38,7 @@ function readOverlayFile(root: string, { path, kind }: WalkEntry, place: string)
   const entry = kind === "link" ? readEntry(absolute) : undefined;
   if (entry?.kind !== "link") {
     const mode = (fileMode(absolute) ?? 0) & 0o100 ? EXECUTABLE_MODE : FILE_MODE;
-    return { path, mode, content: readBytes(absolute) ?? Buffer.alloc(0) };
+    return { path, mode, content: contentAt(absolute) ?? Buffer.alloc(0) };
   }
   if (resolve(dirname(absolute), entry.target) === entry.target || !isWithin(root, realPath(absolute))) {
     throw new WopalError("OVERLAY_INVALID", {
@@ -81,7 +82,10 @@ export async function inspectOverlay(root: string, place: string): Promise<Overl
     files.set(path, file);
     return file;
   };
-  const hidden = privateFiles(basename(root), [...entries.keys()], (path) => read(path).content.toString());
+  const hidden = privateFiles(basename(root), [...entries.keys()], (path, onlyStart) => {
+    const { content } = read(path);
+    return (onlyStart ? startOf(content) : content).toString();
+  });
   return {
     files: [...entries.keys()].filter((path) => !hidden.has(path)).map(read),
     leftOut: [...new Set(hidden.values())],

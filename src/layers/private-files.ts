@@ -33,20 +33,22 @@ const EXAMPLE = /\.(?:example|sample|template)$/i;
 const KEY_TEXT = /^\s*-----BEGIN [A-Z ]*PRIVATE KEY|^\s*\{[^{]*"private_key"\s*:\s*"-----BEGIN/;
 const KEY_BUNDLE = /-----BEGIN [A-Z ]*PRIVATE KEY|:?_(?:authToken|auth|password)\s*=\s*[^\s$]/;
 
-function isKeyFile(path: string, text: () => string): boolean {
+function isKeyFile(path: string, text: (onlyStart?: boolean) => string): boolean {
   if (EXAMPLE.test(path)) return false;
-  return KEY_FILE.test(path) || (/\.(?:pem|key|npmrc)$/i.test(path) ? KEY_BUNDLE : KEY_TEXT).test(text());
+  return (
+    KEY_FILE.test(path) || (/\.(?:pem|key|npmrc)$/i.test(path) ? KEY_BUNDLE.test(text()) : KEY_TEXT.test(text(true)))
+  );
 }
 
 /**
  * Which of a folder's files are private: key files anywhere; and in an agent's folder, its credentials, transcripts,
  * history and caches, and settings that hold a secret. Each is mapped to what to name in a notice: itself, or its folder.
- * `textOf` is asked only where the name does not decide.
+ * `textOf` is asked only where the name does not decide; with `onlyStart`, the start of a large file is enough.
  */
 export function privateFiles(
   folderName: string,
   paths: string[],
-  textOf: (path: string) => string,
+  textOf: (path: string, onlyStart?: boolean) => string,
 ): Map<string, string> {
   const all = new Set(paths);
   const isAgentFolder = (above: string[]): boolean => {
@@ -64,7 +66,7 @@ export function privateFiles(
       if (data) return [...above, data].join("/") + (data === rest ? "" : "/");
       if (SETTINGS_FILE.test(rest) && findSecrets(path, textOf(path)).length > 0) return path;
     }
-    return isKeyFile(path, () => textOf(path)) ? path : undefined;
+    return isKeyFile(path, (onlyStart) => textOf(path, onlyStart)) ? path : undefined;
   };
   return new Map(
     paths.flatMap((path) => {

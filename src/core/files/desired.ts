@@ -1,4 +1,5 @@
 import type { Ownership } from "../../generated/state.js";
+import type { Content } from "../../host/large-files.js";
 
 interface AtPath {
   /** From the group's root, in the spelling `a/b`; or absolute, for a file of the user's outside any root. */
@@ -20,7 +21,7 @@ interface Written extends AtPath {
  */
 export interface WholeFile extends Written {
   policy: "seed" | "managed";
-  content: Buffer | string;
+  content: Content | string;
   /** Where the content comes from, and so what to edit instead of the file: "the template AGENTS.md". */
   origin?: string;
   /** No diff shows its values, whatever they look like. */

@@ -6,6 +6,7 @@ import { isText, splitBom } from "../../common/text.js";
 import type { Entry, FileDiff, PutStep } from "../../generated/plan.js";
 import type { Ownership } from "../../generated/state.js";
 import { ABSENT, FOLDER, fileEntry, sameEntry } from "../../host/files.js";
+import { bytesOf, type Content, decoded } from "../../host/large-files.js";
 import { displayPath } from "../../host/paths.js";
 import { fileDiff, isSecretCopy } from "../diff.js";
 import type { Blocked } from "../plan.js";
@@ -20,7 +21,7 @@ export interface FileEdit {
   reason: string;
   step: PutStep;
   /** The contents for a diff, where one is worth showing. */
-  shown?: { before?: Buffer; after?: Buffer | string; secret?: boolean };
+  shown?: { before?: Content; after?: Content | string; secret?: boolean };
   /** It replaces or removes something that the user wrote. The step backs that up. */
   overridesUser?: boolean;
 }
@@ -34,7 +35,7 @@ export interface FileDecision {
   claim?: { entry: Entry; shared?: boolean; template?: Entry; owned?: Omit<Ownership, "set"> };
 }
 
-function write(actual: PathState, content: Buffer | string, mode: number | undefined, reason: string): FileEdit {
+function write(actual: PathState, content: Content | string, mode: number | undefined, reason: string): FileEdit {
   const step = putFile(actual.path, actual.entry, content, mode);
   const shown = { before: actual.content, after: content };
   return { action: actual.content ? "update" : "create", reason, step, shown };
@@ -75,7 +76,7 @@ function diffSeed(seed: WholeFile, actual: PathState, { entry: written }: FileRe
     return { claim: { entry: actual.entry, template: claim.entry } };
   const summary = `the template of ${path} has changed; your edited file stays${former ? "" : ", and differs from it so"}`;
   const next = "Add the new lines to your file; or, to do without them: wopal apply --dismiss-templates";
-  const diffs = [fileDiff(path, former ?? actual.content, Buffer.from(content), isSecretCopy(written))];
+  const diffs = [fileDiff(path, former ?? actual.content, content, isSecretCopy(written))];
   return { notice: { summary, next, diffs } };
 }
 
@@ -153,7 +154,8 @@ function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, 
     const { claim } = diffShared(file, { ...actual, entry: ABSENT, content: undefined, vacant: true }, {});
     if (claim && sameEntry(actual.entry, claim.entry)) return { claim };
   }
-  if (content && !isText(content)) return { blocked: { summary: "it is not UTF-8 text", next: "Save it as UTF-8." } };
+  if (content && !isText(bytesOf(content)))
+    return { blocked: { summary: "it is not UTF-8 text", next: "Save it as UTF-8." } };
   let result: ReturnType<typeof merged>;
   try {
     result = merged(file, actual, record);
@@ -200,7 +202,7 @@ export function diffUndesired(actual: PathState, record: FileRecord, evenIfEdite
     const none: KeysFile | BlockFile = format
       ? { path, policy: "keys", format, keys: [] }
       : { path, policy: "block", marker, lines: [] };
-    const removable = evenIfEdited ? ownership : uneditedPart(new TextDecoder().decode(content), ownership);
+    const removable = evenIfEdited ? ownership : uneditedPart(decoded(content), ownership);
     const decision = removable ? diffShared(none, actual, { ownership: removable }) : released(actual);
     const reason = `loses wopal's ${format ? "keys" : "lines"}`;
     return decision.edit ? { ...decision, edit: { ...decision.edit, reason } } : decision;

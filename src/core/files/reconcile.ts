@@ -226,7 +226,7 @@ export class FileReconciler {
     const label = (name: string): string =>
       isAbsolute(name) ? relative(set.diffsFrom ?? dirname(name), name).replaceAll(sep, "/") : name;
     const diffs = (set.noDiffs ? [] : edits).flatMap(({ name, shown }) =>
-      shown ? fileDiff(label(name), shown.before, Buffer.from(shown.after ?? ""), shown.secret) : [],
+      shown ? fileDiff(label(name), shown.before, shown.after, shown.secret) : [],
     );
     const actions = new Set(edits.map(({ action }) => action));
     // The set's own summary does not say which of its files lose an edit.

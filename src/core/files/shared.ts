@@ -8,6 +8,7 @@ import { setYaml } from "../../common/yaml.js";
 import type { OwnedKey, Ownership } from "../../generated/state.js";
 import { digestOf, sameEntry } from "../../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings, valueAt, withSetting } from "../../host/jsonc.js";
+import { decoded } from "../../host/large-files.js";
 import { parseToml, setToml } from "../../host/toml.js";
 import type { FileState } from "../simulated-fs.js";
 import type { DesiredKey, KeysFile } from "./desired.js";
@@ -163,7 +164,7 @@ export function contestedKeys<Key extends DesiredKey>(
   record: FileRecord = {},
 ): Key[] {
   if (!content || sameEntry(entry, record.entry)) return [];
-  const editor = editorUnlessBroken(format, new TextDecoder().decode(content));
+  const editor = editorUnlessBroken(format, decoded(content));
   return keys.filter((key) => !isOwnedKey(key, record) && editor?.displaces(key));
 }
 

@@ -2,7 +2,8 @@ import { basename, dirname } from "node:path";
 import { listed } from "../../common/text.js";
 import type { Entry, MoveStep, PutStep, SetAsideStep } from "../../generated/plan.js";
 import { makeFolders, placeFile, placeLink, removeEntry, removeTree, rename } from "../../host/disk.js";
-import { ABSENT, exists, fileEntry, isVacant, readBytes, readEntry, sameEntry } from "../../host/files.js";
+import { ABSENT, contentAt, exists, fileEntry, isVacant, readEntry, sameEntry } from "../../host/files.js";
+import { type Content, LargeFile } from "../../host/large-files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import { fileDiff } from "../diff.js";
 import type { SimulatedFs } from "../simulated-fs.js";
@@ -23,9 +24,15 @@ export function put(path: string, before: Entry, after: Entry): PutStep {
 
 /** By digest, one copy of each content, however many spaces get it: a large process is slow to start others. */
 const contents = new Map<string, { bytes: Buffer; payload: string }>();
+/** By digest, the large files, which a step copies from disk and so has no payload for. */
+const largeFiles = new Map<string, LargeFile>();
 
-export function putFile(path: string, before: Entry, content: Buffer | string, mode?: number): PutStep {
+export function putFile(path: string, before: Entry, content: Content | string, mode?: number): PutStep {
   const after = fileEntry(content) as Extract<Entry, { kind: "file" }>;
+  if (content instanceof LargeFile) {
+    largeFiles.set(after.digest, content);
+    return { ...put(path, before, after), mode };
+  }
   if (!contents.has(after.digest)) {
     const bytes = Buffer.from(content);
     contents.set(after.digest, { bytes, payload: bytes.toString("base64") });
@@ -53,14 +60,14 @@ export function planRestore(copy: string, path: string, fs: SimulatedFs): Revers
 /** Gives a path the file that the run's backup keeps for it. */
 export function putBackFile(path: string, actual: Entry, { fs, backupOf }: ReversalContext): ReversalResult {
   const copy = backupOf(path);
-  const content = copy && readBytes(copy);
+  const content = copy && contentAt(copy);
   if (!copy || !content) return backupIsGone(path);
   if (actual.kind !== "file") {
     const { steps, summary } = planRestore(copy, path, fs);
     return { steps: [...(actual.kind === "absent" ? [] : [put(path, actual, ABSENT)]), ...steps], summary };
   }
   const now = fs.locate(path);
-  const diffs = [fileDiff(basename(path), now === undefined ? undefined : readBytes(now), content)];
+  const diffs = [fileDiff(basename(path), now === undefined ? undefined : contentAt(now), content)];
   fs.copy(copy, path);
   return { steps: [putFile(path, actual, content)], summary: AS_BEFORE, diffs };
 }
@@ -112,7 +119,7 @@ export function requireAbsent(path: string): void {
 
 export const putKind: StepKind<PutStep> = {
   paths: ({ path }) => [path],
-  run({ path, before, after, mode, payload = "" }, context) {
+  run({ path, before, after, mode, payload }, context) {
     requireDirectPath(path);
     const actual = readEntry(path);
     if (sameEntry(actual, after)) return;
@@ -125,7 +132,9 @@ export const putKind: StepKind<PutStep> = {
     if (after.kind !== "absent") context.makeParents(path);
     if (after.kind === "folder") makeFolders(path, mode);
     if (after.kind === "link") placeLink(path, after.target, context.stagingFor(path));
-    if (after.kind === "file") placeFile(path, Buffer.from(payload, "base64"), context.stagingFor(path), mode);
+    if (after.kind !== "file") return;
+    const large = payload === undefined ? largeFiles.get(after.digest) : undefined;
+    placeFile(path, large ?? Buffer.from(payload ?? "", "base64"), context.stagingFor(path), mode);
   },
   verify: ({ path, after }) => sameEntry(readEntry(path), after),
   cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
@@ -133,7 +142,11 @@ export const putKind: StepKind<PutStep> = {
   simulate({ path, before, after }, fs) {
     // A step that only checks a file has no payload.
     if (!sameEntry(before, after))
-      fs.set(path, after, after.kind === "file" ? contents.get(after.digest)?.bytes : undefined);
+      fs.set(
+        path,
+        after,
+        after.kind === "file" ? (contents.get(after.digest)?.bytes ?? largeFiles.get(after.digest)) : undefined,
+      );
   },
 };
 

@@ -8,6 +8,7 @@ import { isText, listed } from "../../common/text.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { exists, readText } from "../../host/files.js";
 import { isJsonObject } from "../../host/jsonc.js";
+import { bytesOf } from "../../host/large-files.js";
 import { displayPath } from "../../host/paths.js";
 import type { OverlayFile } from "../../layers/overlay.js";
 import type { UserCapability, UserFiles } from "../../resources/home/user-files.js";
@@ -21,7 +22,9 @@ function notTaken(id: string, place: string, reason: string, next?: string): Imp
 }
 
 function holdsCredential({ path, content }: OverlayFile): boolean {
-  return isText(content) && findCredentials(path, content.toString()).some(({ isPlaceholder }) => !isPlaceholder);
+  return (
+    isText(bytesOf(content)) && findCredentials(path, content.toString()).some(({ isPlaceholder }) => !isPlaceholder)
+  );
 }
 
 /** The lines such as `@docs/style.md`, with which Claude Code includes another file. */
@@ -44,10 +47,13 @@ export function selectCapabilities(
     const [id, { files, leftOut }] = [itemKey(capability), capability.read()];
     const text = files[0]?.content.toString().trim() ?? "";
     // One text may be the instructions of several agents.
+    const isPresent = ({ path, content }: OverlayFile): boolean => {
+      const own = contents.get(path);
+      return own !== undefined && bytesOf(own).equals(bytesOf(content));
+    };
     const hasTwin =
       kind === "rule" && [...contents].some(([path, own]) => path.startsWith("rules/") && `${own}`.trim() === text);
-    if (files.length > 0 && (hasTwin || files.every(({ path, content }) => contents.get(path)?.equals(content))))
-      continue;
+    if (files.length > 0 && (hasTwin || files.every(isPresent))) continue;
     const secret = files.find(holdsCredential);
     if (names.has(id) || files.some(({ path }) => contents.has(path))) {
       notices.push(

@@ -5,7 +5,7 @@ import type { WholeFile } from "../../core/files/desired.js";
 import { desire, fileSet } from "../../core/plan.js";
 import type { Resource } from "../../core/resource.js";
 import { MEMORY_FOLDER, WORKTREE } from "../../home/layout.js";
-import { fileEntry, fileMode, readBytes, sameEntry } from "../../host/files.js";
+import { contentAt, fileEntry, fileMode, sameEntry } from "../../host/files.js";
 import { displayPath, realPath } from "../../host/paths.js";
 import { wasMadeElsewhere } from "../../layers/baseline.js";
 import type { ManagedFile, Space } from "../../manifest/model.js";
@@ -110,7 +110,7 @@ async function declaredFile(subject: SpaceSubject, file: ManagedFile, place: str
     return { path, policy: "managed", content, origin, secret: holdsSecrets(origin) };
   }
   const mode = fileMode(realPath(file.from));
-  const content = mode === undefined ? undefined : readBytes(file.from);
+  const content = mode === undefined ? undefined : contentAt(file.from);
   if (mode === undefined || !content) {
     const cause = `there is no file ${file.from}`;
     throw new WopalError("FILE_NOT_FOUND", { place, cause, next: "Create it, or correct the path." });

@@ -8,6 +8,7 @@ import { blockingOnBadSettings, resource } from "../../core/resource.js";
 import { META_FILE, WORKTREE } from "../../home/layout.js";
 import { META_VERSION, parseSpaceMeta } from "../../home/space-meta.js";
 import { sameEntry } from "../../host/files.js";
+import { decoded } from "../../host/large-files.js";
 import type { SpaceSubject } from "./subject.js";
 
 const OWNER = "the space's selection";
@@ -22,7 +23,7 @@ function diffMeta({ space, skeleton, selection, files }: SpaceSubject, actual: P
     target: posix.basename(META_FILE),
     dependsOn: [changeId(files.group, WORKTREE)],
   };
-  const text = actual.content && new TextDecoder().decode(actual.content);
+  const text = actual.content && decoded(actual.content);
   const isNeeded = selection.plugins !== undefined || selection.include.length + selection.exclude.length > 0;
   if (!isNeeded && (text === undefined || sameEntry(actual.entry, files.records.get(META_FILE)?.entry)))
     return [fileSet({ ...set, files: [], summary: "there is no selection" })];

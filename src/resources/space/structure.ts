@@ -9,6 +9,7 @@ import { blocked, desire, notice, type PlanItem } from "../../core/plan.js";
 import { resource } from "../../core/resource.js";
 import { RUNTIME, STRUCTURE_FILE } from "../../home/layout.js";
 import { exists, unlessUnreadable } from "../../host/files.js";
+import { bytesOf } from "../../host/large-files.js";
 import { type Declaration, listedPaths, reconcileStructure } from "../../structure/edit.js";
 import { namedWorktree } from "../../structure/front-matter.js";
 import { declaredRows } from "../../structure/rows.js";
@@ -74,7 +75,13 @@ async function observe(subject: SpaceSubject): Promise<Actual> {
     ...CAPABILITY_FOLDERS.map((folder) => isCheckedOut(subject, folder)),
   ]);
   const capabilityFolders = CAPABILITY_FOLDERS.filter((_, index) => folders[index]);
-  return { content, text, capabilityFolders, listed, repositories: observeRepositories(subject) };
+  return {
+    content: content && bytesOf(content),
+    text,
+    capabilityFolders,
+    listed,
+    repositories: observeRepositories(subject),
+  };
 }
 
 /** The repositories that the manifest declared for a space, and no longer does. */
