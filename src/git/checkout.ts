@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
 import { removeEntry, removeTree } from "../host/disk.js";
 import { exists, isVacant, readEntry } from "../host/files.js";
+import { bytesOf } from "../host/large-files.js";
 import { realPath } from "../host/paths.js";
 import { isBlob, storedBytes } from "./contents.js";
 import { ifInterrupted, removeLocks, requireIndexUnlocked, withMarker } from "./locks.js";
@@ -68,7 +69,7 @@ async function holdsOnlyIncoming(
   // Git makes a link in one move.
   if (entry.kind === "link") return false;
   const incoming = await checkedOutContent(worktree, path, after);
-  const isStart = incoming.subarray(0, present.length).equals(present);
+  const isStart = incoming.subarray(0, present.length).equals(bytesOf(present));
   // A file that git did not finish looks like one whose end a person has cut off since.
   if (isStart && present.length > 0 && present.length < incoming.length) backUp(absolute);
   return isStart;

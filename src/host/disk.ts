@@ -12,6 +12,7 @@ import {
   unlessAbsent,
   writeOwnFile,
 } from "./files.js";
+import { type LargeFile, readContent, writeContent } from "./large-files.js";
 import { findFiles } from "./walk.js";
 
 /** Makes a folder with its parents, and gives those that were new, outermost first. */
@@ -23,9 +24,14 @@ export function makeFolders(path: string, mode?: number): string[] {
 }
 
 /** Writes a file aside and renames it into place. An existing file's mode stays. */
-export function placeFile(path: string, content: Uint8Array | string, staging: string, newMode?: number): void {
+export function placeFile(
+  path: string,
+  content: Uint8Array | string | LargeFile,
+  staging: string,
+  newMode?: number,
+): void {
   const oldMode = fileMode(path);
-  fs.writeFileSync(staging, content, { flag: "wx", mode: oldMode ?? newMode, flush: oldMode !== undefined });
+  writeContent(staging, content, { flag: "wx", mode: oldMode ?? newMode, flush: oldMode !== undefined });
   if (oldMode !== undefined) fs.chmodSync(staging, oldMode);
   rename(staging, path);
 }
@@ -68,7 +74,7 @@ export function removeTree(path: string): void {
 /** Copies a file durably, with its mode. */
 export function copyFile(from: string, to: string): void {
   const { mode } = fs.statSync(from);
-  fs.writeFileSync(to, fs.readFileSync(from), { mode, flush: true });
+  writeContent(to, readContent(from), { mode, flush: true });
   fs.chmodSync(to, mode);
 }
 

@@ -8,6 +8,7 @@ import validate from "../generated/validators/skeleton.cjs";
 import { MAIN } from "../git/run.js";
 import type { Store } from "../git/store.js";
 import { RUNTIME, STRUCTURE_FILE, WORKTREE } from "../home/layout.js";
+import { bytesOf } from "../host/large-files.js";
 import { containedPath } from "../host/paths.js";
 import { starterFiles } from "./starter.js";
 
@@ -78,7 +79,8 @@ function safeTarget(place: string, prefix: string, written: string): string {
 }
 
 async function starterFile(path: string): Promise<Buffer | undefined> {
-  return (await starterFiles(MAIN)).find((file) => file.path === path)?.content;
+  const found = (await starterFiles(MAIN)).find((file) => file.path === path);
+  return found && bytesOf(found.content);
 }
 
 /** Reads a layer's skeleton from git, never from disk, so that no link can lead out of the ontology. */

@@ -11,6 +11,7 @@ import { trackedIn } from "../../git/repositories.js";
 import { SHARED_SETTINGS } from "../../home/layout.js";
 import { exists, readText } from "../../host/files.js";
 import { isJsonObject, parseSettings } from "../../host/jsonc.js";
+import { bytesOf } from "../../host/large-files.js";
 import { displayPath, isWithin, realPath, repositoryOf } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import { unprotectedServers } from "../../layers/protect.js";
@@ -69,7 +70,7 @@ async function originalsOf({ store, main }: PlannedOntology, base: Base, user: U
     const { files } = own.read();
     const same = files.map(async ({ path, content }) => {
       const blob = await store.read(`${main.tree}:${path}`);
-      return blob.type === "blob" && content.equals(blob.content);
+      return blob.type === "blob" && bytesOf(content).equals(blob.content);
     });
     const isSame = !!twin || (await Promise.all(same)).every(Boolean);
     return [{ item, place: own.place, isSame }];

@@ -1,4 +1,5 @@
 import { SHARED_SETTINGS } from "../../home/layout.js";
+import { decoded } from "../../host/large-files.js";
 // What a space gives any agent, as it will be after the plan: read once, for the targets and for the engine's settings.
 
 import type { Capability } from "../../capabilities/load.js";
@@ -35,7 +36,7 @@ export async function spaceCapabilities({ ontology, layer, checkout }: SpaceSubj
 /** The ontology's engine settings, with the manifest's over them. Local settings are left out: they may hold keys. */
 export async function spaceSettings({ files, space }: SpaceSubject): Promise<JsonObject> {
   const { path, content } = await inspectPath(files, `${WORKTREE}/${SHARED_SETTINGS}`, false);
-  const { ellamaka } = parseSettings(path, new TextDecoder().decode(content));
+  const { ellamaka } = parseSettings(path, decoded(content));
   return mergedSettings(isJsonObject(ellamaka) ? ellamaka : {}, space.settings);
 }
 

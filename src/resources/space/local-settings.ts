@@ -17,6 +17,7 @@ import { blockingOnBadSettings, resource } from "../../core/resource.js";
 import { SHARED_SETTINGS, WORKTREE } from "../../home/layout.js";
 import type { JsonObject } from "../../host/jsonc.js";
 import { isJsonObject, parseSettings, valueAt } from "../../host/jsonc.js";
+import { decoded } from "../../host/large-files.js";
 import { displayPath } from "../../host/paths.js";
 import { readable } from "../../targets/index.js";
 import { MEMORY_SERVER } from "../../targets/memory.js";
@@ -62,17 +63,16 @@ async function observe(subject: SpaceSubject): Promise<Observed | undefined> {
   const shipped = await Promise.all(trees.map((tree) => inventoryOf(store, tree)));
   const isShipped = shipped.some((inventory) => inventory.has(LOCAL) || inventory.files.has(posix.dirname(LOCAL)));
   const actual = await inspectPath(files, PATH, !isShipped);
-  const text = (content?: Buffer): string => new TextDecoder().decode(content);
   const shared = parseSettings(
     join(space.path, WORKTREE, SHARED_SETTINGS),
-    text(await store.readFile(layer.tree, SHARED_SETTINGS)),
+    decoded(await store.readFile(layer.tree, SHARED_SETTINGS)),
   );
   const published = hasServerFiles ? publishedServers(readable(await spaceCapabilities(subject)).capabilities, {}) : [];
   const inSettings = publishedServers([], isJsonObject(shared[ENGINE]) ? shared[ENGINE] : {});
   const servers = new Map([...published, ...space.mcp]);
   return {
     ...{ actual, shared, isShipped, shipped },
-    local: isShipped || actual.blocked ? {} : parseSettings(actual.path, text(actual.content)),
+    local: isShipped || actual.blocked ? {} : parseSettings(actual.path, decoded(actual.content)),
     checkedOut: checkout.files ? new Inventory(checkout.files) : (shipped[0] as Inventory),
     servers: new Map([...servers].filter(([name, server]) => server || inSettings.has(name) || name === MEMORY_SERVER)),
   };

@@ -8,6 +8,7 @@ import { blocked, changeId, fileSet, keep, notice } from "../../core/plan.js";
 import { blockingOnBadSettings } from "../../core/resource.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { CONTEXT_FILES, WORKTREE } from "../../home/layout.js";
+import { decoded } from "../../host/large-files.js";
 import { displayPath } from "../../host/paths.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
 import { hasMemory, withWriteQuestion } from "../../targets/memory.js";
@@ -48,7 +49,7 @@ function recordedFiles({ records }: FileScope): [path: string, target: TargetNam
 async function contextOf({ files }: SpaceSubject): Promise<ContextFile[]> {
   const found = CONTEXT_FILES.map(async (path) => {
     const { content } = await inspectPath(files, path);
-    return content ? [{ path, text: new TextDecoder().decode(content) }] : [];
+    return content ? [{ path, text: decoded(content) }] : [];
   });
   return (await Promise.all(found)).flat();
 }
