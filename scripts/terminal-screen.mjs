@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 
 /** wopal draws a row of the review screen by going to its start and erasing it. */
-const ROW = /\x1b\[(\d+);1H\x1b\[2K/;
+const ROW = /.\[(\d+);1H.\[2K/;
 
 /**
  * Runs a shell command on a terminal, which util-linux's `script` provides, and gives the review screen that it draws.

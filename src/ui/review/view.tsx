@@ -30,7 +30,7 @@ function treeLine(node: TreeNode, { unfolded, selected, focus }: Review, width: 
   const isOpen = unfolded.has(node);
   const arrow = node.children.length === 0 ? " " : isOpen ? "▾" : "▸";
   const cursor = node === selected ? paint("cyan", "›") : " ";
-  const lead = `${cursor}${"  ".repeat(parentsOf(node).length)}${arrow} ${node.mark ? `${symbol(node.mark)} ` : ""}`;
+  const lead = `${cursor}${"  ".repeat(parentsOf(node).length)}${arrow} ${node.mark ? `${symbol(node.mark)} ` : node.diff ? "  " : ""}`;
   const flag = flagOf(node, isOpen);
   const room = width - widthOf(lead + flag) - 1;
   const label = (node.diff?.path === node.label ? endOf : truncated)(safeLine(node.label), room);
