@@ -73,7 +73,6 @@ function listingOf(path: string, gitFolder: string): Promise<string> {
 
 /** Empty if one fails. Each is then run alone, so that the error names the right worktree. */
 async function listingsOf(paths: string[]): Promise<string[]> {
-  if (paths.length === 1) return [];
   try {
     const output = await gitInEach(paths, ["--git-dir=.git", "--work-tree=.", ...STATUS], [NO_THREADS]);
     const listings = output.split(/\0(?=# branch\.oid )/);
@@ -93,7 +92,7 @@ const batchedListing = batched(async (paths: string[]): Promise<Promise<string |
     paths.slice(n * size, (n + 1) * size),
   );
   return batches.flatMap((batch) => {
-    const listings = runningBatches.add(() => listingsOf(batch));
+    const listings = batch.length > 1 ? runningBatches.add(() => listingsOf(batch)) : [];
     return batch.map(async (_, index) => (await listings)[index]);
   });
 });

@@ -70,6 +70,10 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
       chosen.some((space) => space.ontology === name && !space.skipped),
   );
 
+  const index = indexSpaces(
+    context,
+    spaces.filter(({ skipped }) => !skipped),
+  );
   const cache = await Cache.open(homeLayout.cache(manifest.home));
   const ontologySections = await Promise.all(
     ontologies.map((ontology) => {
@@ -83,7 +87,6 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
   const plannedOntologies = ontologySections.flatMap(({ ontology }) => ontology ?? []);
   context.base = baseOntology({ context, ontologies: plannedOntologies, released: [] }) ?? undefined;
 
-  const index = indexSpaces(context);
   const spaceSections = await Promise.all(
     spaces.map((space) => {
       const planned = plannedOntologies.find(({ ontology }) => ontology.name === space.ontology);

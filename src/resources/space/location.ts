@@ -1,13 +1,14 @@
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { hasCode } from "../../common/errors.js";
+import { memoized } from "../../common/memo.js";
 import { shellWord } from "../../common/text.js";
 import type { Blocked } from "../../core/plan.js";
 import type { Clone } from "../../git/clone.js";
 import { gitLayout, refuseBroken } from "../../git/repositories.js";
 import { type WorktreeStatus, worktreeStatus } from "../../git/status.js";
 import { adminFolder, adminNaming, adminOf, repositoryOfAdmin, worktreeOf } from "../../git/worktrees.js";
-import { RUNTIME, WORKTREE } from "../../home/layout.js";
+import { homeLayout, RUNTIME, WORKTREE } from "../../home/layout.js";
 import { onSameDevice } from "../../host/disk.js";
 import { exists, isVacant, listFolder, readEntry, unlessUnreadable } from "../../host/files.js";
 import { displayPath, isWithin, realPath } from "../../host/paths.js";
@@ -24,9 +25,23 @@ export interface SpaceIndex {
   undeclaredAt(path: string): string | undefined;
   /** Another manifest's space, of another name, that holds this one or lies in it. */
   foreignOverlapping(space: Space): ForeignState | undefined;
+  statusOf(worktree: string, admin: string): Promise<WorktreeStatus>;
 }
 
-export function indexSpaces({ manifest, registry, states: holdings, foreign }: PlanContext): SpaceIndex {
+/** It starts `git status` in the `planned` spaces that are in place, so that git works while their ontologies are planned. */
+export function indexSpaces(
+  { manifest, registry, states: holdings, foreign }: PlanContext,
+  planned: Space[],
+): SpaceIndex {
+  const statusOf = memoized((worktree: string, admin: string) => worktreeStatus(worktree, admin));
+  for (const { path, ontology } of planned) {
+    const worktree = join(path, WORKTREE);
+    const admin = unlessUnreadable(() => adminOf(worktree));
+    // `locateSpace` reports a failure, if it asks at all.
+    if (admin && repositoryOfAdmin(admin) === homeLayout.ontology(manifest.home, ontology))
+      statusOf(worktree, admin).catch(() => {});
+  }
+
   const names = new Set(manifest.spaces.map(({ name }) => name));
   const paths = new Set(manifest.spaces.filter(({ skipped }) => !skipped).map(({ path }) => path));
   const branches = new Set(manifest.spaces.map(({ ontology, name }) => `${ontology} ${spaceBranch(name)}`));
@@ -48,6 +63,7 @@ export function indexSpaces({ manifest, registry, states: holdings, foreign }: P
   }
 
   return {
+    statusOf,
     isDeclaredPath: (path) => paths.has(path),
     isDeclaredBranch: (ontology, branch) => branches.has(`${ontology} ${branch}`),
     undeclaredAt: (path) => undeclared.get(path),
@@ -218,7 +234,7 @@ export async function locateSpace(
     return "summary" in stray ? stray : { ...location, worktree: { kind: named ? "orphan" : "absent", ...stray } };
   }
 
-  const status = await worktreeStatus(worktree, admin);
+  const status = await index.statusOf(worktree, admin);
   const { branch: onBranch = "" } = status;
   if (![usual, location.branch].includes(onBranch) && index.isDeclaredBranch(space.ontology, onBranch)) {
     return {

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
+import { capabilitiesInTree } from "../../capabilities/load.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { hostedRepository } from "../../common/source.js";
 import type { FileScope } from "../../core/files/inspect.js";
@@ -75,10 +76,11 @@ async function planContents(
   return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, archetype.skeleton) };
 }
 
-/** What resources will look up. Asked for beside the skeleton, it needs no git process of its own. */
-function readAhead({ store, main }: PlannedOntology, layer: Layer): Promise<unknown> {
+/** What resources will look up. Asked for beside the skeleton, it shares that one's git processes and waits. */
+function readAhead({ store, main }: PlannedOntology, { targets }: Space, layer: Layer): Promise<unknown> {
   const paths = [...CAPABILITY_FOLDERS, "mcp", ".env", ".env.example"];
-  return Promise.all([main, layer].flatMap(({ tree }) => paths.map((path) => store.read(`${tree}:${path}`))));
+  const objects = [main, layer].flatMap(({ tree }) => paths.map((path) => store.read(`${tree}:${path}`)));
+  return Promise.all([...objects, targets.length > 0 && capabilitiesInTree(store, layer.tree)]);
 }
 
 /** A registry that names a type which the clone never had is stale, and tells nothing of what a space was made from. */
@@ -127,7 +129,10 @@ export async function planSpace(
     checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,
     redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
   });
-  const [contents] = await Promise.all([planContents(ontology, space, worktree, layer), readAhead(ontology, layer)]);
+  const [contents] = await Promise.all([
+    planContents(ontology, space, worktree, layer),
+    readAhead(ontology, space, layer),
+  ]);
   const recorded = recordedSpace(context, space.name, formerName);
   // Without `repo`, a link that wopal made stays: the memory is behind it.
   const isLinked = repository ? repository.isGuest : recorded?.written[RUNTIME]?.kind === "link";
