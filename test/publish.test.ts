@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { actions, ONTOLOGY_FILES, onEitherKind, World } from "./support/world.js";
+import { actions, ONTOLOGY_FILES, onBothKinds, onEitherKind, World } from "./support/world.js";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 const notices = ({ notices }) => notices.map(({ summary }) => summary).join("\n");
@@ -17,7 +17,11 @@ if (fs.existsSync("fail") && fs.readFileSync("fail", "utf8") === args[1]) {
   process.exit(1);
 }
 if (args[1] === "list") console.log(JSON.stringify(pulls));
-else {
+else if (args.includes("--jq=.default_branch")) console.log("main");
+else if (args.some((arg) => arg.startsWith("--head=labs:"))) {
+  console.error("pull request create failed: GraphQL: Head ref must be a branch (createPullRequest)");
+  process.exit(1);
+} else {
   const login = /^--head=(.*):/m.exec(args.join("\\n"))?.[1] ?? "acme";
   const url = "https://github.com/acme/team/pull/" + (pulls.length + 1);
   const pull = { url, state: "OPEN", headRepositoryOwner: { login }, args, body: fs.readFileSync(0, "utf8") };
@@ -220,4 +224,39 @@ test("a type's edit to a file that only main publishes is pointed to promote", a
   await world.declare({ spaces: { work: { type: "coding" } } }).wopal("apply --yes");
   typeWorktree(world).commit({ "rules/late.md": "better\n" });
   expect(await world.wopal(CONTRIBUTE)).toContain("rules/late.md: that comes from main, so promote it");
+});
+
+onBothKinds("a space's commits are offered, and one command takes them to a pull request", async () => {
+  const { world, upstream, pulls } = hosted();
+  await world.declare({ team: { source: "acme/team" }, spaces: { work: { type: "coding" } } }).wopal("apply --yes");
+  world.worktree("work").commit({ "rules/mine.md": "mine\n", "rules/draft.md": "draft\n" });
+  const base = world.layerOf("coding");
+
+  const { data } = await world.json(CONTRIBUTE);
+  expect(data.changes).toEqual([]);
+  expect(data.notices).toMatchObject([
+    { summary: expect.stringContaining("rules/mine.md"), next: expect.stringContaining("contribute --space work") },
+  ]);
+
+  const words = "ontology contribute --exclude rules/draft.md --yes";
+  expect((await world.write({ fail: "create" }).json(`${words} --space work`)).code).toBe(1);
+  const inSpace = { cwd: "spaces/work", env: { WOPAL_CONFIG: world.dotfiles.path("wopal.config.yaml") } };
+  const sent = (await world.write({ fail: null }).json(words, inSpace)).data;
+  expect(sent.pullRequest).toBe(pulls()[0].url);
+  expect(upstream.git("diff", "--name-status", base, sent.branch)).toBe("A\trules/mine.md");
+  expect(world.clone().git("show", `${base}:rules/mine.md`)).toBe("mine");
+  expect(world.worktree("work").list("rules")).toEqual(expect.arrayContaining(["draft.md", "mine.md"]));
+});
+
+test.each(["labs/team", "acme/drafts"])("a pull request is opened from the organisation's fork %s", async (fork) => {
+  const { world, upstream, pulls } = hosted();
+  world.git("clone", "--quiet", "--bare", upstream.root, `hub/${fork}.git`);
+  await world.declare({ team: { source: "acme/team", fork } }).wopal("apply --yes");
+  world.clone().commit({ "rules/new.md": "new\n" });
+  await world.wopal("ontology contribute --type common --yes");
+
+  const [{ args, body }] = pulls();
+  expect(args).toEqual(["api", "repos/acme/team/pulls", "--hostname=github.com", "--method=POST", "--input=-"]);
+  const head = `${fork.split("/")[0]}:contribute/common-ada-lovelace`;
+  expect(JSON.parse(body)).toEqual({ title: "Add rules/new.md", body: "", base: "main", head, head_repo: fork });
 });

@@ -122,6 +122,25 @@ export async function pinMain(context: OntologyContext): Promise<MainPin> {
   return { pin: { ...declaration, tag, commit }, origin: "resolved", passedOver };
 }
 
+/** Whether the declaration selects a commit that `ontology release` made. */
+export function isRelease({ ontology, history }: OntologyContext, { pin }: MainPin): boolean {
+  return (ontology.ref ?? ontology.version) !== undefined && history.get(pin.commit).trailers.Release !== undefined;
+}
+
+async function releasedCommit(context: OntologyContext, { pin }: MainPin, type: string): Promise<string | null> {
+  const { ontology, history, placeOf } = context;
+  const place = placeOf(ontology.ref ? "ref" : "version");
+  const commit = (await import("./release.js")).releasedTypes(history.get(pin.commit), place).get(type);
+  if (!commit) return null;
+  await obtainPins(context, [commit]).catch((error) => {
+    if (!hasCode(error, "PIN_GONE")) throw error;
+    const cause = `${pin.tag ?? pin.ref} has ${typeBranch(type)} at ${shortId(commit)}, which ${ontology.source.label} lacks`;
+    const next = "Ask its publisher to push that branch, or to make a new release.";
+    throw new WopalError("PIN_GONE", { place, cause, next });
+  });
+  return commit;
+}
+
 /** Under a `ref` or `version` that is no release, a type is taken as it stood when main's pin was made. */
 function asOfMain({ history }: OntologyContext, typeTip: string, mainPin: string): string {
   const limit = history.get(mainPin).time;
@@ -136,11 +155,7 @@ export async function pinType(context: OntologyContext, main: MainPin, type: str
   const branch = typeBranch(type);
   if (Object.hasOwn(main.pin.types, type)) return main.pin.types[type] ?? null;
 
-  const mainCommit = history.get(main.pin.commit);
-  if ((ontology.ref || ontology.version) && mainCommit.trailers.Release) {
-    const { releasedTypes } = await import("./release.js");
-    return releasedTypes(mainCommit, context.placeOf(ontology.ref ? "ref" : "version")).get(type) ?? null;
-  }
+  if (isRelease(context, main)) return releasedCommit(context, main, type);
 
   if (main.origin === "adopted" && clone.branches.has(branch)) return (await installedCommit(context, branch)) ?? null;
   // A type that someone else installed is adopted also when it is declared later than its ontology.
@@ -176,7 +191,7 @@ export async function pinNotices(
   if (origin !== "resolved" || tag === undefined) return [];
   const notices = passedOver.map(({ tag, branch }) => ({
     key: `tag:${tag}`,
-    summary: `passes over the tag ${tag}: it is on ${branch}, and a version is a tag of main`,
+    summary: `the tag ${tag} is passed over: it is on ${branch}, and a version is a tag of main`,
     next: ASK_FOR_RELEASE,
   }));
   const { branches, tags } = await context.fetchSource();

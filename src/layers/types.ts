@@ -5,7 +5,7 @@ import { archetypesIn } from "./archetypes.js";
 import { previousBaselines } from "./baseline.js";
 import { typeBranch, typesAmong } from "./branches.js";
 import type { OntologyContext } from "./context.js";
-import { type MainPin, obtainPins, pinType } from "./pins.js";
+import { isRelease, type MainPin, obtainPins, pinType } from "./pins.js";
 
 /** A type that the source, the manifest or both define. */
 export interface SpaceType {
@@ -70,12 +70,13 @@ export async function resolveTypes(context: OntologyContext, main: MainPin): Pro
   if (unknown.length > 0) {
     const published = await publishedNow(context);
     const known = [...new Set([COMMON_TYPE, ...(archetypes ?? published), ...declaredTypes.keys()])];
+    const newer = isRelease(context, main)
+      ? `It was published after ${main.pin.tag ?? main.pin.ref}. Once a release has it, take that one with \`wopal ontology update\`.`
+      : "It is newer than the lock: run `wopal ontology update`.";
     const problems = unknown.map(({ type, place }) => ({
       place: place(),
       cause: `ontology "${ontology.name}" has no type "${type}"`,
-      next: published.includes(type)
-        ? "It is newer than the lock: run `wopal ontology update`."
-        : didYouMean(type, known),
+      next: published.includes(type) ? newer : didYouMean(type, known),
     }));
     throw new WopalError("UNKNOWN_TYPE", problems);
   }

@@ -75,12 +75,12 @@ function heading(name: string, details: (string | undefined)[]): string {
   return `${paint("bold", `ontology ${safeLine(name)}`)}  ${paint("dim", safeLine(details.filter(Boolean).join("  ")))}`;
 }
 
-function upstreamSummary({ name, upstream, upstreamError = "", layers }: OntologyStatus): string[] {
+function upstreamSummary({ name, upstream, upstreamError = "", layers, notices = [] }: OntologyStatus): string[] {
   if (upstream === "unchecked") return [];
   if (upstream === "unreachable")
     return [paint("yellow", `Could not tell what is waiting upstream: ${safeLine(upstreamError)}`)];
   if (!layers.some(({ waiting }) => waiting))
-    return layers.some(({ withdrawn }) => withdrawn) ? [] : ["Nothing is waiting upstream."];
+    return layers.some(({ withdrawn }) => withdrawn) || notices.length > 0 ? [] : ["Nothing is waiting upstream."];
   return [`To take what is waiting upstream: ${paint("cyan", safeLine(`wopal ontology update ${shellWord(name)}`))}`];
 }
 
@@ -91,6 +91,7 @@ export function ontologyStatusText(status: OntologyStatus): string {
     // The public ontology's agents look for these exact words.
     `Mode: ${mode}`,
     ...treeLines(nodesUnder(undefined, layers)),
+    ...(status.notices ?? []).map(({ summary, next }) => paint("yellow", safeLine(`${summary}. ${next}`))),
     ...upstreamSummary(status),
   ].join("\n");
 }

@@ -8,7 +8,7 @@ import { BUILT_IN_AGENTS } from "../../engine/opencode.js";
 import { lineNumberAt } from "../../structure/text.js";
 import { readAgent } from "../../targets/read/agent.js";
 import { readServer } from "../../targets/servers.js";
-import { error, type Fault, jsonLine, warning, yamlLine } from "./findings.js";
+import { error, type Fault, jsonLine, warning, withSuggestion, yamlLine } from "./findings.js";
 
 /** A capability that has a file for an agent to load. */
 export type Loadable = Capability & { entry: string };
@@ -95,7 +95,7 @@ export function combinationFaults(capabilities: Loadable[], agents: string[]): F
     // In Copilot's prompt files, `agent` names a mode of its chat.
     if (!agent || command.entry.endsWith(".prompt.md")) return [];
     if ([...agents, ...BUILT_IN_SUBAGENTS].includes(agent.toLowerCase()) || agents.includes(agent)) return [];
-    const message = `there is no agent "${agent}". ${didYouMean(agent, agents)}`;
+    const message = withSuggestion(`there is no agent "${agent}"`, didYouMean(agent, agents));
     return error("reference", command.entry, frontMatterLine(command, "agent"), message);
   });
   return [...skills, ...namesakes, ...commands];

@@ -50,6 +50,12 @@ export function warning(rule: Rule, file: string, line: number, message: string)
   return { rule, severity: "warning", file, line, message };
 }
 
+/** Adds the "Did you mean" of an advice. Its list of names differs between types, and would split one finding into many. */
+export function withSuggestion(cause: string, advice = ""): string {
+  const suggestion = /^Did you mean .*?\?/.exec(advice)?.[0];
+  return suggestion ? `${cause}. ${suggestion}` : cause;
+}
+
 /** The line of the first syntax error; else of the value at a path, or of the nearest value above it. */
 export function jsonLine(text: string, path: JSONPath, { isStrict = false } = {}): number {
   const errors: ParseError[] = [];

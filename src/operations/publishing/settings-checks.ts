@@ -8,7 +8,7 @@ import { isJsonObject } from "../../host/jsonc.js";
 import { lineNumberAt } from "../../structure/text.js";
 import { readPermission } from "../../targets/read/permission.js";
 import { serversInSettings } from "../../targets/servers.js";
-import { error, type Fault, jsonLine, type Rule, warning } from "./findings.js";
+import { error, type Fault, jsonLine, type Rule, warning, withSuggestion } from "./findings.js";
 
 /** Reading settings makes their paths absolute, so they are read as if the ontology lay here. */
 const ROOT = resolve(sep, WORKTREE);
@@ -73,6 +73,6 @@ export function settingsReferences(
   const agent = engine.default_agent;
   const faults = [...pluginFaults, ...instructionFaults, ...fileFaults];
   if (typeof agent !== "string" || space.agents.includes(agent)) return faults;
-  const message = `there is no agent "${agent}". ${didYouMean(agent, space.agents)}`;
+  const message = withSuggestion(`there is no agent "${agent}"`, didYouMean(agent, space.agents));
   return [...faults, faultAt(text, "reference", ["ellamaka", "default_agent"], message)];
 }

@@ -20,7 +20,7 @@ import { reconcileStructure } from "../../structure/edit.js";
 import { renderTemplate } from "../../structure/template.js";
 import { lineNumberAt } from "../../structure/text.js";
 import { agentNames, capabilityFaults, combinationFaults, type Loadable } from "./capability-checks.js";
-import { error, type Fault, type Rule, warning, yamlLine } from "./findings.js";
+import { error, type Fault, type Rule, warning, withSuggestion, yamlLine } from "./findings.js";
 import { configuredAgents, parseShared, settingsFaults, settingsReferences } from "./settings-checks.js";
 
 async function textOf(store: Store, tree: string, path: string): Promise<string> {
@@ -100,7 +100,7 @@ export async function fileFaults(store: Store, tree: string): Promise<Fault[]> {
   });
   const isInSkill = liesIn(skills.map(({ path }) => path));
   const links = contents.map(async (file): Promise<Fault[]> => {
-    if (file.kind !== "link" || isInSkill(file.path) || file.path.includes("\n")) return [];
+    if (file.kind !== "link" || file.path.includes("\n")) return [];
     const { type } = await store.read(`${tree}:${file.path}`);
     if (type !== "missing" && type !== "outside") return [];
     return [error("reference", file.path, 1, `it is a link to ${file.target}, which is no file of the ontology`)];
@@ -111,7 +111,9 @@ export async function fileFaults(store: Store, tree: string): Promise<Fault[]> {
   const inventory = new Inventory(paths);
   return [
     ...("rule" in settings ? [settings] : settingsFaults(settingsText, settings)),
-    ...capabilities.flatMap((capability) => capabilityFaults(capability, inventory)),
+    ...capabilities
+      .filter(({ entry }) => files.get(entry)?.mode !== LINK_MODE)
+      .flatMap((capability) => capabilityFaults(capability, inventory)),
     ...nameFaults(paths),
     ...paths
       .filter((path) => LOCAL_FILES.includes(path) || secret.has(path))
@@ -125,10 +127,9 @@ export async function fileFaults(store: Store, tree: string): Promise<Fault[]> {
 async function faultsOf(failure: unknown, rule: Rule, file: string, text: Promise<string>): Promise<Fault[]> {
   if (!(failure instanceof WopalError && /^(ARCHETYPE|SKELETON)_INVALID$/.test(failure.code))) throw failure;
   const yaml = await text;
-  return failure.problems.map(({ cause, next = "" }) => {
-    const suggestion = /^Did you mean .*?\?/.exec(next)?.[0];
-    return error(rule, file, yamlLine(yaml, cause), suggestion ? `${cause}. ${suggestion}` : cause);
-  });
+  return failure.problems.map(({ cause, next }) =>
+    error(rule, file, yamlLine(yaml, cause), withSuggestion(cause, next)),
+  );
 }
 
 const SAMPLE = { spaceName: "work", spaceRoot: "/work", ontologyRepo: "acme/team", ontologyName: "team" };
