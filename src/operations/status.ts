@@ -7,7 +7,7 @@ import { ownCommits } from "../layers/baseline.js";
 import { typeBranch } from "../layers/branches.js";
 import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
 import type { PlannedOntology } from "../layers/ontology.js";
-import { type MainPin, obtainPins, pinMain, pinType } from "../layers/pins.js";
+import { type MainPin, obtainPins, type PinNotice, pinMain, pinNotices, pinType } from "../layers/pins.js";
 import type { Manifest } from "../manifest/model.js";
 import type { Planned } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
@@ -84,11 +84,13 @@ export interface OntologyStatus {
   follows?: string;
   upstream: "checked" | "unchecked" | "unreachable";
   upstreamError?: string;
+  /** What the source has published, and an update would not bring. */
+  notices?: PinNotice[];
   layers: LayerStatus[];
 }
 
-/** By branch, what `ontology update` would pin. */
-async function newestPins(planned: PlannedOntology): Promise<Map<string, string>> {
+/** By branch, what `ontology update` would pin; and what it would say of tags. */
+async function newestPins(planned: PlannedOntology): Promise<[Map<string, string>, PinNotice[]]> {
   const updating = { ...planned, options: { update: [planned.ontology.name] } };
   const main: MainPin = await pinMain(updating);
   await obtainPins(updating, [main.pin.commit]);
@@ -98,7 +100,8 @@ async function newestPins(planned: PlannedOntology): Promise<Map<string, string>
     if (pin) pins.set(typeBranch(type), pin);
   }
   await obtainPins(updating, [...pins.values()]);
-  return pins;
+  const types = Object.keys(planned.pin.types).map((type) => [type, pins.get(typeBranch(type)) ?? null]);
+  return [pins, await pinNotices(updating, main, Object.fromEntries(types))];
 }
 
 async function pendingUpdate(
@@ -145,9 +148,10 @@ async function ontologyStatus(
 ): Promise<OntologyStatus> {
   const { name, source, fork, ref, version } = planned.ontology;
   let newest: Map<string, string> | undefined;
+  let notices: PinNotice[] = [];
   let upstreamError: string | undefined;
   try {
-    newest = offline ? undefined : await newestPins(planned);
+    if (!offline) [newest, notices] = await newestPins(planned);
   } catch (error) {
     if (!hasCode(error, "SOURCE_UNREACHABLE", "REF_NOT_FOUND")) throw error;
     upstreamError = messageOf(error);
@@ -157,6 +161,7 @@ async function ontologyStatus(
     mode: fork ? "fork" : "clone",
     upstream: newest ? "checked" : offline ? "unchecked" : "unreachable",
     upstreamError,
+    notices,
     layers: await Promise.all([...layers].map(([layer, space]) => layerStatus(planned, layer, space, newest))),
   };
 }
