@@ -1,67 +1,67 @@
-import { join } from "node:path";
-import { messageOf, WopalError } from "../common/errors.js";
+import { messageOf } from "../common/errors.js";
 import { printable, withoutCredentials } from "../common/text.js";
 import { exists, writeOwnFile } from "../host/files.js";
-import { hasPackages, installPackages } from "../host/packages.js";
+import { namesService } from "../memory/embedder.js";
+import {
+  hasLanceDb,
+  installedModel,
+  installLanceDb,
+  installModel,
+  lanceDbFolder,
+  NO_BUILD,
+  nativeBuild,
+  type OnProgress,
+} from "../memory/install.js";
 
-const LANCEDB_VERSION = "0.37.1";
-const ARROW_VERSION = "18.1.0";
-const NO_BUILD = `LanceDB has no build for ${process.platform} ${process.arch}`;
-const QUESTION = `Install LanceDB ${LANCEDB_VERSION} with npm (about 200 MB), so that agents recall what a space remembers?`;
+export { installLanceDb, lanceDbFolder };
 
-/** The starter's plugin loads LanceDB from this folder. */
-export function lanceDbFolder(home: string): string {
-  return join(home, "lancedb");
-}
-
-/** The name that LanceDB gives to its native build for this machine, if it publishes one. */
-function nativeBuild(): string | undefined {
-  const { platform, arch } = process;
-  if (platform === "darwin") return arch === "arm64" ? "darwin-arm64" : undefined;
-  if (arch !== "x64" && arch !== "arm64") return undefined;
-  if (platform === "win32") return `win32-${arch}-msvc`;
-  if (platform !== "linux") return undefined;
-  const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } };
-  return `linux-${arch}-${header.glibcVersionRuntime ? "gnu" : "musl"}`;
-}
-
-/** Only this machine's native build: the optional dependencies would add a model runtime and more than double the size. */
-function pinnedPackages(): Record<string, string> {
-  return {
-    "@lancedb/lancedb": LANCEDB_VERSION,
-    [`@lancedb/lancedb-${nativeBuild()}`]: LANCEDB_VERSION,
-    "apache-arrow": ARROW_VERSION,
-  };
-}
-
-/** Installs the pinned LanceDB into the home, unless it is there. */
-export async function installLanceDb(home: string): Promise<void> {
-  if (!nativeBuild()) throw new WopalError("INSTALL_FAILED", { cause: NO_BUILD });
-  await installPackages(lanceDbFolder(home), pinnedPackages());
-}
-
-/** Offers LanceDB once, and returns a line for the user, if there is one. A failure never keeps the engine from starting. */
-export async function prepareMemory({
-  home,
-  ask,
-}: {
+export interface MemoryOffer {
   home: string;
+  env: NodeJS.ProcessEnv;
+  /** The space has the plugin of release 0.1.0's starter, which recalls nothing without LanceDB, and runs no model. */
+  hasReleasedPlugin?: boolean;
+  /** Absent when the run is not interactive. */
   ask?: (question: string) => Promise<boolean>;
-}): Promise<string | undefined> {
+  /** Runs an install, and shows how far it is. */
+  showInstall?: (install: (onProgress?: OnProgress) => Promise<void>) => Promise<void>;
+}
+
+const OFFERS = {
+  lanceDb: {
+    name: "LanceDB",
+    question: "Install LanceDB with npm (about 200 MB), so that agents recall what a space remembers?",
+    command: "`wopal embeddings install --no-model`",
+  },
+  model: {
+    name: "LanceDB and the embedding model",
+    question: "Install LanceDB and an embedding model (about 720 MB), so that memory is also recalled by meaning?",
+    command: "`wopal embeddings install`",
+  },
+};
+
+/** Offers the install once, and returns a line for the user, if there is one. A failure never keeps the engine from starting. */
+export async function prepareMemory(offer: MemoryOffer): Promise<string | undefined> {
+  const { home, env, hasReleasedPlugin, ask, showInstall = (install) => install() } = offer;
+  const needsModel = !hasReleasedPlugin && !namesService(env);
+  const { name, question, command } = needsModel ? OFFERS.model : OFFERS.lanceDb;
   const declined = `${lanceDbFolder(home)}.declined`;
-  if (exists(declined) || hasPackages(lanceDbFolder(home), pinnedPackages())) return undefined;
-  if (!nativeBuild()) return `Memory recall is off: ${NO_BUILD}.`;
-  if (!ask) return "Memory recall needs LanceDB. Run `wopal start` in a terminal to install it.";
-  const accepted = await ask(QUESTION);
+  if (exists(declined) || (hasLanceDb(home) && (!needsModel || installedModel(home)))) return undefined;
+  if (!ask || !nativeBuild()) {
+    if (!hasReleasedPlugin) return undefined;
+    return nativeBuild() ? `Memory recall needs LanceDB. Run ${command}.` : `Memory recall is off: ${NO_BUILD}.`;
+  }
+  const accepted = await ask(question);
   try {
     if (!accepted) {
       writeOwnFile(declined, "Delete this file, and `wopal start` offers to install LanceDB again.\n");
-      return `LanceDB was not installed. To be asked again, delete ${printable(declined)}`;
+      return `Nothing was installed. Run ${command} when you want it. To be asked again, delete ${printable(declined)}`;
     }
-    await installLanceDb(home);
-    return `Installed LanceDB in ${printable(lanceDbFolder(home))}`;
+    await showInstall((onProgress) =>
+      needsModel ? installModel({ home, env, onProgress }) : installLanceDb(home, onProgress),
+    );
+    return `Installed ${name} in ${printable(home)}`;
   } catch (error) {
     const cause = printable(withoutCredentials(messageOf(error)));
-    return `LanceDB was not installed: ${cause}. The next \`wopal start\` offers it again.`;
+    return `${name} could not be installed: ${cause}. The next \`wopal start\` offers it again.`;
   }
 }
