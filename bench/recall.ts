@@ -1,132 +1,115 @@
-// Measures recall at 10,000 entries, from the user's message to the text that is added to the request.
-import { once } from "node:events";
-import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
-import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
+// Measures how well and how fast memory is recalled. docs/recall.md has the method and the results.
+import { readFileSync } from "node:fs";
+import { cpus } from "node:os";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { installLanceDb } from "../src/engine/memory.js";
-import wopalPlugin from "../starter/main/plugins/wopal-plugin/index.js";
-import { randomFrom } from "./random.js";
+import { Command, Option } from "commander";
+import type { Entry } from "../src/memory/entries.js";
+import { installModel } from "../src/memory/install.js";
+import { openSearch } from "../src/memory/search.js";
+import { keywordsOf } from "../src/memory/words.js";
+import { showInstall } from "../src/ui/install.js";
+import { type Case, entryOf, type Question, readLocomo, readXquad } from "./recall-data.js";
+import { measureSpeed } from "./recall-speed.js";
 
-/** Shared with `npm run test:engine`. */
-const LANCEDB_HOME = fileURLToPath(new URL("../.engine", import.meta.url));
-const ENTRIES = 10_000;
-const ENTRIES_PER_DAY = 20;
-const MESSAGES = 200;
-const DIMENSIONS = 1024;
-const TARGET_MILLISECONDS = 100;
+/** Ignored by git, and shared with the tests that need LanceDB or the model. */
+const TOOLS = fileURLToPath(new URL("../.engine", import.meta.url));
 
-const HAN = [..."部署测试数据迁移备份发布文档配置权限网络缓存日志监控分支合并接口服务订单支付用户搜索"];
+const flags = new Command("npm run bench:recall --")
+  .option("--locomo <path>", "locomo10.json, or the folder that locomo10.zip was unpacked in")
+  .option("--xquad <folder>", "the folder with xquad.en.json and xquad.zh.json")
+  .option("--model", "also search by meaning, with the default model")
+  .option("--from <folder>", "also search by meaning, with the model in this folder")
+  .addOption(new Option("--only <part>", "measure one part").choices(["quality", "speed"]))
+  .parse()
+  .opts<{ locomo?: string; xquad?: string; model?: boolean; from?: string; only?: string }>();
 
-/** Twenty words, of which a few are very common and most are rare. Every fourth entry is in Chinese characters. */
-function makeEntries(): string[][] {
-  const random = randomFrom(1);
-  const english = (): string => `w${Math.floor(20_000 ** random()).toString(36)}`;
-  const chinese = (): string => [0, 1].map(() => HAN[Math.floor(random() * HAN.length)]).join("");
-  return Array.from({ length: ENTRIES }, (_, n) => Array.from({ length: 20 }, n % 4 === 0 ? chinese : english));
+const home = flags.from ? join(TOOLS, "other-model") : flags.model ? TOOLS : join(TOOLS, "words");
+const linesOf = (name: string): string[] =>
+  readFileSync(new URL(name, import.meta.url), "utf8")
+    .trim()
+    .split("\n");
+const requests = linesOf("requests.txt");
+const lessons = linesOf("lessons.tsv").map((line) => line.split("\t"));
+
+/** Scores from 0 to 1 by their label: of the part that the constants were tuned on, and of the rest. */
+const scores = new Map<string, [tuned: number[], rest: number[]]>();
+
+interface Probe extends Question {
+  label: string;
+  /** Of its conversation or article. The even ones were tuned on. */
+  index: number;
 }
 
-function makeSpace(entries: string[][]): string {
-  const root = mkdtempSync(join(tmpdir(), "wopal-bench-"));
-  const diary = join(root, ".wopal-space/memory/diary");
-  mkdirSync(diary, { recursive: true });
-  for (let start = 0; start < ENTRIES; start += ENTRIES_PER_DAY) {
-    const items = entries.slice(start, start + ENTRIES_PER_DAY).map((words) => `- ${words.join(" ")}\n`);
-    writeFileSync(join(diary, `${start}.md`), items.join(""));
+const probes = (label: string, index: number, questions: Question[]): Probe[] =>
+  questions.map((question) => ({ ...question, label, index }));
+const unrelated = (texts: string[]): Question[] => texts.map((text) => ({ text, evidence: [] }));
+
+/** A question scores the share of its evidence that is recalled, and an unrelated request 1 if anything is. */
+async function ask(name: string, entries: Entry[], asked: Probe[]): Promise<void> {
+  const search = openSearch({ home, env: process.env, indexFolder: join(home, "bench", name) });
+  await search.prepare(entries);
+  for (const { label, index, text, evidence } of asked) {
+    const found = await search.recall(entries, text);
+    if (found.notices.length > 0) throw new Error(found.notices.join("\n"));
+    const covered = evidence.filter((ids) => found.entries.some(({ id }) => ids.includes(id)));
+    const parts = scores.get(label) ?? [[], []];
+    parts[index % 2]?.push(evidence.length > 0 ? covered.length / evidence.length : Math.min(1, found.entries.length));
+    scores.set(label, parts);
   }
-  return root;
+  await search.close();
 }
 
-/** Answers at once, with vectors that are close when texts share words. */
-async function startEmbeddings(): Promise<Server> {
-  const vectorOf = (text: string): number[] => {
-    const vector = new Array<number>(DIMENSIONS).fill(0);
-    for (const word of text.split(" ")) {
-      vector[[...word].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % DIMENSIONS, 0)] = 1;
-    }
-    return vector;
-  };
-  const server = createServer(async (request, response) => {
-    const { input } = (await json(request)) as { input: string[] };
-    response.end(JSON.stringify({ data: input.map((text, index) => ({ index, embedding: vectorOf(text) })) }));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return server;
-}
-
-type Recall = (text: string) => Promise<{ milliseconds: number; added: string }>;
-
-async function openPlugin(directory: string): Promise<Recall> {
-  const fail = async ({ body }: { body: { message: string } }): Promise<void> => {
-    console.error(body.message);
-    process.exitCode = 1;
-  };
-  const hooks = await wopalPlugin({ directory, client: { app: { log: fail }, tui: { showToast: async () => {} } } });
-  return async (text) => {
-    const info = { id: "message", sessionID: "session" };
-    const message = { info, parts: [{ ...info, messageID: info.id, type: "text", text }] };
-    const start = performance.now();
-    await hooks["chat.message"]?.({}, { message: info, parts: message.parts });
-    await hooks["experimental.chat.messages.transform"]?.({}, { messages: [message] });
-    return { milliseconds: performance.now() - start, added: message.parts[1]?.text ?? "" };
-  };
-}
-
-async function timeOnce(label: string, work: () => Promise<unknown>): Promise<void> {
-  const start = performance.now();
-  await work();
-  console.log(`${label}: ${(performance.now() - start).toFixed(0)} ms`);
-}
-
-/** Each message has eight words of one entry, which it must recall. */
-async function measure(label: string, recall: Recall, entries: string[][]): Promise<void> {
-  const times: number[] = [];
-  let found = 0;
-  for (const words of entries.filter((_, n) => n % 49 === 0).slice(0, MESSAGES)) {
-    const { milliseconds, added } = await recall(`What do we know about ${words.slice(0, 8).join(" ")}`);
-    times.push(milliseconds);
-    if (added.includes(words.join(" "))) found++;
+async function askLocomo(conversations: Case[], articles: Case[]): Promise<void> {
+  for (const [index, { entries, questions }] of conversations.entries()) {
+    const own = articles.filter((_, article) => article % conversations.length === index);
+    const strangers = own.flatMap((article) => article.questions.map(({ text }) => text));
+    await ask(`locomo-${index}`, entries, [
+      ...probes("LoCoMo recall@5", index, questions),
+      ...probes("Unrelated requests that get an entry of LoCoMo", index, unrelated(requests)),
+      ...probes("XQuAD questions that get an entry of LoCoMo", index, unrelated(strangers)),
+    ]);
   }
-  times.sort((a, b) => a - b);
-  const [median = 0, p95 = 0] = [0.5, 0.95].map((share) => times[Math.floor(MESSAGES * share)]);
-  console.log(
-    `${label}: median ${median.toFixed(0)} ms, 95th percentile ${p95.toFixed(0)} ms, found ${found}/${MESSAGES}`,
-  );
-  if (p95 >= TARGET_MILLISECONDS || found < MESSAGES * 0.95) process.exitCode = 1;
 }
 
-async function untilVectorsAreIndexed(root: string): Promise<void> {
-  const paths = (): string[] => readdirSync(join(root, ".wopal-space/.tmp"), { recursive: true, encoding: "utf8" });
-  while (!process.exitCode && !paths().some((path) => /vectors-.*_indices.*\.idx$/.test(path))) await setTimeout(1000);
+function askXquad(articles: Case[]): Promise<void> {
+  const entries = articles.flatMap((article) => article.entries);
+  return ask("xquad", entries, [
+    ...articles.flatMap(({ questions }, index) => probes("XQuAD recall@5, Chinese on English", index, questions)),
+    ...probes("Unrelated requests that get an entry of XQuAD", 0, unrelated(requests)),
+  ]);
 }
 
-await installLanceDb(LANCEDB_HOME);
-const entries = makeEntries();
-const root = makeSpace(entries);
-const server = await startEmbeddings();
-try {
-  console.log(`${ENTRIES} entries; Node ${process.version}; ${cpus().length} × ${cpus()[0]?.model}`);
-  const settings = { WOPAL_HOME: LANCEDB_HOME, WOPAL_SPACE_ROOT: root, WOPAL_EMBEDDING_API_KEY: "" };
-  Object.assign(process.env, settings, { WOPAL_EMBEDDING_BASE_URL: "", WOPAL_EMBEDDING_MODEL: "" });
-  await timeOnce("start and first message, no index", async () => (await openPlugin(root))("deploy"));
-  await timeOnce("start and first message, index on disk", async () => (await openPlugin(root))("deploy"));
-  const recall = await openPlugin(root);
-  await recall("deploy");
-  appendFileSync(join(root, ".wopal-space/memory/MEMORY.md"), "- Deploys need the VPN.\n");
-  await timeOnce("first message after an edit", () => recall("deploy"));
-  await measure("by words", recall, entries);
+function askLessons(): Promise<void> {
+  const entries = lessons.map(([text = ""]) => entryOf(text));
+  const column = (n: number): Question[] =>
+    entries.map(({ id }, row) => ({ text: lessons[row]?.[n] ?? "", evidence: [[id]] }));
+  return ask("lessons", entries, [
+    ...probes("Lessons recalled in other words, in English", 0, column(1)),
+    ...probes("Lessons recalled in other words, in Chinese", 0, column(2)),
+    ...probes("Unrelated requests that get a lesson", 0, unrelated(requests)),
+  ]);
+}
 
-  const { port } = server.address() as AddressInfo;
-  Object.assign(process.env, { WOPAL_EMBEDDING_BASE_URL: `http://127.0.0.1:${port}`, WOPAL_EMBEDDING_MODEL: "mock" });
-  await recall("deploy");
-  await untilVectorsAreIndexed(root);
-  await recall("deploy");
-  await measure("by words and meaning", recall, entries);
-} finally {
-  server.close();
-  rmSync(root, { recursive: true, force: true });
+function percent(values: number[]): string {
+  const sum = values.reduce((total, value) => total + value, 0);
+  return values.length > 0 ? `${((100 * sum) / values.length).toFixed(1)}% of ${values.length}` : "none";
+}
+
+console.log(`Node ${process.version}; ${cpus().length} × ${cpus()[0]?.model}`);
+if (flags.model || flags.from) {
+  const from = flags.from && resolve(flags.from);
+  await showInstall((onProgress) => installModel({ home, env: process.env, from, onProgress }));
+}
+if (flags.only !== "speed") {
+  if (!flags.locomo || !flags.xquad) console.log("Give --locomo and --xquad to measure on both public data sets.");
+  await askLessons();
+  if (flags.locomo) await askLocomo(readLocomo(flags.locomo), flags.xquad ? readXquad(flags.xquad, "en") : []);
+  if (flags.xquad) await askXquad(readXquad(flags.xquad, "zh"));
+  for (const [label, [tuned, rest]] of scores)
+    console.log(`${label}: ${percent([...tuned, ...rest])} (tuned on: ${percent(tuned)}; the rest: ${percent(rest)})`);
+}
+if (flags.only !== "quality") {
+  const figures = await measureSpeed(home, keywordsOf([...requests, ...lessons.flat()].join(" ")));
+  for (const [label, figure] of Object.entries(figures)) console.log(`${label}: ${figure}`);
 }

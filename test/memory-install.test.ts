@@ -21,7 +21,8 @@ function machine() {
   useNpm(`fs.writeFileSync("arguments", process.argv.join(" "));`);
   const home = root.folder("home");
   const ask = vi.fn(async () => true);
-  return { home, ask, useNpm, prepare: () => prepareMemory({ home: home.root, ask }) };
+  const offer = { home: home.root, root: root.path("space"), env: {}, hasReleasedPlugin: true };
+  return { home, offer, ask, useNpm, prepare: () => prepareMemory({ ...offer, ask }) };
 }
 
 describe.skipIf(process.platform === "win32")("the offer to install LanceDB", () => {
@@ -50,9 +51,22 @@ describe.skipIf(process.platform === "win32")("the offer to install LanceDB", ()
   });
 
   test("is not made where nobody can answer", async () => {
-    const { home } = machine();
-    expect(await prepareMemory({ home: home.root })).toContain("in a terminal");
+    const { home, offer } = machine();
+    expect(await prepareMemory(offer)).toContain("wopal embeddings install --no-model");
+    expect(await prepareMemory({ ...offer, hasReleasedPlugin: false })).toBeUndefined();
     expect(home.exists(".")).toBe(false);
+  });
+
+  test("includes the model, unless a service embeds or the memory server is off", async () => {
+    const { home, offer, ask } = machine();
+    const prepare = (env) => prepareMemory({ ...offer, hasReleasedPlugin: false, env, ask });
+
+    expect(await prepare({ WOPAL_EMBEDDING_MODEL: "small" })).toContain("Installed LanceDB in");
+    expect(await prepare({ HF_HUB_OFFLINE: "1" })).toMatch(/HF_HUB_OFFLINE is set.*offers it again/);
+    expect(ask.mock.calls.map(([question]) => question.includes("model"))).toEqual([false, true]);
+
+    home.write({ "config/settings.jsonc": '{ "ellamaka": { "mcp": { "wopal": { "enabled": false } } } }' });
+    expect(await prepare({ HF_HUB_OFFLINE: "1" })).toBeUndefined();
   });
 
   test.each([

@@ -1,6 +1,7 @@
 import { messageOf } from "../common/errors.js";
 import { printable, withoutCredentials } from "../common/text.js";
 import { exists, writeOwnFile } from "../host/files.js";
+import { valueAt } from "../host/jsonc.js";
 import { namesService } from "../memory/embedder.js";
 import {
   hasLanceDb,
@@ -12,11 +13,14 @@ import {
   nativeBuild,
   type OnProgress,
 } from "../memory/install.js";
+import { MEMORY_SERVER } from "../targets/memory.js";
+import { readSettings } from "./settings.js";
 
 export { installLanceDb, lanceDbFolder };
 
 export interface MemoryOffer {
   home: string;
+  root: string;
   env: NodeJS.ProcessEnv;
   /** The space has the plugin of release 0.1.0's starter, which recalls nothing without LanceDB, and runs no model. */
   hasReleasedPlugin?: boolean;
@@ -39,9 +43,14 @@ const OFFERS = {
   },
 };
 
+/** As `mcp: { wopal: false }` in the manifest leaves the settings. */
+function isServerOff(home: string, root: string): boolean {
+  return valueAt(readSettings(home, root).engine, ["mcp", MEMORY_SERVER, "enabled"]) === false;
+}
+
 /** Offers the install once, and returns a line for the user, if there is one. A failure never keeps the engine from starting. */
 export async function prepareMemory(offer: MemoryOffer): Promise<string | undefined> {
-  const { home, env, hasReleasedPlugin, ask, showInstall = (install) => install() } = offer;
+  const { home, root, env, hasReleasedPlugin, ask, showInstall = (install) => install() } = offer;
   const needsModel = !hasReleasedPlugin && !namesService(env);
   const { name, question, command } = needsModel ? OFFERS.model : OFFERS.lanceDb;
   const declined = `${lanceDbFolder(home)}.declined`;
@@ -50,6 +59,7 @@ export async function prepareMemory(offer: MemoryOffer): Promise<string | undefi
     if (!hasReleasedPlugin) return undefined;
     return nativeBuild() ? `Memory recall needs LanceDB. Run ${command}.` : `Memory recall is off: ${NO_BUILD}.`;
   }
+  if (!hasReleasedPlugin && isServerOff(home, root)) return undefined;
   const accepted = await ask(question);
   try {
     if (!accepted) {

@@ -51,12 +51,14 @@ export const startCommand = command(
     reporting<StartFlags, [string | undefined, string[]]>(async (flags, first, rest) => {
       const { space: name, args } = splitOperands(first === undefined ? [] : [first, ...rest], flags);
       const { prepareStart, startEngine } = await import("../../operations/start.js");
+      const { showInstall } = await import("../../ui/install.js");
       const launch = await prepareStart(
         await findHome(flags),
         { space: name, engine: flags.engine },
         {
           ask: isInteractive() && !flags.json ? confirm : undefined,
           tell: (text) => process.stderr.write(`${printable(text)}\n`),
+          showInstall,
         },
       );
       const result = await startEngine(launch, args, flags);
