@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { applyCommand, planCommand } from "./commands/apply.js";
 import { checkCommand, runJobCommand, statusCommand } from "./commands/check.js";
 import { completeCommand, completionCommand } from "./commands/completion.js";
+import { embeddingsCommands } from "./commands/embeddings.js";
 import { mcpCommand } from "./commands/mcp.js";
 import { ontologyCommands } from "./commands/ontology.js";
 import { importCommand, initCommand, validateCommand } from "./commands/setup.js";
@@ -38,6 +39,7 @@ export function createProgram(): Command {
     spaceCommands,
     ontologyCommands,
     skillsCommands,
+    embeddingsCommands,
     completionCommand,
   ];
   for (const member of commands) program.addCommand(member);

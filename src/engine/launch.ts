@@ -1,5 +1,5 @@
-import { dirname, join } from "node:path";
-import { type Capabilities, readCapabilities } from "../capabilities/installed.js";
+import { join } from "node:path";
+import { readCapabilities } from "../capabilities/installed.js";
 import { WopalError } from "../common/errors.js";
 import { shellWord } from "../common/text.js";
 import { RUNTIME, WORKTREE } from "../home/layout.js";
@@ -9,7 +9,8 @@ import { displayPath, isWithin, realPath } from "../host/paths.js";
 import { findProgram, ownCommand } from "../host/programs.js";
 import type { EngineName } from "./find.js";
 import { type Engine, findEngine, INSTALL_ENGINE, isStub, loadsSpace } from "./find.js";
-import { prepareMemory } from "./memory.js";
+import { type MemoryOffer, prepareMemory } from "./memory.js";
+import { hasSelfContainedPlugin } from "./memory-server.js";
 import { prepareOpenCode } from "./opencode.js";
 import { readEnvironment } from "./settings.js";
 
@@ -32,6 +33,7 @@ export interface Prompts {
   /** Absent when the run is not interactive. */
   ask?: (question: string) => Promise<boolean>;
   tell: (text: string) => void;
+  showInstall?: MemoryOffer["showInstall"];
 }
 
 function chooseSpace(home: string, name?: string): { name: string; path: string } {
@@ -60,12 +62,6 @@ function chooseEngine(home: string, name?: EngineName): Engine {
   });
 }
 
-/** Other ontologies have a plugin of the same name, which brings its own LanceDB. */
-function hasStarterMemory({ plugin }: Capabilities): boolean {
-  const entry = plugin.get("wopal-plugin")?.file;
-  return entry !== undefined && exists(join(dirname(entry), "lancedb.ts"));
-}
-
 /** An engine loads the AGENTS.md and `.opencode` plugins of its starting folder, so it never starts in a downloaded skill. */
 function startingFolder(root: string): string {
   const here = realPath(".");
@@ -74,7 +70,8 @@ function startingFolder(root: string): string {
 }
 
 /** Prepares the named space, else the one that contains the working directory, else the only one. */
-export async function prepareLaunch(home: string, choices: LaunchChoices, { ask, tell }: Prompts): Promise<Launch> {
+export async function prepareLaunch(home: string, choices: LaunchChoices, prompts: Prompts): Promise<Launch> {
+  const { ask, tell, showInstall } = prompts;
   const { name: space, path: root } = chooseSpace(home, choices.space);
   const engine = chooseEngine(home, choices.engine);
   const capabilities = readCapabilities(home, root);
@@ -87,8 +84,8 @@ export async function prepareLaunch(home: string, choices: LaunchChoices, { ask,
     WOPAL_HOME: home,
     WOPAL_SPACE_ROOT: root,
   };
-  const memoryNotice =
-    loadsSpace(engine.name) && hasStarterMemory(capabilities) && (await prepareMemory({ home, ask }));
+  const hasReleasedPlugin = loadsSpace(engine.name) && hasSelfContainedPlugin(capabilities);
+  const memoryNotice = await prepareMemory({ home, root, env, hasReleasedPlugin, ask, showInstall });
   if (memoryNotice) tell(memoryNotice);
   return { engine, home, space, root, cwd, env };
 }
