@@ -335,6 +335,9 @@ export interface TrackStep {
 export interface PushStep {
   kind: "push";
   repo: string;
+  /**
+   * The repository that has the commit.
+   */
   cache: string;
   url: string;
   branch: string;

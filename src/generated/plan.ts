@@ -99,7 +99,7 @@ export interface Group {
    * Such as `space:work`.
    */
   id: string;
-  kind: "manifest" | "ontology" | "home" | "space" | "drift";
+  kind: "manifest" | "ontology" | "home" | "space" | "drift" | "memory";
   name: string;
   /**
    * Its source or path.
@@ -378,6 +378,9 @@ export interface TrackStep {
 export interface PushStep {
   kind: "push";
   repo: string;
+  /**
+   * The repository that has the commit.
+   */
   cache: string;
   url: string;
   branch: string;

@@ -59,3 +59,14 @@ export function versionsIn(changes: TreeChange[]): (path: string, version: Versi
   const versions = new Set(changes.map(({ path, after }) => key(path, after)));
   return (path, version) => versions.has(key(path, version));
 }
+
+export function isPlainFile({ mode }: Version): boolean {
+  return mode === FILE_MODE || mode === EXECUTABLE_MODE;
+}
+
+/** The files that a commit has in these folders. */
+export async function versionsAt(repo: string, commit: string, folders: string[]): Promise<Map<string, Version>> {
+  const listing = await git(repo, ["ls-tree", "-r", "-z", commit, "--", ...folders.map((folder) => folder || ".")]);
+  const files = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g);
+  return new Map([...files].map(([, mode = "", id = "", path = ""]) => [path, { mode, id }]));
+}

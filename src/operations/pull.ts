@@ -11,7 +11,7 @@ import type { Upstream } from "../git/remotes.js";
 import { fetchUpstream, upstreamOf } from "../git/remotes.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
 import type { TreeChange, Version } from "../git/trees.js";
-import { changesBetween, checkedOutContent, EXECUTABLE_MODE, FILE_MODE, SUBMODULE_MODE } from "../git/trees.js";
+import { changesBetween, checkedOutContent, EXECUTABLE_MODE, isPlainFile, SUBMODULE_MODE } from "../git/trees.js";
 import { changesIn } from "../git/upstream.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
 import { displayPath, repositoryOf } from "../host/paths.js";
@@ -41,9 +41,13 @@ export interface Fetched {
 }
 
 /** A git command in `next` is made to name this repository. */
-function pullError(code: string, root: string, cause: string, next: string): WopalError {
+export function repositoryError(code: string, root: string, cause: string, next: string): WopalError {
   const inRepository = next.replaceAll("`git ", () => `\`git -C ${shellWord(root)} `);
-  return new WopalError(code, { place: displayPath(root), cause: `cannot pull: ${cause}`, next: inRepository });
+  return new WopalError(code, { place: displayPath(root), cause, next: inRepository });
+}
+
+function pullError(code: string, root: string, cause: string, next: string): WopalError {
+  return repositoryError(code, root, `cannot pull: ${cause}`, next);
 }
 
 function dirtyError(root: string, cause: string): WopalError {
@@ -102,7 +106,7 @@ export async function resetFile(root: string, path: string, present: Entry, comm
 /** Whether a commit of the pull has this file as it is here, on disk and in the index. Taking it back then loses nothing. */
 async function remoteHas({ status, head, tip }: Fetched, { path, before }: TreeChange): Promise<boolean> {
   const root = status.path;
-  if (before && ![FILE_MODE, EXECUTABLE_MODE].includes(before.mode)) return false;
+  if (before && !isPlainFile(before)) return false;
   const versions = (await changesIn(root, `${head}..${tip}`, [path])).filter((change) => change.path === path);
   const staged = (await indexOf(status)).get(path);
   if (staged !== before?.id && !versions.some(({ after }) => after?.id === staged)) return false;

@@ -1,4 +1,4 @@
-import { cadence, plural, printable, timeSpan } from "../common/text.js";
+import { cadence, listed, plural, printable, timeSpan } from "../common/text.js";
 import type { RunSummary } from "../core/history.js";
 import type { CheckRecord } from "../generated/check.js";
 import type { Plan } from "../generated/plan.js";
@@ -6,6 +6,7 @@ import { displayPath } from "../host/paths.js";
 import type { ManifestRemote } from "../operations/drift/behind.js";
 import { type CheckStatus, DAY_MINUTES, minutesSince } from "../operations/drift/records.js";
 import type { SpaceStatus } from "../operations/status.js";
+import type { MemoryStatus } from "../operations/sync/repositories.js";
 import { safeLine } from "./layout.js";
 import { paint } from "./style.js";
 import { type Cell, table } from "./table.js";
@@ -46,6 +47,17 @@ export function manifestRemoteLines(remote: ManifestRemote | undefined, advice =
   return [
     behind > 0 && paint("yellow", `The manifest is ${plural(behind, "commit")} behind ${safeLine(branch)}${advice}.`),
     error && `Could not compare the manifest with ${safeLine(`${branch}: ${error}`)}`,
+  ].flatMap((line) => line || []);
+}
+
+export function memoryLines(status: MemoryStatus, syncCommand: string): string[] {
+  const { repository, remote = "", unshared, needsConfirmation, error } = status;
+  const place = safeLine(displayPath(repository));
+  const advice = remote ? `Run ${syncCommand}.` : "That repository follows no remote branch.";
+  return [
+    error && `Could not look at the memory in ${place}: ${safeLine(error)}`,
+    unshared.length > 0 && `Memory not yet shared, in ${place}: ${safeLine(listed(unshared))}. ${advice}`,
+    needsConfirmation && `The job syncs no memory with ${safeLine(remote)} until you confirm it: run ${syncCommand}.`,
   ].flatMap((line) => line || []);
 }
 

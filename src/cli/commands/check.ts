@@ -11,13 +11,14 @@ import { manifestRemote } from "../../operations/drift/behind.js";
 import { type CheckOptions, type CheckResult, check } from "../../operations/drift/check.js";
 import { checkStatus } from "../../operations/drift/records.js";
 import { spaceStatuses } from "../../operations/status.js";
+import { memoryStatuses } from "../../operations/sync/repositories.js";
 import { userFolderStatus } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
 import { JOB_TASKS, type JobTasks } from "../../resources/home/drift.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
 import { planData, planText } from "../../ui/plan.js";
 import { list, type Report } from "../../ui/report.js";
-import { checkLines, manifestRemoteLines, statusText } from "../../ui/status.js";
+import { checkLines, manifestRemoteLines, memoryLines, statusText } from "../../ui/status.js";
 import { paint } from "../../ui/style.js";
 import { targetNotes } from "../../ui/targets.js";
 import { whileWorking } from "../../ui/terminal.js";
@@ -104,10 +105,11 @@ async function jobOf(flags: GlobalFlags & JobTasks): Promise<[place: ManifestPla
 
 export const runJobCommand = command(
   "run-job",
-  "Do what the scheduled job does: heal, check, notify, report and log.",
+  "Do what the scheduled job does: sync, heal, check, notify, report and log.",
   "wopal run-job",
 )
   .option("--heal", "first pull and apply without asking, also without `heal: true`")
+  .option("--sync", "first sync memory with the confirmed remotes, also without `sync: true`")
   .option("--report", "publish the result on the manifest's remote, also without `report: true`")
   .action(
     reporting<JobTasks>(async (flags) => {
@@ -135,9 +137,13 @@ async function machinesReport(manifest: Manifest): Promise<Report> {
 }
 
 async function spacesReport(manifest: Manifest, flags: GlobalFlags & { offline?: boolean }): Promise<Report> {
-  const [planned, remote] = await whileWorking(
+  const [planned, remote, memory] = await whileWorking(
     "Looking",
-    Promise.all([makePlan(manifest, { scope: {} }), manifestRemote(manifest, { offline: flags.offline, quick: true })]),
+    Promise.all([
+      makePlan(manifest, { scope: {} }),
+      manifestRemote(manifest, { offline: flags.offline, quick: true }),
+      memoryStatuses(manifest),
+    ]),
   );
   const { plan } = planned;
   const spaces = spaceStatuses(manifest, planned);
@@ -155,12 +161,14 @@ async function spacesReport(manifest: Manifest, flags: GlobalFlags & { offline?:
       ...list(spaces),
       ...checks,
       manifestRemote: remote,
+      memory,
       installEngine,
       userFolders,
     },
     error: planned.error,
     text: statusText(plan, spaces, [
       ...manifestRemoteLines(remote, `: run ${commandLine(flags, "apply --pull")}`),
+      ...memory.flatMap((status) => memoryLines(status, commandLine(flags, "sync"))),
       ...checkLines(checks, new Date()),
       ...engineLines,
       ...(notes.length > 0 ? ["", "In your user folders:", ...notes] : []),

@@ -18,7 +18,7 @@ import {
 } from "../../git/remotes.js";
 import { gitLayout } from "../../git/repositories.js";
 import { worktreeStatus } from "../../git/status.js";
-import { changesBetween, checkedOutContent, LINK_MODE, SUBMODULE_MODE } from "../../git/trees.js";
+import { changesBetween, checkedOutContent, isPlainFile } from "../../git/trees.js";
 import { hasMoved } from "../../git/verify.js";
 import { ABSENT, fileEntry } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
@@ -79,7 +79,7 @@ const reversePull: Reversal<PullStep> = async (step, { fs }) => {
   // Steps before the pull may have taken back uncommitted versions of these files, which the undo restores next.
   for (const { path, after: version } of changes) {
     if (!version) fs.set(join(worktree, path), ABSENT);
-    else if (step.unstage?.includes(path) && ![LINK_MODE, SUBMODULE_MODE].includes(version.mode))
+    else if (step.unstage?.includes(path) && isPlainFile(version))
       fs.set(join(worktree, path), fileEntry(await checkedOutContent(worktree, path, version)));
   }
   const back: PullStep = { ...step, before: after, after: before, rewinds: true, unstage: undefined };

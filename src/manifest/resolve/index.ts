@@ -112,6 +112,7 @@ export function resolveDrift(config: DriftConfig, key: Key, profile: string | un
   return {
     everyMinutes: minutesOf(config.every ?? "1h", key.at("every")),
     heal: config.heal ?? false,
+    sync: config.sync ?? false,
     report: config.report ?? false,
     notify: config.notify && resolveCommand(config.notify, key.at("notify", 0)),
     skipped: isSkipped(config.when, profile),

@@ -11,8 +11,11 @@ import { type CommandResult, type JobResult, notifyOnce, runCommand } from "./no
 import { checksPath, recordedJob, writeRecord } from "./records.js";
 import { reportOnce } from "./report.js";
 
-/** These errors of a heal are not failures of the job: the check reports the unapplied changes as drift. */
-const EXPECTED_HEAL_ERRORS = ["BLOCKED", "BUSY"];
+/** These errors of a sync or a heal are not failures of the job. The check reports unapplied changes as drift. */
+const EXPECTED_ERRORS = ["BLOCKED", "BUSY", "NO_MEMORY"];
+/** Jobs on several machines start in the same minute, so one push often comes between another's fetch and push. */
+const RETRIED_SYNC_ERRORS = ["APPLY_FAILED", "CHANGED_SINCE_PLAN"];
+const SYNC_ATTEMPTS = 3;
 const MOST_LOG_LINES = 1000;
 const LONGEST_LOG_LINE = 500;
 
@@ -21,6 +24,27 @@ interface JobRun {
   /** What it added to the log. */
   lines: string[];
   notifyFailure?: string;
+}
+
+/** Without `heal`, nobody has agreed to a pull of the manifest, which the check would then run. */
+async function sync(place: ManifestPlace, { heal }: JobTasks): Promise<CommandResult> {
+  const flags = ["--yes", "--confirmed-only", ...(heal ? [] : ["--memory-only"])];
+  for (let attempt = 1; ; attempt++) {
+    const synced = await runCommand(place, "sync", flags);
+    if (attempt === SYNC_ATTEMPTS || !RETRIED_SYNC_ERRORS.includes(synced.error?.code ?? "")) return synced;
+  }
+}
+
+function failureLine(task: string, error: CommandResult["error"]): string | undefined {
+  return error && `could not ${task}: ${[error.message, error.suggestion].filter(Boolean).join(" → ")}`;
+}
+
+function syncLines({ data, error }: CommandResult): string[] {
+  return [
+    ...(data?.changes ?? []).map(({ status, summary }) => status === "done" && `synced: ${summary}`),
+    ...(data?.notices ?? []).map(({ summary, next }) => [summary, next].filter(Boolean).join(" → ")),
+    failureLine("sync", error),
+  ].flatMap((line) => line || []);
 }
 
 function heal(place: ManifestPlace): Promise<CommandResult> {
@@ -32,12 +56,13 @@ function healingLines({ data, error }: CommandResult): string[] {
   return [
     data?.pulled && `pulled ${data.pulled.to}`,
     done.length > 0 && `healed ${listed(done, 10)}`,
-    error && `could not heal: ${[error.message, error.suggestion].filter(Boolean).join(" → ")}`,
+    failureLine("heal", error),
   ].flatMap((line) => line || []);
 }
 
-function jobResult(healed: CommandResult | undefined, checked: CommandResult): JobResult {
-  const error = healed?.error && !EXPECTED_HEAL_ERRORS.includes(healed.error.code) ? healed.error : checked.error;
+function jobResult(earlier: (CommandResult | undefined)[], checked: CommandResult): JobResult {
+  const errors = earlier.flatMap((result) => result?.error ?? []);
+  const error = errors.find(({ code }) => !EXPECTED_ERRORS.includes(code)) ?? checked.error;
   const changes = checked.data?.changes?.map(({ action, id }) => `${action} ${id}`) ?? [];
   if (error) return { result: "failed", summary: failureSummary(error.message), checked, error, changes };
   return { result: checked.data?.result ?? "failed", summary: checked.data?.summary ?? "", checked, changes };
@@ -55,13 +80,15 @@ function log(place: ManifestPlace, texts: string[]): string[] {
 }
 
 async function runTasks(place: ManifestPlace, tasks: JobTasks): Promise<JobRun> {
+  // First, since memory that both sides have changed would stop the pull.
+  const synced = tasks.sync ? await sync(place, tasks) : undefined;
   const healed = tasks.heal ? await heal(place) : undefined;
-  const healing = healed ? healingLines(healed) : [];
+  const healing = [...(synced ? syncLines(synced) : []), ...(healed ? healingLines(healed) : [])];
   const checked = await runCommand(place, "check");
   if (checked.error?.code === "BUSY")
     return { result: "skipped", lines: log(place, [...healing, `skipped: ${checked.error.message}`]) };
 
-  const outcome = jobResult(healed, checked);
+  const outcome = jobResult([healed, synced], checked);
   const { result, summary, changes } = outcome;
   const { notified, wasSent, failure } = await notifyOnce(place, outcome);
   writeRecord(place, "last-run.json", { result, summary, notified });

@@ -9,13 +9,14 @@ import { loadManifest } from "../../manifest/load.js";
 import type { ManifestPlace } from "../../manifest/model.js";
 import { readRecord, recordedJob } from "./records.js";
 
-const DEADLINE_SECONDS = { apply: 30 * 60, check: 10 * 60, notify: 60 };
+const DEADLINE_SECONDS = { sync: 10 * 60, apply: 30 * 60, check: 10 * 60, notify: 60 };
 
-/** What the job reads of `apply --json` and `check --json`. */
+/** What the job reads of the JSON of `sync`, `apply` and `check`. */
 export type CommandResult = Envelope<{
   result?: CheckRecord["result"];
   summary?: string;
-  changes?: { id: string; group: string; action: string; status?: string; refresh?: boolean }[];
+  changes?: { id: string; group: string; action: string; status?: string; refresh?: boolean; summary: string }[];
+  notices?: { summary: string; next?: string }[];
   ownChanges?: MachineReport["ownChanges"];
   pulled?: { to: string };
 }>;
@@ -27,7 +28,7 @@ export function deadline(phase: keyof typeof DEADLINE_SECONDS): number {
 /** Runs wopal in a child process. A timeout or a crash is returned as an error result. */
 export async function runCommand(
   { path, home }: ManifestPlace,
-  command: "apply" | "check",
+  command: "sync" | "apply" | "check",
   flags: string[] = [],
 ): Promise<CommandResult> {
   try {
@@ -42,7 +43,7 @@ export async function runCommand(
 /** What a run of the job found. */
 export interface JobResult extends Pick<CheckRecord, "result" | "summary"> {
   checked: CommandResult;
-  /** Of healing, else of the check. */
+  /** Of healing, else of the sync, else of the check. */
   error?: CommandResult["error"];
   /** Each as its action and id. */
   changes: string[];

@@ -20,7 +20,7 @@ import { groupIds, UNREADABLE_JOB } from "../ids.js";
 const HELPERS = ["node", "ssh", "gh", "git-lfs"];
 
 /** What the job may do besides the check. Each is a key of `drift`, and a flag of `run-job`. */
-export const JOB_TASKS = ["heal", "report"] as const;
+export const JOB_TASKS = ["heal", "sync", "report"] as const;
 export type JobTasks = Partial<Record<(typeof JOB_TASKS)[number], boolean>>;
 
 export function canReach(scheduler: SchedulerName): boolean {
@@ -134,10 +134,11 @@ function removal(former: Observed): PlanItem {
 function describe({ job, installed }: Observed, drift: Drift, recorded?: JobRecord): string {
   const dead = installed && recorded && deadPath(recorded);
   const reason = dead ? `${displayPath(dead)} is gone; ` : installed?.enabled === false ? "it was turned off; " : "";
+  const syncs = drift.sync ? "sync memory, " : "";
   const work = drift.heal ? "pull, apply without asking (runs code) and check" : "check";
   const reports = drift.report ? "; report the host's name and each result to the manifest's remote" : "";
   const rounded = job.everyMinutes === drift.everyMinutes ? "" : `, which cannot keep ${timeSpan(drift.everyMinutes)}`;
-  return `${reason}${work} ${cadence(job.everyMinutes)} with ${job.scheduler}${rounded}${reports}`;
+  return `${reason}${syncs}${work} ${cadence(job.everyMinutes)} with ${job.scheduler}${rounded}${reports}`;
 }
 
 function diffJob({ manifest }: PlanContext, drift: Drift, wanted: Observed, recorded?: JobRecord): JobPlan {
