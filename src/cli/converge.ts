@@ -46,6 +46,8 @@ export interface Operation {
   stateUpdate?(): StateUpdate;
   /** What the command ends with, whatever comes of the last plan. */
   error?(): WopalError | undefined;
+  /** Wraps the run of the plan, such as in a further lock. */
+  around?(plan: Plan, apply: () => Promise<RunOutcome>): Promise<RunOutcome>;
   /** Runs after the plan, while the home's lock is still held. */
   settle?(outcome: RunOutcome): void;
   /** The command to type next, after a run that changed something. */
@@ -104,13 +106,16 @@ async function applyPlan(operation: Operation, plan: Plan, flags: ConsentFlags):
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   try {
     const steps = plan.changes.flatMap((change) => change.steps);
-    writePullNotes(steps, plan.home);
-    const outcome = await execute(plan, {
-      command: operation.command,
-      signal: stop.signal,
-      stateUpdate: operation.stateUpdate?.(),
-      onProgress: (progress) => display?.update(progress),
-    });
+    const apply = (): Promise<RunOutcome> => {
+      writePullNotes(steps, plan.home);
+      return execute(plan, {
+        command: operation.command,
+        signal: stop.signal,
+        stateUpdate: operation.stateUpdate?.(),
+        onProgress: (progress) => display?.update(progress),
+      });
+    };
+    const outcome = await (operation.around?.(plan, apply) ?? apply());
     if (!unfinishedRun(plan.home)) removePullNotes(steps);
     operation.settle?.(outcome);
     const error = runError(plan, outcome);

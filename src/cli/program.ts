@@ -10,6 +10,7 @@ import { importCommand, initCommand, validateCommand } from "./commands/setup.js
 import { skillsCommands } from "./commands/skills.js";
 import { spaceCommands } from "./commands/space.js";
 import { startCommand } from "./commands/start.js";
+import { syncCommand } from "./commands/sync.js";
 import { historyCommand, undoCommand } from "./commands/undo.js";
 
 export function createProgram(): Command {
@@ -31,6 +32,7 @@ export function createProgram(): Command {
     applyCommand,
     checkCommand,
     statusCommand,
+    syncCommand,
     historyCommand,
     undoCommand,
     startCommand,

@@ -360,6 +360,10 @@ export interface DriftConfig {
    */
   heal?: boolean;
   /**
+   * Whether to run `wopal sync` before each check, to a remote that a person has confirmed once. Default: `false`.
+   */
+  sync?: boolean;
+  /**
    * Whether to publish each new result on the manifest's remote, for `wopal status --machines`. Default: `false`.
    */
   report?: boolean;

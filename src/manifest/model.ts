@@ -137,6 +137,7 @@ export type ManagedFile = { path: string; from: string } | { path: string; templ
 export interface Drift {
   everyMinutes: number;
   heal: boolean;
+  sync: boolean;
   report: boolean;
   notify?: string[];
   skipped: boolean;
