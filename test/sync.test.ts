@@ -90,6 +90,9 @@ test("a sync stops for a secret, other unpushed work, a clash, a lost folder and
   dotfiles.write({ [LESSONS]: secret });
   expect(await refusal(second)).toMatch(/^SYNC_SECRET .*memory\/MEMORY\.md:4$/);
   expect((await planOf(second, { allowSecrets: true })).error).toBeUndefined();
+  dotfiles.write({ ".git/index.lock": "" });
+  expect(await refusal(second, { allowSecrets: true })).toMatch(/^BUSY/);
+  dotfiles.remove(".git/index.lock");
   dotfiles.commit({ [LESSONS]: secret });
   dotfiles.commit({ [LESSONS]: lessons("old") });
   expect(await refusal(second)).toMatch(/^SYNC_SECRET .*:4 in an unpushed commit$/);
@@ -145,7 +148,7 @@ test("a sync waits for an agent's write, and does not run a plan that lacks it",
   first.dotfiles.write({ [LESSONS]: lessons("planned") });
   const manifest = await manifestOf(first);
   const { plan } = await planSync(manifest, {});
-  let syncing;
+  let syncing = Promise.resolve("not started");
   await withMemoryLock(manifest.home, first.dotfiles.path("memory"), async () => {
     syncing = withMemoryUnchanged(manifest, plan, async () => "ran").catch(({ code }) => code);
     await new Promise((wake) => setTimeout(wake, 300));

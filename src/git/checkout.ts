@@ -94,16 +94,24 @@ export async function removeIncoming(
   return ours;
 }
 
-function pathList(changes: Pick<TreeChange, "path">[]): string {
+function pathList(changes: TreeChange[]): string {
   return changes.map(({ path }) => `${path}\0`).join("");
 }
 
 /** Gives these paths of the index the version of HEAD. No file changes. */
-export async function unstage(worktree: string, changes: Pick<TreeChange, "path">[]): Promise<void> {
+export async function unstage(worktree: string, changes: TreeChange[]): Promise<void> {
   if (changes.length === 0) return;
   await git(worktree, ["reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"], {
     input: pathList(changes),
   });
+}
+
+/** Unstages before a move with the same token, whose clean-up then covers this too. */
+export async function unstageBeforeMove(worktree: string, paths: string[], token: string): Promise<void> {
+  if (paths.length === 0) return;
+  requireIndexUnlocked(worktree);
+  const changes = paths.map((path) => ({ path }));
+  await withMarker(worktree, token, () => unstage(worktree, changes));
 }
 
 export async function restoreMissing(worktree: string, changes: TreeChange[]): Promise<void> {

@@ -7,6 +7,7 @@ import type { Entry, Group, Plan, PullStep, PutStep } from "../generated/plan.js
 import { collision } from "../git/collision.js";
 import { isAncestor, oneLineLog, passesSignatureCheck } from "../git/commits.js";
 import { indexOf } from "../git/contents.js";
+import { requireIndexUnlocked } from "../git/locks.js";
 import type { Upstream } from "../git/remotes.js";
 import { fetchUpstream, upstreamOf } from "../git/remotes.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
@@ -150,6 +151,8 @@ export async function planFastForward(fetched: Fetched, after = fetched.tip, tak
     if (own.length > 0) throw overwriteError(root, own, blocker.kind === "in-the-way");
     unstage.push(...blocker.files);
   }
+  // Else the resets would run, and the fast-forward that gives their content back would not.
+  if (unstage.length > 0) requireIndexUnlocked(root);
   const step: PullStep = { kind: "pull", worktree: root, branch, before: head, after, upstream: upstream.tracking };
   return { step: unstage.length > 0 ? { ...step, unstage } : step, resets };
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { hasCode, messageOf, WopalError } from "../../common/errors.js";
 import { shellWord, shortId, withoutCredentials } from "../../common/text.js";
 import type { PullRequestStep, PullStep, PushStep, RemoteStep, TrackStep } from "../../generated/plan.js";
-import { cleanUpCheckout, unstage } from "../../git/checkout.js";
+import { cleanUpCheckout, unstageBeforeMove } from "../../git/checkout.js";
 import { removeLocks } from "../../git/locks.js";
 import {
   plannedAddress,
@@ -90,7 +90,7 @@ export const pullKind: StepKind<PullStep> = {
   paths: ({ worktree }) => [worktree],
   async run(step, context) {
     if (!step.rewinds) await setTrackingRef(step.worktree, step.upstream, step.after);
-    await unstage(step.worktree, step.unstage?.map((path) => ({ path })) ?? []);
+    await unstageBeforeMove(step.worktree, step.unstage ?? [], context.token);
     await moveWorktree(step, context);
   },
   verify: hasMoved,

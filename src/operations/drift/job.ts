@@ -11,8 +11,8 @@ import { type CommandResult, type JobResult, notifyOnce, runCommand } from "./no
 import { checksPath, recordedJob, writeRecord } from "./records.js";
 import { reportOnce } from "./report.js";
 
-/** These errors of a sync or a heal are not failures of the job. The check reports unapplied changes as drift. */
-const EXPECTED_ERRORS = ["BLOCKED", "BUSY", "NO_MEMORY"];
+/** These errors of a sync or a heal are not failures of the job. The check reports what is left of them. */
+const EXPECTED_ERRORS = ["BLOCKED", "BUSY", "MANIFEST_INVALID", "NO_MEMORY"];
 /** Jobs on several machines start in the same minute, so one push often comes between another's fetch and push. */
 const RETRIED_SYNC_ERRORS = ["APPLY_FAILED", "CHANGED_SINCE_PLAN"];
 const SYNC_ATTEMPTS = 3;
