@@ -106,6 +106,29 @@ test("overlays, exclude, servers and a target's own files give way to what is pr
   ]);
 });
 
+test("a blocked space is restored, and can still be merged by hand or give way", async () => {
+  const world = await applied({ team: PROTECTED, spaces: { work: {} } });
+  const work = world.worktree("work");
+  work.commit({ "rules/tone.md": "mine\n", "agents/lead.md": "mine\n" });
+  work.write({ "skills/plan/SKILL.md": "edited\n" });
+  world.source.publish("main", { "rules/tone.md": "be brief\n", "agents/lead.md": "theirs\n" });
+
+  const { data } = await world.json("ontology update --yes");
+  expect(actions(data).slice(-2)).toEqual(["update space:work:.wopal", "blocked space:work:.wopal:update"]);
+  expect([work.read("rules/tone.md"), work.git("status", "--short")]).toEqual(["be kind\n", ""]);
+  work.commit({ "rules/tone.md": "again\n" });
+  await world.wopal("space resolve --space work --yes");
+  expect(work.git("diff", "--name-only", "--diff-filter=U")).toBe("agents/lead.md");
+
+  work.git("commit", "--all", "--no-edit");
+  world.declare({ team: PROTECTED, spaces: { work: { exclude: ["command:help"] } } });
+  work.write({ "commands/help.md": "edited\n" });
+  await world.wopal("space resolve --space work --theirs --yes");
+  expect([work.read("agents/lead.md"), work.read("rules/tone.md")]).toEqual(["theirs\n", "be brief\n"]);
+  expect(work.exists("commands/help.md")).toBe(false);
+  expect(await world.plan()).toMatchObject({ changes: [], notices: [] });
+});
+
 onEitherKind("space reset drops own changes to the named paths, or all, and clears a conflict", async () => {
   const world = await applied();
   const work = world.worktree("work");

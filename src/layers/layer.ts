@@ -68,7 +68,7 @@ export interface LayerRequest {
   redeclared?: boolean;
 }
 
-/** A layer's branch as it will be after the plan. A blocked one stays as it is. */
+/** A layer's branch as it will be after the plan. A blocked one stays as it is, apart from a `reset`. */
 export interface Layer
   extends Pick<LayerRequest, "branch" | "parent" | "pin" | "additions" | "before" | "start" | "checkout"> {
   tip: string;

@@ -9,7 +9,7 @@ import { isSpaceBranch } from "./branches.js";
 import type { OntologyContext } from "./context.js";
 import { type Blocker, chainOf, type Layer, type LayerRequest, resolvedTip, unresolvedMarks } from "./layer.js";
 import { protectionOf } from "./protect.js";
-import { carryWithReset, discardedPaths, sideFor, statusAfter } from "./reset.js";
+import { carryWithReset, discardedPaths, type Reset, sideFor, statusAfter } from "./reset.js";
 import { vendoredPaths } from "./skills/vendored.js";
 
 /** Names the origin of the incoming side of a conflict in these files. */
@@ -36,11 +36,29 @@ async function runInterruptedIn({ manifest }: OntologyContext, checkout: Worktre
   return interruptedAt(manifest.home, (step) => "worktree" in step && step.worktree === checkout.path);
 }
 
-/** The files that `resolve --theirs` has to reset, to clear a block that is no conflict. */
-function yieldingFiles(blocker: Blocker | undefined): string[] {
-  return blocker && "files" in blocker && ["uncommitted", "in-the-way", "marked"].includes(blocker.kind)
-    ? blocker.files
-    : [];
+/** What keeps a layer's worktree from going to a commit, once a reset has taken its uncommitted changes. */
+async function collisionAt(
+  { store, history }: OntologyContext,
+  { before, checkout }: LayerRequest,
+  commit: string,
+  reset: Reset | undefined,
+): Promise<Blocker | undefined> {
+  if (!before || !checkout) return undefined;
+  const isDiscarded = liesIn(discardedPaths(reset));
+  const changes = await store.changes(history.get(before).tree, history.get(commit).tree);
+  return collision(
+    (reset && statusAfter(reset)) ?? checkout,
+    changes.filter(({ path }) => !isDiscarded(path)),
+  );
+}
+
+const BLOCKS_UPDATE: (Blocker["kind"] | undefined)[] = ["conflict", "below", "uncommitted", "in-the-way"];
+const CLEARED_BY_RESET: Blocker["kind"][] = ["uncommitted", "in-the-way", "deselected", "marked"];
+
+/** The files that `resolve --theirs` resets, to clear a block that is no conflict. */
+export function yieldingFiles(context: OntologyContext, branch: string, blocker: Blocker | undefined): string[] {
+  const yields = blocker && sideFor(context, branch) === "theirs" && CLEARED_BY_RESET.includes(blocker.kind);
+  return yields && "files" in blocker ? blocker.files : [];
 }
 
 /** Predicts where a layer's branch goes, and what blocks it. `yielded` are paths whose own changes give way to the update. */
@@ -49,7 +67,7 @@ export async function planLayer(
   request: LayerRequest,
   yielded: string[] = [],
 ): Promise<Layer> {
-  const { ontology, options, store, history } = context;
+  const { ontology, options, history } = context;
   const { branch, parent, pin, additions, before, checkout } = request;
   const extension = options.extensions?.find(
     (candidate) => candidate.ontology === ontology.name && candidate.branch === branch,
@@ -65,7 +83,6 @@ export async function planLayer(
     checkout: before ? checkout : undefined,
     yielded,
   });
-  const cleaned = (reset && statusAfter(reset)) ?? checkout;
   const moves = carried.tip !== before;
   const formerBaseline = moves && before ? previousBaselines(history, branch, before)[0] : carried.baseline;
 
@@ -82,22 +99,25 @@ export async function planLayer(
     ...carried.conflict,
     changedBy: await conflictOrigin(context, request, carried.baseline, carried.conflict.files),
   };
-  if (!blocker && moves && cleaned && before) {
-    const isDiscarded = liesIn(discardedPaths(reset));
-    const changes = await store.changes(history.get(before).tree, history.get(carried.tip).tree);
-    blocker = await collision(
-      cleaned,
-      changes.filter(({ path }) => !isDiscarded(path)),
-    );
-  }
-  const inTheWay = spec.side === "theirs" ? yieldingFiles(blocker).filter((path) => !yielded.includes(path)) : [];
+  if (!blocker && moves) blocker = await collisionAt(context, request, carried.tip, reset);
+  const inTheWay = yieldingFiles(context, branch, blocker).filter((path) => !yielded.includes(path));
   if (inTheWay.length > 0) return planLayer(context, request, [...yielded, ...inTheWay]);
 
-  const tip = blocker && before ? before : carried.tip;
+  // A space whose update has to wait is reset all the same, or one conflict would keep a protected file changed.
+  const onlyUpdateWaits =
+    checkout && isSpaceBranch(branch) && from === before && !carried.adopted && BLOCKS_UPDATE.includes(blocker?.kind);
+  const resetsAnyway =
+    onlyUpdateWaits &&
+    reset &&
+    resetTip &&
+    !branchBlocker(checkout, branch) &&
+    !(await collisionAt(context, request, resetTip, reset));
+  const tip = resetsAnyway ? resetTip : blocker && before ? before : carried.tip;
   const baseline = (blocker && formerBaseline) || carried.baseline;
   return {
     ...{ branch, parent, pin, additions, before, start, checkout, tip, baseline, blocker, protection },
-    ...(!blocker && { checkout: cleaned, reset, settled: carried.settled }),
+    ...(reset && (!blocker || resetsAnyway) && { reset, checkout: statusAfter(reset) ?? checkout }),
+    settled: blocker ? undefined : carried.settled,
     skipped: skippedPaths(request, protection),
     tree: history.get(tip).tree,
     formerBaseline: before ? formerBaseline : undefined,

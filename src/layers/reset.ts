@@ -93,9 +93,8 @@ export async function carryWithReset(
 
   const first = await resetCommit(context, branch, tip, isChosen);
   const carried = await carry(context, spec, first.tip);
-  if (carried.conflict) return { ...carried, tip };
   // A branch that is being adopted had no baseline to compare with.
-  const second = await resetCommit(context, branch, carried.tip, isChosen);
+  const second = carried.conflict ? { tip, paths: [] } : await resetCommit(context, branch, carried.tip, isChosen);
   const committed = [...new Set([...first.paths, ...second.paths])];
   const uncommitted = checkout && (await uncommittedReset(checkout, isChosen, yielded));
   const paths = [...new Set([...committed, ...discardedPaths({ uncommitted })])];

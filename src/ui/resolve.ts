@@ -28,6 +28,7 @@ function guide({ branch, worktree, files }: OpenMerge): string {
     `  ${typed("git add --update && git commit --no-edit")}`,
     `  ${typed("wopal apply")}`,
     `To back out, run ${typed("git merge --abort")} there.`,
+    `After that, ${typed("--theirs")} or ${typed("--ours")} takes one side with no editing.`,
   ].join("\n");
 }
 

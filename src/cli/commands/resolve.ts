@@ -74,7 +74,7 @@ export const spaceResetCommand = withConsentFlags(
       "reset [path...]",
       "Drop a space's own changes, or those to these paths of its .wopal. They stay in the history or the backup.",
       "wopal space reset --space work",
-      "wopal space reset rules/git.md skills/review",
+      "wopal space reset rules/git.md",
     ),
   ),
 ).action(

@@ -11,6 +11,7 @@ import { starterTypeBranches } from "../../layers/starter.js";
 import { type ManifestLiterals, NO_LITERALS, readLiterals } from "../../manifest/edit.js";
 import { findManifest } from "../../manifest/find.js";
 import { defaultHome, givenHome, type ManifestFlags } from "../../manifest/flags.js";
+import { findLocal } from "../../manifest/local.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { nameFault } from "../../manifest/names.js";
 import { expandPath } from "../../manifest/paths.js";
@@ -77,7 +78,15 @@ async function lookAround(flags: ManifestFlags & { ontology?: string }): Promise
   const manifest = path ? await orElse(NO_LITERALS, () => readLiterals(path)) : NO_LITERALS;
   const declared = manifest.text("home");
   const home = givenHome(flags) ?? (path && declared ? expandPath(declared, dirname(path)) : defaultHome());
-  return { home, manifest, ontology: flags.ontology };
+  const local = await orElse(NO_LITERALS, () => {
+    const file = path && findLocal(path);
+    return file ? readLiterals(file) : NO_LITERALS;
+  });
+  const both: ManifestLiterals = {
+    keys: (...keyPath) => [...manifest.keys(...keyPath), ...local.keys(...keyPath)],
+    text: (...keyPath) => local.text(...keyPath) ?? manifest.text(...keyPath),
+  };
+  return { home, manifest: both, ontology: flags.ontology };
 }
 
 /** The names that the manifest spells out or the home has. Only those that any shell takes as plain text are given. */

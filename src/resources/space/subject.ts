@@ -14,9 +14,9 @@ import { prepareAdditions } from "../../layers/additions.js";
 import { resolveArchetype } from "../../layers/archetypes.js";
 import { typeBranch } from "../../layers/branches.js";
 import { type Checkout, leftInPlace, planCheckout } from "../../layers/checkout.js";
-import type { Layer } from "../../layers/layer.js";
+import type { Layer, LayerRequest } from "../../layers/layer.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
-import { planLayer } from "../../layers/plan-layer.js";
+import { planLayer, yieldingFiles } from "../../layers/plan-layer.js";
 import { withoutProtectedServers } from "../../layers/protect.js";
 import { type Selection, select } from "../../layers/selection.js";
 import { loadSkeleton, type Skeleton } from "../../layers/skeleton.js";
@@ -120,7 +120,7 @@ export async function planSpace(
   const before = ontology.clone.branches.get(formerBranch ?? branch);
   const status = worktree.kind === "attached" ? worktree.status : undefined;
   const registeredType = context.registry.spaces.get(formerName)?.type ?? space.type;
-  const layer = await planLayer(ontology, {
+  const request: LayerRequest = {
     branch,
     parent: ontology.layers.get(space.type),
     additions: await prepareAdditions(ontology, space, ["spaces", space.name], { branch, before }),
@@ -128,11 +128,16 @@ export async function planSpace(
     start: before ? undefined : await forkedBranch(ontology, branch),
     checkout: status && formerBranch && status.branch === formerBranch ? { ...status, branch } : status,
     redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
-  });
-  const [contents] = await Promise.all([
+  };
+  const layer = await planLayer(ontology, request);
+  let [contents] = await Promise.all([
     planContents(ontology, space, worktree, layer),
     readAhead(ontology, space, layer),
   ]);
+  // What blocks the selection is known only now.
+  const yielded = layer.blocker ? [] : yieldingFiles(ontology, branch, contents.layer.blocker);
+  if (yielded.length > 0)
+    contents = await planContents(ontology, space, worktree, await planLayer(ontology, request, yielded));
   const recorded = recordedSpace(context, space.name, formerName);
   // Without `repo`, a link that wopal made stays: the memory is behind it.
   const isLinked = repository ? repository.isGuest : recorded?.written[RUNTIME]?.kind === "link";

@@ -160,12 +160,12 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
     items.push(notice(`${WORKTREE}:mcp-protected`, summary, "Give yours another name, or remove it."));
   }
   if (layer.blocker) {
-    // A repair or a rename goes ahead, as it changes no file and the way out may need it.
+    // A repair, a rename or a reset goes ahead, as the way out may need it.
     const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;
     items.push(blockedLayer(WORKTREE, layer, layer.blocker, `wopal space resolve ${flag}`, key));
   }
   if (parts.length === 0) return items;
-  const waitsForParent = layer.parent && layer.tip !== layer.before;
+  const waitsForParent = layer.parent && layer.tip !== layer.before && !layer.blocker;
   const moved = changeAt(subject.files, WORKTREE, {
     action: worktree.kind === "absent" ? "create" : "update",
     summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(" ") : summaries.join("; "),
