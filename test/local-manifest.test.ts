@@ -79,6 +79,9 @@ test("it cannot change what the lock pins or what is protected, and an error nam
     "wopal.local.yaml:3  spaces.work.skils: unknown key",
     'wopal.local.yaml:4  spaces.work.include.2: "pdf" is not <kind>:<name>',
   ]);
+  await expect(load("spaces:\n  notes:\n    path:\u00a0./notes\n")).rejects.toMatchObject({
+    suggestion: expect.stringMatching(/no-break/i),
+  });
   expect(await problemsOf("- a\n")).toEqual([expect.stringMatching(/^wopal.local.yaml.*must be a map of keys/)]);
   expect(await problemsOf("ontologies: { team: false }\n")).toEqual([expect.stringContaining("wopal.local.yaml:1")]);
 });

@@ -1,7 +1,7 @@
 /** A manifest as it was written, in any format. A value in a map has the line of its key. */
 export type Tree = {
   line?: number;
-  /** Only on the root of a YAML file. */
+  /** The text of a YAML file, on its root and beside `file`. */
   text?: string;
   /** Where this value and all below it were written, if not in the file of the root. */
   file?: string;
@@ -46,9 +46,11 @@ export function lineOf(tree: Tree, [key, ...rest]: readonly string[]): number | 
   return (child && lineOf(child, rest)) ?? tree.line;
 }
 
-/** The file in which a key was written, unless it is the root's. */
-export function fileOf(tree: Tree, keyPath: readonly string[]): string | undefined {
-  return keyPath.map((_, index) => treeAt(tree, keyPath.slice(0, index + 1))?.file).find(Boolean);
+export type Origin = Pick<Tree, "file" | "text">;
+
+/** Where a key was written. In the root's own file, that has no `file`. */
+export function originOf(tree: Tree, keyPath: readonly string[]): Origin {
+  return keyPath.map((_, index) => treeAt(tree, keyPath.slice(0, index + 1))).find((found) => found?.file) ?? tree;
 }
 
 export function treeAt(tree: Tree | undefined, [key, ...rest]: readonly string[]): Tree | undefined {

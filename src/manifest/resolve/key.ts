@@ -5,7 +5,7 @@ import { containedPath, fileLabel, realPath } from "../../host/paths.js";
 import { parseRepositoryAddress } from "../address.js";
 import { folded, isRefName, nameFault } from "../names.js";
 import { expandPath } from "../paths.js";
-import { fileOf, lineOf, type Tree, treeAt } from "../read/tree.js";
+import { lineOf, originOf, type Tree, treeAt } from "../read/tree.js";
 import { confusableHint } from "../read/yaml.js";
 import { parseSource, STARTER } from "../source.js";
 
@@ -25,7 +25,7 @@ export class ProblemList {
 
   placeOf(keyPath: KeyPath): string {
     const line = lineOf(this.tree, keyPath);
-    return `${fileLabel(fileOf(this.tree, keyPath) ?? this.path)}${line ? `:${line}` : ""}  ${keyPath.join(".")}`.trimEnd();
+    return `${fileLabel(originOf(this.tree, keyPath).file ?? this.path)}${line ? `:${line}` : ""}  ${keyPath.join(".")}`.trimEnd();
   }
 
   /** Keeps only the first problem of a value, since later ones inside it would follow from that one. */
@@ -60,10 +60,8 @@ export class ProblemList {
   private withHint(keyPath: KeyPath, next: string | undefined): string | undefined {
     const value = treeAt(this.tree, keyPath);
     const suspect = `${keyPath.at(-1) ?? ""} ${(value?.kind === "scalar" && value.spelling) || ""}`;
-    const hint =
-      this.tree.text &&
-      !fileOf(this.tree, keyPath) &&
-      confusableHint(this.tree.text, suspect, lineOf(this.tree, keyPath));
+    const { text } = originOf(this.tree, keyPath);
+    const hint = text && confusableHint(text, suspect, lineOf(this.tree, keyPath));
     return hint ? `${hint} ${next ?? ""}`.trimEnd() : next;
   }
 

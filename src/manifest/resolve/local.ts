@@ -6,7 +6,7 @@ import type { Config } from "../../generated/manifest.js";
 import type { ManifestFlags } from "../flags.js";
 import { localLockPathOf } from "../local.js";
 import { COMMON_TYPE, type Manifest, typesInUse } from "../model.js";
-import { fileOf, type Tree, treeAt } from "../read/tree.js";
+import { type Origin, originOf, type Tree, treeAt } from "../read/tree.js";
 import { resolveManifest } from "./index.js";
 import { type KeyPath, ProblemList } from "./key.js";
 import { checkSchema } from "./schema.js";
@@ -47,19 +47,19 @@ function without(list: Tree, others: Tree | undefined): Tree[] {
   return itemsOf(list).filter((item) => !textsOf(others).includes(textsOf(item)[0]));
 }
 
-/** Maps merge, lists append, and any other local value wins. What comes from `local` is marked with its `file`. */
-function merge(shared: Tree | undefined, local: Tree, file: string, keyPath: KeyPath = []): Tree {
+/** Maps merge, lists append, and any other local value wins. What comes from `local` is marked with its origin. */
+function merge(shared: Tree | undefined, local: Tree, origin: Origin, keyPath: KeyPath = []): Tree {
   const key = keyPath.join("\0");
   if (shared && isEmpty(local)) return shared;
-  if (!shared || isEmpty(shared) || REPLACED.test(key)) return { ...local, file };
+  if (!shared || isEmpty(shared) || REPLACED.test(key)) return { ...local, ...origin };
   if (shared.kind === "map" && local.kind === "map") {
     const entries = new Map(shared.entries);
     for (const [name, value] of local.entries)
-      entries.set(name, merge(entries.get(name), value, file, [...keyPath, name]));
+      entries.set(name, merge(entries.get(name), value, origin, [...keyPath, name]));
     return { ...shared, entries };
   }
-  if (!OVERLAY.test(key) && (shared.kind !== "list" || local.kind !== "list")) return { ...local, file };
-  const added = without(local, shared).map((item) => ({ line: local.line, ...item, file }));
+  if (!OVERLAY.test(key) && (shared.kind !== "list" || local.kind !== "list")) return { ...local, ...origin };
+  const added = without(local, shared).map((item) => ({ line: local.line, ...item, ...origin }));
   return { kind: "list", line: shared.line, items: [...itemsOf(shared), ...added] };
 }
 
@@ -135,7 +135,14 @@ function settleSpaces(merged: Tree, shared: Tree, local: Tree): Tree {
 
 function mergedTree(shared: Tree, local: ManifestFile): { tree: Tree; orphans: string[][] } {
   const { tree, orphans } = withoutOrphans(shared, local.tree);
-  return { tree: settleSpaces(merge(isEmpty(shared) ? NO_KEYS : shared, tree, local.path), shared, tree), orphans };
+  return {
+    tree: settleSpaces(
+      merge(isEmpty(shared) ? NO_KEYS : shared, tree, { file: local.path, text: local.tree.text }),
+      shared,
+      tree,
+    ),
+    orphans,
+  };
 }
 
 /** The keys of both files, as they are written. */
@@ -159,7 +166,7 @@ export function resolveWithLocal(file: ManifestFile, local: ManifestFile, flags:
       path: local.path,
       lockPath: localLockPathOf(file.path),
       shared,
-      declares: (...keyPath) => treeAt(tree, keyPath) !== undefined && fileOf(tree, keyPath) !== undefined,
+      declares: (...keyPath) => treeAt(tree, keyPath) !== undefined && originOf(tree, keyPath).file !== undefined,
       ignored: orphans.map((keyPath) => ({ keyPath, place: places.placeOf(keyPath) })),
     },
   };
