@@ -12,7 +12,7 @@ import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { mirrorFiles } from "../host/disk.js";
 import { exists, readText, statOf, unlessUnreadable, writeOwnFile } from "../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
-import { displayPath } from "../host/paths.js";
+import { displayPath, packagePath } from "../host/paths.js";
 import { ownRulesText } from "../targets/agents.js";
 import { readable } from "../targets/index.js";
 import {
@@ -25,7 +25,10 @@ import {
 import type { Part } from "../targets/output.js";
 import { rulesFor } from "../targets/read/rule.js";
 import { USER_FOLDERS } from "../targets/user/folders.js";
+import { conditionalRules, isConditional } from "./conditional-rules.js";
 import { withMemoryServer } from "./memory-server.js";
+import type { PluginOptions } from "./plugin/index.js";
+import { type Questions, withPackages } from "./plugin-packages.js";
 import { engineFolder, type PluginEntry, pluginSource, readSettings, type Settings } from "./settings.js";
 
 export const BUILT_IN_AGENTS = ["build", "plan"];
@@ -52,12 +55,20 @@ function filesOf(folder: string, parts: Part[]): Map<string, string> {
   );
 }
 
+/** The user's own settings for OpenCode, which it reads under wopal's. */
+function userSettings(): JsonObject {
+  const { path } = USER_FOLDERS.opencode().settings;
+  return parseSettings(path, readText(path) ?? "");
+}
+
 /**
- * The `opencode` target's rules are read first, and a merge keeps each key where it first stood, so an allow that comes
- * before them here would end up after them, and win. `bash *` matches the same tool as `bash`, and is a new key.
+ * The user's and the project's rules are read first. OpenCode's merge would replace their `bash: ask` with a map of
+ * patterns, and would reorder the patterns that both have. `bash *` matches the same tool as `bash`, and is a new key.
  */
 function permission(root: string, { engine: { permission: rules } }: Settings): unknown {
-  if (!isJsonObject(rules) || !OPENCODE_FILES.some((file) => exists(join(root, file)))) return rules;
+  const projectFiles = OPENCODE_FILES.flatMap((file) => [file, posix.basename(file)]);
+  const hasOthers = "permission" in userSettings() || projectFiles.some((file) => exists(join(root, file)));
+  if (!isJsonObject(rules) || !hasOthers) return rules;
   return Object.fromEntries(Object.entries(rules).map(([tool, value]) => [`${tool} *`, value]));
 }
 
@@ -66,17 +77,21 @@ function fromRoot(root: string, path: string): string {
   return /^(~\/|https?:\/\/|\{env:)/.test(path) ? path : resolve(root, path);
 }
 
+/** The user's own instructions, each path with its text. `base.targets` names the base's rules among them. */
+function userInstructions(): Map<string, string | undefined> {
+  const named = [userSettings().instructions ?? []].flat().map(String);
+  const paths = [USER_FOLDERS.opencode().instructions, ...named.filter((path) => isAbsolute(path))];
+  const textAt = (path: string): string | undefined => (statOf(path)?.isFile() ? readText(path)?.trim() : undefined);
+  return new Map(paths.map((path) => [path, unlessUnreadable(() => textAt(path))]));
+}
+
 /** `all` has the agents that cannot be read too, whose rules must not go to every agent. */
 function instructions(root: string, all: InstalledCapability[], settings: Settings): string[] {
   // OpenCode stops reading the user's own AGENTS.md once it is given a folder of settings.
-  const { instructions: personal, settings: own } = USER_FOLDERS.opencode();
-  // It still reads the user's settings, where `base.targets` names the base's rules.
-  const named = [parseSettings(own.path, readText(own.path) ?? "").instructions ?? []].flat().map(String);
-  const given = [personal, ...named.filter((path) => isAbsolute(path))].map((path) =>
-    unlessUnreadable(() => (statOf(path)?.isFile() ? readText(path)?.trim() : undefined)),
-  );
-  const rules = rulesFor(all).flatMap(({ file, error, text }) =>
-    error || given.includes(text.trim()) ? [] : instructionPath(file),
+  const personal = USER_FOLDERS.opencode().instructions;
+  const given = [...userInstructions().values()];
+  const rules = rulesFor(all).flatMap((rule) =>
+    rule.error || isConditional(rule) || given.includes(rule.text.trim()) ? [] : instructionPath(rule.file),
   );
   return [personal, ...CONTEXT_FILES, ...rules, ...settings.instructions].map((path) => fromRoot(root, path));
 }
@@ -114,6 +129,27 @@ function plugins(root: string, { plugin }: Capabilities, settings: Settings): Pl
   ];
 }
 
+/** wopal's own plugin, if the space needs it: with any plugin, OpenCode waits for npm at its first start. */
+function ownPlugin(root: string, all: InstalledCapability[], { engine }: Settings): PluginEntry[] {
+  const usable = readable(all).capabilities;
+  const rules = conditionalRules(usable);
+  const agents = [
+    ...usable.filter(({ kind }) => kind === "agent").map(({ frontMatter }) => frontMatter),
+    ...Object.values(isJsonObject(engine.agent) ? engine.agent : {}),
+  ];
+  const limitsReading = (holder: unknown): boolean =>
+    isJsonObject(holder) && isJsonObject(holder.permission) && "read" in holder.permission;
+  if (rules.length === 0 && ![engine, ...agents].some(limitsReading)) return [];
+  const conditional = usable.filter(isConditional);
+  const isCopy = (text?: string): boolean => conditional.some((rule) => rule.text.trim() === text);
+  const withheld = [
+    ...conditional.map(({ file }) => instructionPath(file)),
+    ...[...userInstructions()].flatMap(([path, text]) => (isCopy(text) ? path : [])),
+  ];
+  const options: PluginOptions = { root, rules, withheld };
+  return [[pathToFileURL(packagePath("dist", "opencode-plugin.js")).href, options]];
+}
+
 /** OpenCode fails on a default agent that it lacks, without saying why. */
 function defaultAgent(capabilities: Capabilities, { engine }: Settings, warn: (text: string) => void): unknown {
   const wanted = engine.default_agent;
@@ -125,15 +161,23 @@ function defaultAgent(capabilities: Capabilities, { engine }: Settings, warn: (t
   return undefined;
 }
 
-/** Writes what OpenCode needs to load a space as ellamaka would, and gives the variables that point it there. */
+/**
+ * Writes what OpenCode needs to load a space as ellamaka would, and gives the variables that point it there.
+ * `copies` has, by a plugin's source, the file to load in its place.
+ */
 export function prepareOpenCode(
   { home, root, space }: { home: string; root: string; space: string },
   installed: Capabilities,
   warn: (text: string) => void,
+  copies = new Map<string, string>(),
 ): NodeJS.ProcessEnv {
   const capabilities = withoutUnreadable(installed, warn);
   const read = readSettings(home, root);
   const settings = { ...read, engine: withMemoryServer(read.engine, { home, space }, capabilities) };
+  const orCopy = (source: string): string => copies.get(source) ?? source;
+  const spacePlugins = plugins(root, capabilities, settings).map((entry) =>
+    typeof entry === "string" ? orCopy(entry) : [orCopy(entry[0]), entry[1]],
+  );
   const config = {
     $schema: OPENCODE_SCHEMA,
     ...settings.engine,
@@ -141,16 +185,29 @@ export function prepareOpenCode(
     permission: permission(root, settings),
     instructions: instructions(root, listOf(installed), settings),
     skills: skills(root, capabilities, settings, warn),
-    plugin: plugins(root, capabilities, settings),
+    plugin: [...spacePlugins, ...ownPlugin(root, listOf(installed), settings)],
   };
   const folder = join(engineFolder(home, root), "config");
   writeOwnFile(join(folder, "opencode.json"), `${JSON.stringify(config, null, 2)}\n`);
   // OpenCode would wait for npm to install its plugin package here, although this folder has no plugins.
   writeOwnFile(join(folder, ".npmrc"), "offline=true\n");
-  const all = listOf(capabilities);
+  const all = listOf(capabilities).filter((capability) => !isConditional(capability));
   const agents = [...capabilities.agent.values()].map((agent) => openCodeAgent(agent, ownRulesText(all, agent)));
   const commands = [...capabilities.command.values()].map((command) => openCodeCommand(command));
   mirrorFiles(join(folder, "agents"), filesOf("agents", agents));
   mirrorFiles(join(folder, "commands"), filesOf("commands", commands));
   return { OPENCODE_CONFIG_DIR: folder, OPENCODE_DB: join(engineFolder(home, root), "conversations.db") };
+}
+
+/** {@link prepareOpenCode}, after offering to install the packages that the space's plugins import. */
+export async function setUpOpenCode(
+  space: { home: string; root: string; space: string },
+  installed: Capabilities,
+  questions: Questions,
+): Promise<NodeJS.ProcessEnv> {
+  const { home, root } = space;
+  const sources = plugins(root, installed, readSettings(home, root)).map(pluginSource);
+  const folder = join(engineFolder(home, root), "plugins");
+  const copies = await withPackages(folder, sources, [...installed.plugin.values()], questions);
+  return prepareOpenCode(space, installed, questions.tell, copies);
 }

@@ -4,6 +4,7 @@ import { WopalError } from "../common/errors.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { digestOf, readText } from "../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+import { isAction } from "../targets/read/permission.js";
 
 /**
  * The folder in the home for a space's conversations, password and generated settings. It is named after the space's
@@ -80,12 +81,20 @@ export function readLayer(path: string, text = readText(path) ?? ""): Settings {
   };
 }
 
+/**
+ * Objects merge, in a way that loses no permission rule. `bash: ask` under a map of patterns becomes its first pattern.
+ * A key keeps its place, unless `upper` has it after a new key: the last rule wins, so it must follow that one.
+ */
 export function mergedSettings(lower: JsonObject, upper: JsonObject): JsonObject {
-  const overrides = Object.entries(upper).map(([key, value]) => {
-    const below = lower[key];
-    return [key, isJsonObject(below) && isJsonObject(value) ? mergedSettings(below, value) : value];
-  });
-  return { ...lower, ...Object.fromEntries(overrides) };
+  const merged = new Map(Object.entries(lower));
+  let isPastNewKey = false;
+  for (const [key, value] of Object.entries(upper)) {
+    const below = isAction(merged.get(key)) ? { "*": merged.get(key) } : merged.get(key);
+    isPastNewKey ||= !merged.has(key);
+    if (isPastNewKey) merged.delete(key);
+    merged.set(key, isJsonObject(below) && isJsonObject(value) ? mergedSettings(below, value) : value);
+  }
+  return Object.fromEntries(merged);
 }
 
 /** The home's settings, then the ontology's, then the space's private ones. */

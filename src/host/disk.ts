@@ -5,8 +5,8 @@ import { hasCode } from "../common/errors.js";
 import {
   exists,
   fileMode,
+  readBytes,
   readEntry,
-  readText,
   retriedWhileBusy,
   statOf,
   unlessAbsent,
@@ -123,11 +123,11 @@ export function appendLine(path: string, line: string): void {
 }
 
 /** Makes one of wopal's own folders hold exactly these texts. A program that reads it meanwhile misses none. */
-export function mirrorFiles(folder: string, texts: Map<string, string>): void {
+export function mirrorFiles(folder: string, texts: Map<string, Buffer | string>): void {
   for (const path of findFiles(folder, "**")) {
     if (!texts.has(path)) rmSync(join(folder, path), { force: true });
   }
   for (const [path, text] of texts) {
-    if (readText(join(folder, path)) !== text) writeOwnFile(join(folder, path), text);
+    if (!readBytes(join(folder, path))?.equals(Buffer.from(text))) writeOwnFile(join(folder, path), text);
   }
 }

@@ -26,7 +26,8 @@ export interface PermissionRule {
   action: Action;
 }
 
-const expressionOf = memoized((wildcard: string) => {
+/** What a pattern matches. */
+export const expressionOf = memoized((wildcard: string) => {
   const source = wildcard.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".");
   return new RegExp(`^${source.replace(/\*+/g, ".*").replace(/ \.\*$/, "( .*)?")}$`, "s");
 });
@@ -36,7 +37,7 @@ export function matches(wildcard: string, text: string): boolean {
   return expressionOf(wildcard).test(text);
 }
 
-function isAction(value: unknown): value is Action {
+export function isAction(value: unknown): value is Action {
   return value === "allow" || value === "ask" || value === "deny";
 }
 
@@ -70,6 +71,8 @@ export interface Limit extends PermissionRule {
   action: "ask" | "deny";
   /** The later rules that loosen it for some of what it matches. */
   exceptions: PermissionRule[];
+  /** The later rules that match only a part of what it does, in order: exceptions, and the exceptions to those. */
+  narrower: PermissionRule[];
 }
 
 /** The `ask` and `deny` rules, with a wildcard over tools spelled out for each of {@link TOOLS}. */
@@ -82,9 +85,16 @@ export function limitsOf(rules: PermissionRule[]): Limit[] {
       if (action === "allow" || (!isKnown && written !== tool)) return [];
       const isLooser = (later: PermissionRule): boolean => later.action !== "deny" && later.action !== action;
       const exceptions = all.slice(index + 1).filter((later) => isLooser(later) && mayOverlap(pattern, later.pattern));
-      return { tool, pattern, action, exceptions };
+      const narrower = all.slice(index + 1).filter((later) => matches(pattern, later.pattern));
+      return { tool, pattern, action, exceptions, narrower };
     });
   });
+}
+
+/** Whether a rule asks about some commands, and exempts a part of them: `rm *`, but not `rm tmp/*`. */
+export function asksWithExceptions({ tool, pattern, action, exceptions, narrower }: Limit): boolean {
+  const isWithin = exceptions.some((exception) => narrower.includes(exception));
+  return tool === "bash" && action === "ask" && pattern !== "*" && isWithin;
 }
 
 /** {@link limitsOf} a `permission` key, given as JSON, which many spaces share; or why it is malformed. */
