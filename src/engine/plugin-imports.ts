@@ -24,7 +24,7 @@ async function importsOf(file: string): Promise<string[]> {
   });
   return program.body.flatMap((node) => {
     if (!("source" in node) || !node.source) return [];
-    const parts = [node, ...("specifiers" in node ? node.specifiers : [])];
+    const parts = [node, ...("specifiers" in node ? (node.specifiers ?? []) : [])];
     const [isType, ...ofNames] = parts.map(
       (part) =>
         ("importKind" in part && part.importKind === "type") || ("exportKind" in part && part.exportKind === "type"),

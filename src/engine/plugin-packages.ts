@@ -69,9 +69,9 @@ export async function withPackages(
     const script = isAbsolute(path) && scriptAt(path);
     const plugin = script && plugins.find(({ file }) => realPath(file) === realPath(script));
     if (!plugin) continue;
-    const copy = await copyWithPackages(folder, plugin, questions).catch((error) =>
-      questions.tell(`Plugin ${plugin.name} may not load: ${withoutCredentials(messageOf(error))}`),
-    );
+    const copy = await copyWithPackages(folder, plugin, questions).catch((error) => {
+      questions.tell(`Plugin ${plugin.name} may not load: ${withoutCredentials(messageOf(error))}`);
+    });
     if (copy) copies.set(source, copy);
   }
   return copies;

@@ -10,7 +10,8 @@ import {
   withNumberedArguments,
 } from "./commands.js";
 import { contextFile, contextItem, inlined, scopeIn, splitContext, withoutContext } from "./context.js";
-import { converter, generatedFile, lacking, lost, outputOf, type Part, permissionParts } from "./output.js";
+import { converter, generatedFile, lacking, lost, outputOf, type Part } from "./output.js";
+import { copilotPermissions } from "./permissions/hook.js";
 import { readCommand } from "./read/command.js";
 import { rulesFor } from "./read/rule.js";
 import { sharedSkills } from "./skills.js";
@@ -98,6 +99,6 @@ export const copilot: Target = (input) =>
     ...withoutContext(TITLE, agents(input)),
     ...commandsAsSkills(input, (capability) => command(input, capability)),
     ...servers(input),
-    ...permissionParts(input, (_, item) => lost(item, "Copilot reads no permission rules from a folder")),
+    ...copilotPermissions(input),
     { prompts: ["whether you trust this folder"] },
   ]);

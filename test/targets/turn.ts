@@ -57,9 +57,9 @@ function inTerminal(command) {
  * Runs one turn of an agent in `folder`, with a scratch `home` and none of this machine's variables, and gives what it printed.
  * `play(request, end)` is the model: it gets each request as text, gives the next tool call, and calls `end` at the last.
  */
-export async function runTurn({ name, home, folder, prompt, variables, keepsSettings = false }, play) {
+export async function runTurn({ name, home, folder, prompt, variables, keepsSettings = false, overrides }, play) {
   checkIsolation();
-  const agent = AGENTS[name];
+  const agent = { ...AGENTS[name], ...overrides };
   let isOver = false;
   const url = await serveModel((body) =>
     play(textOf(body), () => {

@@ -49,7 +49,7 @@ function commandLine({ root, folder }: TargetInput, script: string, wrap: (answe
   return `node ${shellWord(posix.join(root, folder, script))} || echo ${shellWord(JSON.stringify(answer))}`;
 }
 
-/** In Claude Code's settings an `ask` outranks every exception, so these rules for commands go to a hook. */
+/** For the rules on commands that Claude Code's settings cannot hold. There an `ask` outranks every exception. */
 export function claudeHook(input: TargetInput, rules: PermissionRule[], items: Item[]): Part {
   if (rules.length === 0) return {};
   const script = ".claude/wopal-permissions.mjs";
