@@ -63,7 +63,7 @@ test("rules come when they apply, a plugin has its package, and Claude Code's ag
     "agents/reader.md": "---\nname: reader\ndescription: Reads.\ntools: Read, Grep\n---\nYou only read.\n",
     "plugins/origin/package.json": '{ "dependencies": { "abacus": "^2.0.0" } }',
     "plugins/origin/index.ts": `import { origin } from "abacus";
-      export default async () => ({ tool: { origin: { description: "Tells.", args: {}, execute: async () => origin } } });`,
+      export default async () => ({ tool: { package_origin: { description: "Tells.", args: {}, execute: async () => origin } } });`,
   });
   await world.wopal("apply --yes");
   useFakeNpm(world);
@@ -71,7 +71,7 @@ test("rules come when they apply, a plugin has its package, and Claude Code's ag
   await setUpOpenCode(place, readCapabilities(place.home, place.root), { ask: async () => true, tell: expect.fail });
 
   const requests = await world.say("work", "Hello, 检查一下风格", [
-    ["origin", {}],
+    ["package_origin", {}],
     ["read", { filePath: "docs/report.sql" }],
     ["task", { subagent_type: "reader", description: "Read", prompt: "检查一下Python的风格" }],
   ]);

@@ -115,6 +115,7 @@ export const AGENTS = {
     home: (_, folder) => ({ ".copilot/config.json": json({ trustedFolders: [folder.root] }) }),
     // With `-p` it takes no command.
     needsTerminal: true,
+    question: "Do you want to",
     args: (prompt) => ["-i", ...prompt, "--allow-all-tools"],
     command: (words) => [`/team-standup ${words.join(" ")}`],
     shell: (command) => ["bash", { command, description: TASK }],

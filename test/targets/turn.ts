@@ -61,13 +61,12 @@ export async function runTurn({ name, home, folder, prompt, variables, keepsSett
   checkIsolation();
   const agent = { ...AGENTS[name], ...overrides };
   let isOver = false;
-  const url = await serveModel((body) =>
-    play(textOf(body), () => {
-      isOver = true;
-      // In a terminal the agent would wait for the next message.
-      if (agent.needsTerminal) child.kill();
-    }),
-  );
+  const end = () => {
+    isOver = true;
+    // In a terminal the agent would wait for the next message.
+    if (agent.needsTerminal) child.kill();
+  };
+  const url = await serveModel((body) => play(textOf(body), end));
   const files = agent.home(url, folder);
   home.write({ ...(keepsSettings ? overExisting(home, files) : files), "tmp/.keep": "" });
   const env = {
@@ -84,11 +83,12 @@ export async function runTurn({ name, home, folder, prompt, variables, keepsSett
   const [program, ...args] = agent.needsTerminal ? inTerminal(command) : command;
   const child = spawn(program, args, { cwd: folder.root, env, timeout: TURN_MILLISECONDS });
   if (!agent.needsTerminal) child.stdin.end();
-  const [[code, signal], ...printed] = await Promise.all([
-    once(child, "close"),
-    text(child.stdout),
-    text(child.stderr),
-  ]);
+  const ended = Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
+  // In a terminal the agent would wait for the answer to its question.
+  child.stdout.on("data", (chunk) => {
+    if (agent.needsTerminal && stripVTControlCharacters(String(chunk)).includes(agent.question)) end();
+  });
+  const [[code, signal], ...printed] = await ended;
   const output = stripVTControlCharacters(printed.join(""));
   if (code !== 0 && !isOver)
     throw new Error(`${name} ended with ${signal ?? code} in ${folder.root}:\n${output.slice(-3000)}`);
