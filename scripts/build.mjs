@@ -117,6 +117,7 @@ await Promise.all([
     })),
   }),
   build({ ...common, format: "esm", entryPoints: { wopal: "src/bin.ts", index: "src/index.ts" } }),
+  build({ ...common, format: "esm", entryPoints: { "opencode-plugin": "src/engine/plugin/index.ts" } }),
   build({
     ...common,
     format: "esm",

@@ -164,15 +164,18 @@ test("ask and deny rules carry over, and no allow does", () => {
   const [claude, codex, opencode, copilot, gemini] = NAMES.map((target) => run(target, {}, { settings }));
 
   expect(claude.keys(".claude/settings.local.json").slice(1)).toEqual([
-    ["permissions.deny", "Read(*.env)"],
+    ["permissions.deny", "Read(//**/*.env)"],
     ["permissions.deny", "Bash(touch *)"],
     ["permissions.ask", "Bash(git push *)"],
     ["permissions.deny", "Bash(* --force)"],
     ["permissions.deny", "WebFetch"],
   ]);
   expect(codex.file(".codex/rules/wopal.rules").content).toContain('pattern=["git","push"], decision="prompt"');
-  expect(opencode.keys(".opencode/opencode.json")).toContainEqual(["permission.bash.touch *", "deny"]);
-  expect([claude, codex, opencode, copilot, gemini].map(({ missing }) => missing.length)).toEqual([0, 3, 0, 5, 1]);
+  expect(opencode.keys(".opencode/opencode.json")).toContainEqual([
+    "permission.bash*",
+    { "touch *": "deny", "git push *": "ask", "* --force": "deny" },
+  ]);
+  expect([claude, codex, opencode, copilot, gemini].map(({ missing }) => missing.length)).toEqual([0, 3, 0, 1, 0]);
   expect(JSON.stringify([claude, codex, opencode, gemini].map(({ files }) => files))).not.toContain("allow");
 });
 

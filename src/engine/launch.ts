@@ -11,7 +11,7 @@ import type { EngineName } from "./find.js";
 import { type Engine, findEngine, INSTALL_ENGINE, isStub, loadsSpace } from "./find.js";
 import { type MemoryOffer, prepareMemory } from "./memory.js";
 import { hasSelfContainedPlugin } from "./memory-server.js";
-import { prepareOpenCode } from "./opencode.js";
+import { setUpOpenCode } from "./opencode.js";
 import { readEnvironment } from "./settings.js";
 
 /** How to run the engine in one space. */
@@ -78,7 +78,7 @@ export async function prepareLaunch(home: string, choices: LaunchChoices, prompt
   const cwd = startingFolder(root);
   const env = {
     ...readEnvironment(home, root),
-    ...(engine.name === "opencode" && prepareOpenCode({ home, root, space }, capabilities, tell)),
+    ...(engine.name === "opencode" && (await setUpOpenCode({ home, root, space }, capabilities, { ask, tell }))),
     PWD: cwd,
     WOPAL_COMMAND: JSON.stringify(ownCommand()),
     WOPAL_HOME: home,

@@ -16,6 +16,7 @@ import { spaceMemory } from "./space/memory.js";
 import { spaceMeta } from "./space/meta.js";
 import { spaceRepos } from "./space/repos.js";
 import { spaceRoot } from "./space/root.js";
+import { searchableFolders } from "./space/searchable.js";
 import { spaceStructure } from "./space/structure.js";
 import type { SpaceSubject } from "./space/subject.js";
 import { spaceTargets } from "./space/targets.js";
@@ -51,6 +52,7 @@ export const spaceResources: Resource<SpaceSubject>[] = [
   spaceMemory,
   spaceFolders,
   seededFiles,
+  searchableFolders,
   spaceMeta,
   localSettings,
   declaredFiles,

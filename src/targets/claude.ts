@@ -7,20 +7,10 @@ import { type SubAgent, subAgents, toolNames } from "./agents.js";
 import { commandPath, commandsAsSkills, droppedKeys, lastArgumentLoss, withNumberedArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
 import { recallByCommand, recallByTool } from "./memory.js";
-import {
-  converter,
-  generatedFile,
-  itemOf,
-  keysIn,
-  lost,
-  outputOf,
-  type Part,
-  permissionParts,
-  serverKeys,
-} from "./output.js";
+import { converter, generatedFile, itemOf, keysIn, lost, outputOf, type Part, serverKeys } from "./output.js";
+import { claudePermissions } from "./permissions/claude.js";
 import { toolList } from "./read/agent.js";
 import { readCommand } from "./read/command.js";
-import type { Limit } from "./read/permission.js";
 import { rulesFor } from "./read/rule.js";
 import { jsonServer } from "./servers.js";
 import { skillLinks } from "./skills.js";
@@ -151,33 +141,6 @@ function otherCopies({ root, folder }: TargetInput): Part {
   return { keys };
 }
 
-/** OpenCode's `*` also matches `/`. Claude Code's patterns are git's, and an absolute one starts with `//`. */
-function pathPattern(pattern: string): string {
-  const deep = pattern.replace(/\/\*+$/, "/**").replace(/^\$HOME\//, "~/");
-  if (deep.startsWith("/")) return `/${deep}`;
-  return /^\*.*\//.test(deep) ? deep.replace(/^\*+\//, "**/").replace(/^\*+(?=[^*/])/, "**/*") : deep;
-}
-
-function permissionRules({ tool, pattern }: Limit, servers: string[]): string[] {
-  const server = servers.find((name) => tool.startsWith(`${name}_`));
-  if (server) return pattern === "*" ? [`mcp__${server}__${tool.slice(server.length + 1)}`] : [];
-  if (pattern === "*") return toolNames(TOOL_NAMES, [tool]);
-  if (tool === "read" || tool === "edit") return [`${TOOL_NAMES[tool]?.[0]}(${pathPattern(pattern)})`];
-  return ["bash", "task", "skill"].includes(tool) && !pattern.includes("?")
-    ? [`${TOOL_NAMES[tool]?.[0]}(${pattern})`]
-    : [];
-}
-
-function permissions(input: TargetInput): Part[] {
-  return permissionParts(input, (limit, item) => {
-    if (limit.tool === "external_directory" && limit.action === "ask" && limit.pattern === "*")
-      return { native: [item] };
-    const rules = permissionRules(limit, [...input.servers.keys()]);
-    if (rules.length === 0) return lost(item, `${TITLE} has no such rule`);
-    return { keys: rules.map((text) => ({ path: ["permissions", limit.action], item: text, items: [item] })) };
-  });
-}
-
 /** The servers, in the file that Copilot reads too. */
 export function mcpFile(input: TargetInput): Part[] {
   return keysIn(MCP_FILE, "json", serverKeys(input, "mcpServers", jsonServer));
@@ -195,7 +158,7 @@ export const claude: Target = (input) => {
     ...agents(input),
     ...commandsAsSkills(input, claudeCommand, ":"),
     ...(folder && isTracked(MCP_FILE) ? [inherited] : mcpFile(input)),
-    ...keysIn(SETTINGS, "json", [otherCopies(input), ...permissions(input), recall]),
+    ...keysIn(SETTINGS, "json", [otherCopies(input), ...claudePermissions(input, TOOL_NAMES), recall]),
     { prompts },
   ]);
 };

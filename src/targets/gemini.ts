@@ -1,30 +1,18 @@
-import type { JsonObject } from "../host/jsonc.js";
 import { isRestricted, subAgents, toolNames } from "./agents.js";
 import { commandPath, plainPromptLosses, withAllArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeLosses, splitContext } from "./context.js";
 import { recallByCommand } from "./memory.js";
-import {
-  converter,
-  generatedFile,
-  keysIn,
-  lost,
-  ofKind,
-  outputOf,
-  type Part,
-  permissionParts,
-  serverKeys,
-} from "./output.js";
+import { converter, generatedFile, keysIn, lost, ofKind, outputOf, type Part, serverKeys } from "./output.js";
+import { geminiPermissions } from "./permissions/gemini.js";
 import { readCommand } from "./read/command.js";
-import type { Limit } from "./read/permission.js";
 import { rulesFor } from "./read/rule.js";
 import { jsonServer } from "./servers.js";
 import { builtInSkill, sharedSkills } from "./skills.js";
 import type { Item, Target, TargetInput, TargetKey } from "./target.js";
-import { markdownFile, SETTINGS_ORIGIN, sourceOf, tomlFile } from "./text.js";
+import { markdownFile, sourceOf, tomlFile } from "./text.js";
 
 const TITLE = "Gemini";
 const SETTINGS = ".gemini/settings.json";
-const POLICY = ".gemini/wopal-policy.toml";
 
 /** A sub-agent of Gemini's cannot start another. */
 const TOOL_NAMES: Record<string, string[]> = {
@@ -83,54 +71,6 @@ function instructions(input: TargetInput): Part[] {
   return [file(path, folder ? input.context : others), scopes, { keys: [named("GEMINI.md"), ...atRoot, named(path)] }];
 }
 
-/** Gemini matches it against the call's arguments as JSON, from the start of the command. It refuses nested repeats. */
-function commandRegex(pattern: string): string {
-  const isPrefix = pattern.endsWith(" *");
-  const json = JSON.stringify(isPrefix ? pattern.slice(0, -2) : pattern).slice(1, -1);
-  const source = json.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".");
-  return source.replace(/\*+/g, ".*") + (isPrefix ? '[ "]' : '"');
-}
-
-/** Which calls a rule covers, if Gemini can tell them from others. */
-function policyMatch({ tool, pattern }: Limit, servers: string[]): JsonObject | undefined {
-  if (tool === "bash" && pattern !== "*") return { toolName: "run_shell_command", commandRegex: commandRegex(pattern) };
-  if (pattern !== "*") return undefined;
-  const toolName = toolNames({ ...TOOL_NAMES, task: ["invoke_agent"], question: ["ask_user"] }, [tool]);
-  if (toolName.length > 0) return { toolName };
-  // Gemini misreads a server's name that has an underscore, and knows no wildcard but a whole `*`.
-  const [, mcpName = "", ofServer] = /^([^_]+)_(\*|[^*?]+)$/.exec(tool) ?? [];
-  return servers.includes(mcpName) ? { mcpName, toolName: ofServer } : undefined;
-}
-
-/** An `ask` must not turn a denial into a question, so the user's own policies outrank it and plan mode goes without it. */
-const DECISIONS = {
-  deny: { decision: "deny", priority: 999 },
-  ask: { decision: "ask_user", priority: 0, modes: ["default", "autoEdit", "yolo"] },
-};
-
-/** Gemini loads no `.gemini/policies` of a folder, but it does load the files that the folder's settings name. */
-function permissions(input: TargetInput): Part[] {
-  const [rules, items]: [JsonObject[], Item[]] = [[], []];
-  const parts = permissionParts(input, (limit, item) => {
-    const match = policyMatch(limit, [...input.servers.keys()]);
-    if (!match) return lost(item, "Gemini has rules only for commands and for whole tools");
-    if (input.isTracked(SETTINGS))
-      return lost(item, `the repository tracks ${SETTINGS}, and wopal changes no tracked file`);
-    rules.push({ ...match, ...DECISIONS[limit.action] });
-    items.push(item);
-    return {};
-  });
-  if (rules.length === 0) return parts;
-  const content = tomlFile(SETTINGS_ORIGIN, { rule: rules });
-  // Naming any path turns off the user's own folder of policies, so that is named too.
-  const paths = ["~/.gemini/policies", POLICY];
-  return [
-    ...parts,
-    { files: [{ path: POLICY, policy: "managed", content, origin: SETTINGS_ORIGIN, items }] },
-    { keys: paths.map((item) => ({ path: ["policyPaths"], item, items: [] })) },
-  ];
-}
-
 export const gemini: Target = (input) => {
   const converted = agents(input);
   const hasAgents = converted.some(({ files }) => files);
@@ -138,7 +78,7 @@ export const gemini: Target = (input) => {
     ...keysIn(SETTINGS, "json", [
       ...instructions(input),
       ...serverKeys(input, "mcpServers", jsonServer),
-      ...permissions(input),
+      ...geminiPermissions(input, SETTINGS, TOOL_NAMES),
       recallByCommand(input, "BeforeAgent"),
     ]),
     ...sharedSkills(input, TITLE),

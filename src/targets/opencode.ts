@@ -17,9 +17,9 @@ import {
   ofKind,
   outputOf,
   type Part,
-  permissionParts,
   serverKeys,
 } from "./output.js";
+import { openCodePermissions, PLAIN_PERMISSIONS } from "./permissions/opencode.js";
 import { type Agent, accessOf, readAgent } from "./read/agent.js";
 import { promptOf, readCommand } from "./read/command.js";
 import { limitsOf, ruleName } from "./read/permission.js";
@@ -33,9 +33,6 @@ const TITLE = "OpenCode";
 export const OPENCODE_SCHEMA = "https://opencode.ai/config.json";
 /** OpenCode reads both. The second is for a repository that tracks the first. */
 export const OPENCODE_FILES = [".opencode/opencode.json", ".opencode/opencode.jsonc"] as const;
-
-/** These take an action, and no patterns. */
-const PLAIN_PERMISSIONS = ["webfetch", "websearch", "todowrite", "question", "doom_loop"];
 
 /** OpenCode needs `provider/model`, and fails on another agent's name for a model. */
 function modelOf({ frontMatter }: Capability): string | undefined {
@@ -152,15 +149,6 @@ function instructions(input: TargetInput): Part[] {
   return [guide, { keys, native: input.folder ? [] : agentsFile.map(contextItem) }, scopeLosses(TITLE, rules)];
 }
 
-function permissions(input: TargetInput): Part[] {
-  return permissionParts(input, ({ tool, pattern, action }, item) => {
-    // Written without the allows that follow it, a rule for `*` would cover the tools that these exempt.
-    if (tool === "*") return lost(item, "it holds for OpenCode's own tools, but not for those of servers");
-    const path = ["permission", tool, ...(PLAIN_PERMISSIONS.includes(tool) ? [] : [pattern])];
-    return { keys: [{ path, value: action, items: [item] }] };
-  });
-}
-
 function defaultLosses({ servers }: TargetInput): Part {
   const losses = [...servers].flatMap(([name, server]) => {
     const hasDefault = [...JSON.stringify(server).matchAll(VARIABLE)].some(([, , fallback]) => fallback);
@@ -183,7 +171,12 @@ export const opencode: Target = (input) => {
   const commands = ofKind(input, "command").map((command) => openCodeCommand(command));
   // OpenCode would add this key to the file by itself.
   const schema: Part = { keys: [{ path: ["$schema"], value: OPENCODE_SCHEMA, items: [] }] };
-  const keys = [schema, ...instructions(input), ...serverKeys(input, "mcp", openCodeServer), ...permissions(input)];
+  const keys = [
+    schema,
+    ...instructions(input),
+    ...serverKeys(input, "mcp", openCodeServer),
+    ...openCodePermissions(input),
+  ];
   return outputOf(input, [
     ...keysIn(OPENCODE_FILES.find((path) => !input.isTracked(path)) ?? OPENCODE_FILES[0], "json", keys),
     defaultLosses(input),

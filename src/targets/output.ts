@@ -9,6 +9,8 @@ import { sourceOf } from "./text.js";
 /** A target is put together from parts. `keys` go into the file that {@link keysIn} names. */
 export interface Part extends Partial<TargetOutput> {
   keys?: TargetKey[];
+  /** Of a permission rule: the target has its exceptions too. */
+  keepsExceptions?: boolean;
 }
 
 export function itemOf({ kind, name }: Item): Item {
@@ -62,14 +64,15 @@ export function serverKeys(
   });
 }
 
-/** Converts each `ask` and `deny` rule of the settings. The exceptions to a rule are allows, which wopal never writes. */
+/** Converts each `ask` and `deny` rule of the settings. Most exceptions would need an allow, and are lost. */
 export function permissionParts({ settings }: TargetInput, convert: (limit: Limit, item: Item) => Part): Part[] {
   const limits = limitsIn(JSON.stringify(settings.permission ?? {}));
   if (typeof limits === "string") return [lost({ kind: "setting", name: "permission" }, limits)];
   return limits.flatMap((limit) => {
     const item: Item = { kind: "permission", name: `${limit.action} ${ruleName(limit)}` };
     const part = convert(limit, item);
-    const isStricter = limit.exceptions.length > 0 && !part.losses?.some(({ isPartial }) => !isPartial);
+    const isStricter =
+      limit.exceptions.length > 0 && !part.keepsExceptions && !part.losses?.some(({ isPartial }) => !isPartial);
     return [
       part,
       { losses: lacking(item, isStricter && "it holds without its exceptions, since wopal writes no allow") },
