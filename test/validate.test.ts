@@ -10,6 +10,7 @@ const TOKEN = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
 
 test.each([
   ["a: 1\nb: [\nc: 2", "anything", 3],
+  ["name: A\ndescription: a: b", 'name "A" is not valid', 1],
   ["agents:\n  - a\n  - {b: 1}", "/agents/1 must be string", 3],
   ["skills:\n  - plan\n  - pln", 'the skill "pln" matches nothing', 3],
   ["name: mode\nx: 1\nhidden: 2", "hidden is not a boolean", 3],

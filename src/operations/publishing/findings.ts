@@ -65,8 +65,8 @@ export function jsonLine(text: string, path: JSONPath, { isStrict = false } = {}
 }
 
 /**
- * The line of a YAML text that an error's cause is about: the first syntax error, the value at the JSON pointer with
- * which the cause starts, the scalar that it quotes, or the one that is among its words.
+ * The line of a YAML text that an error's cause is about: the key with which the cause starts, the first syntax
+ * error, the value at the cause's JSON pointer, or the scalar that it quotes or that ends a path in it.
  */
 export function yamlLine(text: string, cause: string): number {
   const document = parseDocument(text);
@@ -75,10 +75,10 @@ export function yamlLine(text: string, cause: string): number {
   const scalars: Scalar[] = [];
   visit(document, { Scalar: (_, scalar) => void scalars.push(scalar) });
   const words = cause.split(" ");
+  const key = scalars.find(({ value }) => words[0] === value);
   const named =
     scalars.find(({ value }) => cause.includes(`"${value}"`)) ??
-    scalars.find(({ value }) => words[0] === value) ??
     scalars.find(({ value }) => words.some((word) => word.endsWith(`/${value}`)));
   const node = isNode(pointed) ? pointed : named;
-  return lineNumberAt(text, document.errors[0]?.pos[0] ?? node?.range?.[0] ?? 0);
+  return lineNumberAt(text, key?.range?.[0] ?? document.errors[0]?.pos[0] ?? node?.range?.[0] ?? 0);
 }
