@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { renderToString } from "ink";
 import stringWidth from "string-width";
@@ -5,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { planText } from "../src/ui/plan.js";
 import { drawPlan } from "../src/ui/plan-view.js";
 import { FullScreen } from "../src/ui/review/full-screen.js";
+import { KEYS } from "../src/ui/review/help.js";
 import { press, startReview } from "../src/ui/review/state.js";
 import { parentsOf, planTree } from "../src/ui/review/tree.js";
 import { ReviewView } from "../src/ui/review/view.js";
@@ -37,7 +39,7 @@ function updateOf(count) {
   const spaces = Array.from({ length: count }, (_, index) => `space:s${index}`);
   return planOf([
     change("ontology:team", "update", "main", "3f2a1c9 → 8be04d1", UPDATE),
-    ...spaces.slice(0, -1).map((space) => change(space, "update", ".wopal", "takes main", UPDATE)),
+    ...spaces.slice(0, -1).map((space) => change(space, "update", ".wopal", "takes main", structuredClone(UPDATE))),
     change(spaces.at(-1), "blocked", ".wopal", "both change rules/tone.md", { next: "wopal space resolve" }),
   ]);
 }
@@ -175,6 +177,11 @@ describe("the review screen", () => {
     ["cancel", ["/", "cancel"]],
   ])("ends as %s after %j", (exit, keys) => {
     expect(open(updateOf(1)).press(...keys).review.exit).toBe(exit);
+  });
+
+  test("has the keys that the manual lists", () => {
+    const table = KEYS.map(([keys, effect]) => `| \`${keys.replaceAll(" ", "` `")}\` | ${effect} |`).join("\n");
+    expect(readFileSync(new URL("../docs/reviewing.md", import.meta.url), "utf8")).toContain(table);
   });
 
   test("draws only the rows that changed, all of them after a resize, and none once it is left", () => {

@@ -64,6 +64,8 @@ test.runIf(process.platform === "linux")("on a terminal, only a y after the ques
   expect(review).toContain("line 18");
   expect(review + after, "the scrollback is never cleared").not.toMatch(/\[[23]J/);
   expect(after).not.toContain("line 18");
+  accepted.type("d");
+  expect(await accepted.asked(), "it opens a second time").toContain("line 18");
   expect(world.space("work").read("team.md")).toBe("old\n");
   accepted.type("y");
   expect(await accepted.ended()).toEqual({ code: 0, screen: expect.stringContaining("Applied") });

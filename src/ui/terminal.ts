@@ -5,7 +5,6 @@ import { canDrawFooter, drawFooter, eraseFooter } from "./footer.js";
 import { safeLine, screenWidth, truncated } from "./layout.js";
 import { type PlanOptions, planText } from "./plan.js";
 import type { ProgressDisplay } from "./progress.js";
-import type { Answer } from "./question.js";
 import { paint } from "./style.js";
 
 const TYPE_AHEAD_MILLISECONDS = 50;
@@ -32,36 +31,39 @@ async function takeTypeAhead(): Promise<string> {
   return typed;
 }
 
-async function answerTo(question: string, offersReview: boolean): Promise<Answer> {
-  if (!isInteractive()) return "no";
+/** Asks until the answer is yes or no. `review` runs when the user presses d, and gives false if that ended in No. */
+async function agrees(question: string, review?: () => Promise<boolean>): Promise<boolean> {
+  if (!isInteractive()) return false;
   const { ask } = await import("./question.js");
+  process.stdout.write("\n");
   try {
-    const typed = await takeTypeAhead();
-    if (process.stdin.readableEnded || ENDINGS.some((ending) => typed.includes(ending))) return "no";
-    return await ask(question, offersReview);
+    for (;;) {
+      const typed = await takeTypeAhead();
+      if (process.stdin.readableEnded || ENDINGS.some((ending) => typed.includes(ending))) return false;
+      // Ink lets go of the stream one turn after a view has ended.
+      const answer = await ask(question, review !== undefined).finally(nextTurn);
+      if (answer !== "review") return answer === "yes";
+      if (!(await review?.().finally(nextTurn))) return false;
+    }
   } finally {
-    // Once Ink has let go of the stream, stop reading, so that later keys reach git's prompts.
-    await nextTurn();
+    // Stop reading, so that later keys reach git's prompts.
     process.stdin.setRawMode(false).pause();
   }
 }
 
 /** Asks a question whose default is No. */
-export async function confirm(question: string): Promise<boolean> {
-  if (isInteractive()) process.stdout.write("\n");
-  return (await answerTo(safeLine(question), false)) === "yes";
+export function confirm(question: string): Promise<boolean> {
+  return agrees(safeLine(question));
 }
 
 /** Asks whether to apply a plan that is already on the screen. */
-export async function confirmPlan(plan: Plan): Promise<boolean> {
+export function confirmPlan(plan: Plan): Promise<boolean> {
   const question = `Apply ${plural(plan.changes.filter(({ action }) => action !== "blocked").length, "change")}?`;
-  process.stdout.write("\n");
-  for (;;) {
-    const answer = await answerTo(question, true);
-    if (answer !== "review") return answer === "yes";
-    if (!canDrawFooter(process.stdout)) process.stdout.write(`${planText(plan, { diff: true })}\n\n`);
-    else if ((await (await import("./review-screen.js")).reviewPlan(plan)) === "cancel") return false;
-  }
+  return agrees(question, async () => {
+    if (canDrawFooter(process.stdout)) return (await (await import("./review-screen.js")).reviewPlan(plan)) === "back";
+    process.stdout.write(`${planText(plan, { diff: true })}\n\n`);
+    return true;
+  });
 }
 
 /** A plan for the standard output. On a terminal Ink draws it, unless it is empty or has thousands of lines of diffs. */

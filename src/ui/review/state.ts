@@ -124,7 +124,11 @@ function search(review: Review, step: number): Review {
   });
   const here = linesIn(review.selected).find((line) => (line - (review.found ?? -1)) * step > 0);
   if (here !== undefined) return at(review, here);
-  const node = nextNode(review, step, (one) => !one.isRepeat && (isNamed(one) || linesIn(one).length > 0));
+  const node = nextNode(
+    review,
+    step,
+    (one) => (isNamed(one) && (!one.isRepeat || !!one.row)) || (!one.isRepeat && linesIn(one).length > 0),
+  );
   return node ? at(select(review, node), linesIn(node)[0]) : { ...review, message: `Not found: ${review.query}` };
 }
 

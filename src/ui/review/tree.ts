@@ -4,6 +4,7 @@ import { foldersOf, KIND_NAMES, KINDS } from "../../capabilities/kinds.js";
 import { memoized } from "../../common/memo.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { groupBy, plural } from "../../common/text.js";
+import { isShown } from "../../core/diff.js";
 import type { CapabilityChange, FileDiff, Plan } from "../../generated/plan.js";
 import { inOrderOfImportance, nounOf } from "../capabilities.js";
 import { groupTitle, sectionsOf } from "../plan.js";
@@ -90,13 +91,26 @@ function changeNode(row: Row, seen: Set<FileDiff>): TreeNode {
   const node = { mark, row, label: target || summary, note: target && summary };
   const isOneFile = capabilities.length === 0 && diffs.length === 1;
   const children = isOneFile ? [] : contentsOf(row, seen);
+  const isRepeat = isOneFile && diffs.every((diff) => seen.has(diff));
   for (const diff of diffs) seen.add(diff);
-  return { ...node, diff: isOneFile ? diffs[0] : undefined, children };
+  return { ...node, isRepeat, diff: isOneFile ? diffs[0] : undefined, children };
+}
+
+/** Gives one object for equal diffs. Two that show no text may stand for different files. */
+function firstOfEqualDiffs(): (diff: FileDiff) => FileDiff {
+  const byPatch = new Map<string, FileDiff[]>();
+  return (diff) => {
+    const alike = byPatch.get(diff.patch) ?? [];
+    const first = isShown(diff) ? alike.find(({ path }) => path === diff.path) : diff;
+    if (!first) byPatch.set(diff.patch, [...alike, diff]);
+    return first ?? diff;
+  };
 }
 
 /** Every node, from top to bottom as if nothing were folded. */
 export function planTree(plan: Plan): TreeNode[] {
   const seen = new Set<FileDiff>();
+  const firstOf = firstOfEqualDiffs();
   const all: TreeNode[] = [];
   const add = (node: TreeNode, parent?: TreeNode): void => {
     node.parent = parent;
@@ -104,7 +118,7 @@ export function planTree(plan: Plan): TreeNode[] {
     for (const child of node.children) add(child, node);
   };
   for (const { groups, rows } of sectionsOf(plan, true)) {
-    const children = rows.map((row) => changeNode(row, seen));
+    const children = rows.map((row) => changeNode({ ...row, diffs: row.diffs?.map(firstOf) }, seen));
     if (rows.length > 0) add({ label: groupTitle(groups[0]), note: groups[0].detail, children });
   }
   return all;
