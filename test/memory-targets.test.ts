@@ -3,6 +3,8 @@ import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { launcherText } from "../src/home/launcher.js";
 import { MEMORY_GUIDE, withWriteQuestion } from "../src/targets/memory.js";
+import { accessOf } from "../src/targets/read/agent.js";
+import { readPermission } from "../src/targets/read/permission.js";
 import { MemoryClient, textOf } from "../starter/main/plugins/wopal-plugin/client.js";
 import { actions, Folder, scratch, World } from "./support/world.js";
 
@@ -26,6 +28,7 @@ test("every target gets memory through the launcher, which outlives Node and wop
     expect(work.read(path)).toContain(MEMORY_GUIDE);
   for (const path of [".claude/rules/wopal.md", ".claude/settings.local.json", ".gemini/settings.json"])
     expect(off.read(path)).not.toMatch(/memory_(search|recall)|wopal-mcp/);
+  expect(work.read(".claude/agents/rook.md").match(/mcp__\w+/g)).toEqual(["mcp__wopal__memory_search"]);
   expect(off.exists(".mcp.json")).toBe(false);
 
   // A stranger's repository is the working directory.
@@ -69,4 +72,13 @@ test.each([
   [{ "wopal_*": "allow" }, { "wopal_*": "allow" }],
 ])("the question before a write lifts no denial, and yields to a rule for the server: %j", (permission, expected) => {
   expect(withWriteQuestion({ permission }).permission).toEqual(expected);
+});
+
+test.each([
+  [{}, { servers: ["wopal"], deniedMemoryTools: [] }],
+  [{ edit: "deny" }, { servers: [], deniedServers: [], deniedMemoryTools: ["memory_write"] }],
+  [{ memory_write: "deny" }, { servers: [], deniedServers: [], deniedMemoryTools: ["memory_write"] }],
+  [{ "wopal_*": "deny" }, { deniedServers: ["wopal"], memoryTools: [] }],
+])("a sub-agent gets no more of memory than its source gives: %j", (permission, access) => {
+  expect(accessOf({ rules: readPermission(permission) }, ["wopal"])).toMatchObject(access);
 });

@@ -76,14 +76,17 @@ export async function serveMemory(options: MemoryOptions): Promise<void> {
   await memory.close();
 }
 
-const HOOK_INPUT = z.object({ hook_event_name: z.string(), prompt: z.string() });
+const HOOK_INPUT = z.object({ hook_event_name: z.string().optional(), prompt: z.string() });
 
-/** Answers one call of a hook for a message, in the format that Claude Code, Codex and Gemini share; or nothing, to other input. */
+/** Answers one call of a hook for a message on standard input. Gives nothing if the input is no such call. */
 export async function answerHook(options: MemoryOptions): Promise<object | undefined> {
   const input = HOOK_INPUT.safeParse(await json(process.stdin).catch(() => undefined)).data;
   if (!input) return undefined;
   const memory = new Memory(options);
   const additionalContext = textOf(await memory.recall(input.prompt));
   await memory.close();
-  return additionalContext ? { hookSpecificOutput: { hookEventName: input.hook_event_name, additionalContext } } : {};
+  if (!additionalContext) return {};
+  // Claude Code, Codex and Gemini share a format. Copilot names no event.
+  const hookEventName = input.hook_event_name;
+  return hookEventName ? { hookSpecificOutput: { hookEventName, additionalContext } } : { additionalContext };
 }

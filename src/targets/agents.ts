@@ -1,6 +1,7 @@
 import type { Capability } from "../capabilities/load.js";
 import { listed } from "../common/text.js";
 import { RUNTIME } from "../home/layout.js";
+import { MEMORY_SERVER } from "./memory.js";
 import { converter, generatedFile, itemOf, lacking, lost, ofKind, type Part } from "./output.js";
 import { type Access, type Agent, accessOf, readAgent } from "./read/agent.js";
 import { ruleName } from "./read/permission.js";
@@ -106,8 +107,16 @@ export function subAgents(
     );
 }
 
-export function isRestricted({ isClosed, deniedTools, deniedServers }: Access): boolean {
-  return isClosed || deniedTools.length > 0 || deniedServers.length > 0;
+export function isRestricted({ isClosed, deniedTools, deniedServers, deniedMemoryTools }: Access): boolean {
+  return isClosed || [...deniedTools, ...deniedServers, ...deniedMemoryTools].length > 0;
+}
+
+/** The servers' tools that a sub-agent is given, as a target names them. `*` is every tool of a server. */
+export function serverTools(
+  { servers, memoryTools }: Access,
+  name: (server: string, tool: string) => string,
+): string[] {
+  return [...servers.map((server) => name(server, "*")), ...memoryTools.map((tool) => name(MEMORY_SERVER, tool))];
 }
 
 /** A target's names for these tools. */

@@ -6,7 +6,7 @@ import type { JsonObject } from "../host/jsonc.js";
 import { type SubAgent, subAgents, toolNames } from "./agents.js";
 import { commandPath, commandsAsSkills, droppedKeys, lastArgumentLoss, withNumberedArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
-import { recallByCommand, recallByTool } from "./memory.js";
+import { claudeRecall, MEMORY_SERVER } from "./memory.js";
 import { converter, generatedFile, itemOf, keysIn, lost, outputOf, type Part, serverKeys } from "./output.js";
 import { claudePermissions } from "./permissions/claude.js";
 import { toolList } from "./read/agent.js";
@@ -51,12 +51,13 @@ function ownToolLists({ capability, agent }: SubAgent): JsonObject | undefined {
 }
 
 function toolLists({ access }: SubAgent): JsonObject {
-  const { isClosed, tools, servers, deniedTools, deniedServers } = access;
+  const { isClosed, tools, servers, deniedTools, deniedServers, memoryTools, deniedMemoryTools } = access;
+  const ofMemory = (tool: string): string => `${MEMORY_SERVER}__${tool}`;
   const list = (known: string[], mcp: string[]): string =>
     [...toolNames(TOOL_NAMES, known), ...mcp.map((server) => `mcp__${server}`)].join(", ");
   return isClosed
-    ? { tools: list(tools, servers) || [] }
-    : { disallowedTools: list(deniedTools, deniedServers) || undefined };
+    ? { tools: list(tools, [...servers, ...memoryTools.map(ofMemory)]) || [] }
+    : { disallowedTools: list(deniedTools, [...deniedServers, ...deniedMemoryTools.map(ofMemory)]) || undefined };
 }
 
 const agents = subAgents(TITLE, (subAgent) => {
@@ -150,7 +151,7 @@ export const claude: Target = (input) => {
   const { folder, servers, isTracked } = input;
   // In a repository Claude Code also reads the root's file.
   const inherited: Part = { native: [...servers.keys()].map((name) => ({ kind: "mcp", name })) };
-  const recall = !folder && isTracked(MCP_FILE) ? recallByCommand(input, "UserPromptSubmit") : recallByTool(input);
+  const recall = claudeRecall(input, !!folder || !isTracked(MCP_FILE));
   const prompts = ["whether you trust this folder", ...(servers.size > 0 ? ["whether to use each MCP server"] : [])];
   return outputOf(input, [
     ...instructions(input),

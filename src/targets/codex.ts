@@ -39,7 +39,11 @@ const MINOR_TOOLS = ["task", "skill", "todowrite", "question"];
 
 // `sandbox_mode` has no effect on a sub-agent, and nothing takes `apply_patch` from one.
 const agents = subAgents(TITLE, ({ agent, access, name, origin, prompt }) => {
-  const denied = [...access.deniedTools.filter((tool) => !MINOR_TOOLS.includes(tool)), ...access.deniedServers];
+  const denied = [
+    ...access.deniedTools.filter((tool) => !MINOR_TOOLS.includes(tool)),
+    ...access.deniedServers,
+    ...access.deniedMemoryTools,
+  ];
   if (denied.length > 0 || access.isClosed)
     return `Codex cannot keep a sub-agent from using ${listed(denied) || "tools that are not on its list"}`;
   const fields = { name, description: agent.description, developer_instructions: `${prompt}\n\n${CONTEXT_POINTER}` };

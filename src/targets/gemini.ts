@@ -1,4 +1,4 @@
-import { isRestricted, subAgents, toolNames } from "./agents.js";
+import { isRestricted, serverTools, subAgents, toolNames } from "./agents.js";
 import { commandPath, plainPromptLosses, withAllArguments } from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeLosses, splitContext } from "./context.js";
 import { recallByCommand } from "./memory.js";
@@ -28,7 +28,10 @@ const TOOL_NAMES: Record<string, string[]> = {
 };
 
 const agents = subAgents(TITLE, ({ agent, access, name, origin, prompt }) => {
-  const given = [...toolNames(TOOL_NAMES, access.tools), ...access.servers.map((server) => `mcp_${server}_*`)];
+  const given = [
+    ...toolNames(TOOL_NAMES, access.tools),
+    ...serverTools(access, (server, tool) => `mcp_${server}_${tool}`),
+  ];
   const fields = { name, description: agent.description, tools: isRestricted(access) ? given : undefined };
   // Gemini takes `${word}` for an input of the sub-agent, and fails on one that it lacks.
   const content = markdownFile(origin, fields, prompt.replace(/\$(?=\{\w+\})/g, "$\\"));

@@ -10,6 +10,7 @@ import { matches, readPermission, rulesOf } from "./read/permission.js";
 import type { TargetInput } from "./target.js";
 
 export const MEMORY_SERVER = "wopal";
+export const MEMORY_TOOLS = ["memory_search", "memory_recall", "memory_write"];
 /** As a permission rule names it. */
 export const WRITE_TOOL = `${MEMORY_SERVER}_memory_write`;
 
@@ -50,14 +51,31 @@ function hookKey(event: string, hook: JsonObject): Part {
   return { keys: [{ path: ["hooks", event], item: { hooks: [hook] }, items: [] }] };
 }
 
-/** A hook that runs `wopal mcp --hook` for each message. */
-export function recallByCommand({ servers }: TargetInput, event: string): Part {
+function commandHook({ servers }: TargetInput): JsonObject | undefined {
   const words = memoryCommand(servers.get(MEMORY_SERVER));
-  return words ? hookKey(event, { type: "command", command: [...words, "--hook"].map(shellWord).join(" ") }) : {};
+  return words && { type: "command", command: [...words, "--hook"].map(shellWord).join(" ") };
 }
 
-/** Claude Code's hook can call the running server, which has its index and model loaded. */
-export function recallByTool(input: TargetInput): Part {
+/** A hook that runs `wopal mcp --hook` for each message. */
+export function recallByCommand(input: TargetInput, event: string): Part {
+  const hook = commandHook(input);
+  return hook ? hookKey(event, hook) : {};
+}
+
+/** Copilot also runs Claude Code's hook, but takes nothing from an answer in that format. */
+export function copilotRecall(input: TargetInput): Part {
+  const hook = commandHook(input);
+  if (!hook) return {};
+  const content = `${JSON.stringify({ version: 1, hooks: { userPromptSubmitted: [hook] } }, null, 2)}\n`;
+  return { files: [{ path: ".github/hooks/wopal-memory.json", policy: "managed", content, items: [] }] };
+}
+
+/**
+ * Claude Code's hook calls the running server, which has its index and model loaded. Copilot reads the same file, and
+ * refuses all of it if it has such a hook.
+ */
+export function claudeRecall(input: TargetInput, getsServer: boolean): Part {
+  if (!getsServer || input.targets.includes("copilot")) return recallByCommand(input, "UserPromptSubmit");
   // biome-ignore lint/suspicious/noTemplateCurlyInString: Claude Code fills it in
   const hook = { type: "mcp_tool", server: MEMORY_SERVER, tool: "memory_recall", input: { message: "${prompt}" } };
   return hasMemory(input) ? hookKey("UserPromptSubmit", hook) : {};

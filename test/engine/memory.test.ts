@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { Workplace } from "./workplace.js";
 
@@ -70,18 +71,35 @@ test("a write shows its full text, waits for the yes, and is not made twice", as
   expect(world.model.requests.at(-1).results).toContain("already has this");
 });
 
-test("without LanceDB the conversation goes on, and says so once", async () => {
-  const world = await Workplace.create({ lanceDb: false });
+test("a lesson stays in the next turn, a command recalls by its arguments, and nothing is sent twice", async () => {
+  const world = await Workplace.create({ lanceDb: false, work: { targets: ["opencode"] } });
+  const preference = "Wants the billing service deployed on Tuesdays.";
+  world.memory("work").write({ "MEMORY.md": `- ${DEPLOY}\n`, "USER.md": `- ${preference}\n` });
+
+  const [first] = await world.say("work", "Deploy the billing service");
+  rmSync(world.space("work").path("BOOTSTRAP.md"));
+  const [next] = await world.say("work", ["--continue", "ok, go ahead"]);
+  const [command] = await world.say("work", ["--command", "wopal:memory", "billing"]);
+
+  expect(first.tools.filter((tool) => tool.includes("memory"))).toEqual(["memory_search", "memory_write"]);
+  expect(first.all.split(preference)).toHaveLength(2);
+  expect(first.system).toMatch(/BOOTSTRAP.md exists/);
+  expect(next.system).toContain("has no BOOTSTRAP.md");
+  expect(next.user.split(DEPLOY)).toHaveLength(2);
+  expect(command.user).toContain(DEPLOY);
+});
+
+test("an ontology without the plugin gets the server, and a question before a write", async () => {
+  const world = await Workplace.create({ lanceDb: false, work: { exclude: ["plugin:wopal-plugin"] } });
   world.memory("work").write({ "MEMORY.md": `- ${DEPLOY}\n` });
-  const { api, child, done } = await world.serve("work");
-  const { id } = await api("/session", {});
+  world.model.calls = [
+    ["wopal_memory_search", { query: "billing" }],
+    ["wopal_memory_write", WRITE[1]],
+  ];
 
-  for (const text of ["How do I deploy billing?", "And the ledger migration?"]) {
-    const { parts } = await api(`/session/${id}/message`, { parts: [{ type: "text", text }] });
-    expect(parts).toContainEqual(expect.objectContaining({ text: "The model's answer." }));
-  }
+  const { output } = await world.run("start work -- run Remember");
 
-  expect(world.model.requests.map(({ user }) => user.includes("LanceDB"))).toEqual([true, false]);
-  child.kill();
-  expect((await done).stderr).toContain("Memory recall needs LanceDB");
+  expect(world.model.requests.at(-1).results).toContain(DEPLOY);
+  expect(output).toContain("permission requested: wopal_memory_write");
+  expect(world.memory("work").read("MEMORY.md")).toBe(`- ${DEPLOY}\n`);
 });

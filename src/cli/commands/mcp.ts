@@ -29,7 +29,7 @@ async function serve(flags: McpFlags): Promise<void> {
   if (!flags.hook) return serveMemory(options);
   const answer = await answerHook(options);
   if (!answer) {
-    const cause = "it is not JSON with a hook_event_name and a prompt";
+    const cause = "it is not JSON with a prompt";
     throw new WopalError("USAGE", { place: "standard input", cause, next: "Only an agent's hook needs --hook." });
   }
   process.stdout.write(`${JSON.stringify(answer)}\n`);

@@ -2,6 +2,7 @@ import { textField } from "../../capabilities/front-matter.js";
 import type { Capability } from "../../capabilities/load.js";
 import { perObject } from "../../common/memo.js";
 import { isJsonObject } from "../../host/jsonc.js";
+import { MEMORY_SERVER, MEMORY_TOOLS } from "../memory.js";
 import { matches, type PermissionRule, readPermission, rulesOf, TOOLS, type Tool } from "./permission.js";
 
 /** An agent, whichever of OpenCode, Claude Code and Copilot it was written for. */
@@ -103,6 +104,9 @@ export interface Access {
   servers: string[];
   deniedTools: Tool[];
   deniedServers: string[];
+  /** Where it may use only some of the memory server's tools, that server is in neither list, and these name them. */
+  memoryTools: string[];
+  deniedMemoryTools: string[];
   /** It has nothing but `tools` and `servers`. */
   isClosed: boolean;
   /** The limits on what it is given, which such a target does not hold it to. */
@@ -128,13 +132,25 @@ export function accessOf({ rules }: Agent, servers: string[]): Access {
     const deciding = [...new Set([`${server}_*`, ...named])].flatMap((tool) => rulesOf(rules, tool));
     return isGiven(deciding, deciding.some(deniesAll));
   };
-  const [tools, given] = [TOOLS.filter(hasTool), servers.filter(hasServer)];
+  const tools = TOOLS.filter(hasTool);
+  // A rule may name a tool as the starter's plugin does. An agent that may not edit may not write to memory.
+  const hasMemoryTool = (tool: string): boolean => {
+    const name = `${MEMORY_SERVER}_${tool}`;
+    const named = rules.map((rule) => (matches(rule.tool, tool) ? { ...rule, tool: name } : rule));
+    return !rulesOf(named, name).some(deniesAll) && (tool !== "memory_write" || tools.includes("edit"));
+  };
+  const memoryTools = servers.includes(MEMORY_SERVER) ? MEMORY_TOOLS.filter(hasMemoryTool) : [];
+  const isPartial = memoryTools.length > 0 && memoryTools.length < MEMORY_TOOLS.length;
+  const whole = servers.filter((server) => server !== MEMORY_SERVER || !isPartial);
+  const given = whole.filter((server) => (server === MEMORY_SERVER ? memoryTools.length > 0 : hasServer(server)));
   unenforced.push(...rulesOf(rules, "external_directory").filter(({ action }) => action === "deny"));
   return {
     tools,
     servers: given,
     deniedTools: TOOLS.filter((tool) => !tools.includes(tool)),
-    deniedServers: servers.filter((server) => !given.includes(server)),
+    deniedServers: whole.filter((server) => !given.includes(server)),
+    memoryTools: isPartial ? memoryTools : [],
+    deniedMemoryTools: isPartial ? MEMORY_TOOLS.filter((tool) => !memoryTools.includes(tool)) : [],
     isClosed: rulesOf(rules, "*").some(deniesAll),
     unenforced: unenforced.filter(({ tool }) => tool !== "*"),
     withheld,
