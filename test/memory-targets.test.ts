@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { withMemoryServer } from "../src/engine/memory-server.js";
 import { launcherText } from "../src/home/launcher.js";
 import { MEMORY_GUIDE, withWriteQuestion } from "../src/targets/memory.js";
 import { accessOf } from "../src/targets/read/agent.js";
@@ -81,4 +82,15 @@ test.each([
   [{ "wopal_*": "deny" }, { deniedServers: ["wopal"], memoryTools: [] }],
 ])("a sub-agent gets no more of memory than its source gives: %j", (permission, access) => {
   expect(accessOf({ rules: readPermission(permission) }, ["wopal"])).toMatchObject(access);
+});
+
+test("`wopal start` gives OpenCode the server, unless it is turned off or the released plugin has its tools", () => {
+  const plugin = new Folder(scratch()).write({ "index.ts": "" });
+  const capabilities = { plugin: new Map([["wopal-plugin", { file: plugin.path("index.ts") }]]) };
+  const server = (settings) => withMemoryServer(settings, { home: "/h", space: "work" }, capabilities).mcp.wopal;
+
+  expect(server({}).command.slice(2)).toEqual(["mcp", "--home", "/h", "--space", "work"]);
+  expect(server({ mcp: { wopal: { enabled: false } } })).toEqual({ enabled: false });
+  plugin.write({ "lancedb.ts": "" });
+  expect(server({})).toEqual({ enabled: false });
 });

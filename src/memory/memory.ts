@@ -53,6 +53,13 @@ export class Memory {
     this.index = openSearch({ home, env, indexFolder: join(root, RUNTIME, ".tmp", "memory-index") });
   }
 
+  /** Builds the indexes ahead of the first message. A fault is left for that message to report. */
+  async prepare(): Promise<void> {
+    try {
+      await this.index.prepare(this.files.read());
+    } catch {}
+  }
+
   async search(query: string): Promise<Answer> {
     const { entries, notices } = await this.index.search(this.files.read(), query);
     return { text: listEntries(entries, SEARCH_BUDGET) || "Nothing in memory matches.", notices: this.untold(notices) };

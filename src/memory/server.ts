@@ -3,6 +3,7 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { setFlagsFromString } from "node:v8";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
@@ -11,6 +12,8 @@ import { exists } from "../host/files.js";
 import { KINDS } from "./addition.js";
 import { type Answer, Memory, type MemoryOptions } from "./memory.js";
 
+/** Indexing holds up every answer, so the agent first gets this long to connect. */
+const PREPARE_AFTER_MILLISECONDS = 1000;
 const READ_ONLY = { readOnlyHint: true, openWorldHint: false };
 /** In a call's `_meta`, which the model cannot set: a client that asks the user itself first wants to see the change. */
 const PREVIEW = "wopal/preview";
@@ -70,9 +73,13 @@ function createServer(memory: Memory, root: string): McpServer {
 
 /** Serves a space's memory on standard input and output, until the agent closes the input. */
 export async function serveMemory(options: MemoryOptions): Promise<void> {
+  // Each running agent has a server. Left alone, V8 lets the garbage of searches grow to twice the size of all else.
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=25");
   const memory = new Memory(options);
   serveStdio(() => createServer(memory, options.root));
+  const preparing = setTimeout(() => memory.prepare(), PREPARE_AFTER_MILLISECONDS);
   await once(process.stdin, "end");
+  clearTimeout(preparing);
   await memory.close();
 }
 

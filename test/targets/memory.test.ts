@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { MEMORY_GUIDE } from "../../src/targets/memory.js";
+import { Workplace } from "../engine/workplace.js";
+import { installModelInto } from "../support/embeddings.js";
 import { Folder, scratch, World } from "../support/world.js";
 import { AGENTS } from "./agents.js";
 import { runTurn } from "./turn.js";
@@ -60,3 +62,27 @@ test.each(CASES)(
     expect((await world.plan()).changes).toEqual([]);
   },
 );
+
+test("a lesson written through Claude Code is recalled in OpenCode, in other words and another language", async () => {
+  const world = await Workplace.create({ lanceDb: false, work: { targets: ["claude"] } });
+  await installModelInto(world.home.root);
+  world.memory("work").write({ "MEMORY.md": `- ${FONTS}\n` });
+  const lesson = "Always back up the database before running a schema migration.";
+
+  // This hook is the user: it keeps the question, and says yes.
+  const user = new Folder(scratch());
+  const yes = { hookSpecificOutput: { hookEventName: "PermissionRequest", decision: { behavior: "allow" } } };
+  const command = `cat > '${user.path("question")}'; echo '${JSON.stringify(yes)}'`;
+  const settings = JSON.stringify({ hooks: { PermissionRequest: [{ hooks: [{ type: "command", command }] }] } });
+  await turn({ name: "claude", folder: world.space("work"), prompt: ["Remember that.", "--settings", settings] }, [
+    [MEMORY.claude.tool("memory_write"), { kind: "lesson", text: lesson }],
+  ]);
+  expect(JSON.parse(user.read("question")).tool_input.text).toBe(lesson);
+
+  const [related] = await world.say("work", "修改数据库表结构之前，我应该先做什么？");
+  const [unrelated] = await world.say("work", "给我讲一个关于猫的笑话。");
+
+  expect(related.user).toContain(lesson);
+  expect(related.all).not.toContain(FONTS);
+  expect(unrelated.all).not.toContain("<recalled-memory>");
+});

@@ -1,7 +1,8 @@
-// Installs the agents, and then runs vitest in a network namespace that has only loopback. Arguments are vitest's.
+// Installs the agents and the embedding model, and then runs vitest in a network namespace that has only loopback. Arguments are vitest's.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { AGENT_PACKAGES, installAgents } from "../support/agent-packages.js";
+import { installSharedModel } from "../support/embeddings.js";
 
 function isolated(command, stdio) {
   const namespace = ["--net", ...(process.getuid?.() === 0 ? [] : ["--map-root-user"])];
@@ -19,5 +20,6 @@ if (trial.status !== 0) {
 }
 
 installAgents(Object.keys(AGENT_PACKAGES));
+await installSharedModel();
 const config = join(import.meta.dirname, "vitest.config.ts");
 process.exit(isolated(["vitest", "run", "--config", config, ...process.argv.slice(2)], "inherit").status ?? 1);

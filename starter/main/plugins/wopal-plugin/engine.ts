@@ -62,6 +62,5 @@ export interface Hooks {
   "chat.message"?(input: unknown, output: { message: MessageInfo; parts: Part[] }): Promise<void>;
   "command.execute.before"?(input: { sessionID: string; arguments: string }): Promise<void>;
   "experimental.chat.system.transform"?(input: unknown, output: { system: string[] }): Promise<void>;
-  "experimental.chat.messages.transform"?(input: unknown, output: { messages: object[] }): Promise<void>;
   dispose?(): Promise<void>;
 }
