@@ -1,5 +1,5 @@
 import type { Capability } from "../capabilities/load.js";
-import { CONTEXT_POINTER, isRestricted, subAgents, toolNames } from "./agents.js";
+import { CONTEXT_POINTER, isRestricted, serverTools, subAgents, toolNames } from "./agents.js";
 import { claudeCommand, claudeRules, hasOwnRules, inlinesAgentsFile, MCP_FILE, mcpFile } from "./claude.js";
 import {
   commandSkillName,
@@ -10,6 +10,7 @@ import {
   withNumberedArguments,
 } from "./commands.js";
 import { contextFile, contextItem, inlined, scopeIn, splitContext, withoutContext } from "./context.js";
+import { copilotRecall } from "./memory.js";
 import { converter, generatedFile, lacking, lost, outputOf, type Part } from "./output.js";
 import { copilotPermissions } from "./permissions/hook.js";
 import { readCommand } from "./read/command.js";
@@ -37,7 +38,7 @@ const TOOL_NAMES: Record<string, string[]> = {
 
 /** Such a file hides the one of the same name in `.claude/agents`, whose `disallowedTools` are not Copilot's. */
 const agents = subAgents(TITLE, ({ agent, access, name, origin, prompt }) => {
-  const given = [...toolNames(TOOL_NAMES, access.tools), ...access.servers.map((server) => `${server}/*`)];
+  const given = [...toolNames(TOOL_NAMES, access.tools), ...serverTools(access, (server, tool) => `${server}/${tool}`)];
   const fields = { name, description: agent.description, tools: isRestricted(access) ? given : undefined };
   const content = markdownFile(origin, fields, `${prompt}\n\n${CONTEXT_POINTER}`);
   return { path: `.github/agents/${name}.agent.md`, content };
@@ -98,6 +99,7 @@ export const copilot: Target = (input) =>
     ...sharedSkills(input, TITLE),
     ...withoutContext(TITLE, agents(input)),
     ...commandsAsSkills(input, (capability) => command(input, capability)),
+    copilotRecall(input),
     ...servers(input),
     ...copilotPermissions(input),
     { prompts: ["whether you trust this folder"] },
