@@ -2,7 +2,7 @@ import type { JsonObject } from "../../host/jsonc.js";
 import { lost, type Part, permissionParts } from "../output.js";
 import { asksWithExceptions, type Limit } from "../read/permission.js";
 import type { Item, TargetInput } from "../target.js";
-import { SETTINGS_ORIGIN, tomlFile } from "../text.js";
+import { generatedNote, SETTINGS_ORIGIN } from "../text.js";
 import { absolutePattern } from "./paths.js";
 
 const POLICY = ".gemini/wopal-policy.toml";
@@ -56,6 +56,14 @@ function exceptionsOf({ narrower }: Limit): JsonObject[] {
     .map(({ pattern, action }, index) => ({ ...commandMatch(pattern), ...DECISIONS[action], priority: index + 1 }));
 }
 
+/** JSON's texts, numbers and lists are TOML's too, but for DEL. The TOML library would slow every plan with this many tables. */
+function policyText(rules: JsonObject[]): string {
+  const line = ([key, value]: [string, unknown]): string =>
+    `${key} = ${JSON.stringify(value).replaceAll("\x7f", "\\u007f")}\n`;
+  const tables = rules.map((rule) => `\n[[rule]]\n${Object.entries(rule).map(line).join("")}`);
+  return `# ${generatedNote(SETTINGS_ORIGIN)}\n${tables.join("")}`;
+}
+
 /** Gemini loads no `.gemini/policies` of a folder, but it does load the files that the folder's settings name. */
 export function geminiPermissions(input: TargetInput, settings: string, toolNames: Record<string, string[]>): Part[] {
   const names: typeof toolNames = { ...toolNames, task: ["invoke_agent"], question: ["ask_user"] };
@@ -74,7 +82,7 @@ export function geminiPermissions(input: TargetInput, settings: string, toolName
     return { keepsExceptions };
   });
   if (rules.length === 0) return parts;
-  const content = tomlFile(SETTINGS_ORIGIN, { rule: [...rules, ...exceptions.values()] });
+  const content = policyText([...rules, ...exceptions.values()]);
   // Naming any path turns off the user's own folder of policies, so that is named too.
   const paths = ["~/.gemini/policies", POLICY];
   return [
