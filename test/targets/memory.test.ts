@@ -57,8 +57,7 @@ test.each(CASES)(
     expect.soft(first.split(LESSON).length - 1, "the recalled lesson").toBe(hook ? 1 : 0);
     expect.soft(first.includes(FONTS)).toBe(false);
     expect.soft(searched.includes(FONTS), "the search").toBe(true);
-    // Copilot has no rule from wopal, and this user allows every tool.
-    expect.soft(memory.read("MEMORY.md").includes("Staging"), "the write").toBe(name === "copilot");
+    expect.soft(memory.read("MEMORY.md").includes("Staging"), "the write").toBe(false);
     expect((await world.plan()).changes).toEqual([]);
   },
 );
