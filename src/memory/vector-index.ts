@@ -17,6 +17,8 @@ export class VectorIndex {
   /** The entries for which the table was last complete, and how many rows it had then. */
   private complete: { entries: Map<string, Entry>; rows: number } | undefined;
   private updating: Promise<void> | undefined;
+  /** The entries that a search last waited for. An update that no search began is still waited for once. */
+  private waitedFor: Map<string, Entry> | undefined;
   private isClosed = false;
 
   constructor(
@@ -32,10 +34,11 @@ export class VectorIndex {
   /** The similarity to the query of the nearest entries, by id. `entries` is a new map whenever they have changed. */
   async search(entries: Map<string, Entry>, query: string): Promise<Map<string, number>> {
     const vector = await this.embedder.embedQuery(query);
-    const nearest = await this.table.nearest(vector, CANDIDATES);
     const isCurrent = this.complete?.entries === entries && this.complete.rows === (await this.table.count());
-    if (isCurrent || (this.updating && this.wanted === entries)) return nearest;
-    await Promise.race([this.update(entries), sleep(CATCH_UP_MILLISECONDS, undefined, { ref: false })]);
+    if (!isCurrent && !(this.updating && this.waitedFor === entries)) {
+      this.waitedFor = entries;
+      await Promise.race([this.update(entries), sleep(CATCH_UP_MILLISECONDS, undefined, { ref: false })]);
+    }
     return this.table.nearest(vector, CANDIDATES);
   }
 

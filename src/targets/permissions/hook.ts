@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import { shellWord } from "../../common/text.js";
 import type { JsonObject } from "../../host/jsonc.js";
+import { WRITE_TOOL } from "../memory.js";
 import { lost, type Part, permissionParts } from "../output.js";
 import { expressionOf, type PermissionRule, readPermission, ruleName, rulesOf } from "../read/permission.js";
 import type { Item, TargetFile, TargetInput } from "../target.js";
@@ -15,14 +16,14 @@ import { absolutePattern } from "./paths.js";
  */
 const SCRIPT = String.raw`
 const call = JSON.parse(readFileSync(0, "utf8"));
-const tool = { Bash: "bash", bash: "bash", view: "read", create: "edit", edit: "edit", apply_patch: "edit" }[call.tool_name ?? call.toolName];
+const tool = { Bash: "bash", bash: "bash", view: "read", create: "edit", edit: "edit", apply_patch: "edit", "wopal-memory_write": "${WRITE_TOOL}" }[call.tool_name ?? call.toolName];
 const given = call.tool_input ?? call.toolArgs ?? {};
 const args = typeof given !== "string" ? given : given.startsWith("{") ? JSON.parse(given) : { input: given };
 
 const lead = /^(\s*(do|then|else|elif|if|while|until|time|nohup|exec|!|\{|\w+=\S*)\s)*\s*/;
 const commands = (line) => line.replaceAll("\\\n", " ").split(/[;&|\n()\x60]/).map((part) => part.replace(lead, "").trim());
 const paths = () => [args.path ?? [], args.input?.match(/(?<=^\*\*\* [\w ]+: ).+/gm) ?? []].flat();
-const subjects = tool === "bash" ? commands(args.command) : paths().map((path) => resolve(call.cwd, path).replaceAll("\\", "/"));
+const subjects = tool === "bash" ? commands(args.command) : tool === "${WRITE_TOOL}" ? [""] : paths().map((path) => resolve(call.cwd, path).replaceAll("\\", "/"));
 
 const deciding = subjects.map((subject) => RULES.findLast((rule) => rule.tool === tool && new RegExp(rule.test, "s").test(subject)));
 const rule = deciding.find((found) => found?.action === "deny") ?? deciding.find((found) => found?.action === "ask");
@@ -35,7 +36,7 @@ if (rule) {
 function scriptFile(input: TargetInput, path: string, rules: PermissionRule[], items: Item[]): TargetFile {
   const lines = rules.map((rule) => {
     const { tool, pattern, action } = rule;
-    const test = expressionOf(tool === "bash" ? pattern : absolutePattern(input, pattern)).source;
+    const test = expressionOf(["bash", WRITE_TOOL].includes(tool) ? pattern : absolutePattern(input, pattern)).source;
     return `  ${JSON.stringify({ tool, test, action: action === "allow" ? undefined : action, name: ruleName(rule) })},\n`;
   });
   const imports = 'import { readFileSync } from "node:fs";\nimport { resolve } from "node:path";\n';
@@ -60,7 +61,7 @@ export function claudeHook(input: TargetInput, rules: PermissionRule[], items: I
   return { files: [scriptFile(input, script, rules, [])], keys: [{ path: ["hooks", "PreToolUse"], item, items }] };
 }
 
-const COPILOT_TOOLS = ["bash", "read", "edit"];
+const COPILOT_TOOLS = ["bash", "read", "edit", WRITE_TOOL];
 
 /** Copilot reads no permission rules from a folder, but it runs a trusted folder's hooks. */
 export function copilotPermissions(input: TargetInput): Part[] {
