@@ -1,17 +1,23 @@
+import * as fs from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import {
+  blocksOf,
   example,
   FIRST_COMMANDS,
   follow,
+  forGuides,
   MANIFEST,
   PROJECTS,
   SECOND_COMMANDS,
+  SYNC_COMMANDS,
   TOKEN,
   twoMachines,
 } from "./support/guide.js";
+import { LegacyWorld } from "./support/legacy.js";
+import { World } from "./support/world.js";
 
-test("the first guide: a hand-made ~/.claude and two projects reach an empty machine", async () => {
+test("the first guide: a hand-made ~/.claude and two projects reach an empty machine, and memory follows", async () => {
   const { first, second } = twoMachines();
   const ownFiles = () => first.snapshot(/\.git$/);
   const before = ownFiles();
@@ -19,7 +25,7 @@ test("the first guide: a hand-made ~/.claude and two projects reach an empty mac
   expect(await follow(first, FIRST_COMMANDS)).toContain("need these variables: TRACKER_TOKEN");
 
   expect(ownFiles()).toMatchObject(before);
-  expect(parse(first.dotfiles.read("wopal.config.yaml"))).toEqual(parse(MANIFEST));
+  expect(parse(first.dotfiles.read("wopal.config.yaml"))).toEqual(parse(MANIFEST.replace(/^ +memory:.*\n/gm, "")));
   expect(first.dotfiles.git("log", "--patch")).not.toMatch(new RegExp(`${TOKEN}|private (login|conversation)`));
   expect(first.list(".claude/rules")).toEqual(["wopal.capabilities.md"]);
 
@@ -34,7 +40,16 @@ test("the first guide: a hand-made ~/.claude and two projects reach an empty mac
 
   expect(await second.wopal("status")).toMatch(/user folders:.*claude: without plugin.*not set here: TRACKER_TOKEN/s);
 
+  const memory = "code/api/.wopal-space/memory/MEMORY.md";
+  const lessons = ["- Amounts are in cents.\n", "- Deploy on Tuesdays.\n"];
+  for (const [index, machine] of [first, second].entries()) fs.appendFileSync(machine.path(memory), lessons[index]);
+  first.dotfiles.write({ "wopal.config.yaml": MANIFEST });
+  await follow(first, SYNC_COMMANDS[0]);
+  await follow(second, SYNC_COMMANDS[1]);
+  await first.wopal("sync --yes");
+
   for (const machine of [first, second]) {
+    for (const lesson of lessons) expect(machine.read(memory)).toContain(lesson);
     for (const [name, files] of Object.entries(PROJECTS)) {
       const project = machine.folder(`code/${name}`);
       for (const [path, text] of Object.entries(files)) expect(project.read(path)).toBe(text);
@@ -52,4 +67,44 @@ test("the first guide: a hand-made ~/.claude and two projects reach an empty mac
     inSync: false,
     userFolders: { targets: [{ name: "claude" }] },
   });
+});
+
+test("the guide to a new space: a repository, a rule of your own, and then an ontology of your own", async () => {
+  const [make, manifest, change, addRule, create, newSource, apply] = blocksOf("docs/getting-started.md");
+  const machine = forGuides(new World());
+  machine.repository("api.git", { "README.md": "API\n" });
+  machine.git("init", "--quiet", "--bare", "--initial-branch=main", "sources/ontology.git");
+
+  await follow(machine, make);
+  expect(machine.space("work").list()).toEqual(expect.arrayContaining(["AGENTS.md", "BOOTSTRAP.md", "projects"]));
+
+  machine.dotfiles.write({ "wopal.config.yaml": manifest });
+  await follow(machine, change + addRule + create);
+  expect(machine.space("work").read("projects/api/README.md")).toBe("API\n");
+  expect(machine.dotfiles.read("layers/work/rules/tone.md")).toBe("Answer briefly.\n");
+
+  const edited = { ...parse(machine.dotfiles.read("wopal.config.yaml")), ...parse(newSource) };
+  machine.dotfiles.write({ "wopal.config.yaml": JSON.stringify(edited) });
+  await follow(machine, apply);
+  const published = machine.folder("sources/ontology.git").git("rev-parse", "main");
+  expect(JSON.parse(machine.dotfiles.read("wopal.lock")).ontologies.starter.commit).toBe(published);
+  expect(machine.worktree("work").read("rules/tone.md")).toBe("Answer briefly.\n");
+});
+
+test("the guide from WopalSpace: the space stays as it is, until an update that keeps its commits", async () => {
+  const [adopt, update] = blocksOf("docs/adopting.md");
+  const machine = forGuides(new LegacyWorld());
+  machine.dotfiles.git("init", "--quiet");
+  machine.install("team", machine.source, ["coding"]);
+  const worktree = machine.addSpace("work", "type/coding");
+  machine.register("work", { type: "coding" });
+  worktree.commit({ "rules/mine.md": "mine\n" });
+  machine.source.publish("type/coding", { "rules/new.md": "new\n" });
+  const before = machine.checkouts();
+
+  await machine.offline(() => follow(machine, adopt));
+  expect(machine.checkouts()).toEqual(before);
+
+  await follow(machine, update);
+  expect(worktree.list("rules")).toEqual(["code.md", "mine.md", "new.md", "tone.md"]);
 });

@@ -126,7 +126,7 @@ test("a rule reports ten places of a file at most, and crowds out no other rule"
 });
 
 test("the manual lists every rule with its severity", () => {
-  const manual = readFileSync(new URL("../../docs/skills.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/scanning.md", import.meta.url), "utf8");
   const listed = [...manual.matchAll(/^\| `([a-z-]+)` \| (block|warn) \|/gm)].map(([, rule, severity]) => [
     rule,
     severity,

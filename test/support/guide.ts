@@ -1,4 +1,4 @@
-// The story of docs/your-setup.md: the guide's own commands, run on the example's ~/.claude.
+// Runs the guides' own commands. The first guide starts from the example's ~/.claude.
 import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import { delimiter, resolve } from "node:path";
@@ -21,24 +21,50 @@ export const PROJECTS = {
   web: { "AGENTS.md": "Check each page on a phone.\n", "docs/pages.md": "Home, About\n" },
 };
 
-export const [FIRST_COMMANDS, MANIFEST, SECOND_COMMANDS] = [
-  ...project.read("docs/your-setup.md").matchAll(/^```\w+\n(.*?)^```/gms),
-].map(([, block]) => block);
+/** A page's code blocks of shell and YAML, in order. */
+export function blocksOf(page) {
+  return [...project.read(page).matchAll(/^```(\w*)\n(.*?)^```/gms)]
+    .filter(([, language]) => language === "sh" || language === "yaml")
+    .map(([, , block]) => block);
+}
 
-/** An empty machine on which the guide's addresses lead to `remotes`, and `wopal` answers yes. */
-function emptyMachine(remotes) {
-  const machine = new World();
-  machine.remove("dotfiles");
+const [declare, push, cloneAndApply, MANIFEST, ...SYNC_COMMANDS] = blocksOf("docs/your-setup.md");
+export const [FIRST_COMMANDS, SECOND_COMMANDS] = [declare + push, cloneAndApply];
+export { MANIFEST, SYNC_COMMANDS };
+
+/** Gives a machine a `wopal` that answers yes, and makes the guides' addresses lead to `remotes`. */
+export function forGuides(machine, remotes = machine.folder("sources")) {
+  const addresses = ["git@example.com:me/", "git@github.com:acme/", "https://github.com/acme/"];
   machine.write({
-    ".gitconfig": `[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n[protocol "ssh"]\nallow = never\n[url "${remotes.root}/"]\ninsteadOf = git@example.com:me/\n`,
-    "bin/wopal": `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@" --yes\n`,
+    ".gitconfig": `[user]
+name = Test
+email = test@example.com
+[maintenance]
+auto = false
+[protocol]
+allow = never
+[protocol "file"]
+allow = always
+[url "${remotes.root}/"]
+${addresses.map((address) => `insteadOf = ${address}`).join("\n")}
+`,
+    "bin/wopal": `#!/bin/sh
+case "$1 $2" in init* | plan* | status* | "ontology create") ;; *) set -- "$@" --yes ;; esac
+exec '${process.execPath}' '${BIN}' "$@"
+`,
   });
   fs.chmodSync(machine.path("bin/wopal"), 0o755);
   machine.env.PATH = machine.path("bin") + delimiter + machine.env.PATH;
   return machine;
 }
 
-/** The machine that the guide starts from, and an empty one. */
+function emptyMachine(remotes) {
+  const machine = forGuides(new World(), remotes);
+  machine.remove("dotfiles");
+  return machine;
+}
+
+/** The machine that the first guide starts from, and an empty one. */
 export function twoMachines() {
   const remotes = new Folder(scratch());
   const first = emptyMachine(remotes);
