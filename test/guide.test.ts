@@ -44,9 +44,10 @@ test("the first guide: a hand-made ~/.claude and two projects reach an empty mac
   const lessons = ["- Amounts are in cents.\n", "- Deploy on Tuesdays.\n"];
   for (const [index, machine] of [first, second].entries()) fs.appendFileSync(machine.path(memory), lessons[index]);
   first.dotfiles.write({ "wopal.config.yaml": MANIFEST });
-  await follow(first, SYNC_COMMANDS[0]);
-  await follow(second, SYNC_COMMANDS[1]);
-  await first.wopal("sync --yes");
+  const [applyAndPush, pull, sync] = SYNC_COMMANDS;
+  await follow(first, applyAndPush);
+  await follow(second, pull);
+  for (const machine of [first, second, first]) await follow(machine, sync);
 
   for (const machine of [first, second]) {
     for (const lesson of lessons) expect(machine.read(memory)).toContain(lesson);
@@ -55,7 +56,7 @@ test("the first guide: a hand-made ~/.claude and two projects reach an empty mac
       for (const [path, text] of Object.entries(files)) expect(project.read(path)).toBe(text);
       expect(project.git("status", "--porcelain")).toBe("");
       // The user folder gives the rest.
-      expect(project.list(".claude")).toEqual(["rules", "settings.local.json"]);
+      expect(project.list(".claude")).toEqual(["rules", "settings.local.json", "wopal-permissions.mjs"]);
       expect(project.list(".claude/rules")).toEqual(["wopal.md"]);
     }
     expect(machine.dotfiles.git("status", "--porcelain")).toBe("");

@@ -83,6 +83,9 @@ export function twoMachines() {
 
 /** Runs commands in a shell, and gives what they printed. */
 export async function follow(machine, commands) {
-  const { stdout } = await promisify(execFile)("sh", ["-ec", commands], { cwd: machine.root, env: machine.env });
+  const options = { cwd: machine.root, env: machine.env };
+  const { stdout } = await promisify(execFile)("sh", ["-ec", commands], options).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
+  });
   return stdout;
 }
