@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import type { Entry } from "../src/memory/entries.js";
 import { installModel } from "../src/memory/install.js";
-import { openSearch } from "../src/memory/search.js";
+import { type Found, openSearch } from "../src/memory/search.js";
 import { keywordsOf } from "../src/memory/words.js";
 import { showInstall } from "../src/ui/install.js";
 import { type Case, entryOf, type Question, readLocomo, readXquad } from "./recall-data.js";
@@ -49,8 +49,10 @@ const unrelated = (texts: string[]): Question[] => texts.map((text) => ({ text, 
 async function ask(name: string, entries: Entry[], asked: Probe[]): Promise<void> {
   const search = openSearch({ home, env: process.env, indexFolder: join(home, "bench", name) });
   await search.prepare(entries);
+  const answers = new Map<string, Found>();
   for (const { label, index, text, evidence } of asked) {
-    const found = await search.recall(entries, text);
+    const found = answers.get(text) ?? (await search.recall(entries, text));
+    answers.set(text, found);
     if (found.notices.length > 0) throw new Error(found.notices.join("\n"));
     const covered = evidence.filter((ids) => found.entries.some(({ id }) => ids.includes(id)));
     const parts = scores.get(label) ?? [[], []];
@@ -64,8 +66,10 @@ async function askLocomo(conversations: Case[], articles: Case[]): Promise<void>
   for (const [index, { entries, questions }] of conversations.entries()) {
     const own = articles.filter((_, article) => article % conversations.length === index);
     const strangers = own.flatMap((article) => article.questions.map(({ text }) => text));
+    const observed = questions.map(({ text, evidence }) => ({ text, evidence: evidence.filter((ids) => ids.length) }));
     await ask(`locomo-${index}`, entries, [
-      ...probes("LoCoMo recall@5", index, questions),
+      ...probes("LoCoMo recall@5", index, observed),
+      ...probes("LoCoMo recall@5, counting evidence that has no observation", index, questions),
       ...probes("Unrelated requests that get an entry of LoCoMo", index, unrelated(requests)),
       ...probes("XQuAD questions that get an entry of LoCoMo", index, unrelated(strangers)),
     ]);
