@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { MEMORY_FOLDER, RUNTIME } from "../src/home/layout.js";
-import { writeOwnFile } from "../src/host/files.js";
+import { listFolder, readText, writeOwnFile } from "../src/host/files.js";
 import { MemoryFiles } from "../src/memory/files.js";
 import { openSearch } from "../src/memory/search.js";
 import { randomFrom } from "./random.js";
@@ -28,6 +28,17 @@ function writeEntries(root: string, vocabulary: string[]): string[][] {
     writeFileSync(join(diary, `${start}.md`), items.join(""));
   }
   return entries;
+}
+
+/** The milliseconds that a process has run on all its threads, which other work hardly changes. Only Linux tells; elsewhere 0. */
+function processorTime(pid: number | undefined): number {
+  const threads = listFolder(`/proc/${pid}/task`).map((thread) => readText(`/proc/${pid}/task/${thread}/schedstat`));
+  return threads.reduce((sum, line = "0") => sum + Number.parseInt(line, 10) / 1e6, 0);
+}
+
+function percentiles(times: number[]): string {
+  const at = (share: number): string | undefined => times.toSorted((a, b) => a - b)[times.length * share]?.toFixed(0);
+  return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms`;
 }
 
 /** Gives figures by their label. The space is kept in the home, so that its entries are embedded only once. */
@@ -56,24 +67,27 @@ export async function measureSpeed(home: string, vocabulary: string[]): Promise<
   await call("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
   await recall("deploy");
   const first = performance.now() - started;
+  const firstWork = processorTime(server.pid);
   const times: number[] = [];
+  const work: number[] = [];
   let found = 0;
   for (const words of entries.filter((_, n) => n % (ENTRIES / MESSAGES) === 0)) {
+    const workBefore = processorTime(server.pid);
     const start = performance.now();
     const answer = await recall(`What do we know about ${words.slice(0, 8).join(" ")}`);
     times.push(performance.now() - start);
+    work.push(processorTime(server.pid) - workBefore);
     if (answer.includes(words.join(" "))) found++;
   }
   const kilobytes = Number(execFileSync("ps", ["-o", "rss=", "-p", String(server.pid)], { encoding: "utf8" }));
   server.stdin.end();
   await once(server, "exit");
 
-  times.sort((a, b) => a - b);
-  const percentile = (share: number): string => `${times[Math.floor(MESSAGES * share)]?.toFixed(0)} ms`;
   return {
     "The server's start and first message": `${first.toFixed(0)} ms`,
-    "A message, median": percentile(0.5),
-    "A message, 95th percentile": percentile(0.95),
+    "Their processor time": `${firstWork.toFixed(0)} ms`,
+    "A message": percentiles(times),
+    "Its processor time": percentiles(work),
     "Messages that recalled their entry": `${found} of ${MESSAGES}`,
     "The server's resident memory": `${(kilobytes / 1024).toFixed(0)} MB`,
   };

@@ -54,3 +54,11 @@ test.each([
   const env = { WOPAL_EMBEDDING_BASE_URL: "http://service.invalid", WOPAL_EMBEDDING_MODEL: "small", ...settings };
   expect(textsOf(await open(env).recall(entriesOf(VPN), "VPN"))).toEqual([VPN, expect.stringContaining(notice)]);
 });
+
+test("among thousands of entries, a rare word decides, and common words alone still find some", async () => {
+  const entries = entriesOf(...Array.from({ length: 2000 }, (_, n) => `Deploy service host${n} with care.`), VPN);
+  const search = open();
+
+  expect(textsOf(await search.recall(entries, "deploy the billing service with care"))[0]).toBe(VPN);
+  expect(textsOf(await search.recall(entries, "deploy the service with care"))).toHaveLength(5);
+});

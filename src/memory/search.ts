@@ -44,6 +44,7 @@ function bothEnds(text: string): string {
 
 /** Finds entries by their words and, with a model or a service, by their meaning. When that fails, words remain. */
 class Search implements MemorySearch {
+  private list: Entry[] = [];
   private entries = new Map<string, Entry>();
   private readonly words = new WordIndex();
   private vectors: VectorIndex | undefined;
@@ -86,10 +87,11 @@ class Search implements MemorySearch {
 
   /** The entries by id: the same map as last time if they are the same, so that the indexes need not compare them. */
   private follow(given: Iterable<Entry>): Map<string, Entry> {
-    const entries = new Map(Array.from(given, (entry) => [entry.id, entry]));
-    const isSame =
-      entries.size === this.entries.size && [...entries.values()].every((each) => this.entries.get(each.id) === each);
-    if (!isSame) this.entries = entries;
+    const list = [...given];
+    if (list.length !== this.list.length || list.some((entry, index) => entry !== this.list[index])) {
+      this.list = list;
+      this.entries = new Map(list.map((entry) => [entry.id, entry]));
+    }
     return this.entries;
   }
 
