@@ -59,7 +59,9 @@ test("a space's chosen commits reach its type and the other spaces, and what mus
   expect(notices(data)).toContain(":odd 名.log: ignored");
   expect(notices(data)).toContain("skills/review/.env.local: local");
   expect((await world.plan()).changes).toEqual([]);
-  expect(await world.wopal([...words, "--yes"], inSpace)).toContain("Nothing to do: no change to hand on.");
+  expect(await world.wopal([...words, "--yes"], inSpace)).toContain(
+    "Nothing to do: no committed change of yours is left to contribute.",
+  );
 });
 
 test("a contribution merges with what the type gained since, and waits while they conflict", async () => {
@@ -187,6 +189,6 @@ test("with archetypes, promote says when a type is main itself, which new files 
   });
   world.worktree("work").commit({ "assembly/archetypes/coding.yaml": archetype("coding", { commands: [] }) });
   const { changes } = (await world.json("space contribute --space work --yes")).data;
-  expect(changes.find(({ id }) => id === "space:work:.wopal").summary).toContain("takes type/coding");
+  expect(changes.find(({ id }) => id === "space:work:.wopal").summary).toContain("takes the changes of type/coding");
   expect(changedBy(world.clone(), "type/coding")).toContain("D\tcommands/help.md");
 });

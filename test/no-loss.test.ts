@@ -99,7 +99,9 @@ test("work in a submodule blocks the update that makes it a link, and a hidden e
   const mine = worktree.snapshot();
 
   world.declare({ spaces: { work: { exclude: ["rule:tone.md"] } } });
-  expect((await world.json("apply --yes")).error.message).toMatch(/selection drops .* rules\/tone\.md/);
+  expect((await world.json("apply --yes")).error.message).toMatch(
+    /leaving out a capability would remove .* rules\/tone\.md/,
+  );
   world.declare({ spaces: { work: {} } });
   world.source.git("rm", "--quiet", "lib/dep");
   world.source.commit({ "lib/dep": { link: "../rules" } });

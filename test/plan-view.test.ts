@@ -22,7 +22,7 @@ describe("a plan", () => {
         ~ type/coding        3f2a1c9 → 8be04d1   + skill pdf   ~ plugin memory (runs code)   ~ 4 commands
 
       space work  ~/spaces/work
-        ~ .wopal             takes type/coding, keeps your 2 commits
+        ~ .wopal             takes the changes of type/coding, keeps your 2 commits
         + projects/api       clone git@github.com:acme/api.git
         ~ STRUCTURE.md       lists what is declared
                              + | \`projects/api/\` | projects | repo | Billing API |

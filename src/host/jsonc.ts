@@ -34,7 +34,7 @@ export function parseSettings(path: string, text: string): JsonObject {
   throw new WopalError("SETTINGS_INVALID", {
     place: `${path}:${text.slice(0, error?.offset ?? 0).split("\n").length}`,
     cause: error ? `it does not parse (${printParseErrorCode(error.error)})` : "it is not a JSON object",
-    next: "Mend the file by hand; wopal never rewrites settings that it cannot read.",
+    next: "Fix the file by hand; wopal never rewrites settings that it cannot read.",
   });
 }
 

@@ -18,7 +18,7 @@ export function parseToml(path: string, text: string): JsonObject {
     );
   } catch (error) {
     const { line } = error as { line?: number };
-    const next = "Mend the file by hand; wopal never rewrites settings that it cannot read.";
+    const next = "Fix the file by hand; wopal never rewrites settings that it cannot read.";
     throw new WopalError("SETTINGS_INVALID", {
       place: line ? `${path}:${line}` : path,
       cause: "it is not valid TOML",

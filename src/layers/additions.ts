@@ -13,6 +13,8 @@ export interface PreparedAdditions {
   paths: string[];
   applyTo(tree: string): Promise<string>;
   skills: SkillResolution[];
+  /** An overlay has files for it. */
+  hasOverlay?: boolean;
   /** The commit that contains the external skills. */
   vendored?: string;
   /** The private files and folders of the overlay, which it does not write. */
@@ -55,6 +57,7 @@ export async function prepareAdditions(
     },
     skills: resolutions,
     vendored,
+    hasOverlay: files.length > 0,
     leftOut: [...new Set(overlays.flatMap(({ leftOut }) => leftOut))],
     settings: files.filter(({ path }) => path === SHARED_SETTINGS).map(({ content }) => content.toString()),
   };

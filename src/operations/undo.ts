@@ -162,7 +162,10 @@ export async function planUndo(home: string, run: RecordedRun, history: Recorded
   const items = await itemsOf(run.id, reversals);
   const sections = [...new Set(run.changes.map(({ group }) => group))].map((id) => {
     const own = run.changes.filter(({ group }) => group === id);
-    const reason = id === groupIds.home ? "the base stays with its ontology" : "so the rest of it stays too";
+    const reason =
+      id === groupIds.home
+        ? "the base stays with its ontology"
+        : "its other changes are not undone either, since a part of it has to stay";
     const rest = kept.has(id) && own.some((past) => !reversals.has(past)) ? [notice("rest", reason)] : [];
     return { group: groupOf(id), items: [...own.flatMap((past) => items.get(past) ?? []), ...rest] };
   });

@@ -51,7 +51,7 @@ async function unfinishedWork(home: string): Promise<PlanItem[]> {
       key: "run",
       target: `run ${run.id}`,
       action: "update",
-      summary: "was interrupted: apply clears what it left half made, then plans again",
+      summary: "was interrupted: apply first cleans up its unfinished changes, then plans again",
     }),
   ];
 }

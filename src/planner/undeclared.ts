@@ -63,8 +63,8 @@ function ontologySections(context: PlanContext, spaces: Section[]): Section[] {
     const leaving = spaces.filter((section) => users.includes(section.group.name) && isRemoved(section));
     const staying = users.filter((user) => !leaving.some((section) => section.group.name === user));
     if (staying.length > 0) {
-      const summary = `it is no longer declared, and stays for the space ${listed(staying)}`;
-      return kept(group, summary, "Prune again once no space stands on it.");
+      const summary = `it is no longer declared, but stays because the space ${listed(staying)} still uses it`;
+      return kept(group, summary, "Prune again once no space uses it.");
     }
     const after = leaving.flatMap(changeIds);
     return released(context, group, pruneOntology(context, name, after), after);

@@ -4,10 +4,12 @@ import { listed, plural, shellWord, shortId } from "../common/text.js";
 import { blocked, notice, type PlanItem } from "../core/plan.js";
 import { treeDiffs } from "../core/tree-diffs.js";
 import type { BranchStep, CapabilityChange, FileDiff } from "../generated/plan.js";
+import type { History } from "../git/history.js";
 import type { Store } from "../git/store.js";
 import { EMPTY_TREE } from "../git/trees.js";
 import { LOCAL_FILES, SHARED_SETTINGS } from "../home/layout.js";
 import { displayPath } from "../host/paths.js";
+import type { Baseline } from "../layers/baseline.js";
 import type { OntologyContext } from "../layers/context.js";
 import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
 import { resetSummaries } from "./reset.js";
@@ -52,12 +54,23 @@ export function branchStep({ clone, store }: OntologyContext, layer: Layer, work
   return { kind: "branch", repo: clone.path, cache: store.cache.path, branch, before, after: tip, worktree };
 }
 
-function reasonToMove(
-  { parent, pin, formerBaseline, baseline, adopted, before, start }: Layer,
-  { history }: OntologyContext,
-): string {
-  if (!before) return pin ? `at ${shortId(pin)}` : start ? "from its branch on the fork" : `on ${parent?.branch}`;
-  if (adopted) return history.get(before).tree === baseline.tree || baseline.heldBack ? "adopted as it is" : "adopted";
+/** What the manifest has changed for a layer whose parent has nothing new. */
+function declaredChange({ parent, baseline, additions }: Layer, former: Baseline, history: History): string {
+  // A type that was taken out from under the layer leaves a parent that the layer contains already.
+  if (parent && !history.get(former.commit).parents.includes(parent.tip)) return `is now built on ${parent.branch}`;
+  if (former.vendored === baseline.vendored)
+    return additions.hasOverlay ? "takes your overlay" : "drops files that the manifest no longer adds";
+  return `takes ${additions.hasOverlay ? "your overlay, and " : ""}what \`skills\` and \`use\` declare`;
+}
+
+function reasonToMove(layer: Layer, { history }: OntologyContext): string {
+  const { parent, pin, formerBaseline, baseline, adopted, before, start } = layer;
+  if (!before && pin) return `pinned at ${shortId(pin)}`;
+  if (!before) return start ? "taken from your fork" : `built on ${parent?.branch}`;
+  if (adopted) {
+    const isUnchanged = history.get(before).tree === baseline.tree || baseline.heldBack;
+    return isUnchanged ? "adopted as it is" : "adopted and updated";
+  }
   if (pin && formerBaseline?.pin && formerBaseline.pin !== pin)
     return `${shortId(formerBaseline.pin)} → ${shortId(pin)}`;
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";
@@ -65,8 +78,8 @@ function reasonToMove(
   const hasParent =
     formerBaseline && (parent ? history.contains(formerBaseline.commit, parent.tip) : formerBaseline.pin === pin);
   if (hasParent && (formerBaseline.tree !== baseline.tree || formerBaseline.vendored !== baseline.vendored))
-    return `follows its declaration${parent ? `, on ${parent.branch}` : ""}`;
-  return `takes ${parent?.branch ?? "its source"}`;
+    return declaredChange(layer, formerBaseline, history);
+  return `takes the changes of ${parent?.branch ?? "its source"}`;
 }
 
 /** Why a layer moves, and what it keeps. */
@@ -110,7 +123,11 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
     own > 0 && notice(`${target}:commits`, `${target} has ${plural(own, "commit")} of your own`),
     uncommitted.length > 0 && notice(`${target}:edits`, `${target} has uncommitted changes: ${listed(uncommitted)}`),
     layer.baseline.heldBack &&
-      notice(`${target}:behind`, `${target} was adopted as it is, behind ${layer.parent?.branch}`, updateCommand),
+      notice(
+        `${target}:behind`,
+        `${target} was adopted as it is, and lacks newer changes of ${layer.parent?.branch ?? "its source"}`,
+        updateCommand,
+      ),
   ].filter((item) => item !== false);
 }
 
@@ -158,8 +175,8 @@ function explain(layer: Layer, blocker: Blocker, resolveCommand: string): [summa
       ];
     case "deselected":
       return [
-        `the selection drops what holds your edited, untracked or ignored ${listed(blocker.files, 10)}`,
-        `Commit that or move it out of ${displayPath(folder)}; or keep it selected.`,
+        `leaving out a capability would remove your edited, untracked or ignored ${listed(blocker.files, 10)}`,
+        `Commit that or move it out of ${displayPath(folder)}; or keep that capability in the space.`,
       ];
     case "in-the-way":
       return [

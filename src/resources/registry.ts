@@ -1,11 +1,12 @@
 import { sameRepository } from "../common/source.js";
+import { withoutCredentials } from "../common/text.js";
 import { type ChangeDraft, change, changeId, type PlanItem } from "../core/plan.js";
 import { resource } from "../core/resource.js";
 import type { SettingStep } from "../generated/plan.js";
 import { MAIN } from "../git/run.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { digestOfEntry, type RegistryEntry } from "../home/registry.js";
-import { realPath } from "../host/paths.js";
+import { displayPath, realPath } from "../host/paths.js";
 import type { PlanContext } from "./context.js";
 import { groupIds, layerChangeId } from "./ids.js";
 import { futureRemotes, type OntologySubject } from "./ontology/layers.js";
@@ -26,6 +27,10 @@ interface Actual {
 function observeEntry({ manifest, registry }: PlanContext, section: SettingStep["section"], name: string): Actual {
   const entry = registry[section].get(name);
   return { file: realPath(homeLayout.settings(manifest.home)), entry, path: entry?.path && realPath(entry.path) };
+}
+
+function settingText([field, value]: [string, Wanted[string]]): string {
+  return `${field} to ${field === "path" ? displayPath(String(value)) : withoutCredentials(String(value))}`;
 }
 
 function diffEntry(
@@ -53,7 +58,7 @@ function diffEntry(
   };
   const updated =
     key.formerName === undefined
-      ? `corrects its ${differing.map(([field]) => field).join(", ")}`
+      ? `sets ${differing.map(settingText).join(", ")} in settings.jsonc`
       : `renamed from ${key.formerName}`;
   const draft: Pick<ChangeDraft, "action" | "summary"> = entry
     ? { action: "update", summary: updated }

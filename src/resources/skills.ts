@@ -59,7 +59,12 @@ function blockOf(
   const outcome = installed?.capabilities?.includes(reference) ? "the installed version stays" : "it is left out";
   const leaveOut = `Add "!${reference}" to the \`only\` of ${skill.keyPath.join(".")}.`;
   if (refused)
-    return { action: "blocked", summary: `cannot be had, so ${outcome}`, details: [refused.cause], next: leaveOut };
+    return {
+      action: "blocked",
+      summary: `cannot be taken from its source, so ${outcome}`,
+      details: [refused.cause],
+      next: leaveOut,
+    };
   if (scan?.verdict !== "blocked") return undefined;
   return {
     action: "blocked",
@@ -102,7 +107,7 @@ function diffSkills(layer: Layer, layerChange: string, prefix = ""): PlanItem[] 
       target: `${prefix} ${noun} ${skill.name}`.trim(),
     };
     if (unavailable) {
-      const summary = `cannot be had, so ${outcomeOf(resolution)}`;
+      const summary = `cannot be taken from its source, so ${outcomeOf(resolution)}`;
       return change({ ...names, action: "blocked", summary, details: [unavailable.cause], next: unavailable.next });
     }
     if (reviewed) {

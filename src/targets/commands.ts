@@ -22,7 +22,7 @@ export function droppedKeys(title: string, capability: Capability, kept: string[
   return lacking(
     capability,
     dropped.length > 0 && `${title} runs it like any other message, without its ${dropped.join(", ")}`,
-    isDropped("allowed-tools") && "its allowed-tools are left out, since wopal writes no allow",
+    isDropped("allowed-tools") && "its allowed-tools are left out, since wopal never writes a rule that allows",
   );
 }
 

@@ -78,10 +78,10 @@ function heading(name: string, details: (string | undefined)[]): string {
 function upstreamSummary({ name, upstream, upstreamError = "", layers, notices = [] }: OntologyStatus): string[] {
   if (upstream === "unchecked") return [];
   if (upstream === "unreachable")
-    return [paint("yellow", `Could not tell what is waiting upstream: ${safeLine(upstreamError)}`)];
+    return [paint("yellow", `Could not ask the source for updates: ${safeLine(upstreamError)}`)];
   if (!layers.some(({ waiting }) => waiting))
-    return layers.some(({ withdrawn }) => withdrawn) || notices.length > 0 ? [] : ["Nothing is waiting upstream."];
-  return [`To take what is waiting upstream: ${paint("cyan", safeLine(`wopal ontology update ${shellWord(name)}`))}`];
+    return layers.some(({ withdrawn }) => withdrawn) || notices.length > 0 ? [] : ["The source has no updates."];
+  return [`To take the source's updates: ${paint("cyan", safeLine(`wopal ontology update ${shellWord(name)}`))}`];
 }
 
 export function ontologyStatusText(status: OntologyStatus): string {

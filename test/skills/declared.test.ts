@@ -93,7 +93,9 @@ onEitherKind(
     expect(update.code).toBe(1);
     expect(update.stdout).toMatch(/- v1\n\s+\+ v2/);
     expect(update.stdout).toContain(`fails the scan, so ${first.slice(0, 7)} stays installed`);
-    expect(update.stdout).toMatch(/skill docx +cannot be had, so \w+ stays installed\n.* has no skill "docx"/);
+    expect(update.stdout).toMatch(
+      /skill docx +cannot be taken from its source, so \w+ stays installed\n.* has no skill "docx"/,
+    );
     expect([read("pdf"), read("xlsx")]).toEqual([manual("pdf", "v1"), manual("xlsx", "v2")]);
     expect(pins(world)).toEqual({ [PDF]: first, [XLSX]: second, "spaces/work/docx": first });
 

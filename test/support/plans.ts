@@ -24,7 +24,7 @@ export function newSpace(name, type = "coding") {
     create(".git", "new repository"),
     create(".wopal", `worktree of space/${name}, from type/${type}`),
     ...["AGENTS.md", ".gitignore", ".wopal-space/memory/USER.md"].map((file) =>
-      create(file, "seeded from its template"),
+      create(file, "created from its template"),
     ),
     ...["logs", "INBOX", "backup"].map((folder) => create(`.wopal-space/${folder}/`, "new folder")),
     create("registry", "registers the space"),
@@ -44,7 +44,7 @@ export function upgradePlan() {
       ],
       diffs: [{ path: "commands/review-a.md", patch: "@@ -1 +1 @@\n-skim it\n+read it twice\n" }],
     }),
-    change("space:work", "update", ".wopal", "takes type/coding, keeps your 2 commits"),
+    change("space:work", "update", ".wopal", "takes the changes of type/coding, keeps your 2 commits"),
     change("space:work", "create", "projects/api", "clone git@github.com:acme/api.git"),
     change("space:work", "update", "STRUCTURE.md", "lists what is declared", {
       diffs: [{ path: "STRUCTURE.md", patch: `@@ -9,1 +9,2 @@\n | \`labs/\` | labs | dir | |\n+${STRUCTURE_ROW}\n` }],

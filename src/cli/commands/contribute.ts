@@ -46,7 +46,7 @@ function contributeOperation(
   return {
     command,
     home: manifest.home,
-    idle: "no change to hand on",
+    idle: `no committed change of yours is left to ${command.split(" ").at(-1)}`,
     plan: async ({ diffs }) => {
       planned = await plan({ message, include, exclude, diffs });
       return planned.plan;

@@ -23,7 +23,7 @@ function redirect(name: string, advise: (flags: Branches) => Problem): Command {
 
 function applyAdvice({ from = "", to = "" }: Branches): string {
   const promote = (type: string): string => `\`wopal ontology promote --from ${shellWord(type)}\``;
-  const down = "`wopal apply` carries main to every type, and each type to its spaces.";
+  const down = "`wopal apply` merges main into every type, and each type into its spaces.";
   if (from.startsWith("space/") && to.startsWith("type/"))
     return `In the space on the branch ${from}, run \`wopal space contribute\`. It moves the space's commits into its own type.`;
   if (from.startsWith("type/") && to === MAIN) return `Run ${promote(from)}.`;

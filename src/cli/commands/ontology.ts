@@ -92,7 +92,7 @@ const ontologyStatusCommand = command(
   "Draw each layer from the source to the spaces: pins, updates, own changes.",
   "wopal ontology status team",
 )
-  .option("--offline", "do not ask the source what is waiting")
+  .option("--offline", "do not ask the source for updates")
   .action(
     reporting<{ offline?: boolean }, [string | undefined]>(async (flags, name) => {
       const manifest = await loadManifest(flags);
@@ -113,7 +113,7 @@ interface UpdateFlags extends ConsentFlags {
 const ontologyUpdateCommand = withConsentFlags(
   command(
     "update [name]",
-    "Move the pins to the newest that the manifest allows, and carry every layer.",
+    "Move the pins to the newest commits that the manifest allows, and update every type and space.",
     "wopal ontology update",
     "wopal ontology update team --detailed-exitcode",
   ),
@@ -143,7 +143,7 @@ const ontologyUpdateCommand = withConsentFlags(
 
 export const ontologyCommands = commandGroup(
   "ontology",
-  "Follow, inspect and give back to ontologies.",
+  "Install, update, inspect and contribute to ontologies.",
   "wopal ontology update",
   [
     withLocalFlag(ontologyInstallCommand),

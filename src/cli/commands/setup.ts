@@ -122,7 +122,7 @@ async function importFromAgent(agent: TargetName, flags: ImportFlags): Promise<R
         return result.plan;
       },
       next: () => next,
-      idle: `${agent} has nothing new to take`,
+      idle: `${agent} has nothing new to import`,
     },
     flags,
   );

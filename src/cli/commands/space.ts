@@ -59,10 +59,14 @@ const spaceRemoveCommand = withConsentFlags(
     declaredSpace(before, name);
     if (flags.local && !before.local?.declares("spaces", name)) {
       const next = "Leave out --local to remove it for everyone.";
-      throw new WopalError("USAGE", { place: before.placeOf("spaces", name), cause: "this space is shared", next });
+      throw new WopalError("USAGE", {
+        place: before.placeOf("spaces", name),
+        cause: "this space is declared in the shared manifest",
+        next,
+      });
     }
     const edit = { keyPath: ["spaces", name], value: undefined };
-    const { manifest, manifestEdit } = await reviseManifest(before.path, `drops space ${name}`, [edit], flags);
+    const { manifest, manifestEdit } = await reviseManifest(before.path, `removes space ${name}`, [edit], flags);
     return converge(
       reconciling("space remove", manifest, { scope: { spaces: [] }, removed: name, manifestEdit }),
       flags,
@@ -110,7 +114,7 @@ const spaceStatusCommand = withSpaceFlag(
     "wopal space status --space work",
   ),
 )
-  .option("--offline", "do not ask the source what is waiting")
+  .option("--offline", "do not ask the source for updates")
   .action(
     reporting<SpaceFlag & { offline?: boolean }>(async (flags) => {
       const manifest = await loadManifest(flags);

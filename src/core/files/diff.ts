@@ -63,7 +63,7 @@ function diffSeed(seed: WholeFile, actual: PathState, { entry: written }: FileRe
   if (actual.vacant || actual.entry.kind === "folder") {
     if (seed.noCreate) return {};
     const blocked = blockedAt(actual, "file");
-    const edit = { ...write(actual, seed.content, seed.mode, "seeded from its template"), shown: undefined };
+    const edit = { ...write(actual, seed.content, seed.mode, "created from its template"), shown: undefined };
     return blocked ? { blocked } : { edit, claim };
   }
   if (actual.content && sameEntry(actual.entry, written) && !actual.blocked) {
@@ -74,8 +74,8 @@ function diffSeed(seed: WholeFile, actual: PathState, { entry: written }: FileRe
   const { formerTemplate: former, content, path } = seed;
   if (seed.dismissed || (former && hasTaken(String(actual.content), String(former), String(content))))
     return { claim: { entry: actual.entry, template: claim.entry } };
-  const summary = `the template of ${path} has changed; your edited file stays${former ? "" : ", and differs from it so"}`;
-  const next = "Add the new lines to your file; or, to do without them: wopal apply --dismiss-templates";
+  const summary = `the template of ${path} has changed; your edited file stays${former ? "" : "; this is how it differs from the template"}`;
+  const next = "Add the new lines to your file, or end this notice with: wopal apply --dismiss-templates";
   const diffs = [fileDiff(path, former ?? actual.content, content, isSecretCopy(written))];
   return { notice: { summary, next, diffs } };
 }
@@ -170,7 +170,7 @@ function diffShared(file: KeysFile | BlockFile | EditedFile, actual: PathState, 
   const claim = { entry: fileEntry(text), shared, owned };
   const blocked = blockedAt(actual, "file");
   const part = `wopal's ${file.policy === "keys" ? "keys" : "lines"}`;
-  const reason = overridesUser ? `has an edit to ${part}: backed up, then set again` : `gets ${part}`;
+  const reason = overridesUser ? `has an edit to ${part}: backed up, then set again` : `sets ${part}`;
   return blocked ? { blocked } : { edit: { ...write(actual, text, file.mode, reason), overridesUser }, claim };
 }
 
@@ -204,7 +204,7 @@ export function diffUndesired(actual: PathState, record: FileRecord, evenIfEdite
       : { path, policy: "block", marker, lines: [] };
     const removable = evenIfEdited ? ownership : uneditedPart(decoded(content), ownership);
     const decision = removable ? diffShared(none, actual, { ownership: removable }) : released(actual);
-    const reason = `loses wopal's ${format ? "keys" : "lines"}`;
+    const reason = `removes wopal's ${format ? "keys" : "lines"}`;
     return decision.edit ? { ...decision, edit: { ...decision.edit, reason } } : decision;
   }
   if (!isUnedited && !(evenIfEdited && content && record.entry?.kind === "file")) return released(actual);

@@ -68,7 +68,7 @@ function inspectFolder(scope: FileScope, name: string, folder: string): Pick<Pat
   const { root, fs, linkedFolders = [] } = scope;
   const isInRoot = isAtOrBelow(root, folder, sep);
   if (!isInRoot && !isAbsolute(name) && !linkedFolders.some((linked) => isAtOrBelow(linked, folder, sep))) {
-    const summary = `a link leads it out of ${displayPath(root)}, to ${displayPath(folder)}`;
+    const summary = `a link on its path points outside ${displayPath(root)}, to ${displayPath(folder)}`;
     return {
       newFolders: [],
       blocked: { summary, next: scope.linkAdvice?.(name) ?? "Replace the link with a folder." },

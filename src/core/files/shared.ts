@@ -26,7 +26,7 @@ interface KeyFormat {
 }
 
 function invalid(place: string, cause: string): WopalError {
-  return new WopalError("SETTINGS_INVALID", { place, cause, next: "Mend the file by hand." });
+  return new WopalError("SETTINGS_INVALID", { place, cause, next: "Fix the file by hand." });
 }
 
 function parseYaml(place: string, text: string): JsonObject {

@@ -91,7 +91,10 @@ async function planRewind(
 
 function branchHasMoved(branch: string, tip: string | null): Refusal {
   if (tip === null) return { refused: `the branch ${branch} is gone` };
-  return { refused: `${branch} has newer commits`, next: "Put the manifest as you want it: `wopal apply` keeps them." };
+  return {
+    refused: `${branch} has newer commits`,
+    next: "Edit the manifest instead, and run `wopal apply`, which keeps those commits.",
+  };
 }
 
 export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
@@ -107,7 +110,10 @@ export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
   fs.setTip(repo, branch, wanted);
   const back: BranchStep = { kind: "branch", repo, cache: cache.path, branch, before: tip, after: wanted };
   if (tip !== null && wanted !== null) return planRewind({ ...back, before: tip, after: wanted }, checkout, context);
-  return { steps: [back], summary: wanted ? `${branch} is at ${shortId(wanted)} again` : `drops the branch ${branch}` };
+  return {
+    steps: [back],
+    summary: wanted ? `${branch} is at ${shortId(wanted)} again` : `deletes the branch ${branch}`,
+  };
 };
 
 export const branchKind: StepKind<BranchStep> = {

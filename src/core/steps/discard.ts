@@ -59,7 +59,7 @@ const reverseDiscard: Reversal<DiscardStep> = async (step, { fs, backupOf, isFin
     return { refused: `going back would overwrite your ${listed(pathsOf(step), 10)}`, remedy: STASH_ADVICE };
 
   for (const { path, from } of files) if (from) fs.copy(from, join(worktree, path));
-  return { steps: [{ ...step, files, restores: true }], summary: "your uncommitted changes come back" };
+  return { steps: [{ ...step, files, restores: true }], summary: "restores your uncommitted changes" };
 };
 
 export const discardKind: StepKind<DiscardStep> = {

@@ -40,8 +40,8 @@ export function putFile(path: string, before: Entry, content: Content | string, 
   return { ...put(path, before, after), mode, payload: contents.get(after.digest)?.payload };
 }
 
-export const AS_BEFORE = "as it was before";
-export const REMOVED = "removed, into the backup";
+export const AS_BEFORE = "restored to what it was before the run";
+export const REMOVED = "moved to the backup";
 
 export function changedSince(path: string, copy?: string): Refusal {
   const next = copy && `What was there before the run is in ${displayPath(copy)}.`;
@@ -54,7 +54,7 @@ export function backupIsGone(path: string): Refusal {
 
 export function planRestore(copy: string, path: string, fs: SimulatedFs): Reversed {
   fs.copy(copy, path);
-  return { steps: [{ kind: "restore", from: copy, path }], summary: "comes back from the backup" };
+  return { steps: [{ kind: "restore", from: copy, path }], summary: "restored from the backup" };
 }
 
 /** Gives a path the file that the run's backup keeps for it. */
@@ -85,7 +85,7 @@ export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) 
   fs.set(path, before);
   const steps = [put(path, actual, before)];
   if (before.kind === "absent") return { steps, summary: actual.kind === "file" ? REMOVED : "removed" };
-  return { steps, summary: actual.kind === "absent" ? "comes back" : AS_BEFORE };
+  return { steps, summary: actual.kind === "absent" ? "created again" : AS_BEFORE };
 };
 
 export const reverseMove: Reversal<MoveStep> = ({ from, to }, { fs }) => {

@@ -14,7 +14,7 @@ const reverseJob: Reversal<JobStep> = async (step) => {
     if (!hasCode(error, "SCHEDULER_FAILED", "PROGRAM_FAILED")) throw error;
     return { refused: messageOf(error), remedy: "Make sure that the scheduler works" };
   }
-  const summary = before ? `as it was before in ${scheduler}` : `removed from ${scheduler}`;
+  const summary = before ? `the earlier job is restored in ${scheduler}` : `removed from ${scheduler}`;
   return { steps: [{ ...step, before: after, after: before }], summary };
 };
 

@@ -11,7 +11,10 @@ import { changedSincePlan, NOTHING, type Reversal, type StepKind } from "./step.
 /** Aborting would throw away whatever has been resolved so far. */
 const reverseMerge: Reversal<MergeStep> = ({ worktree }, { fs }) =>
   fs.has(mergeHeadOf(worktree))
-    ? { refused: "the merge is yours to finish or abort", next: `git -C ${shellWord(worktree)} merge --abort` }
+    ? {
+        refused: "undo cannot reverse a merge in progress: finish or abort it",
+        next: `git -C ${shellWord(worktree)} merge --abort`,
+      }
     : NOTHING;
 
 export const mergeKind: StepKind<MergeStep> = {

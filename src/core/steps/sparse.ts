@@ -45,11 +45,14 @@ const reverseSparse: Reversal<SparseStep> = async (step, { fs }) => {
   if (!checkout || !status) return { refused: `${displayPath(worktree)} is gone` };
   const actual = readPatterns(checkout.admin);
   if (samePatterns(actual, before)) return NOTHING;
-  if (!samePatterns(actual, after)) return { refused: "its selection has changed since" };
+  if (!samePatterns(actual, after)) return { refused: "the set of files that it checks out has changed since" };
   const back: SparseStep = { kind: "sparse", repo, worktree, before: after, after: before };
   if (await touchesWork(back, status, await changesOf({ ...back, worktree: status.path })))
-    return { refused: "its earlier selection would touch your uncommitted work", remedy: STASH_ADVICE };
-  return { steps: [back], summary: "has its earlier selection" };
+    return {
+      refused: "checking out its earlier capabilities would change your uncommitted work",
+      remedy: STASH_ADVICE,
+    };
+  return { steps: [back], summary: "checks out its earlier capabilities again" };
 };
 
 export const sparseKind: StepKind<SparseStep> = {

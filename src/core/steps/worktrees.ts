@@ -80,7 +80,10 @@ const reverseAttach: Reversal<AttachStep> = async ({ repo, path, keepFiles }, co
   const unlinked = fs.has(path) ? putBackFile(pointer, fs.entry(pointer), context) : NOTHING;
   if (!("steps" in unlinked)) return unlinked;
   fs.set(admin, ABSENT);
-  return { steps: [...unlinked.steps, { kind: "set-aside", path: admin }], summary: "untied from its clone" };
+  return {
+    steps: [...unlinked.steps, { kind: "set-aside", path: admin }],
+    summary: "no longer a worktree of its clone; its files stay",
+  };
 };
 
 /** With this many, the wait in `postdateIndex` overlaps the checkout of other worktrees. */
@@ -146,7 +149,7 @@ const reverseDetach: Reversal<DetachStep> = async (step, { fs, backupOf }) => {
     const copy = backupOf(place);
     return copy && readEntry(copy).kind === "folder" ? planRestore(copy, place, fs).steps : [];
   });
-  return steps.length < missing.length ? backupIsGone(path) : { steps, summary: "comes back with all its files" };
+  return steps.length < missing.length ? backupIsGone(path) : { steps, summary: "restored with all its files" };
 };
 
 /** Moves the worktree into the backup. `git worktree remove` would delete the ignored files. */

@@ -43,7 +43,7 @@ function failure(error: unknown, path: string): ParseError {
     .replace(/\s*\n\s*/g, " ");
   return new ParseError(
     `it failed to run: ${cause}`,
-    "Mend the code, then run the command again.",
+    "Fix the code, then run the command again.",
     Number(line) || undefined,
   );
 }

@@ -81,7 +81,7 @@ export async function planCapture(
       ? { manifest }
       : await reviseManifest(
           manifest.path,
-          `gives space ${space.name} an overlay`,
+          `adds an overlay to space ${space.name}`,
           overlayDeclaration(manifest, space),
           flags,
         );

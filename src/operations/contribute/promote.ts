@@ -91,7 +91,7 @@ export async function promote(
     ]);
   const { name } = ontology.ontology;
   if (tree === receiver.tree) {
-    const items = [notice("nothing", `${layer.branch} has nothing to give ${receiver.branch}`), ...notices];
+    const items = [notice("nothing", `${layer.branch} has no change to move into ${receiver.branch}`), ...notices];
     // An earlier run may have moved the changes, and failed in what follows.
     const group = ontologyGroup(ontology.ontology);
     const more = followedBy ? [{ group, items: await followedBy({ group, ontology, items: [] }) }] : [];

@@ -78,7 +78,7 @@ export async function typeSourceLayer(manifest: Manifest, { name }: Ontology, ty
     place: ontology.placeOf(),
     cause: `this machine uses no type "${type}" of ontology "${name}"`,
     next: ontology.clone.branches.has(typeBranch(type))
-      ? `Its branch is still here. To hand its changes on, declare \`${type}: {}\` under this ontology's \`types\`.`
+      ? `Its branch is still here. To contribute its changes, declare \`${type}: {}\` under this ontology's \`types\`.`
       : didYouMean(type, [...ontology.layers.keys()], "It uses"),
   });
 }

@@ -57,7 +57,7 @@ export async function dropInvalid(config: Config, folder: string, home: string):
     const notice = {
       id,
       summary: `${label} is left out: ${problem?.cause}`,
-      next: "Put that right, and import again.",
+      next: "Fix that, and import again.",
     };
     return [notice, ...(await dropInvalid(config, folder, home))];
   }

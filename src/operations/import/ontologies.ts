@@ -78,7 +78,7 @@ export function ontologyNotices(home: string, registry: Registry, found: FoundOn
     if (found.some((ontology) => ontology.name === name)) continue;
     const place = displayPath(homeLayout.ontology(home, name));
     const next = "Move or link its clone there (a shallow one needs `git fetch --unshallow`), and import again.";
-    notice(name, `is left out: ${place} is not a whole, sound clone`, next);
+    notice(name, `is left out: ${place} is shallow, damaged or not a git clone`, next);
   }
   for (const { name, clone, config } of found) {
     if (clone.remotes.size === 0 && config.source !== STARTER) {

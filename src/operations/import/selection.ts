@@ -137,7 +137,7 @@ export function otherSetup(agent: TargetName, { folder, settings, problems }: Us
     ...problems.map((problem, at) => ({
       id: `unreadable:${at}`,
       summary: `not taken: ${problem}`,
-      next: "Mend it, then import again.",
+      next: "Fix it, then import again.",
     })),
     ...found.flatMap(({ id, places }) =>
       places.length > 0 ? { id, summary: `${id} are not taken: ${listed(places, 10)}` } : [],

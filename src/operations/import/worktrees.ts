@@ -62,7 +62,11 @@ async function inspect(
   const named = adminOf(worktree);
   if (!named) {
     const next = `If it was moved and the manifest lacks it, run \`git worktree repair\` in its ${WORKTREE}, and import again.`;
-    return { id: groupIds.space(name), summary: `${displayPath(root)} is on record, and holds no space now`, next };
+    return {
+      id: groupIds.space(name),
+      summary: `${displayPath(root)} is registered as a space, but has no .wopal worktree now`,
+      next,
+    };
   }
   const ontology = ontologyOf(worktree, named, ontologies);
   const admin = ontology && adminFolder(ontology.clone.path, basename(named));

@@ -78,7 +78,7 @@ async function declaring(
   const entry = { keyPath: ["spaces", space.name, "skills", name], value: await entryFor(manifest, published, accept) };
   const uncopied = withoutCopy(manifest, space, name);
   const edits = { ...uncopied, manifest: [entry, ...uncopied.manifest] };
-  const revision = await revise(manifest, space, `gives space ${space.name} skill ${name}`, edits, flags);
+  const revision = await revise(manifest, space, `adds skill ${name} to space ${space.name}`, edits, flags);
 
   const key = skillLockKey(["spaces", space.name], name);
   const declared = declaredSkills(revision.manifest).find(({ lockKey }) => lockKey === key) as DeclaredSkill;
@@ -110,7 +110,7 @@ async function copying(
   checkContained(place, files, scan);
   const copied = await withCopy(manifest, space, name, files);
   const edits = { ...copied, manifest: [...withoutEntry(manifest, space, name), ...copied.manifest] };
-  return revise(manifest, space, `takes skill ${name} of space ${space.name} from its overlay`, edits, flags);
+  return revise(manifest, space, `space ${space.name} now gets skill ${name} from its overlay`, edits, flags);
 }
 
 /** A published skill is declared, and pinned at the commit that was scanned. Any other is copied into the overlay. */

@@ -27,7 +27,7 @@ export async function reviseForRemoval(
   const uncopied = copiesOf(space).includes(name) ? withoutCopy(manifest, space, name) : { manifest: [] };
   const edits = { ...uncopied, manifest: [...withoutEntry(manifest, space, name), ...uncopied.manifest] };
   if (edits.manifest.length === 0 && !edits.overlay) return undefined;
-  return revise(manifest, space, `takes skill ${name} from space ${space.name}`, edits, flags);
+  return revise(manifest, space, `removes skill ${name} from space ${space.name}`, edits, flags);
 }
 
 function notRemovable(manifest: Manifest, space: Space, name: string): WopalError {

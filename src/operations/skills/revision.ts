@@ -57,7 +57,7 @@ export function withoutCopy(manifest: Manifest, declared: Space, name: string): 
     manifest: isEmptied
       ? [{ keyPath: ["spaces", space, "overlay"], value: others.length > 0 ? others : undefined }]
       : [],
-    overlay: { folder: overlay, summary: `loses skill ${name}`, removed, files: [] },
+    overlay: { folder: overlay, summary: `removes skill ${name}`, removed, files: [] },
   };
 }
 
@@ -82,7 +82,7 @@ export async function withCopy(
   const folder = overlayFolder(manifest, space);
   return {
     manifest: overlayDeclaration(manifest, space, "to copy the skill into"),
-    overlay: { folder, summary: `takes a copy of skill ${name}`, removed: [skillFolder(name)], files },
+    overlay: { folder, summary: `adds a copy of skill ${name}`, removed: [skillFolder(name)], files },
   };
 }
 

@@ -63,7 +63,7 @@ function isSkippedByDefault({ context, ontologies }: Pick<ManifestSubject, "cont
 function claimedByAnother({ manifest, foreign }: PlanContext): PlanItem | undefined {
   const other = foreign.get(BASE);
   if (!other || !manifest.base || other.ontology === manifest.base.ontology) return undefined;
-  const summary = `${displayPath(other.manifest)} keeps this home's base, from ontology ${other.ontology}`;
+  const summary = `${displayPath(other.manifest)} already sets this home's base, to ontology ${other.ontology}`;
   const next = "Set `base: false` in one of the two manifests.";
   return manifest.base.declared ? blocked(BASE, summary, next) : notice(BASE, summary, next);
 }

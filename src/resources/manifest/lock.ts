@@ -63,7 +63,10 @@ function describe(before: Pins, after: Pins): string {
   const pinned = [...wanted].filter(([label, at]) => old.get(label) !== at).map(([label, at]) => `${label} at ${at}`);
   const dropped = [...old.keys()].filter((label) => !wanted.has(label));
   const parts = [pinned.length > 0 && `pins ${listed(pinned)}`, dropped.length > 0 && `drops ${listed(dropped)}`];
-  return parts.filter(Boolean).join("; ") || "follows the manifest";
+  return (
+    parts.filter(Boolean).join("; ") ||
+    "records the manifest's changed `source`, `ref`, `version` or types; no pin moves"
+  );
 }
 
 function lockChange(path: string, locked: Pins, wanted: Pins, change: Partial<FileSet>): PlanItem[] {

@@ -117,7 +117,9 @@ async function observe(subject: OntologySubject): Promise<Actual> {
 function diffRemotes(subject: OntologySubject, track: TrackStep[]): PlanItem[] {
   const steps = subject.clone.state === "present" ? remoteSteps(subject) : [];
   if (steps.length === 0) return [];
-  const summary = steps.map(({ name, after }) => (after ? `${name} → ${after}` : `drops ${name}`)).join(", ");
+  const summary = steps
+    .map(({ name, after }) => (after ? `${name} → ${after}` : `removes the remote ${name}`))
+    .join(", ");
   return [
     change({ target: REMOTES, action: "update", summary, dependsOn: [LOCK_CHANGE], steps: [...track, ...steps] }),
   ];

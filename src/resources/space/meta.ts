@@ -26,7 +26,9 @@ function diffMeta({ space, skeleton, selection, files }: SpaceSubject, actual: P
   const text = actual.content && decoded(actual.content);
   const isNeeded = selection.plugins !== undefined || selection.include.length + selection.exclude.length > 0;
   if (!isNeeded && (text === undefined || sameEntry(actual.entry, files.records.get(META_FILE)?.entry)))
-    return [fileSet({ ...set, files: [], summary: "there is no selection" })];
+    return [
+      fileSet({ ...set, files: [], summary: "no longer needed: the space gets all the capabilities of its type" }),
+    ];
 
   const present = text === undefined ? undefined : parseSpaceMeta(actual.path, text);
   // The order of a list, or the lack of an empty one, is not drift.
@@ -44,7 +46,9 @@ function diffMeta({ space, skeleton, selection, files }: SpaceSubject, actual: P
     ...list("exclude"),
   ];
   const file: KeysFile = { path: META_FILE, policy: "keys", format: "json", keys };
-  return [fileSet({ ...set, files: [file], summary: "records the type and the selection", noDiffs: !present })];
+  return [
+    fileSet({ ...set, files: [file], summary: "records the space's type and its capabilities", noDiffs: !present }),
+  ];
 }
 
 /** space-meta.json, from which the engine and the ecosystem's tools learn a space's selection. */

@@ -40,7 +40,7 @@ function blockedClone(root: string, actual: PathState): Blocked | undefined {
   if (!actual.vacant)
     return { summary: "the folder has files, and is not a git repository", next: `Move ${shown} away.` };
   if (isWithin(root, actual.path)) return undefined;
-  return { summary: `a link leads it out of the space, to ${shown}`, next: "Remove the link." };
+  return { summary: `a link on its path points outside the space, to ${shown}`, next: "Remove the link." };
 }
 
 /** A repository is cloned when missing, and never pulled, switched or deleted. */

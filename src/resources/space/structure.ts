@@ -148,11 +148,11 @@ function diff(subject: SpaceSubject, { content, text, capabilityFolders, listed,
     .map((path) =>
       notice(
         path,
-        `${path} is a repository that is neither declared nor listed`,
+        `${path} is a repository that neither the manifest nor STRUCTURE.md lists`,
         `wopal space scan --write --space ${shellWord(space.name)}`,
       ),
     );
-  const summary = content ? "follows the declaration" : "seeded from its template";
+  const summary = content ? "lists the space's folders and repositories as they are now" : "created from its template";
   return [
     desire("wopal", { path: STRUCTURE_FILE, policy: "block", text: wanted }, { target: TARGET, summary }),
     ...items,

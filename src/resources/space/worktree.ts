@@ -77,11 +77,11 @@ function attachment({ space, location, ontology, checkout }: SpaceSubject, isEmp
     ...(isEmptyFolder ? [put(path, FOLDER, ABSENT)] : []),
     { kind: "attach", repo: ontology.clone.path, path, branch, keepFiles, patterns: checkout.patterns ?? undefined },
   ];
-  if (keepFiles) return ["its clone was lost: tied to the new one, with every file as it is", steps];
+  if (keepFiles) return ["its clone was lost: linked to the new clone, with no file changed", steps];
   return [
     worktree.staleAdmin
       ? "is gone, and is made again from its branch (if you moved the space, set `path` instead)"
-      : "worktree",
+      : `worktree of the branch ${branch}`,
     steps,
   ];
 }
@@ -98,7 +98,12 @@ export function sparseSteps({ space, ontology, checkout: { change, patterns } }:
 
 function reselection(subject: SpaceSubject): Part | undefined {
   const { change } = subject.checkout;
-  return change && [change.changesFiles ? "follows its selection" : "", sparseSteps(subject)];
+  return (
+    change && [
+      change.changesFiles ? "checks out what its type, `include` and `exclude` select" : "",
+      sparseSteps(subject),
+    ]
+  );
 }
 
 /** Lets later resources see the files that the change brings and takes. */
@@ -148,11 +153,11 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
 
   const items = layerNotices(WORKTREE, layer, `wopal space update ${flag}`);
   if (selection?.keptButExcluded.length) {
-    const summary = `\`exclude\` leaves ${listed(selection.keptButExcluded)}: overlays, skills and your own commits stay`;
+    const summary = `\`exclude\` does not remove ${listed(selection.keptButExcluded)}: it comes from an overlay, \`skills\`, \`use\` or your own commits`;
     items.push(notice(`${WORKTREE}:exclude`, summary));
   }
   if (selection?.protectedButExcluded?.length) {
-    const summary = `\`exclude\` leaves ${listed(selection.protectedButExcluded)}: it is protected`;
+    const summary = `\`exclude\` does not remove ${listed(selection.protectedButExcluded)}: it is protected`;
     items.push(notice(`${WORKTREE}:exclude-protected`, summary, "Take it out of `exclude`."));
   }
   if (subject.protectedServers.length > 0) {
@@ -168,7 +173,7 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
   const waitsForParent = layer.parent && layer.tip !== layer.before && !layer.blocker;
   const moved = changeAt(subject.files, WORKTREE, {
     action: worktree.kind === "absent" ? "create" : "update",
-    summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(" ") : summaries.join("; "),
+    summary: !layer.before && worktree.kind === "absent" ? summaries.reverse().join(", ") : summaries.join("; "),
     ...contents,
     ...resetDetails(layer),
     dependsOn: waitsForParent ? [LOCK_CHANGE, layerChangeId(space.ontology, layer.parent?.branch ?? "")] : [],

@@ -206,7 +206,8 @@ export const RULES = {
   },
   "front-matter": {
     severity: "warn",
-    reason: "The front matter bends the skill format, so an engine may skip the skill or list it under another name.",
+    reason:
+      "The front matter breaks a rule of the skill format, so an engine may skip the skill or list it under another name.",
   },
 } satisfies Record<string, Rule>;
 
