@@ -93,7 +93,8 @@ export const openCodeAgent = converter((capability, ownRules: string): Part => {
     files: [generatedFile(capability, `agents/${capability.name}.md`, content)],
     losses: lacking(
       capability,
-      missing.length > 0 && `it lacks the tools ${listed(missing)}, which OpenCode cannot give it without an allow`,
+      missing.length > 0 &&
+        `it lacks the tools ${listed(missing)}, which OpenCode can only give it by a rule that allows them`,
       !!model && model !== "inherit" && !modelOf(capability) && "it runs on the model that OpenCode uses, not its own",
       dropped.length > 0 && `OpenCode does not get its ${dropped.join(", ")}`,
     ),

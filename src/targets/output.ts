@@ -75,7 +75,12 @@ export function permissionParts({ settings }: TargetInput, convert: (limit: Limi
       limit.exceptions.length > 0 && !part.keepsExceptions && !part.losses?.some(({ isPartial }) => !isPartial);
     return [
       part,
-      { losses: lacking(item, isStricter && "it holds without its exceptions, since wopal writes no allow") },
+      {
+        losses: lacking(
+          item,
+          isStricter && "it applies without its exceptions, since wopal never writes a rule that allows",
+        ),
+      },
     ];
   });
 }

@@ -26,7 +26,7 @@ interface ScopeFlags {
 /** Adds the flags that say how much of the manifest a plan covers. */
 function withScopeFlags(subject: Command): Command {
   return subject
-    .option("--space <name>", "only this space and what it stands on (may be repeated)", repeated)
+    .option("--space <name>", "only this space, with its type and ontology (may be repeated)", repeated)
     .option("--prune", "also remove the spaces, ontologies, files and targets that are no longer declared")
     .option("--frozen", "refuse any change to wopal.lock");
 }
@@ -106,7 +106,7 @@ export function startAdvice({ groups, changes, home }: Plan): string | undefined
 async function applySaved(file: string, flags: ApplyFlags): Promise<Report> {
   if (flags.space || flags.prune || flags.dismissTemplates) {
     throw new WopalError("USAGE", {
-      cause: "a saved plan cannot be widened or narrowed",
+      cause: "--space, --prune and --dismiss-templates cannot change a saved plan",
       next: "Give those flags to `wopal plan --out`.",
     });
   }

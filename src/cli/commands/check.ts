@@ -49,7 +49,7 @@ function driftAdvice({ changes, notices }: Plan, isBehind: boolean, flags: Check
   return [
     due.length < changes.length && "clear what is blocked, as shown above",
     changes.length > 0 && `run ${commands.map((words) => commandLine(flags, words)).join(" and ")}`,
-    flags.strict && notices.length > 0 && "--strict counts notices, which are yours to settle",
+    flags.strict && notices.length > 0 && "--strict counts notices too, and no command clears those for you",
   ]
     .filter(Boolean)
     .join("; ");
@@ -119,7 +119,7 @@ export const runJobCommand = command(
       }
       const { runJob } = await import("../../operations/drift/job.js");
       const { result, lines, notifyFailure } = await runJob(...(await jobOf(flags)));
-      const next = "Mend `drift.notify`: the next run tries again.";
+      const next = "Fix `drift.notify`: the next run tries again.";
       const error = notifyFailure ? new WopalError("NOTIFY_FAILED", { cause: notifyFailure, next }) : undefined;
       return { data: { result, log: lines }, text: lines.join("\n"), error };
     }),

@@ -31,7 +31,7 @@ const reverseRemote: Reversal<RemoteStep> = async ({ repo, name, before, after }
   const actual = plannedAddress(await readRemotes(now), name);
   if (actual === before) return NOTHING;
   if (actual !== after) return { refused: `the remote ${name} has changed since` };
-  const summary = before ? `${name} → ${before}` : `drops ${name}`;
+  const summary = before ? `${name} → ${before}` : `removes the remote ${name}`;
   return { steps: [{ kind: "remote", repo, name, before: after, after: before }], summary };
 };
 

@@ -152,18 +152,18 @@ function diff(subject: SpaceSubject, observed: Observed | undefined): PlanItem[]
   ];
   const change: Partial<FileSet> = {
     target: TARGET,
-    summary: parts.filter(Boolean).join(", ") || "drops what is no longer declared",
+    summary: parts.filter(Boolean).join(", ") || "removes the settings and servers that are no longer declared",
     details: dueServers.map(([name, server]) =>
       server ? describeServer(name, server) : `server ${name} is turned off`,
     ),
     noDiffs: true,
     inputs: servers.size > 0 ? declaredInputs(subject) : undefined,
   };
-  const own = `the engine gets your own ${listed(contested.map(nameOf))} from ${TARGET}, and not the declared`;
+  const own = `the engine gets your own ${listed(contested.map(nameOf))} from ${TARGET}, instead of what the manifest declares`;
   return [
     desire("the engine's settings", { path: PATH, policy: "keys", format: "json", keys, mode: 0o600 }, change),
     ...(contested.length > 0
-      ? [notice(PATH, own, `To get the declared, remove yours from ${displayPath(actual.path)}.`)]
+      ? [notice(PATH, own, `To get what the manifest declares, remove yours from ${displayPath(actual.path)}.`)]
       : []),
   ];
 }

@@ -36,7 +36,7 @@ export function openCodePermissions(input: TargetInput): Part[] {
   const parts = permissionParts(input, (limit, item) => {
     const { tool, narrower, exceptions } = limit;
     // Written without the allows that follow it, a rule for `*` would cover the tools that these exempt.
-    if (tool === "*") return lost(item, "it holds for OpenCode's own tools, but not for those of servers");
+    if (tool === "*") return lost(item, "it applies to OpenCode's own tools, but not to those of servers");
     add(limit, [item]);
     const keepsExceptions =
       asksWithExceptions(limit) &&
