@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { renderToString } from "ink";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
+import { byteSize } from "../src/host/large-files.js";
 import { planText } from "../src/ui/plan.js";
 import { drawPlan } from "../src/ui/plan-view.js";
 import { FullScreen } from "../src/ui/review/full-screen.js";
@@ -125,6 +126,22 @@ describe("the review screen", () => {
     expect(screen.search("结论").path()).toMatch(/rule 语气.md$/);
     expect(screen.search("q(").text()).toContain("Not found: q(");
     expect(screen.review.exit).toBeUndefined();
+  });
+
+  test("shows a match that lies deep in a long line or below one, and finds a next step", () => {
+    const long = "many words ".repeat(200);
+    const diffs = [added("docs/a.md", `${long}First Needle ${long}`, long, "second needle")];
+    const screen = open(planOf([change("space:work", "update", "notes", "from a file", { diffs })]), 60, 14);
+    expect(screen.search("needle").text()).toMatch(/First\s*(›↪\s*)?Needle/);
+    expect(screen.press("n").text()).toContain("›+ second needle");
+    expect(open(updateOf(2)).search("space resolve").path()).toBe("space s1 > .wopal");
+  });
+
+  test("does not blame line ends for a file that only became executable, and rounds sizes to the next unit", () => {
+    const diffs = [{ path: "run.sh", patch: "" }];
+    const screen = open(planOf([change("space:work", "update", "run.sh", "from a file", { diffs })]), 200);
+    expect(screen.text()).toContain("its executable bit");
+    expect([999, 999_900, 999_999].map(byteSize)).toEqual(["999 bytes", "999.9 KB", "1 MB"]);
   });
 
   test("scrolls through every line, stops at both ends, and keeps its place after a resize", () => {

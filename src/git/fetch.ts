@@ -1,7 +1,7 @@
 import { hasCode, WopalError } from "../common/errors.js";
 import type { Source } from "../common/source.js";
 import { didYouMean, listed } from "../common/text.js";
-import { git, MAIN } from "./run.js";
+import { type GitOptions, git, MAIN } from "./run.js";
 
 /** A source's default commit, and its branches and tags, each with its commit. */
 export interface SourceRefs {
@@ -26,6 +26,10 @@ export function inBare(repo: string): { env: Record<string, string> } {
   return { env: { GIT_DIR: repo } };
 }
 
+function talkingTo({ kind }: Source): GitOptions {
+  return { remote: true, onThisMachine: kind === "path" };
+}
+
 const NOT_THERE = /not found|does not appear to be a git repository|could not be found|does not exist|error: 404/i;
 const NO_ACCESS = /authentication failed|could not read (username|password)|denied|error: 40[13]/i;
 const NO_SUCH_OBJECT =
@@ -36,6 +40,8 @@ function adviceFor({ kind, url }: Source, message: string): string {
   const [, alias] = /^(github|gitlab|bitbucket):/.exec(url) ?? [];
   if (alias) return `To git, \`${alias}:\` names an ssh host. Write the address that your browser shows.`;
   const test = `\`git ls-remote ${url}\` must work`;
+  if (message.startsWith("no answer within"))
+    return `Check the address and your network: ${test}. If the host is only slow, as with a large repository, set WOPAL_GIT_TIMEOUT to more seconds.`;
   if (NO_ACCESS.test(message))
     return `The host wants a login, so the repository is private or does not exist. Check the address and your access: ${test}.`;
   if (NOT_THERE.test(message))
@@ -55,7 +61,7 @@ function gitMessage(error: unknown): string {
 /** Asks a source for its refs, and downloads nothing. `place` is where the user named the source. */
 export async function listRefs(repo: string, source: Source, place: string): Promise<SourceRefs> {
   const args = ["ls-remote", "--symref", "--", source.secretUrl, "HEAD", "refs/heads/*", "refs/tags/*"];
-  const output = await git(repo, args, { ...inBare(repo), remote: true }).catch((error) => {
+  const output = await git(repo, args, { ...inBare(repo), ...talkingTo(source) }).catch((error) => {
     throw unreachable(source, place, gitMessage(error));
   });
   if (/^\w{64}\t/m.test(output)) {
@@ -119,7 +125,7 @@ export async function fetchInto(
   try {
     // Over plain ("dumb") HTTP, git would start a further fetch for each object that it has yet to download.
     const env = { ...inBare(repo).env, GIT_NO_LAZY_FETCH: "1" };
-    await git(repo, args, { env, remote: true, config, input: `${wanted.join("\n")}\n` });
+    await git(repo, args, { env, ...talkingTo(source), config, input: `${wanted.join("\n")}\n` });
     return true;
   } catch (error) {
     const message = gitMessage(error);

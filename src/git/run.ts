@@ -20,6 +20,8 @@ export interface GitOptions {
   okExitCodes?: number[];
   /** The call talks to a remote, so it gets a deadline. Pass `--progress`: any output resets it. */
   remote?: boolean;
+  /** The remote is a folder on this machine, so silence means that git is still packing, and there is no deadline. */
+  onThisMachine?: boolean;
   /** The answer is not worth a wait: the call asks for no password, and gets a short deadline. */
   quick?: boolean;
   /** The call gets all the user's settings. Only for one that writes no ref or file of a checkout, and so fires no hook. */
@@ -149,7 +151,7 @@ async function spawnGit(cwd: string, args: string[], inherited: Environment, opt
     input: () => options.input,
     // A transport helper can outlive git and hold its pipes open.
     completion: { onExit: options.remote ? 1000 : false },
-    ...(options.remote && { timeout: { block: deadlineSeconds(options) * 1000 } }),
+    ...(options.remote && !options.onThisMachine && { timeout: { block: deadlineSeconds(options) * 1000 } }),
     errors: (error, { exitCode, stdOut, stdErr }) => {
       Object.assign(result, { exitCode, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() });
       return error instanceof GitPluginError ? error : undefined;

@@ -93,6 +93,7 @@ export function writeContent(
 /** "512 bytes", "1.5 KB", "200 MB" */
 export function byteSize(bytes: number): string {
   if (bytes < 1000) return `${bytes} ${bytes === 1 ? "byte" : "bytes"}`;
-  const power = Math.min(3, Math.floor(Math.log10(bytes) / 3));
+  // What would round up to 1000 of one unit is 1 of the next.
+  const power = Math.min(3, Math.floor(Math.log10(bytes / 0.99995) / 3));
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${["KB", "MB", "GB"][power - 1]}`;
 }

@@ -1,10 +1,9 @@
 import { capabilityChanges } from "../capabilities/changes.js";
 import { hasCode, messageOf, WopalError } from "../common/errors.js";
-import { draftsIn } from "../core/plan.js";
-import type { CapabilityChange } from "../generated/plan.js";
+import { groupBy } from "../common/text.js";
+import type { CapabilityChange, Change, Plan } from "../generated/plan.js";
 import { MAIN } from "../git/run.js";
-import { ownCommits } from "../layers/baseline.js";
-import { typeBranch } from "../layers/branches.js";
+import { spaceBranch, typeBranch } from "../layers/branches.js";
 import { type Blocker, chainOf, type Layer } from "../layers/layer.js";
 import type { PlannedOntology } from "../layers/ontology.js";
 import { type MainPin, obtainPins, type PinNotice, pinMain, pinNotices, pinType } from "../layers/pins.js";
@@ -12,6 +11,20 @@ import type { Manifest } from "../manifest/model.js";
 import type { Planned } from "../planner/plan.js";
 import { groupIds } from "../resources/ids.js";
 import { uncommittedFiles } from "../resources/layer.js";
+
+/** The changes that count as drift, in `check` and in every status. A refresh after the user's own edits is none. */
+export function dueChanges({ changes }: Pick<Plan, "changes">): Change[] {
+  return changes.filter(({ refresh }) => !refresh);
+}
+
+function stateOf(due: Change[], isNew = false): "in-sync" | "drift" | "blocked" | "missing" {
+  if (due.some(({ action }) => action === "blocked")) return "blocked";
+  return due.length === 0 ? "in-sync" : isNew ? "missing" : "drift";
+}
+
+function dueByGroup(plan: Plan): Map<string | undefined, Change[]> {
+  return new Map(groupBy(dueChanges(plan), ({ group }) => group).map((due) => [due[0].group, due]));
+}
 
 /** One space's row in `wopal status`. */
 export interface SpaceStatus {
@@ -27,19 +40,18 @@ export interface SpaceStatus {
   uncommitted: number;
 }
 
-export function spaceStatuses({ spaces }: Manifest, { sections }: Planned): SpaceStatus[] {
+export function spaceStatuses({ spaces }: Manifest, { plan, sections }: Planned): SpaceStatus[] {
+  const dueIn = dueByGroup(plan);
   const byId = new Map(sections.map((section) => [section.group.id, section]));
   return spaces.map(({ name, path, ontology, type, skipped }): SpaceStatus => {
     const section = byId.get(groupIds.space(name));
-    const actions = draftsIn(section?.items ?? []).flatMap(({ action, refresh }) => (refresh ? [] : action));
+    const due = dueIn.get(groupIds.space(name)) ?? [];
     const layer = section?.space?.layer;
-    const due = section?.space?.isNew ? "missing" : "drift";
-    const state = actions.includes("blocked") ? "blocked" : actions.length > 0 ? due : "in-sync";
     return {
       ...{ name, path, ontology, type },
       branch: layer?.branch,
-      state: skipped ? "skipped" : state,
-      changes: actions.length,
+      state: skipped ? "skipped" : stateOf(due, section?.space?.isNew),
+      changes: due.length,
       ownCommits: layer?.ownCommits.length ?? 0,
       uncommitted: layer ? uncommittedFiles(layer).length : 0,
     };
@@ -53,13 +65,15 @@ interface PendingUpdate {
   capabilities: CapabilityChange[];
 }
 
-/** One layer, as it is now. */
+/** One layer, as the plan sees it. */
 export interface LayerStatus {
   branch: string;
   parent?: string;
   space?: string;
   pin?: string;
   state: "in-sync" | "due" | "missing" | "blocked";
+  /** How many changes the plan has for it. A space's layer counts all of that space's, as `wopal status` does. */
+  changes: number;
   /** The kind of its blocker. The key is part of the JSON output. */
   hindrance?: Blocker["kind"];
   waiting?: PendingUpdate;
@@ -114,36 +128,40 @@ async function pendingUpdate(
   return { commit: newest, commits: history.since(pin, newest).length, capabilities };
 }
 
+/** A layer to describe. A space that could not be planned has no `layer`. */
+interface ShownLayer extends Pick<LayerStatus, "branch" | "parent" | "space"> {
+  layer?: Layer;
+  due: Change[];
+  isNew?: boolean;
+}
+
 async function layerStatus(
   planned: PlannedOntology,
-  layer: Layer,
-  space: string | undefined,
+  { layer, due, isNew, ...names }: ShownLayer,
   newest?: Map<string, string>,
 ): Promise<LayerStatus> {
-  const { store, history, main } = planned;
-  const { branch, parent, pin, before, tip, blocker, checkout } = layer;
-  const [baseline, now] = before && layer.formerBaseline ? [layer.formerBaseline, before] : [layer.baseline, tip];
-  const ownChanges = await store.changes(baseline.tree, history.get(now).tree);
-  const againstMain = parent && space === undefined ? await store.changes(main.tree, layer.tree) : [];
-  const due = before ? "due" : "missing";
+  const found = stateOf(due, isNew);
+  const known = { ...names, state: found === "drift" ? ("due" as const) : found, changes: due.length };
+  if (!layer) return { ...known, ownCommits: [], ownFiles: [], uncommitted: [], shadows: [] };
+  const { store, main } = planned;
+  const { branch, parent, pin, baseline, tree, blocker } = layer;
+  const againstMain = parent && names.space === undefined ? await store.changes(main.tree, tree) : [];
   return {
-    ...{ branch, parent: parent?.branch, space },
+    ...known,
     pin: planned.ontology.source.kind === "builtin" ? undefined : pin,
-    state: blocker ? "blocked" : tip === before ? "in-sync" : due,
     hindrance: blocker?.kind,
     waiting: await pendingUpdate(planned, pin, newest?.get(branch)),
     withdrawn: pin && newest && !newest.has(branch) ? true : undefined,
-    ownCommits: await store.subjectsOf(ownCommits(history, baseline, now).map(({ id }) => id)),
-    ownFiles: ownChanges.map(({ path }) => path),
-    uncommitted: checkout ? [...checkout.edited, ...checkout.untracked] : [],
+    ownCommits: await store.subjectsOf(layer.ownCommits.map(({ id }) => id)),
+    ownFiles: (await store.changes(baseline.tree, tree)).map(({ path }) => path),
+    uncommitted: uncommittedFiles(layer),
     shadows: againstMain.filter((change) => change.before && change.after).map(({ path }) => path),
   };
 }
 
-/** Describes these layers of an ontology, each with the name of its space if it is one. */
 async function ontologyStatus(
   planned: PlannedOntology,
-  layers: Map<Layer, string | undefined>,
+  layers: ShownLayer[],
   offline: boolean,
 ): Promise<OntologyStatus> {
   const { name, source, fork, ref, version } = planned.ontology;
@@ -162,7 +180,7 @@ async function ontologyStatus(
     upstream: newest ? "checked" : offline ? "unchecked" : "unreachable",
     upstreamError,
     notices,
-    layers: await Promise.all([...layers].map(([layer, space]) => layerStatus(planned, layer, space, newest))),
+    layers: await Promise.all(layers.map((layer) => layerStatus(planned, layer, newest))),
   };
 }
 
@@ -177,17 +195,30 @@ export function ontologyStatuses(
   names: string[],
   { space, offline = false }: { space?: string; offline?: boolean },
 ): Promise<OntologyStatus[]> {
+  const dueIn = dueByGroup(planned.plan);
+  const byId = new Map(planned.sections.map((section) => [section.group.id, section]));
   const statuses = names.map((name) => {
-    const ontology = planned.sections.find(({ group }) => group.id === groupIds.ontology(name))?.ontology;
+    const ontology = byId.get(groupIds.ontology(name))?.ontology;
     if (!ontology) throw blockedError(planned, groupIds.ontology(name));
-    const spaces = planned.sections.flatMap((section) => (section.space?.ontology === ontology ? section.space : []));
-    if (space !== undefined && spaces.length === 0) throw blockedError(planned, groupIds.space(space));
-    const below = space === undefined ? [...ontology.layers.values()] : chainOf(spaces[0]?.layer.parent).reverse();
-    const layers = new Map<Layer, string | undefined>([
-      ...below.map((layer) => [layer, undefined] as const),
-      ...spaces.map((subject) => [subject.layer, subject.space.name] as const),
-    ]);
-    return ontologyStatus(ontology, layers, offline);
+    const spaces = planned.context.manifest.spaces
+      .filter((one) => one.ontology === name && !one.skipped && (space === undefined || one.name === space))
+      .map(({ name: space, type }): ShownLayer => {
+        const { layer, isNew } = byId.get(groupIds.space(space))?.space ?? {};
+        const { branch: parent } = layer?.parent ?? ontology.layers.get(type) ?? ontology.main;
+        const due = dueIn.get(groupIds.space(space)) ?? [];
+        return { branch: layer?.branch ?? spaceBranch(space), parent, space, layer, due, isNew };
+      });
+    if (space !== undefined && !spaces[0]?.layer) throw blockedError(planned, groupIds.space(space));
+    const all = [...new Set(ontology.layers.values())];
+    const below = space === undefined ? all : chainOf(spaces[0]?.layer?.parent).reverse();
+    // A change's target starts with its layer's branch. What concerns the whole clone counts for main.
+    const layerOf = ({ target }: Change): Layer =>
+      all.find(({ branch }) => branch === target.split(" ")[0]) ?? ontology.main;
+    const shown = below.map((layer): ShownLayer => {
+      const due = dueIn.get(groupIds.ontology(name))?.filter((change) => layerOf(change) === layer) ?? [];
+      return { branch: layer.branch, parent: layer.parent?.branch, layer, due, isNew: !layer.before };
+    });
+    return ontologyStatus(ontology, [...shown, ...spaces], offline);
   });
   return Promise.all(statuses);
 }

@@ -27,12 +27,11 @@ function treeLines(nodes: Node[], indent = ""): string[] {
   });
 }
 
-const STATES: Record<LayerStatus["state"], string> = {
-  "in-sync": paint("green", "in sync"),
-  due: paint("yellow", "update due: wopal apply"),
-  missing: paint("yellow", "not made yet: wopal apply"),
-  blocked: paint("red", "blocked: wopal plan says why"),
-};
+function stateText({ state, changes }: LayerStatus): string {
+  if (state === "in-sync") return paint("green", "in sync");
+  if (state === "blocked") return paint("red", "blocked: wopal plan says why");
+  return paint("yellow", `${state === "due" ? `${plural(changes, "change")} due` : "not made yet"}: wopal apply`);
+}
 
 function factsOf({ waiting, withdrawn, ownCommits, ownFiles, uncommitted, shadows }: LayerStatus): Node["facts"] {
   const files = (label: string, paths: string[]): Node["facts"] =>
@@ -59,11 +58,7 @@ function nodesUnder(parent: string | undefined, layers: LayerStatus[]): Node[] {
   return layers
     .filter((layer) => layer.parent === parent)
     .map((layer) => ({
-      title: [
-        paint("bold", safeLine(layer.branch)),
-        layer.pin && `pinned at ${shortId(layer.pin)}`,
-        STATES[layer.state],
-      ]
+      title: [paint("bold", safeLine(layer.branch)), layer.pin && `pinned at ${shortId(layer.pin)}`, stateText(layer)]
         .filter(Boolean)
         .join("  "),
       facts: factsOf(layer),

@@ -5,7 +5,7 @@ import type { Plan } from "../generated/plan.js";
 import { displayPath } from "../host/paths.js";
 import type { ManifestRemote } from "../operations/drift/behind.js";
 import { type CheckStatus, DAY_MINUTES, minutesSince } from "../operations/drift/records.js";
-import type { SpaceStatus } from "../operations/status.js";
+import { dueChanges, type SpaceStatus } from "../operations/status.js";
 import type { MemoryStatus } from "../operations/sync/repositories.js";
 import { safeLine } from "./layout.js";
 import { paint } from "./style.js";
@@ -40,6 +40,26 @@ function resultText({ time, result, summary }: CheckRecord, now: Date): string {
   return `${timeAgo(time, now)}, ${paint(RESULT_STYLES[result], safeLine(summary))}`;
 }
 
+/** An earlier check's result, and how the machine stands now if that is otherwise. */
+function checkText(record: CheckRecord, now: Date, due: number): string {
+  const isOutdated = record.result === (due > 0 ? "in-sync" : "drift");
+  const present = due > 0 ? plural(due, "change is", "changes are") : "no change is";
+  return resultText(record, now) + (isOutdated ? `; ${present} due now` : "");
+}
+
+/** What a plan without drift still does. It starts with a space, to follow a sentence. */
+export function refreshNote({ changes }: Plan): string {
+  return changes.length > 0 ? " The next apply refreshes the agents' files after your edits." : "";
+}
+
+/** The last word of every status on the machine as a whole. */
+export function driftLine(plan: Plan): string {
+  const due = dueChanges(plan).length;
+  return due > 0
+    ? `${plural(due, "change")} due in all: see \`wopal plan\`.`
+    : `Everything is as declared.${refreshNote(plan)}`;
+}
+
 /** Says that the manifest is behind its remote, or that the remote could not be asked. */
 export function manifestRemoteLines(remote: ManifestRemote | undefined, advice = ""): string[] {
   if (!remote) return [];
@@ -61,15 +81,16 @@ export function memoryLines(status: MemoryStatus, syncCommand: string): string[]
   ].flatMap((line) => line || []);
 }
 
-export function checkLines({ lastCheck, lastReport, schedule }: CheckStatus, now: Date): string[] {
-  const lines = lastCheck ? [`Last check: ${resultText(lastCheck, now)}`] : [];
+/** `due` is the number of changes that are due now. */
+export function checkLines({ lastCheck, lastReport, schedule }: CheckStatus, now: Date, due: number): string[] {
+  const lines = lastCheck ? [`Last check: ${checkText(lastCheck, now, due)}`] : [];
   if (!schedule) return lines;
   const { scheduler, everyMinutes, lastRun, overdue, log } = schedule;
   const heading = `Scheduled check (${scheduler}, ${cadence(everyMinutes)})`;
   const warning = `It is overdue: the machine was asleep, or ${scheduler} is not running it.`;
   return [
     ...(lastCheck && lastRun && lastCheck.time <= lastRun.time ? [] : lines),
-    `${heading}: ${lastRun ? resultText(lastRun, now) : "not run yet"}`,
+    `${heading}: ${lastRun ? checkText(lastRun, now, due) : "not run yet"}`,
     ...(overdue ? [`  ${paint("yellow", warning)}`] : []),
     ...(lastRun && (overdue || lastRun.result !== "in-sync") ? [`  Log: ${safeLine(displayPath(log))}`] : []),
     ...(lastReport ? [`Last report: ${resultText(lastReport, now)}`] : []),
@@ -77,7 +98,8 @@ export function checkLines({ lastCheck, lastReport, schedule }: CheckStatus, now
 }
 
 /** `footer` is further lines, already safe to print. */
-export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatus[], footer: string[]): string {
+export function statusText(plan: Plan, spaces: SpaceStatus[], footer: string[]): string {
+  const { manifest, home } = plan;
   const rows = spaces.map((space) => [
     space.name,
     `${space.ontology}/${space.type}`,
@@ -85,16 +107,12 @@ export function statusText({ manifest, home, changes }: Plan, spaces: SpaceStatu
     ownChangesCell(space.ownCommits, space.uncommitted),
     displayPath(space.path),
   ]);
-  const summary =
-    changes.length > 0
-      ? `${plural(changes.length, "change")} in all: see \`wopal plan\`.`
-      : "Everything is as declared.";
   return [
     paint("dim", printable(`manifest ${displayPath(manifest ?? "")}   home ${displayPath(home)}`)),
     rows.length > 0
       ? table(rows, ["space", "layer", "state", "own changes", "path"])
       : "The manifest declares no space.",
-    [summary, ...footer].join("\n"),
+    [driftLine(plan), ...footer].join("\n"),
   ].join("\n\n");
 }
 

@@ -10,7 +10,7 @@ import type { Manifest, ManifestPlace } from "../../manifest/model.js";
 import { manifestRemote } from "../../operations/drift/behind.js";
 import { type CheckOptions, type CheckResult, check } from "../../operations/drift/check.js";
 import { checkStatus } from "../../operations/drift/records.js";
-import { spaceStatuses } from "../../operations/status.js";
+import { dueChanges, spaceStatuses } from "../../operations/status.js";
 import { memoryStatuses } from "../../operations/sync/repositories.js";
 import { userFolderStatus } from "../../operations/targets.js";
 import { makePlan } from "../../planner/plan.js";
@@ -18,7 +18,7 @@ import { JOB_TASKS, type JobTasks } from "../../resources/home/drift.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
 import { planData, planText } from "../../ui/plan.js";
 import { list, type Report } from "../../ui/report.js";
-import { checkLines, manifestRemoteLines, memoryLines, statusText } from "../../ui/status.js";
+import { checkLines, manifestRemoteLines, memoryLines, refreshNote, statusText } from "../../ui/status.js";
 import { paint } from "../../ui/style.js";
 import { targetNotes } from "../../ui/targets.js";
 import { whileWorking } from "../../ui/terminal.js";
@@ -60,7 +60,8 @@ function checkText({ result, plan, manifestRemote: remote }: CheckResult, flags:
   const remoteLines = manifestRemoteLines(remote);
   if (result === "failed") return [planText(plan), ...remoteLines].join("\n");
   const advice = driftAdvice(plan, Boolean(remote?.behind), flags);
-  const conclusion = result === "drift" ? `${paint("yellow", "Drift:")} ${advice}.` : paint("green", "In sync.");
+  const conclusion =
+    result === "drift" ? `${paint("yellow", "Drift:")} ${advice}.` : paint("green", "In sync.") + refreshNote(plan);
   const shown = plan.changes.length + plan.notices.length > 0 ? [planText(plan, { idle: "no change is due" })] : [];
   return [...shown, ...remoteLines, conclusion].join("\n");
 }
@@ -146,6 +147,7 @@ async function spacesReport(manifest: Manifest, flags: GlobalFlags & { offline?:
     ]),
   );
   const { plan } = planned;
+  const due = dueChanges(plan).length;
   const spaces = spaceStatuses(manifest, planned);
   const checks = checkStatus(manifest, new Date());
   const installEngine = engineAdvice(manifest.home);
@@ -157,7 +159,7 @@ async function spacesReport(manifest: Manifest, flags: GlobalFlags & { offline?:
     data: {
       manifest: plan.manifest,
       home: plan.home,
-      inSync: plan.changes.length === 0,
+      inSync: due === 0,
       ...list(spaces),
       ...checks,
       manifestRemote: remote,
@@ -169,7 +171,7 @@ async function spacesReport(manifest: Manifest, flags: GlobalFlags & { offline?:
     text: statusText(plan, spaces, [
       ...manifestRemoteLines(remote, `: run ${commandLine(flags, "apply --pull")}`),
       ...memory.flatMap((status) => memoryLines(status, commandLine(flags, "sync"))),
-      ...checkLines(checks, new Date()),
+      ...checkLines(checks, new Date(), due),
       ...engineLines,
       ...(notes.length > 0 ? ["", "In your user folders:", ...notes] : []),
     ]),

@@ -11,6 +11,7 @@ import { makePlan } from "../../planner/plan.js";
 import { LOCK_CHANGE } from "../../resources/ids.js";
 import { installedText, ontologyStatusText } from "../../ui/ontology.js";
 import { list } from "../../ui/report.js";
+import { driftLine } from "../../ui/status.js";
 import { whileWorking } from "../../ui/terminal.js";
 import { command, commandGroup, reporting, withLocalFlag } from "../command.js";
 import { type ConsentFlags, converge, declareAndApply, reconciling, withConsentFlags } from "../converge.js";
@@ -99,10 +100,9 @@ const ontologyStatusCommand = command(
       const names = chosenOntologies(manifest, name).map((ontology) => ontology.name);
       const planned = await whileWorking("Looking", makePlan(manifest, { scope: {} }));
       const statuses = await whileWorking("Asking the source", ontologyStatuses(planned, names, flags));
-      return {
-        data: list(statuses),
-        text: statuses.map(ontologyStatusText).join("\n\n") || "The manifest declares no ontology for this machine.",
-      };
+      const trees =
+        statuses.map(ontologyStatusText).join("\n\n") || "The manifest declares no ontology for this machine.";
+      return { data: list(statuses), text: `${trees}\n\n${driftLine(planned.plan)}` };
     }),
   );
 

@@ -11,7 +11,7 @@ import { declaredSkills, type Manifest } from "../../manifest/model.js";
 import { chosenOntologies } from "../../manifest/select.js";
 import { makePlan, type Planned } from "../../planner/plan.js";
 import { groupIds, UNREADABLE_JOB } from "../../resources/ids.js";
-import { spaceStatuses } from "../status.js";
+import { dueChanges, spaceStatuses } from "../status.js";
 import { type ManifestRemote, manifestRemote } from "./behind.js";
 import { writeRecord } from "./records.js";
 
@@ -57,7 +57,7 @@ function resultOf({ plan, sections, error }: Planned, { strict }: CheckOptions):
   const failure = error ?? sections.find((section) => section.failure)?.failure;
   if (failure) return failed(failure, plan);
   const { notices } = plan;
-  const changes = plan.changes.filter(({ refresh }) => strict || !refresh);
+  const changes = strict ? plan.changes : dueChanges(plan);
   const unknown = changes.find(({ id }) => id === changeId(groupIds.drift, UNREADABLE_JOB));
   if (unknown) return failed(new WopalError("SCHEDULER_FAILED", { cause: unknown.summary, next: unknown.next }), plan);
   if (changes.length > 0) return { result: "drift", summary: `drift: ${plural(changes.length, "change")}`, plan };
@@ -91,8 +91,12 @@ export async function check(manifest: Manifest, options: CheckOptions): Promise<
     (error) => failed(asWopalError(error)),
   );
   const checked = options.remote ? await withManifestRemote(manifest, local) : local;
+  // `status` shows the record beside its own result, which counts nothing that these flags add.
+  const flags = (["remote", "strict"] as const).filter((flag) => options[flag]).map((flag) => `--${flag}`);
+  const summary =
+    checked.summary + (checked.result === "drift" && flags.length > 0 ? ` (with ${flags.join(" ")})` : "");
   try {
-    writeRecord(manifest, "last-check.json", { result: checked.result, summary: checked.summary });
+    writeRecord(manifest, "last-check.json", { result: checked.result, summary });
   } catch (error) {
     // A read-only or full home must not make the check fail.
     if (!isUnwritable(error)) throw error;

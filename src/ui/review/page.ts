@@ -1,5 +1,6 @@
 // The text beside the tree. It can have 50,000 lines, so only those on the screen are wrapped and coloured.
 
+import { stripVTControlCharacters } from "node:util";
 import { perObject } from "../../common/memo.js";
 import type { FileDiff } from "../../generated/plan.js";
 import { capabilityPhrases } from "../capabilities.js";
@@ -18,11 +19,13 @@ export interface Position {
 }
 
 export const TOP: Position = { line: 0, part: 0 };
+const NO_LINE_DIFFERS = "No line differs: the file is empty, or only its line ends or its executable bit changed.";
+const ROWS_ABOVE_MATCH = 2;
 const BLANK: PageLine = { prose: "" };
 
 const linesOfDiff = perObject(({ path, patch }: FileDiff): PageLine[] => [
   { file: path },
-  ...(patch === "" ? [{ prose: paint("dim", "No line differs, apart from line ends.") }] : patchLines(patch)),
+  ...(patch === "" ? [{ prose: paint("dim", NO_LINE_DIFFERS) }] : patchLines(patch)),
   BLANK,
 ]);
 
@@ -97,6 +100,18 @@ export class PageWindow {
     if (to.line + this.height <= this.page.length) return to;
     const { end } = this;
     return (to.line - end.line || to.part - end.part) > 0 ? end : to;
+  }
+
+  /** A position that shows the query in a line of a patch, although that line or those above it take many rows. */
+  showing(line: number, query: string): Position {
+    // Wrapping drops spaces, and starts each row with a sign.
+    const squeezed = (text: string): string => text.replace(/\s/g, "").toLowerCase();
+    let seen = "";
+    const part = this.parts(line).findIndex((row) => {
+      seen = seen.slice(-query.length) + squeezed(stripVTControlCharacters(row).slice(1));
+      return seen.includes(squeezed(query));
+    });
+    return this.scrolled({ line, part: Math.max(0, part) }, -Math.min(ROWS_ABOVE_MATCH, Math.max(0, this.height - 1)));
   }
 
   /** The rows on the screen, each with its line's number. */

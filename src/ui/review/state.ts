@@ -107,7 +107,7 @@ function jump(review: Review, step: number, test: (node: TreeNode) => boolean, w
 }
 
 /** Goes to the next name, summary or line of a diff that has the query, in any case. */
-function search(review: Review, step: number): Review {
+function search(review: Review, step: number, size: Size): Review {
   const query = review.query?.toLowerCase();
   if (!query) return { ...review, message: "Press / to search." };
   const has = (text = ""): boolean => text.toLowerCase().includes(query);
@@ -116,11 +116,12 @@ function search(review: Review, step: number): Review {
     const found = lines.flatMap((line, index) => (typeof line === "string" && has(textOf(line)) ? index : []));
     return step > 0 ? found : found.reverse();
   };
-  const isNamed = ({ label, note, row }: TreeNode): boolean => [label, note, ...(row?.details ?? [])].some(has);
+  const isNamed = ({ label, note, row }: TreeNode): boolean =>
+    [label, note, row?.next, ...(row?.details ?? [])].some(has);
   const at = (moved: Review, found?: number): Review => ({
     ...moved,
     found,
-    position: { line: Math.max(0, (found ?? 0) - 2), part: 0 },
+    position: found === undefined ? TOP : windowOf(moved, size).showing(found, query),
   });
   const here = linesIn(review.selected).find((line) => (line - (review.found ?? -1)) * step > 0);
   if (here !== undefined) return at(review, here);
@@ -132,9 +133,9 @@ function search(review: Review, step: number): Review {
   return node ? at(select(review, node), linesIn(node)[0]) : { ...review, message: `Not found: ${review.query}` };
 }
 
-function typed(review: Review, typing: string, key: string): Review {
+function typed(review: Review, typing: string, key: string, size: Size): Review {
   if (key === "escape") return { ...review, typing: undefined };
-  if (key === "enter") return search({ ...review, typing: undefined, query: typing || review.query }, 1);
+  if (key === "enter") return search({ ...review, typing: undefined, query: typing || review.query }, 1, size);
   if (key === "backspace") return { ...review, typing: [...typing].slice(0, -1).join("") };
   return [...key].length === 1 ? { ...review, typing: typing + key } : review;
 }
@@ -187,7 +188,7 @@ function inTree(review: Review, key: string, size: Size): Review {
 
 function handle(review: Review, key: string, size: Size): Review {
   if (key === "cancel") return { ...review, exit: "cancel" };
-  if (review.typing !== undefined) return typed(review, review.typing, key);
+  if (review.typing !== undefined) return typed(review, review.typing, key, size);
   const window = windowOf(review, size);
   if (review.help) return { ...review, help: scrolled(window, review.help, key) };
   const position = review.focus === "diff" || key === " " ? scrolled(window, review.position, key) : undefined;
@@ -205,7 +206,7 @@ function handle(review: Review, key: string, size: Size): Review {
     case "/":
       return { ...review, typing: "" };
     case "n":
-      return search(review, step);
+      return search(review, step, size);
     case "c":
       return jump(review, step, isNewCode, "runs code");
     case "b":
