@@ -14,6 +14,7 @@ function adopt(world) {
     expect(written).toEqual(["dotfiles/wopal.config.yaml", "dotfiles/wopal.schema.json"]);
     const applied = await world.converge();
     expect(world.checkouts()).toEqual(checkouts);
+    expect(applied.changes.filter(({ summary }) => summary.includes("adopted and updated"))).toEqual([]);
     const remarks = data.notices.map(({ summary }) => summary).join("\n");
     return { applied, remarks, manifest: parse(world.dotfiles.read("wopal.config.yaml")) };
   });
@@ -167,7 +168,11 @@ test("a clone with no remote, copies as the base and a branch of unrelated histo
   expect(applied.changes.filter(({ group }) => group === "home")).toEqual([]);
 
   const update = await world.json("ontology update --yes");
-  expect(actions(update.data)).toEqual(["update space:orphan:.wopal", "update space:orphan:.wopal-space/STRUCTURE.md"]);
+  expect(actions(update.data)).toEqual([
+    "update space:orphan:.wopal",
+    "create space:orphan:.ignore",
+    "update space:orphan:.wopal-space/STRUCTURE.md",
+  ]);
   expect(rules(orphan)).toBe("own.md tone.md");
 
   world.home.write({ "rules/tone.md": "edited\n" });

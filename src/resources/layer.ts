@@ -64,13 +64,10 @@ function declaredChange({ parent, baseline, additions }: Layer, former: Baseline
 }
 
 function reasonToMove(layer: Layer, { history }: OntologyContext): string {
-  const { parent, pin, formerBaseline, baseline, adopted, before, start } = layer;
+  const { parent, pin, formerBaseline, baseline, adopted, before, tip, start } = layer;
   if (!before && pin) return `pinned at ${shortId(pin)}`;
   if (!before) return start ? "taken from your fork" : `built on ${parent?.branch}`;
-  if (adopted) {
-    const isUnchanged = history.get(before).tree === baseline.tree || baseline.heldBack;
-    return isUnchanged ? "adopted as it is" : "adopted and updated";
-  }
+  if (adopted) return history.get(before).tree === history.get(tip).tree ? "adopted as it is" : "adopted and updated";
   if (pin && formerBaseline?.pin && formerBaseline.pin !== pin)
     return `${shortId(formerBaseline.pin)} → ${shortId(pin)}`;
   if (formerBaseline?.commit === baseline.commit) return "takes new commits";

@@ -125,6 +125,6 @@ export const codex: Target = (input) =>
     ...commandsAsSkills(input, command),
     ...permissions(input),
     ...keysIn(".codex/hooks.json", "json", [recallByCommand(input, "UserPromptSubmit")]),
-    { prompts: ["whether you trust this folder; until you do, it loads only AGENTS.md and skills"] },
-    { prompts: hasMemory(input) ? ["you to review the hook that recalls memory"] : [] },
+    { prompts: ["whether you trust this folder (until you do, it loads only AGENTS.md and skills)"] },
+    { prompts: hasMemory(input) ? ["whether to run the hook that recalls memory"] : [] },
   ]);

@@ -7,8 +7,8 @@ import { loadAndRecover } from "../recovery.js";
 
 /** What was pulled may change the manifest, or the USER.md that the agents' own files repeat. */
 function nextCommand({ changes }: Plan): string | undefined {
-  const pulls = changes.some(({ details = [] }) => details.some((line) => /^(receive|pull) /.test(line)));
-  return pulls ? "wopal apply" : undefined;
+  const lines = changes.flatMap(({ details = [] }) => details);
+  return lines.some((line) => /^pull |^receive .*\bUSER\.md/.test(line)) ? "wopal apply" : undefined;
 }
 
 export const syncCommand = withConsentFlags(
