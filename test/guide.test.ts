@@ -47,7 +47,10 @@ test("the first guide: a hand-made ~/.claude and two projects reach an empty mac
   const [applyAndPush, pull, sync] = SYNC_COMMANDS;
   await follow(first, applyAndPush);
   await follow(second, pull);
-  for (const machine of [first, second, first]) await follow(machine, sync);
+  await follow(first, sync);
+  // The agents' files repeat USER.md, and no other memory.
+  expect(await follow(second, sync)).toMatch(/receive memory\/api\/USER.md.*Next: wopal apply/s);
+  expect(await follow(first, sync)).not.toContain("Next:");
 
   for (const machine of [first, second]) {
     for (const lesson of lessons) expect(machine.read(memory)).toContain(lesson);
@@ -83,6 +86,7 @@ test("the guide to a new space: a repository, a rule of your own, and then an on
   await follow(machine, change + addRule + create);
   expect(machine.space("work").read("projects/api/README.md")).toBe("API\n");
   expect(machine.dotfiles.read("layers/work/rules/tone.md")).toBe("Answer briefly.\n");
+  expect(machine.space("work").read(".claude/rules/wopal.tone.md")).toContain("Answer briefly.");
 
   const edited = { ...parse(machine.dotfiles.read("wopal.config.yaml")), ...parse(newSource) };
   machine.dotfiles.write({ "wopal.config.yaml": JSON.stringify(edited) });
@@ -93,7 +97,7 @@ test("the guide to a new space: a repository, a rule of your own, and then an on
 });
 
 test("the guide from WopalSpace: the space stays as it is, until an update that keeps its commits", async () => {
-  const [adopt, update] = blocksOf("docs/adopting.md");
+  const [adopt, update, targets] = blocksOf("docs/adopting.md");
   const machine = forGuides(new LegacyWorld());
   machine.dotfiles.git("init", "--quiet");
   machine.install("team", machine.source, ["coding"]);
@@ -103,9 +107,14 @@ test("the guide from WopalSpace: the space stays as it is, until an update that 
   machine.source.publish("type/coding", { "rules/new.md": "new\n" });
   const before = machine.checkouts();
 
-  await machine.offline(() => follow(machine, adopt));
+  expect(await machine.offline(() => follow(machine, adopt))).toContain("adopted as it is, keeps your 1 commit");
   expect(machine.checkouts()).toEqual(before);
 
   await follow(machine, update);
   expect(worktree.list("rules")).toEqual(["code.md", "mine.md", "new.md", "tone.md"]);
+  expect(machine.dotfiles.git("status", "--porcelain")).toBe("");
+
+  machine.dotfiles.write({ "wopal.config.yaml": machine.dotfiles.read("wopal.config.yaml") + targets });
+  await machine.converge();
+  expect(machine.space("work").read(".claude/rules/wopal.mine.md")).toContain("mine");
 });
