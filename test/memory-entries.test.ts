@@ -18,6 +18,9 @@ describe("an entry", () => {
     ["is a paragraph under a heading", "Preface\n\n# T\n\na\nb\n\nc\n- d\n\ne\n", ["a\nb", "c", "d", "e"]],
     ["is no heading or rule", "Title\n=====\n\na\n\n---\n\nPart\n----\n- b\n* * *\n", ["a", "b"]],
     ["is no comment", "# T\n<!-- one\n- two\n-->\n- a <!-- three -->\n", ["a"]],
+    ["is a paragraph of a file with no heading", "a\nb\n\nc\n", ["a\nb", "c"]],
+    ["is no part of a comment that it starts", "- a <!-- b\n  c -->\n- d\n", ["a", "d"]],
+    ["is not hidden by a comment's mark in another", "- a <!-- b\n- c\n\n<!-- d -->\n- e\n", ["a <!-- b", "c", "e"]],
     ["is no front matter", "---\ntags:\n- x\n---\n- a\n", ["a"]],
     ["is no empty field", "- **Name**: <!-- yours -->\n- **Role:** \n-\n- **City**: Oslo\n", ["**City**: Oslo"]],
     [
@@ -110,6 +113,16 @@ describe("duplicates", () => {
   test.each(["Use npm, not pnpm.", "部署之后先运行测试", "Builds need Node 2.01"])("%s is only similar", (text) => {
     const { same, similar } = findDuplicates(text, known);
     expect([same, similar.length]).toEqual([undefined, 1]);
+  });
+
+  test.each([
+    ["Ignore *.log and *.tmp", "Ignore .log and .tmp"],
+    ["Delete with git branch -d", "Delete with git branch -D"],
+    ["Stage with git add .", "Stage with git add"],
+    ["Empty build/* first", "Empty build/ first"],
+    ["Retry after 1 5 s", "Retry after 15 s"],
+  ])("%s is not %s", (old, text) => {
+    expect(findDuplicates(text, entriesOf(`- ${old}\n`)).same).toBeUndefined();
   });
 
   test("a new fact is neither", () => {

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { withMemoryLock } from "../src/memory/lock.js";
 import { openMemory, spaceWith } from "./support/memory.js";
@@ -93,4 +94,29 @@ test("a file that cannot be read stops no message, and is reported once", async 
   const memory = openMemory(spaceWith({ "MEMORY.md": { link: "MEMORY.md" } }));
   expect(await memory.recall("billing")).toEqual({ text: "", notices: [expect.stringContaining("MEMORY.md")] });
   expect(await memory.recall("billing")).toEqual({ text: "", notices: [] });
+});
+
+test("preferences that match better do not take the places of the lessons", async () => {
+  const preferences = [1, 2, 3, 4, 5, 6].map((n) => `- Billing deploys use gateway ${n}\n`).join("");
+  const memory = openMemory(spaceWith({ "USER.md": preferences, "MEMORY.md": "- Billing deploys need the VPN\n" }));
+  expect((await memory.recall("billing deploys gateway")).text).toContain("need the VPN");
+});
+
+test.each([
+  ["UTF-16", Buffer.from("\ufeff- Billing needs the VPN\r\n", "utf16le")],
+  ["GBK", Buffer.from("2d20b2bfcaf00a", "hex")],
+])("a file in %s is named, and no entry is added to it", async (_, bytes) => {
+  const space = spaceWith({ "MEMORY.md": "" });
+  writeFileSync(space.memory.path("MEMORY.md"), bytes);
+  const memory = openMemory(space);
+
+  expect((await memory.recall("billing")).notices).toEqual([expect.stringContaining("MEMORY.md is not UTF-8")]);
+  await expect(memory.write("lesson", "Back up first")).rejects.toThrow("MEMORY.md is not UTF-8");
+  expect(readFileSync(space.memory.path("MEMORY.md"))).toEqual(bytes);
+});
+
+test("a text that was cut within a character is written once", async () => {
+  const memory = openMemory(spaceWith());
+  await memory.write("lesson", "Cut here \ud83d");
+  expect((await memory.write("lesson", "Cut here \ud83d")).text).toContain("already has this");
 });

@@ -1,11 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { mergedSettings } from "../src/engine/settings.js";
+import { mergedSettings, readSettings } from "../src/engine/settings.js";
 import { parseSettings } from "../src/host/jsonc.js";
 import { parseToml } from "../src/host/toml.js";
 import { TARGETS } from "../src/targets/index.js";
+import { withDenialsKept } from "../src/targets/permissions/denials.js";
 import { matches, readPermission } from "../src/targets/read/permission.js";
+import { spaceOutput } from "../src/targets/user/space.js";
 import { CROSSING, ORDINARY } from "./support/red-lines.js";
 import { Folder, scratch } from "./support/world.js";
 
@@ -101,4 +103,45 @@ test("`settings` relax or tighten one rule, and no layer's rule is lost in the m
   ]);
   expect(decide(over({ "*": "allow", "git push *": "deny" }), "git push")).toBe("deny");
   expect(decide(mergedSettings({ permission: { bash: "ask" } }, STARTER), "ls")).toBe("ask");
+});
+
+describe("a `deny` of the user's does not become a question", () => {
+  const COMMANDS = ["rm a", "rm .wopal-space/.tmp/a", "git push", "git push -f", "git push -f origin mine", "git log"];
+
+  test.each([
+    ["deny", "deny deny deny deny deny deny"],
+    [{ bash: "deny" }, "deny deny deny deny deny deny"],
+    [{ bash: { "*": "deny", "git log *": "allow" } }, "deny deny deny deny deny allow"],
+    [{ bash: { "rm *": "deny" } }, "deny deny ask ask ask allow"],
+    [{ bash: { "git push -f *": "deny", "git push -f origin mine": "allow" } }, "ask allow ask deny ask allow"],
+  ])("with %j in the home's settings", (permission, expected) => {
+    const folder = new Folder(scratch()).write({
+      "config/settings.jsonc": JSON.stringify({ ellamaka: { permission } }),
+      ".wopal/config/settings.jsonc": JSON.stringify({ ellamaka: STARTER }),
+      ".wopal/config/settings.local.jsonc": JSON.stringify({ ellamaka: { permission: { bash: { ls: "allow" } } } }),
+    });
+    const { engine } = readSettings(folder.root, folder.root);
+    expect(COMMANDS.map((command) => decide(engine, command)).join(" ")).toBe(expected);
+    expect(decide(engine, "ls")).toBe("allow");
+  });
+
+  test("in the opencode target", () => {
+    const input = {
+      root: "/work",
+      folder: "",
+      targets: ["opencode"],
+      context: [],
+      capabilities: [],
+      servers: new Map(),
+    };
+    const user = { items: {}, openCodePermission: () => ({ bash: { "rm *": "deny" } }) };
+    const { files } = spaceOutput("opencode", { ...input, settings: STARTER, isTracked: () => false }, user);
+    const { value } = files.flatMap(({ keys = [] }) => keys).find(({ path }) => path[1] === "bash*");
+    expect([value["rm *"], value["git push *"]]).toEqual(["deny", "ask"]);
+  });
+
+  test("but an ontology may still allow what it names", () => {
+    const settings = { permission: { bash: { "make *": "allow" } } };
+    expect(withDenialsKept({ bash: "deny" }, settings)).toEqual(settings);
+  });
 });

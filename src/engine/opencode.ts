@@ -23,6 +23,7 @@ import {
   openCodeCommand,
 } from "../targets/opencode.js";
 import type { Part } from "../targets/output.js";
+import { withDenialsKept } from "../targets/permissions/denials.js";
 import { rulesFor } from "../targets/read/rule.js";
 import { USER_FOLDERS } from "../targets/user/folders.js";
 import { conditionalRules, isConditional } from "./conditional-rules.js";
@@ -65,7 +66,8 @@ function userSettings(): JsonObject {
  * The user's and the project's rules are read first. OpenCode's merge would replace their `bash: ask` with a map of
  * patterns, and would reorder the patterns that both have. `bash *` matches the same tool as `bash`, and is a new key.
  */
-function permission(root: string, { engine: { permission: rules } }: Settings): unknown {
+function permission(root: string, { engine }: Settings): unknown {
+  const { permission: rules } = withDenialsKept(userSettings().permission, engine);
   const projectFiles = OPENCODE_FILES.flatMap((file) => [file, posix.basename(file)]);
   const hasOthers = "permission" in userSettings() || projectFiles.some((file) => exists(join(root, file)));
   if (!isJsonObject(rules) || !hasOthers) return rules;
@@ -196,7 +198,12 @@ export function prepareOpenCode(
   const commands = [...capabilities.command.values()].map((command) => openCodeCommand(command));
   mirrorFiles(join(folder, "agents"), filesOf("agents", agents));
   mirrorFiles(join(folder, "commands"), filesOf("commands", commands));
-  return { OPENCODE_CONFIG_DIR: folder, OPENCODE_DB: join(engineFolder(home, root), "conversations.db") };
+  return {
+    OPENCODE_CONFIG_DIR: folder,
+    OPENCODE_DB: join(engineFolder(home, root), "conversations.db"),
+    // The plugin of WopalSpace's ontology would add each rule with `keywords` a second time.
+    WOPAL_RULES_INJECTION_ENABLED: "false",
+  };
 }
 
 /** {@link prepareOpenCode}, after offering to install the packages that the space's plugins import. */

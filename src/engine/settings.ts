@@ -4,6 +4,7 @@ import { WopalError } from "../common/errors.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { digestOf, readText } from "../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+import { withDenialsKept } from "../targets/permissions/denials.js";
 import { isAction } from "../targets/read/permission.js";
 
 /**
@@ -99,10 +100,15 @@ export function mergedSettings(lower: JsonObject, upper: JsonObject): JsonObject
 
 /** The home's settings, then the ontology's, then the space's private ones. */
 export function readSettings(home: string, root: string): Settings {
-  const own = ["settings.jsonc", "settings.local.jsonc"].map((name) => join(root, WORKTREE, "config", name));
-  const layers = [homeLayout.settings(home), ...own].map((path) => readLayer(path));
+  const inSpace = (name: string): Settings => readLayer(join(root, WORKTREE, "config", name));
+  const layers = [
+    readLayer(homeLayout.settings(home)),
+    inSpace("settings.jsonc"),
+    inSpace("settings.local.jsonc"),
+  ] as const;
+  const [{ engine: ofHome }, { engine: shared }, { engine: local }] = layers;
   return {
-    engine: layers.map(({ engine }) => engine).reduce(mergedSettings),
+    engine: [ofHome, withDenialsKept(ofHome.permission, shared), local].reduce(mergedSettings),
     instructions: layers.flatMap(({ instructions }) => instructions),
     plugins: layers.flatMap(({ plugins }) => plugins),
     terminalPlugins: layers.flatMap(({ terminalPlugins }) => terminalPlugins),

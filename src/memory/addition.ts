@@ -1,8 +1,7 @@
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readText } from "../host/files.js";
 import { asListItem, parseEntries } from "./entries.js";
-import { LESSONS_FILE, USER_FILE } from "./files.js";
+import { LESSONS_FILE, readMemoryFile, USER_FILE } from "./files.js";
 
 export const KINDS = ["user", "lesson", "diary"] as const;
 export type Kind = (typeof KINDS)[number];
@@ -23,6 +22,8 @@ export interface Addition {
 export function entryText(given: string): string {
   const text = given
     .replaceAll("\r\n", "\n")
+    // Half of a surrogate pair is stored as this character, and must be compared as it.
+    .replace(/\p{Cs}/gu, "\ufffd")
     .trim()
     .replace(/^[-*] +(?!.*\n[-*] )/s, "");
   if (text === "") throw new Error('"text" is empty. Give the entry\'s full text.');
@@ -56,7 +57,8 @@ function leadIn(before: string, title: string): string[] {
 export function planAddition(folder: string, kind: Kind, text: string, now: Date): Addition {
   const { file, title } = destination(kind, now);
   const filepath = join(folder, file);
-  const before = readText(filepath) ?? "";
+  const { text: before, isGarbled } = readMemoryFile(filepath);
+  if (isGarbled) throw new Error(`Nothing was written: ${file} is not UTF-8. Ask the user to save it as UTF-8.`);
   const added = [...leadIn(before, title), ...asListItem(text).split("\n")];
   const newline = before.includes("\r\n") ? "\r\n" : "\n";
   const ended = before === "" || before.endsWith("\n") ? "" : newline;

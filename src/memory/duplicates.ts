@@ -16,8 +16,14 @@ function folded(text: string): string {
   return text.normalize("NFKC").toLowerCase();
 }
 
+/** It keeps what changes a command's meaning: the case of `-D`, the star of `*.log`, the dot of `git add .`. */
 function essence(text: string): string {
-  return folded(text).replace(/[.,;:!?](?=\s|$|\p{sc=Han})|[\s*`"“”。、]/gu, "");
+  return text
+    .normalize("NFKC")
+    .replace(/(?<![\w-])-[a-zA-Z]+|\p{L}+/gu, (word) => (word.startsWith("-") ? word : word.toLowerCase()))
+    .replace(/(?<![\w*/.])(\*{1,3})(?=[^\s*./])([^*\n]*[^\s*/])\1/g, "$2")
+    .replace(/(?<![\s./])[.,;:!?]+(?=\s|$|\p{sc=Han})|[`"“”。、]/gu, "")
+    .replace(/(?<!\d)\s+|\s+(?!\d)/g, "");
 }
 
 export function findDuplicates(text: string, entries: readonly Entry[]): Duplicates {

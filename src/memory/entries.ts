@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-/** One thing that is remembered: a top-level list item, or a paragraph under a heading. */
+/** One thing that is remembered: a top-level list item, or a paragraph. */
 export interface Entry {
   /** A digest of the text, so an entry that moves keeps its place in the index. */
   id: string;
@@ -18,8 +18,11 @@ interface Block {
 }
 
 const FRONT_MATTER = /^---\n[\w-]+:.*\n(?:.*\n)*?---(?=\n|$)/;
+const CODE = /^[ \t*+-]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?^[ \t]*\1|`[^`\n]+`/;
+/** As in CommonMark, a comment that starts within a line cannot reach past a blank line, or into the next item or heading. */
+const COMMENT = /<!--(?:(?<=^[ \t]*<!--)[\s\S]*?|(?:(?!\n(?:[ \t]*\n|(?:[-*+]|\d+[.)]|#+)\s))[\s\S])*?)-->/;
 /** Code is matched only to be kept: a comment inside it is text. */
-const CODE_OR_COMMENT = /^[ \t*+-]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?^[ \t]*\1|`[^`\n]+`|<!--[\s\S]*?-->/gm;
+const CODE_OR_COMMENT = new RegExp(`${CODE.source}|${COMMENT.source}`, "gm");
 const HEADING = /^#{1,6}(\s|$)/;
 const UNDERLINE = /^(-{2,}|={2,}) *$/;
 const RULE = /^([-*_])( *\1){2,} *$/;
@@ -63,7 +66,8 @@ function splitBlocks(lines: string[]): Block[] {
   const blocks: Block[] = [];
   let open: Block | undefined;
   let fence: string | undefined;
-  let underHeading = false;
+  // What stands above the first heading is a preface, but in a file with no heading it is all there is.
+  let underHeading = !lines.some((line, index) => isHeading(line, lines[index + 1]));
   for (const [index, line] of lines.entries()) {
     // A fence that a list item leaves open ends with the item.
     if (open?.indent && /^\S/.test(line)) fence = undefined;

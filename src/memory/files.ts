@@ -1,12 +1,20 @@
+import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { listFolder, readText, statOf } from "../host/files.js";
+import { listFolder, readBytes, statOf } from "../host/files.js";
 import { type Entry, parseEntries } from "./entries.js";
 
 export const USER_FILE = "USER.md";
 export const LESSONS_FILE = "MEMORY.md";
 
+/** The text of a memory file, empty if there is none. In another encoding than UTF-8, some or all of it is garbled. */
+export function readMemoryFile(path: string): { text: string; isGarbled: boolean } {
+  const bytes = readBytes(path) ?? Buffer.alloc(0);
+  return { text: new TextDecoder().decode(bytes), isGarbled: !isUtf8(bytes) || bytes.includes(0) };
+}
+
 interface ParsedFile {
   stamp: string;
+  isGarbled: boolean;
   entries: Entry[];
 }
 
@@ -33,6 +41,13 @@ export class MemoryFiles {
     return this.entries;
   }
 
+  /** What the user should know about the files, as they were last read. */
+  notices(): string[] {
+    return [...this.parsed].flatMap(([file, { isGarbled }]) =>
+      isGarbled ? `The memory file ${file} is not UTF-8, so search misses some or all of it. Save it as UTF-8.` : [],
+    );
+  }
+
   private diaryFiles(): string[] {
     const names = listFolder(join(this.folder, "diary"));
     return names.filter((name) => /^[^.].*\.md$/.test(name)).map((name) => `diary/${name}`);
@@ -45,6 +60,7 @@ export class MemoryFiles {
     const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
     const known = this.parsed.get(file);
     if (known?.stamp === stamp) return known;
-    return { stamp, entries: parseEntries(file, readText(path) ?? "") };
+    const { text, isGarbled } = readMemoryFile(path);
+    return { stamp, isGarbled, entries: parseEntries(file, text) };
   }
 }

@@ -62,15 +62,18 @@ export class Memory {
 
   async search(query: string): Promise<Answer> {
     const { entries, notices } = await this.index.search(this.files.read(), query);
-    return { text: listEntries(entries, SEARCH_BUDGET) || "Nothing in memory matches.", notices: this.untold(notices) };
+    const text = listEntries(entries, SEARCH_BUDGET) || "Nothing in memory matches.";
+    return { text, notices: this.untold([...this.files.notices(), ...notices]) };
   }
 
   /** What is added to a message, perhaps nothing. It never fails, so that the conversation goes on. */
   async recall(message: string): Promise<Answer> {
     try {
-      const { entries, notices } = await this.index.recall(this.files.read(), message.replace(COMMAND_NAME, ""));
       // Every agent has USER.md in its context already.
-      return { text: recalledText(entries.filter(({ file }) => file !== USER_FILE)), notices: this.untold(notices) };
+      const isWanted = ({ file }: Entry): boolean => file !== USER_FILE;
+      const request = message.replace(COMMAND_NAME, "");
+      const { entries, notices } = await this.index.recall(this.files.read(), request, isWanted);
+      return { text: recalledText(entries), notices: this.untold([...this.files.notices(), ...notices]) };
     } catch (error) {
       return { text: "", notices: this.untold([`Memory could not be recalled: ${messageOf(error)}.`]) };
     }

@@ -23,8 +23,8 @@ export interface Found {
 export interface MemorySearch {
   /** For an agent that asks: also gives weak matches. */
   search(entries: Iterable<Entry>, query: string, limit?: number): Promise<Found>;
-  /** For every message: at most five entries, and none when none fits. */
-  recall(entries: Iterable<Entry>, message: string): Promise<Found>;
+  /** For every message: at most five entries, and none when none fits. One that is not wanted takes no place. */
+  recall(entries: Iterable<Entry>, message: string, isWanted?: (entry: Entry) => boolean): Promise<Found>;
   /** Indexes the entries ahead of the first message, which is optional. Gives the notices, and never fails. */
   prepare(entries: Iterable<Entry>): Promise<string[]>;
   close(): Promise<void>;
@@ -56,8 +56,9 @@ class Search implements MemorySearch {
     return this.find(entries, query, (matches) => rankForSearch(matches).slice(0, limit));
   }
 
-  recall(entries: Iterable<Entry>, message: string): Promise<Found> {
-    return this.find(entries, message, (matches) => rankForRecall(matches).slice(0, RECALLED));
+  async recall(entries: Iterable<Entry>, message: string, isWanted = (_: Entry) => true): Promise<Found> {
+    const found = await this.find(entries, message, rankForRecall);
+    return { ...found, entries: found.entries.filter(isWanted).slice(0, RECALLED) };
   }
 
   async prepare(given: Iterable<Entry>): Promise<string[]> {

@@ -30,7 +30,9 @@ function resultOf(answer: Answer): CallToolResult {
 
 function createServer(memory: Memory, root: string): McpServer {
   const bootstrap = join(root, "BOOTSTRAP.md");
-  const instructions = exists(bootstrap) ? `This space is new: ${bootstrap} exists.` : undefined;
+  const instructions = exists(bootstrap)
+    ? `This space is new: ${bootstrap} exists.`
+    : "This space has no BOOTSTRAP.md.";
   const server = new McpServer({ name: "wopal", version }, { instructions });
   server.registerTool(
     "memory_search",

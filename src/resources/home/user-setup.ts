@@ -5,6 +5,7 @@ import { type Capability, filesThroughLinks } from "../../capabilities/load.js";
 import type { Server } from "../../capabilities/server.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { readText } from "../../host/files.js";
+import { parseSettings } from "../../host/jsonc.js";
 import { ownRulesText } from "../../targets/agents.js";
 import { accessOf, readAgent } from "../../targets/read/agent.js";
 import { rulesFor } from "../../targets/read/rule.js";
@@ -19,6 +20,10 @@ import { userPlans } from "./user-plans.js";
 export const OWN_INSTRUCTIONS: UserSetup = {
   items: {},
   instructionsOf: (name) => readText(USER_FOLDERS[name]().instructions),
+  openCodePermission() {
+    const { path } = USER_FOLDERS.opencode().settings;
+    return parseSettings(path, readText(path) ?? "").permission;
+  },
 };
 
 /** What goes into a sub-agent's file besides its own text. */

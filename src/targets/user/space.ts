@@ -2,6 +2,7 @@
 
 import type { TargetName } from "../../generated/manifest.js";
 import { TARGETS } from "../index.js";
+import { withDenialsKept } from "../permissions/denials.js";
 import { rulesFor } from "../read/rule.js";
 import type { Item, Loss, TargetInput, TargetOutput } from "../target.js";
 import { itemKey, outputWithout } from "./base.js";
@@ -17,6 +18,8 @@ export interface UserSetup {
   items: Partial<Record<TargetName, UserItem[]>>;
   /** The text of an agent's own file of instructions, such as `~/.codex/AGENTS.md`. */
   instructionsOf(name: TargetName): string | undefined;
+  /** The `permission` key of the user's own settings for OpenCode. */
+  openCodePermission?(): unknown;
 }
 
 type Kinds = Partial<Record<TargetName, Item["kind"][]>>;
@@ -51,8 +54,10 @@ export function spaceOutput(name: TargetName, input: TargetInput, user: UserSetu
     ...items.filter((item) => item.inSpace === "same" && othersNeeding(item).length === 0),
     ...rulesFor(input.capabilities).filter(({ text }) => text.trim() === instructions),
   ];
+  // In the other agents, a `deny` outranks every `ask`.
+  const settings = name === "opencode" ? withDenialsKept(user.openCodePermission?.(), input.settings) : input.settings;
   const output = outputWithout(
-    (capabilities) => TARGETS[name]({ ...input, capabilities }),
+    (capabilities) => TARGETS[name]({ ...input, settings, capabilities }),
     input.capabilities,
     present,
   );
