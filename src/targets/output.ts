@@ -90,11 +90,12 @@ const OTHER_SETTINGS = ["permission", "mcp", "plugin", "$schema", "autoupdate", 
 
 /** What only `wopal start` gives: plugins, and the engine's settings. */
 function engineLosses(input: TargetInput): Loss[] {
+  const reason = "only `wopal start` loads plugins and the engine's settings";
   return [
-    ...ofKind(input, "plugin").map((plugin) => ({ ...itemOf(plugin), reason: "only `wopal start` loads plugins" })),
+    ...ofKind(input, "plugin").map((plugin) => ({ ...itemOf(plugin), reason })),
     ...Object.keys(input.settings)
       .filter((name) => !OTHER_SETTINGS.includes(name))
-      .map((name): Loss => ({ kind: "setting", name, reason: "only `wopal start` applies the engine's settings" })),
+      .map((name): Loss => ({ kind: "setting", name, reason })),
   ];
 }
 

@@ -7,8 +7,19 @@ import { hangingIndent, paragraphs, safeLine, screenWidth, widthOf } from "./lay
 import { type Row, rowLayout, rowLines } from "./rows.js";
 import { paint, paintAs } from "./style.js";
 
+/** What a target gets only in part becomes one line, after what it goes without. */
+function withPartialLossesFolded(details: string[]): string[] {
+  const partial = details.filter((line) => line.startsWith("partly "));
+  if (partial.length < 2) return details;
+  const kinds = new Set(partial.flatMap((line) => /^partly (?:\d+ )?(\w+)/.exec(line)?.[1] ?? []));
+  const folded = `${partial.length} partial losses (${[...kinds].join(", ")}): \`wopal plan --diff\` lists them`;
+  const others = details.filter((line) => !partial.includes(line));
+  return others.toSpliced(others.findLastIndex((line) => line.startsWith("without ")) + 1, 0, folded);
+}
+
 function changeRow(change: Change, full: boolean): Row {
-  const { action, target, capabilities, details, diffs, next } = change;
+  const { action, target, capabilities, diffs, next } = change;
+  const details = change.details && !full ? withPartialLossesFolded(change.details) : change.details;
   const summary = change.refresh ? `refreshed after your edits: ${change.summary}` : change.summary;
   const showsDiffs = full || (action === "update" && !capabilities?.length);
   return { mark: action, target, summary, capabilities, details, diffs: showsDiffs ? diffs : undefined, next };

@@ -6,6 +6,8 @@ import { table } from "./table.js";
 
 const KINDS = ["context", "rule", "skill", "agent", "command", "mcp", "permission", "plugin", "setting"];
 
+const MOST_RULES_NAMED = 10;
+
 const CELLS: Record<TargetStatus["capabilities"][number]["state"], Cell> = {
   arrives: { text: "yes", style: "green" },
   partly: { text: "partly", style: "yellow" },
@@ -28,13 +30,19 @@ export function targetsText(status: TargetsStatus): string {
   const { targets } = status;
   const all = targets.flatMap(({ name: target, capabilities }) => capabilities.map((item) => ({ ...item, target })));
   const sorted = all.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareText(a.name, b.name));
-  const rows = groupBy(sorted, ({ kind, name }) => `${kind} ${name}`).map((alike): Cell[] => [
-    `${alike[0].kind} ${alike[0].name}`,
-    ...targets.map(({ name }) => {
-      const state = alike.find(({ target }) => target === name)?.state;
-      return state ? CELLS[state] : "";
-    }),
-  ]);
+  const items = groupBy(sorted, ({ kind, name }) => `${kind} ${name}`).map((alike) => ({
+    ...alike[0],
+    states: targets.map(({ name }) => alike.find(({ target }) => target === name)?.state),
+  }));
+  // The starter alone has more than a hundred permission rules. `--json` names each.
+  const rows = groupBy(items, ({ kind, name, states }) => `${kind} ${kind === "permission" ? states : name}`).flatMap(
+    (alike) => {
+      const cells = alike[0].states.map((state): Cell => (state ? CELLS[state] : ""));
+      const isMany = alike.length > MOST_RULES_NAMED;
+      const labels = isMany ? [`${alike.length} permission rules`] : alike.map(({ kind, name }) => `${kind} ${name}`);
+      return labels.map((label) => [label, ...cells]);
+    },
+  );
   return [table(rows, ["capability", ...targets.map(({ name }) => name)]), targetNotes(status).join("\n")]
     .filter(Boolean)
     .join("\n\n");

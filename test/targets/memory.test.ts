@@ -55,6 +55,7 @@ test.each(CASES)(
 
     expect.soft(first.split(MEMORY_GUIDE).length - 1, "the guide").toBe(1);
     expect.soft(first.split(LESSON).length - 1, "the recalled lesson").toBe(hook ? 1 : 0);
+    expect.soft(first.includes("BOOTSTRAP.md exists"), "that the space is new").toBe(true);
     expect.soft(first.includes(FONTS)).toBe(false);
     expect.soft(searched.includes(FONTS), "the search").toBe(true);
     expect.soft(memory.read("MEMORY.md").includes("Staging"), "the write").toBe(false);

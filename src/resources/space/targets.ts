@@ -108,9 +108,13 @@ export function summaryOf({ arrived }: TargetPlan, otherwise = "the space's cont
 export function lossLines({ losses, arrived }: Pick<TargetPlan, "losses" | "arrived">): string[] {
   return groupBy(losses, ({ reason, isPartial }) => `${isPartial} ${reason}`).map((alike) => {
     const [{ reason, isPartial }] = alike;
-    const kinds = groupBy(alike, ({ kind }) => kind).map(
-      (ofKind) => `${ofKind[0].kind} ${listed([...new Set(ofKind.map(({ name }) => name))], 5)}`,
-    );
+    const kinds = groupBy(alike, ({ kind }) => kind).map((ofKind) => {
+      const [{ kind }] = ofKind;
+      const names = [...new Set(ofKind.map(({ name }) => name))];
+      return kind === "permission" && names.length > 10
+        ? `${names.length} permission rules`
+        : `${kind} ${listed(names, 5)}`;
+    });
     const folders = [...new Set(alike.map(({ folder }) => folder || "the root"))];
     const where = folders.length < arrived.size ? ` in ${listed(folders)}` : "";
     return `${isPartial ? "partly" : "without"} ${kinds.join("; ")}${where}: ${reason}`;

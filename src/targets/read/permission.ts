@@ -52,10 +52,17 @@ export function readPermission(permission: unknown): PermissionRule[] | string {
   return wrong ? `the permission for "${wrong.tool}" is not allow, ask or deny` : (rules as PermissionRule[]);
 }
 
+/** {@link matches} for one pattern and many texts. Most lack its longest plain part, and need no expression. */
+function matcher(wildcard: string): (text: string) => boolean {
+  const [longest = ""] = wildcard.split(/ ?[*?]/).sort((a, b) => b.length - a.length);
+  return (text) => text.includes(longest) && matches(wildcard, text);
+}
+
 /** The rules that decide about a tool, without those that a later one overrides entirely. */
 export function rulesOf(rules: PermissionRule[], tool: string): PermissionRule[] {
   const own = rules.filter((rule) => matches(rule.tool, tool));
-  return own.filter(({ pattern }, index) => !own.slice(index + 1).some((later) => matches(later.pattern, pattern)));
+  const matchers = own.map(({ pattern }) => matcher(pattern));
+  return own.filter(({ pattern }, index) => !matchers.slice(index + 1).some((covers) => covers(pattern)));
 }
 
 /** Whether some text could match both patterns, judging by what stands before the first wildcard and after the last. */
@@ -85,7 +92,8 @@ export function limitsOf(rules: PermissionRule[]): Limit[] {
       if (action === "allow" || (!isKnown && written !== tool)) return [];
       const isLooser = (later: PermissionRule): boolean => later.action !== "deny" && later.action !== action;
       const exceptions = all.slice(index + 1).filter((later) => isLooser(later) && mayOverlap(pattern, later.pattern));
-      const narrower = all.slice(index + 1).filter((later) => matches(pattern, later.pattern));
+      const covers = matcher(pattern);
+      const narrower = all.slice(index + 1).filter((later) => covers(later.pattern));
       return { tool, pattern, action, exceptions, narrower };
     });
   });
