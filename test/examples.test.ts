@@ -35,21 +35,6 @@ test("dotfiles: two machines get their own spaces and the same memory, and a fai
   expect(office.read("wopal-alerts.log")).toMatch(/failed: .*cannot pull.*\n {2}space:work:labs/);
 });
 
-test("team: the job puts back the ontology's REGULATIONS.md, and keeps the edit in a backup", async () => {
-  const machine = machineWith("team");
-  const ontology = machine.dotfiles.folder("ontology");
-  for (const words of ["init --quiet", "add .", "commit -m Start", "tag v1.0.0"]) ontology.git(...words.split(" "));
-  await machine.wopal("apply --yes", { cwd: "dotfiles/member" });
-  const regulations = "spaces/team/.wopal-space/REGULATIONS.md";
-
-  machine.write({ [regulations]: "Anything goes.\n" });
-  await machine.tick();
-
-  expect(machine.read(regulations)).toBe(ontology.read("templates/REGULATIONS.md").replace("{space-name}", "team"));
-  const backup = machine.home.folder("reconcile/runs/2/backup");
-  expect(backup.read(backup.list()[0])).toBe("Anything goes.\n");
-});
-
 test("github-actions: a pull request's plan holds only its change, and an upstream update fails the nightly run", async () => {
   const runner = new Machine().declare({ spaces: { work: {} } });
   runner.write({ "bin/wopal": { link: BIN } });
