@@ -8,7 +8,15 @@ const SHARED = {
   targets: ["claude"],
   mcp: { db: { command: "npx", args: ["db"] } },
   ontologies: { team: { source: "acme/ontology", version: "^1", protect: ["rule:git.md"] } },
-  spaces: { work: { path: "./work", type: "coding", overlay: "./team", include: ["skill:a", "skill:b"] } },
+  spaces: {
+    work: {
+      path: "./work",
+      type: "coding",
+      overlay: "./team",
+      include: ["skill:a", "skill:b"],
+      repos: { api: "acme/api" },
+    },
+  },
   drift: { notify: ["mail", "lead"] },
 };
 
@@ -84,6 +92,20 @@ test("it cannot change what the lock pins or what is protected, and an error nam
   });
   expect(await problemsOf("- a\n")).toEqual([expect.stringMatching(/^wopal.local.yaml.*must be a map of keys/)]);
   expect(await problemsOf("ontologies: { team: false }\n")).toEqual([expect.stringContaining("wopal.local.yaml:1")]);
+});
+
+test("it cannot leave out a space that has protected capabilities, or take its targets away", async () => {
+  expect(await problemsOf("spaces: { work: { when: { host: [other] } } }")).toEqual([
+    "wopal.local.yaml:1  spaces.work.when: only wopal.config.yaml may set this",
+  ]);
+  expect(await problemsOf("spaces: { work: { repos: { api: { url: acme/api, targets: false } } } }")).toEqual([
+    "wopal.local.yaml:1  spaces.work.repos.api.targets: only wopal.config.yaml may set this",
+  ]);
+  const targetsOf = async (local) => (await load(local)).spaces.map(({ targets }) => targets);
+  const both = "spaces: { work: { targets: [codex] }, notes: { path: ./notes, targets: [codex] } }";
+  expect(await targetsOf(both)).toEqual([["claude", "codex"], ["codex"]]);
+  for (const local of ["spaces: { work: { targets: [] } }", "targets: ~", "spaces: ~", "ontologies: { team: ~ }"])
+    expect(await targetsOf(local), local).toEqual([["claude"]]);
 });
 
 test("a member's own skills, spaces and ontology leave the shared repository clean, and healing goes on", async () => {

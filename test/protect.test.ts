@@ -1,3 +1,4 @@
+import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
 import { actions, applied, onEitherKind, World } from "./support/world.js";
 
@@ -60,6 +61,10 @@ test("a change to a protected rule holds up neither a rollout nor the rollback t
   ]);
 
   work.commit({ "rules/git.md": "do not\n" });
+  world.write({ ".gitconfig": "[user]\nname = Ada\nemail = ada@example.com\n" });
+  expect(await world.wopal("space contribute --space work")).toContain(
+    "leaves out your changes to the protected rules/git.md",
+  );
   world.dotfiles.write({ "wopal.lock": oldLock });
   await world.converge();
   expect(work.list("rules")).toEqual(["moved.md", "tone.md"]);
@@ -78,17 +83,18 @@ test("overlays, exclude, servers and a target's own files give way to what is pr
     ".claude/skills/plan/SKILL.md": "my plan\n",
     ".mcp.json": '{ "mcpServers": { "db": { "command": "mine" }, "own": { "command": "own" } } }',
   });
+  const settings = { agent: { lead: { disable: true, model: "a/b" }, other: { disable: true } } };
   const declare = (protect) =>
     world.declare({
       targets: ["claude"],
       team: { protect, types: { common: { overlay: "./me" } } },
-      spaces: { work: { type: "coding", overlay: "./own", exclude: ["path:rules"], mcp: { db: false } } },
+      spaces: { work: { type: "coding", overlay: "./own", exclude: ["path:rules"], mcp: { db: false }, settings } },
     });
   await declare([]).wopal("apply --yes");
   const work = world.worktree("work");
   expect(work.read("rules/tone.md")).toBe("mine\n");
 
-  const done = await declare([...PROTECTED.protect, "rule:code.md", "mcp:db"]).converge();
+  const done = await declare([...PROTECTED.protect, "rule:code.md", "mcp:db", "agent:lead"]).converge();
   expect(work.list("rules")).toEqual(["code.md", "extra.md", "tone.md"]);
   expect([work.read("rules/tone.md"), work.read("rules/code.md")]).toEqual(["be kind\n", "test it\n"]);
   expect(work.list("skills/plan")).toEqual(["SKILL.md"]);
@@ -103,7 +109,42 @@ test("overlays, exclude, servers and a target's own files give way to what is pr
     "space:work:.wopal:protected",
     "space:work:.wopal:exclude-protected",
     "space:work:.wopal:mcp-protected",
+    "space:work:.wopal:settings-protected",
   ]);
+  const { agent } = parse(work.read("config/settings.local.jsonc")).ellamaka;
+  expect([agent.lead.disable, agent.lead.model, agent.other]).toEqual([undefined, "a/b", { disable: true }]);
+});
+
+test("a capability that takes a protected one's name, from any path, is skipped or removed", async () => {
+  const named = (name) => `---\nname: ${name}\ndescription: Mine.\n---\n`;
+  const protect = ["rule:tone.md", "skill:plan", "agent:lead", "command:help"];
+  const world = new World().declare({ team: { protect }, spaces: { work: { overlay: "./mine" } } });
+  world.dotfiles.write({ "mine/skills/a/SKILL.md": named("plan"), "mine/skills/free/SKILL.md": named("free") });
+  await world.converge();
+  expect(summaries(await world.plan())).toEqual([expect.stringMatching(/^skills\/a\/SKILL.md is protected/)]);
+
+  const work = world.worktree("work");
+  work.commit({ "agents/a.md": named("lead"), "agents/b.md": named("b"), "rules/tone.mdc": "be rude\n" });
+  work.write({ "skills/help/SKILL.md": named("help"), "skills/team/plan/SKILL.md": "No front matter.\n" });
+  const done = await world.converge();
+  expect(work.git("ls-files", "--cached", "--others", "agents", "rules", "skills").split("\n")).toEqual([
+    ...["agents/b.md", "agents/lead.md", "rules/tone.md", "skills/free/SKILL.md", "skills/plan/SKILL.md"],
+  ]);
+  expect(backedUp(world, done.run).sort()).toEqual([named("help"), "No front matter.\n"]);
+});
+
+test("an edit that git was told to overlook is restored too", async () => {
+  const world = await applied({ team: PROTECTED, spaces: { work: {} } });
+  const work = world.worktree("work");
+  const before = work.snapshot();
+  work.git("update-index", "--assume-unchanged", "rules/tone.md");
+  work.git("update-index", "--skip-worktree", "skills/plan/SKILL.md");
+  work.write({ "rules/tone.md": "assumed\n", "skills/plan/SKILL.md": "skipped\n" });
+
+  const done = await world.converge();
+  expect([work.snapshot(), backedUp(world, done.run).sort()]).toEqual([before, ["assumed\n", "skipped\n"]]);
+  await world.wopal("undo --yes");
+  expect(work.read("skills/plan/SKILL.md")).toBe("skipped\n");
 });
 
 test("a blocked space is restored, and can still be merged by hand or give way", async () => {

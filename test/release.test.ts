@@ -48,6 +48,9 @@ test("a release carries its types, and the tags that cannot are named", async ()
   source.publish("type/ops", { "rules/ops.md": "ops\n" });
   expect(notices(await update())).toBe("");
   expect(work.list("rules")).toEqual(["code.md", "new.md", "tone.md"]);
+  source.git("tag", "v1.4.0", "v1.3.0^{commit}");
+  expect(notices(await update())).toMatch(/v1.4.0 is a plain tag.* rules\/unreleased.md/);
+  source.git("tag", "--delete", "v1.4.0");
 
   world.dotfiles.write({ "wopal.lock": oldLock });
   await world.wopal("apply --yes --frozen");

@@ -9,6 +9,14 @@ export function printable(text: string): string {
   });
 }
 
+/** Indented JSON that a terminal shows as text. `JSON.stringify` leaves these control characters as they are. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).replace(
+    /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 /** Drops the credentials from every URL in a text. An ssh user name is an address, not a secret, and stays. */
 export function withoutCredentials(text: string): string {
   return text.replace(/\b([a-z][a-z0-9+]{1,15}):\/\/([^/\s]*)@/gi, (_, scheme: string, userInfo: string) =>

@@ -7,7 +7,7 @@ import { ABSENT, exists, readEntry } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { restoreMissing, unstage } from "./checkout.js";
 import { isBlob, storedBytes } from "./contents.js";
-import { git } from "./run.js";
+import { git, nulSeparated } from "./run.js";
 import { uncommittedIn, type WorktreeStatus } from "./status.js";
 import { parseRawDiff } from "./trees.js";
 
@@ -53,6 +53,14 @@ export function hasUncommitted({ edited, untracked }: WorktreeStatus, paths: str
   return [...edited, ...untracked].some((item) => paths.some((path) => isAtOrBelow(path, item)));
 }
 
+/** Clears skip-worktree on those of these files that are on disk, or git would not write them again. */
+async function clearSkipWorktree(worktree: string, files: Uncommitted["files"]): Promise<void> {
+  const present = new Set(files.filter(({ entry }) => entry.kind !== "absent").map(({ path }) => `S ${path}`));
+  const marked = nulSeparated(await git(worktree, ["ls-files", "-t", "-z"])).filter((entry) => present.has(entry));
+  const input = marked.map((entry) => `${entry.slice(2)}\0`).join("");
+  if (input) await git(worktree, ["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
+}
+
 /** Gives the paths the versions of HEAD. What was on disk goes to `setAside`, and then a staged version that differs from it. */
 export async function discard(
   worktree: string,
@@ -60,6 +68,7 @@ export async function discard(
   setAside: (path: string) => void,
 ): Promise<void> {
   const onlyStaged = staged.filter(({ path, id }) => id && !isBlob(storedBytes(join(worktree, path)), id));
+  await clearSkipWorktree(worktree, files);
   for (const { path, entry } of files) if (entry.kind !== "absent") setAside(join(worktree, path));
   await restoreMissing(worktree, onlyStaged);
   for (const path of onlyStaged.map((file) => join(worktree, file.path))) if (exists(path)) setAside(path);

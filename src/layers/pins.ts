@@ -195,7 +195,10 @@ export async function pinNotices(
     next: ASK_FOR_RELEASE,
   }));
   const { branches, tags } = await context.fetchSource();
-  if (tags.get(tag) !== pin.commit || history.get(pin.commit).trailers.Release) return notices;
+  if (tags.get(tag) !== pin.commit) return notices;
+  // While main stands at its last release, a plain tag lands on that commit and has that release's types.
+  const { isReleaseOf } = await import("./release.js");
+  if (await isReleaseOf(store, history.get(pin.commit), tag)) return notices;
   for (const [type, pinned] of Object.entries(types)) {
     const [branch, tip] = [typeBranch(type), branches.get(typeBranch(type))];
     const files = pinned && tip ? (await store.changes(pinned, tip)).map(({ path }) => path) : [];

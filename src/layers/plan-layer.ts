@@ -1,3 +1,4 @@
+import { capabilitiesInTree } from "../capabilities/load.js";
 import { liesIn } from "../common/paths.js";
 import { interruptedAt } from "../core/recover.js";
 import { branchBlocker, collision } from "../git/collision.js";
@@ -75,7 +76,9 @@ export async function planLayer(
   const resolved = extension ? undefined : resolvedTip(context, branch);
   const start = extension ? undefined : (resolved ?? request.start);
   const pins = [request, ...chainOf(parent)].flatMap((layer) => layer.pin ?? []);
-  const protection = await protectionOf(context, pins);
+  const protection = await protectionOf(context, pins, async () =>
+    additions.paths.length > 0 ? capabilitiesInTree(context.store, await additions.applyTo(EMPTY_TREE)) : [],
+  );
   const spec = { ...baselineSpec(context, request, protection), side: sideFor(context, branch) };
   const from = extension?.commit ?? start ?? before;
   const { reset, resetTip, ...carried } = await carryWithReset(context, spec, from, {

@@ -1,4 +1,5 @@
 import { KINDS } from "../capabilities/kinds.js";
+import type { Capability } from "../capabilities/load.js";
 import { inventoryOf, matchesAny, parseReference } from "../capabilities/references.js";
 import { memoized } from "../common/memo.js";
 import { isAtOrBelow, liesIn } from "../common/paths.js";
@@ -6,6 +7,7 @@ import type { Store } from "../git/store.js";
 import { isJsonObject } from "../host/jsonc.js";
 import type { Space } from "../manifest/model.js";
 import type { OntologyContext } from "./context.js";
+import { namesakesOf } from "./namesakes.js";
 
 /** What an ontology's `protect` covers in one layer. */
 export interface Protection {
@@ -17,10 +19,14 @@ export interface Protection {
   touches(path: string): boolean;
 }
 
-/** Looks `protect` up in these commits of the source. Nothing if it matches nothing there. */
+/**
+ * Looks `protect` up in these commits of the source. Nothing if it matches nothing there.
+ * Of the layer's `own` capabilities, those that take a protected one's name are covered too.
+ */
 export async function protectionOf(
   { ontology, store, history }: OntologyContext,
   pins: string[],
+  own: () => Promise<Capability[]>,
 ): Promise<Protection | undefined> {
   if (ontology.protect.length === 0) return undefined;
   const trees = pins.filter((pin) => history.has(pin)).map((pin) => history.get(pin).tree);
@@ -29,11 +35,12 @@ export async function protectionOf(
   const items = ontology.protect.filter((item) => pathsOf(item).length > 0);
   if (items.length === 0) return undefined;
 
-  const paths = items.flatMap(pathsOf);
-  const isPublished = liesIn(paths);
+  const published = items.flatMap(pathsOf);
+  const paths = [...published, ...(await namesakesOf(store, trees, liesIn(published), await own()))];
+  const isListed = liesIn(paths);
   // A pattern such as `rule:*.md` stands for the source's rules, and leaves a person free to add others.
   const hasSameName = matchesAny(items.filter((item) => !/\*\./.test(item)));
-  const covers = memoized((path: string) => isPublished(path) || hasSameName(path));
+  const covers = memoized((path: string) => isListed(path) || hasSameName(path));
   return { items, covers, touches: (path) => covers(path) || paths.some((inner) => isAtOrBelow(path, inner)) };
 }
 
@@ -71,4 +78,25 @@ export function withoutProtectedServers(
   if (protectedServers.length === 0) return { space, protectedServers };
   const settings = inSettings.length > 0 ? { ...space.settings, mcp: Object.fromEntries(set) } : space.settings;
   return { space: { ...space, mcp, settings }, protectedServers };
+}
+
+/** A space without what its `settings` say about protected agents and commands, except their `model`, and those keys. */
+export function withoutProtectedSettings(
+  space: Space,
+  protection?: Protection,
+): { space: Space; protectedSettings: string[] } {
+  const settings = { ...space.settings };
+  const protectedSettings: string[] = [];
+  for (const kind of ["agent", "command"] as const) {
+    const entries = settings[kind];
+    if (!protection || !isJsonObject(entries)) continue;
+    const kept = Object.entries(entries).flatMap(([name, entry]) => {
+      if (!isJsonObject(entry) || !protection.covers(`${KINDS[kind].folder}/${name}.md`)) return [[name, entry]];
+      const { model, ...others } = entry;
+      protectedSettings.push(...Object.keys(others).map((key) => `${kind}.${name}.${key}`));
+      return model === undefined ? [] : [[name, { model }]];
+    });
+    settings[kind] = Object.fromEntries(kept);
+  }
+  return { space: protectedSettings.length > 0 ? { ...space, settings } : space, protectedSettings };
 }

@@ -6,6 +6,7 @@ import { shortId } from "../common/text.js";
 import type { Release } from "../generated/release.js";
 import validate from "../generated/validators/release.cjs";
 import type { Commit } from "../git/history.js";
+import type { Store } from "../git/store.js";
 
 const RELEASE: StoredFormat<Release> = {
   code: "RELEASE_INVALID",
@@ -17,6 +18,11 @@ const RELEASE: StoredFormat<Release> = {
 export function releaseMessage(tag: string, types: Map<string, string>): string {
   const release: Release = { version: 1, types: Object.fromEntries(types) };
   return `Release ${tag}\n\nWopal-Release: ${JSON.stringify(release)}`;
+}
+
+/** Whether `ontology release` made this commit for this tag. */
+export async function isReleaseOf(store: Store, { id, trailers }: Commit, tag: string): Promise<boolean> {
+  return trailers.Release !== undefined && (await store.subjectsOf([id]))[0]?.subject === `Release ${tag}`;
 }
 
 /** The commit of each type, by its name. `place` is where the manifest asks for this release. */

@@ -1,8 +1,11 @@
 // Drops a layer's own changes to some paths: for `protect`, `space reset` and `resolve --theirs`.
 
+import { type Capability, capabilitiesInFolder, capabilitiesInTree } from "../capabilities/load.js";
 import { liesIn } from "../common/paths.js";
+import { editedByContent } from "../git/contents.js";
 import { observeUncommitted, statusWithout, type Uncommitted, uncommittedPaths } from "../git/discard.js";
 import type { WorktreeStatus } from "../git/status.js";
+import { SUBMODULE_MODE, type Version } from "../git/trees.js";
 import { LOCAL_FILES } from "../home/layout.js";
 import { previousBaselines } from "./baseline.js";
 import { isSpaceBranch } from "./branches.js";
@@ -40,12 +43,18 @@ async function resetCommit(
 /** The uncommitted changes to the chosen paths, and what is at `inTheWay`, which git may ignore. Local files stay. */
 async function uncommittedReset(
   status: WorktreeStatus,
+  committed: Map<string, Version>,
   isChosen: (path: string) => boolean,
   inTheWay: string[],
 ): Promise<Reset["uncommitted"]> {
   const found = await uncommittedPaths(status, isChosen, LOCAL_FILES);
+  // The status omits an edit to a file that is marked assume-unchanged or skip-worktree.
+  const chosen = [...committed].flatMap(([path, before]) =>
+    isChosen(path) && before.mode !== SUBMODULE_MODE ? { path, before } : [],
+  );
+  const others = [...(await editedByContent(status, chosen)), ...inTheWay];
   const holdsLocalFile = (path: string): boolean => LOCAL_FILES.some(liesIn([path]));
-  const paths = [...found, ...inTheWay.filter((path) => !holdsLocalFile(path))];
+  const paths = [...found, ...others.filter((path) => !holdsLocalFile(path))];
   const uncommitted = paths.length > 0 ? await observeUncommitted(status, paths) : undefined;
   return uncommitted?.files.length ? { ...uncommitted, status } : undefined;
 }
@@ -65,6 +74,22 @@ export function sideFor({ ontology, options: { resolve } }: OntologyContext, bra
   return isMeant && resolve?.ontologies.includes(ontology.name) ? resolve.side : undefined;
 }
 
+/** The capabilities of a branch that differs from its baseline, and those on disk if anything there is uncommitted. */
+async function ownCapabilities(
+  { store, history }: OntologyContext,
+  branch: string,
+  tip: string,
+  checkout?: WorktreeStatus,
+): Promise<Capability[]> {
+  const { tree } = history.get(tip);
+  const [baseline] = previousBaselines(history, branch, tip);
+  const isEdited = checkout && checkout.edited.length + checkout.untracked.length > 0;
+  return [
+    ...(tree === baseline?.tree ? [] : await capabilitiesInTree(store, tree)),
+    ...(isEdited ? capabilitiesInFolder(checkout.path) : []),
+  ];
+}
+
 interface ResetInputs {
   /** The source's commits below the layer, before and after the plan: a rollback may take a protected file away. */
   pins: string[];
@@ -80,14 +105,15 @@ export async function carryWithReset(
   tip: string | undefined,
   { pins, checkout, yielded }: ResetInputs,
 ): Promise<CarryResult & { reset?: Reset; resetTip?: string }> {
-  const { ontology, options, history } = context;
+  const { ontology, options, store, history } = context;
   const { branch } = spec;
   const asked =
     options.reset?.ontology === ontology.name && options.reset.branch === branch ? options.reset : undefined;
   if (!tip || (!asked && ontology.protect.length + yielded.length === 0)) return carry(context, spec, tip);
 
   const formerPins = previousBaselines(history, branch, tip).flatMap(({ pin }) => pin ?? []);
-  const isProtected = (await protectionOf(context, [...pins, ...formerPins]))?.covers ?? (() => false);
+  const own = (): Promise<Capability[]> => ownCapabilities(context, branch, tip, checkout);
+  const isProtected = (await protectionOf(context, [...pins, ...formerPins], own))?.covers ?? (() => false);
   const isNamed = liesIn([...yielded, ...(asked?.paths ?? [])]);
   const isChosen = (path: string): boolean => (asked && !asked.paths) || isNamed(path) || isProtected(path);
 
@@ -96,7 +122,8 @@ export async function carryWithReset(
   // A branch that is being adopted had no baseline to compare with.
   const second = carried.conflict ? { tip, paths: [] } : await resetCommit(context, branch, carried.tip, isChosen);
   const committed = [...new Set([...first.paths, ...second.paths])];
-  const uncommitted = checkout && (await uncommittedReset(checkout, isChosen, yielded));
+  const uncommitted =
+    checkout && (await uncommittedReset(checkout, await store.files(history.get(tip).tree), isChosen, yielded));
   const paths = [...new Set([...committed, ...discardedPaths({ uncommitted })])];
   const reset = paths.length > 0 ? { committed, uncommitted, protectedPaths: paths.filter(isProtected) } : undefined;
   return { ...carried, tip: second.tip, reset, resetTip: first.tip };

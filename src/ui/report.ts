@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { API_VERSION, asWopalError, type WopalError } from "../common/errors.js";
-import { printable, withoutCredentials } from "../common/text.js";
+import { printable, printableJson, withoutCredentials } from "../common/text.js";
 import { paint } from "./style.js";
 
 /** A command's result. Text, JSON and the exit code all come from this one value. */
@@ -53,7 +53,7 @@ function errorText({ problems }: WopalError): string {
 /** Prints a report, and gives the exit code. */
 export function printReport(capability: string, report: Report, { json, debug }: OutputFlags): number {
   if (json) {
-    process.stdout.write(`${JSON.stringify(envelope(capability, report), null, 2)}\n`);
+    process.stdout.write(`${printableJson(envelope(capability, report))}\n`);
   } else {
     if (report.text) process.stdout.write(`${report.text}\n`);
     if (report.error && !report.errorIsInText) process.stderr.write(`${errorText(report.error)}\n`);

@@ -50,7 +50,9 @@ function without(list: Tree, others: Tree | undefined): Tree[] {
 /** Maps merge, lists append, and any other local value wins. What comes from `local` is marked with its origin. */
 function merge(shared: Tree | undefined, local: Tree, origin: Origin, keyPath: KeyPath = []): Tree {
   const key = keyPath.join("\0");
-  if (shared && isEmpty(local)) return shared;
+  // YAML's `~` is the home folder where a path goes. Anywhere else it is no value, and takes nothing away.
+  const isNull = local.kind === "scalar" && local.value === null;
+  if (shared && (isEmpty(local) || (isNull && shared.kind !== "scalar"))) return shared;
   if (!shared || isEmpty(shared) || REPLACED.test(key)) return { ...local, ...origin };
   if (shared.kind === "map" && local.kind === "map") {
     const entries = new Map(shared.entries);
@@ -87,6 +89,11 @@ function refuseOverrides(shared: Manifest, sharedTree: Tree, local: ManifestFile
         "Change it there, or declare a space of your own under another name.",
         space[key],
       );
+    if (!shared.ontologies.some(({ name, protect }) => name === space.ontology && protect.length > 0)) continue;
+    // A space that `when` leaves out stays on disk, where nothing would restore it.
+    const next = "The space has protected capabilities, which this would take away. Change it there.";
+    refuse(["spaces", space.name, "when"], next);
+    for (const { path } of space.repos) refuse(["spaces", space.name, "repos", path, "targets"], next, "true");
   }
   problems.throwIfAny();
 }
@@ -118,6 +125,13 @@ function settleSpaces(merged: Tree, shared: Tree, local: Tree): Tree {
     const entries = new Map(space.entries);
     if (first !== undefined && isEmpty(entries.get("ontology")))
       entries.set("ontology", { kind: "scalar", value: first });
+    // A space's own `targets` take the place of the top-level ones, but here they are one person's addition.
+    const targets = entries.get("targets");
+    if (targets?.file && entriesAt(shared, "spaces").has(name) && targets.kind === "list") {
+      const inherited = treeAt(shared, ["targets"]);
+      if (inherited?.kind === "list")
+        entries.set("targets", { ...targets, items: [...without(inherited, targets), ...targets.items] });
+    }
     for (const [key, opposite] of [
       ["include", "exclude"],
       ["exclude", "include"],

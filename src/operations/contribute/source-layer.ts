@@ -96,7 +96,12 @@ export function conflictWith(target: string, { layer }: SourceLayer, files: stri
 /** Notices for what the user might expect in the contribution, and that is left out. */
 export function leftOutNotices({ layer }: SourceLayer, { leftOut, unmatched }: OwnChanges): PlanItem[] {
   const uncommitted = uncommittedFiles(layer);
+  const restored = layer.reset?.protectedPaths ?? [];
+  const protectedSummary = `leaves out your changes to the protected ${listed(restored, 10)}, which wopal restores`;
+  const protectedNext =
+    "Propose that change in the ontology's repository. Your version stays in the history or the backup.";
   return [
+    ...(restored.length > 0 ? [notice("left-out:protected", protectedSummary, protectedNext)] : []),
     ...[...leftOut].map(([reason, paths], index) =>
       notice(`left-out:${index + 1}`, `leaves out ${listed(paths, 50)}: ${reason}`),
     ),

@@ -17,7 +17,7 @@ import { type Checkout, leftInPlace, planCheckout } from "../../layers/checkout.
 import type { Layer, LayerRequest } from "../../layers/layer.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import { planLayer, yieldingFiles } from "../../layers/plan-layer.js";
-import { withoutProtectedServers } from "../../layers/protect.js";
+import { withoutProtectedServers, withoutProtectedSettings } from "../../layers/protect.js";
 import { type Selection, select } from "../../layers/selection.js";
 import { loadSkeleton, type Skeleton } from "../../layers/skeleton.js";
 import type { Ontology, Space } from "../../manifest/model.js";
@@ -45,6 +45,8 @@ export interface SpaceSubject {
   files: FileScope;
   /** The servers that the manifest declares for the space, and that `protect` keeps out of `space`. */
   protectedServers: string[];
+  /** The same for the keys of its `settings`. */
+  protectedSettings: string[];
   /** Nothing of the space is there yet. */
   isNew: boolean;
 }
@@ -142,9 +144,10 @@ export async function planSpace(
   // Without `repo`, a link that wopal made stays: the memory is behind it.
   const isLinked = repository ? repository.isGuest : recorded?.written[RUNTIME]?.kind === "link";
   const runtime = isLinked ? realPath(homeLayout.runtime(context.manifest.home, space.name)) : undefined;
+  const { space: allowed, protectedSettings } = withoutProtectedSettings(space, layer.protection);
   return {
-    ...{ context, ontology, location, repository, runtime, ...contents },
-    ...withoutProtectedServers(space, layer.protection),
+    ...{ context, ontology, location, repository, runtime, protectedSettings, ...contents },
+    ...withoutProtectedServers(allowed, layer.protection),
     skeleton: repository ? skeletonIn(repository, contents.skeleton) : contents.skeleton,
     files: { ...spaceScope({ ...space, runtime }, recorded), prune: context.request.scope.prune },
     isNew: worktree.kind === "absent" && !exists(join(location.root, RUNTIME)),

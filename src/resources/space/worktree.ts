@@ -164,6 +164,10 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
     const summary = `the manifest does not change the server ${listed(subject.protectedServers)}: it is protected`;
     items.push(notice(`${WORKTREE}:mcp-protected`, summary, "Give yours another name, or remove it."));
   }
+  if (subject.protectedSettings.length > 0) {
+    const summary = `\`settings\` does not set ${listed(subject.protectedSettings)}: it is protected`;
+    items.push(notice(`${WORKTREE}:settings-protected`, summary, "Remove that. Only its `model` can be set."));
+  }
   if (layer.blocker) {
     // A repair, a rename or a reset goes ahead, as the way out may need it.
     const key = parts.length > 0 ? `${WORKTREE}:update` : undefined;
