@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { findProgram } from "../src/host/programs.js";
 import { loadManifest } from "../src/manifest/load.js";
 import { withMemoryLock } from "../src/memory/lock.js";
+import { manifestRemote } from "../src/operations/drift/behind.js";
 import { planSync, withMemoryUnchanged } from "../src/operations/sync/plan.js";
 import { Machine } from "./support/machines.js";
 
@@ -143,6 +144,25 @@ test.skipIf(!findProgram("ssh-keygen"))(
   },
 );
 
+test("what only a merge commit changes counts as more than memory", async () => {
+  const [first, second] = twoMachines();
+  const merge = (tree, ...parents) =>
+    first.dotfiles.git("commit-tree", "-m", "Merge", ...parents.flatMap((parent) => ["-p", parent]), `${tree}^{tree}`);
+  const publish = (commit) => first.dotfiles.git("push", "--quiet", "--force", "origin", `${commit}:refs/heads/main`);
+  const start = first.dotfiles.git("rev-parse", "HEAD");
+  const lesson = first.dotfiles.commit({ [LESSONS]: lessons("new") });
+  const edited = first.dotfiles.commit({ "notes.md": "edited\n" });
+
+  publish(merge(edited, start, lesson));
+  expect(await refusal(second, { memoryOnly: true })).toMatch(/^SYNC_BEHIND/);
+  expect((await manifestRemote(await manifestOf(second))).behind).toBe(1);
+
+  publish(edited);
+  second.dotfiles.git("pull", "--quiet", "--ff-only");
+  publish(merge(lesson, edited, lesson));
+  expect(await refusal(second, { memoryOnly: true })).toMatch(/^SYNC_BEHIND/);
+});
+
 test("a sync waits for an agent's write, and does not run a plan that lacks it", async () => {
   const [first] = twoMachines();
   first.dotfiles.write({ [LESSONS]: lessons("planned") });
@@ -164,7 +184,7 @@ test("the job syncs only with a confirmed remote, and a lesson on each machine d
   second.dotfiles.write({ [LESSONS]: lessons("old", "one") });
   await second.tick();
   expect(shared()).not.toContain("one");
-  expect(second.checks.read("job.log")).toContain(`nobody has confirmed ${remote}`);
+  expect(second.checks.read("job.log")).toContain(`nobody has confirmed main of ${remote}`);
   await second.wopal("sync --yes");
 
   first.dotfiles.git("pull", "--quiet", "--ff-only");
@@ -175,6 +195,12 @@ test("the job syncs only with a confirmed remote, and a lesson on each machine d
   await second.tick();
   expect(second.checks.read("job.log")).toMatch(/synced: push memory.*\n.*healed space:work:labs.*\n.* in sync\n$/);
   expect(`${shared()}\n`).toBe(lessons("old", "one", "from first", "from second"));
+
+  second.dotfiles.git("switch", "--quiet", "--create", "experiment");
+  second.dotfiles.git("push", "--quiet", "--set-upstream", "origin", "experiment");
+  second.dotfiles.write({ [LESSONS]: lessons("learnt on a branch") });
+  expect((await planOf(second, { confirmedOnly: true })).plan.changes).toEqual([]);
+  second.dotfiles.git("switch", "--quiet", "main");
 
   second.dotfiles.git("config", "remote.origin.pushUrl", first.path("public.git"));
   expect(await second.wopal("status")).toMatch(/syncs no memory with .*public\.git until you confirm/);

@@ -21,11 +21,19 @@ export async function commitOf(repo: string, ref: string): Promise<string | unde
   return (await git(repo, ["rev-parse", "--verify", "--quiet", `${ref}^{commit}`], { okExitCodes: [1] })) || undefined;
 }
 
-/** The commits of a range, less merges, that change something outside these folders, which start at the root. */
+/**
+ * The commits of a range that change something outside these folders, which start at the root.
+ * A merge counts only for a file that differs from each of its parents.
+ */
 export async function commitsOutside(repo: string, range: string, folders: string[]): Promise<string[]> {
   const paths = [".", ...folders.map((folder) => `:(exclude,literal)${folder || "."}`)];
-  const args = ["rev-list", "--full-history", "--no-merges", range, "--", ...paths];
-  return (await git(repo, args, { env: { GIT_LITERAL_PATHSPECS: "0" } })).split("\n").filter(Boolean);
+  const env = { GIT_LITERAL_PATHSPECS: "0" };
+  const input = await git(repo, ["rev-list", range, "--"]);
+  if (input === "") return [];
+  // Each commit that has a change is printed as its id, followed by lines that start with a colon.
+  const args = ["diff-tree", "--stdin", "-r", "-c", "--raw", "--root", "--no-renames", "--", ...paths];
+  const output = await git(repo, args, { env, input: `${input}\n` });
+  return output.match(/^\w+(?=\n:)/gm) ?? [];
 }
 
 /** The parents of each commit in a tip's history. */

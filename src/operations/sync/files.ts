@@ -40,7 +40,7 @@ export interface MergedFiles {
 }
 
 export function clashError(root: string, paths: string[]): WopalError {
-  const cause = `both this machine and the remote changed ${listed(paths, 10)}, and only Markdown files can be merged`;
+  const cause = `both this machine and the remote changed ${listed(paths, 10)}, and only Markdown files in UTF-8 can be merged`;
   return repositoryError("SYNC_CONFLICT", root, cause, "Give your version another name, then sync again.");
 }
 

@@ -123,13 +123,20 @@ async function planRepository(
   const fetched = await fetchFollowed(root);
   const { head, tip, upstream } = fetched;
   const url = await pushAddress(root, upstream.remote);
-  const confirmation = missingConfirmation(manifest.home, root, url);
+  const branch = upstream.ref.replace("refs/heads/", "");
+  const confirmation = missingConfirmation(manifest.home, root, url, upstream);
   if (confirmation && options.confirmedOnly)
-    return [notice("unconfirmed", `nobody has confirmed ${url} for this memory`, "Run `wopal sync` once.")];
+    return [
+      notice("unconfirmed", `nobody has confirmed ${branch} of ${url} for this memory`, "Run `wopal sync` once."),
+    ];
 
   const sides = await sidesOf(manifest, repository, fetched);
   if (sides.base !== tip) await requireSignature(root, tip);
+  const pulled = await changesBetween(root, sides.base, tip);
+  const incoming = pulled.filter(({ path }) => isMemory(repository, path));
   const others = await commitsOutside(root, `${head}..${tip}`, folders);
+  // A merge that keeps the older side's file changes it, and yet equals one of its parents.
+  if (others.length === 0 && incoming.length < pulled.length) others.push(tip);
   if (others.length > 0 && options.memoryOnly) {
     const cause = `the remote has ${plural(others.length, "commit")} with more than memory`;
     throw repositoryError("SYNC_BEHIND", root, cause, "Run `wopal sync` by hand, which pulls that too.");
@@ -155,7 +162,6 @@ async function planRepository(
   }
 
   // The push comes first: if it fails nothing has changed, and after it the remote has all that the resets take back.
-  const branch = upstream.ref.replace("refs/heads/", "");
   const steps: Step[] = [];
   if (pushes) steps.push({ kind: "push", repo: root, cache: root, remote: upstream.remote, url, branch, commit });
   if (pushes || commit !== head) {
@@ -167,7 +173,6 @@ async function planRepository(
 
   const notices = leftOut.map((path) => notice(path, `${path} is not a plain file, and is not synced`));
   if (steps.length === 0) return notices;
-  const incoming = (await changesBetween(root, sides.base, tip)).filter(({ path }) => isMemory(repository, path));
   const files = [...(await describe(root, "send", outgoing)), ...(await describe(root, "receive", incoming))];
   const details = [
     ...files.map(([line]) => line),

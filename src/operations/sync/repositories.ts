@@ -4,6 +4,7 @@ import { serializeStored } from "../../common/stored.js";
 import { putFile } from "../../core/steps/files.js";
 import type { PutStep } from "../../generated/plan.js";
 import { mergeBase, uncommittedBelow } from "../../git/partial-commit.js";
+import type { Upstream } from "../../git/remotes.js";
 import { changesBetween } from "../../git/trees.js";
 import { commitOf, followedBranch, pushAddress } from "../../git/upstream.js";
 import { homeLayout } from "../../home/layout.js";
@@ -45,11 +46,19 @@ export async function uncommittedMemory({ root, folders }: MemoryRepository): Pr
   return (await uncommittedBelow(root, folders)).filter((path) => !isDisposable(path));
 }
 
-/** The step that records a person's consent to pushes of a repository's memory to an address. None once it is recorded. */
-export function missingConfirmation(home: string, repository: string, remote: string): PutStep | undefined {
-  const name = digestOf(`${repository}\0${remote}`).slice(0, 16);
+/**
+ * The step that records a person's consent to pushes of a repository's memory to an address. None once it is recorded.
+ * It holds for one branch: memory that the job committed to a short-lived branch would be deleted with it.
+ */
+export function missingConfirmation(
+  home: string,
+  repository: string,
+  remote: string,
+  { ref }: Upstream,
+): PutStep | undefined {
+  const name = digestOf(`${repository}\0${remote}\0${ref}`).slice(0, 16);
   const path = join(homeLayout.reconcile(home), "sync-remotes", `${name}.json`);
-  return exists(path) ? undefined : putFile(path, ABSENT, serializeStored({ version: 1, repository, remote }));
+  return exists(path) ? undefined : putFile(path, ABSENT, serializeStored({ version: 1, repository, remote, ref }));
 }
 
 /** What `wopal status` says of one repository's memory. */
@@ -73,7 +82,7 @@ async function statusOf({ home, drift }: Manifest, repository: MemoryRepository)
   const base = fetched && (await mergeBase(root, "HEAD", fetched));
   const unpushed = base ? (await changesBetween(root, base, "HEAD")).map(({ path }) => path) : [];
   const unshared = [...new Set([...uncommitted, ...unpushed.filter((path) => isMemory(repository, path))])].sort();
-  const needsConfirmation = Boolean(drift?.sync && !drift.skipped && missingConfirmation(home, root, remote));
+  const needsConfirmation = Boolean(drift?.sync && !drift.skipped && missingConfirmation(home, root, remote, upstream));
   return { repository: root, remote, unshared, needsConfirmation };
 }
 
