@@ -82,6 +82,11 @@ test("the job reports each new result to a ref of its own, and status shows ever
     ontologies: { team: lead.source.git("rev-parse", "main") },
   });
 
+  const host = "\u009b2J\u202e";
+  writeReports(lead, remote, { forged: report({ host }) });
+  const json = await lead.wopal("status --machines --json");
+  expect([json.match(/[\u009b\u202e]/), JSON.parse(json).data.items[1].host]).toEqual([null, host]);
+
   const reported = refs();
   await member.tick();
   expect(refs()).toEqual(reported);
@@ -89,6 +94,14 @@ test("the job reports each new result to a ref of its own, and status shows ever
   expect(await lead.wopal("status --machines")).toMatch(/silent +1 change in space:work .* 30 hours ago/);
   await member.tick();
   expect((await row()).state).toBe("drift");
+
+  // A space that only wopal.local declares is not named, and a branch that follows nothing does not end the reports.
+  member.dotfiles.git("switch", "--quiet", "--create", "experiment");
+  member.dotfiles.write({ "wopal.local.yaml": "spaces: { job-search: { path: ~/spaces/mine } }" });
+  await member.tick();
+  const personal = readReport(lead, remote, id);
+  expect(JSON.stringify(personal)).not.toContain("job-search");
+  expect(personal).toMatchObject({ local: true, changes: { "space:work": 1, local: expect.any(Number) } });
 
   // The job reports even a manifest that does not load, and tries again after a refusal.
   member.dotfiles.write({ "wopal.config.yaml": "spaces: [" });

@@ -32,11 +32,15 @@ export interface MachineReport {
     [k: string]: string;
   };
   /**
-   * How many changes are due, by the id of their group. A change's own id may hold a path, and is left out.
+   * How many changes are due, by the id of their group. A change's own id may hold a path, and is left out. The groups that only wopal.local declares count as `local`.
    */
   changes: {
     [k: string]: number;
   };
+  /**
+   * The machine has a wopal.local file, which may add to or replace what is not protected.
+   */
+  local?: true;
   /**
    * The spaces' own commits and uncommitted files, if the check could count them.
    */

@@ -30,8 +30,14 @@ function commitText({ commit = "", behind, edited }: MachineStatus): string {
   return [shortId(commit), position, edited && "edited"].filter(Boolean).join(", ");
 }
 
+function ownCell({ ownChanges, local }: MachineStatus): Cell {
+  const cell = ownChanges ? ownChangesCell(ownChanges.commits, ownChanges.uncommitted) : "";
+  if (!local) return cell;
+  return typeof cell === "string" && cell ? `${cell}, wopal.local` : "wopal.local";
+}
+
 function row(machine: MachineStatus, now: Date): Cell[] {
-  const { id, host = "?", isThisMachine, state, time, ontologies = {}, ownChanges, wopal = "", problem = "" } = machine;
+  const { id, host = "?", isThisMachine, state, time, ontologies = {}, wopal = "", problem = "" } = machine;
   const names = [clipped(host, LONGEST_NAME) + (isThisMachine ? " (here)" : ""), clipped(id, 16), STATES[state]];
   if (!time) return [...names, problem];
   const pins = Object.entries(ontologies).map(([name, pin]) => `${name} ${/^\w{40}$/.test(pin) ? shortId(pin) : pin}`);
@@ -40,7 +46,7 @@ function row(machine: MachineStatus, now: Date): Cell[] {
     clipped(resultText(machine), LONGEST_LIST),
     commitText(machine),
     clipped(listed(pins), LONGEST_LIST),
-    ownChanges ? ownChangesCell(ownChanges.commits, ownChanges.uncommitted) : "",
+    ownCell(machine),
     clipped(wopal, 16),
     timeAgo(time, now),
   ];

@@ -49,7 +49,7 @@ allow = always
 ${addresses.map((address) => `insteadOf = ${address}`).join("\n")}
 `,
     "bin/wopal": `#!/bin/sh
-case "$1 $2" in init* | plan* | status* | "ontology create") ;; *) set -- "$@" --yes ;; esac
+case "$1 $2" in init* | plan* | status* | "ontology create" | "ontology release") ;; *) set -- "$@" --yes ;; esac
 exec '${process.execPath}' '${BIN}' "$@"
 `,
   });

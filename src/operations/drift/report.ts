@@ -6,15 +6,18 @@ import { serializeStored } from "../../common/stored.js";
 import { groupBy } from "../../common/text.js";
 import type { CheckRecord } from "../../generated/check.js";
 import type { MachineReport } from "../../generated/report.js";
-import type { Upstream } from "../../git/remotes.js";
+import { type Upstream, upstreamOf } from "../../git/remotes.js";
 import { pushReport } from "../../git/reports.js";
 import { worktreeStatus } from "../../git/status.js";
 import { followedBranch, pushAddress } from "../../git/upstream.js";
 import { homeLayout } from "../../home/layout.js";
 import { digestOf } from "../../host/files.js";
 import { displayPath, repositoryOf } from "../../host/paths.js";
+import { loadManifest } from "../../manifest/load.js";
+import { findLocal } from "../../manifest/local.js";
 import { lockPathOf, readLock } from "../../manifest/lock.js";
-import type { ManifestPlace } from "../../manifest/model.js";
+import type { Manifest, ManifestPlace } from "../../manifest/model.js";
+import { nameIn } from "../../resources/ids.js";
 import { pathIn } from "./behind.js";
 import { failureSummary } from "./check.js";
 import type { JobResult } from "./notify.js";
@@ -25,10 +28,14 @@ export function machineId(home: string): string {
   return digestOf(`${hostname()}\0${home}`).slice(0, 16);
 }
 
-/** The manifest's repository, and the remote branch whose remote has the reports. */
+/**
+ * The manifest's repository, and the remote branch whose remote has the reports. A checkout that follows none, on a new
+ * branch or in a rebase, cannot be healed, which is worth a report: it goes by the main branch.
+ */
 export async function reportPlace(manifest: string): Promise<{ root: string; upstream: Upstream }> {
   const root = repositoryOf(manifest);
-  const upstream = root && (await followedBranch(root));
+  const upstream =
+    root && ((await followedBranch(root)) ?? (await upstreamOf(root, "main")) ?? (await upstreamOf(root, "master")));
   if (root && upstream) return { root, upstream };
   throw new WopalError("NO_REMOTE", {
     place: displayPath(root ?? dirname(manifest)),
@@ -48,10 +55,21 @@ function pinsOf(manifest: string): MachineReport["ontologies"] {
   }
 }
 
+/** What the manifest's readers may know of a group. The names that only `wopal.local` has are personal. */
+function sharedGroup({ local }: Manifest, group: string): string {
+  const isOwn = (kind: "space" | "ontology", shared: { name: string }[]): boolean =>
+    nameIn(group, kind) !== undefined && !shared.some(({ name }) => name === nameIn(group, kind));
+  return local && (isOwn("space", local.shared.spaces) || isOwn("ontology", local.shared.ontologies)) ? "local" : group;
+}
+
 async function reportOf(place: ManifestPlace, root: string, outcome: JobResult): Promise<Omit<MachineReport, "time">> {
   const { commit = "", edited } = await worktreeStatus(root);
   const { changes = [], ownChanges } = outcome.checked.data ?? {};
   const due = changes.filter(({ refresh }) => !refresh);
+  // The manifest is known to load only if the check could plan.
+  const hasLocal = outcome.checked.data && findLocal(place.path);
+  const manifest = hasLocal ? await loadManifest({ config: place.path, home: place.home }) : undefined;
+  const groups = due.map(({ group }) => (manifest ? sharedGroup(manifest, group) : group));
   return {
     version: 1,
     host: hostname(),
@@ -62,8 +80,9 @@ async function reportOf(place: ManifestPlace, root: string, outcome: JobResult):
     commit,
     edited: [place.path, lockPathOf(place.path)].some((path) => edited.includes(pathIn(root, path))),
     ontologies: pinsOf(place.path),
-    changes: Object.fromEntries(groupBy(due, ({ group }) => group).map((own) => [own[0].group, own.length])),
+    changes: Object.fromEntries(groupBy(groups, (group) => group).map((own) => [own[0], own.length])),
     ownChanges,
+    local: manifest && true,
   };
 }
 
