@@ -4,6 +4,7 @@ import { coveredBy, EVERYTHING, type Patterns } from "../git/sparse.js";
 import type { Store } from "../git/store.js";
 import { EXECUTABLE_MODE, FILE_MODE, LINK_MODE, type Version } from "../git/trees.js";
 import { readText, statOf } from "../host/files.js";
+import { decoded } from "../host/large-files.js";
 import { findFiles } from "../host/walk.js";
 import { type Markdown, parseMarkdown } from "./front-matter.js";
 import { type CapabilityFiles, findCapabilities, foldersOf, KIND_NAMES, kindAt, runsCode } from "./kinds.js";
@@ -55,7 +56,7 @@ export async function filesThroughLinks(store: Store, tree: string): Promise<Map
 const treeLoader = perObject((store: Store) => {
   const parseBlob = memoized(async (entry: string, id: string) => {
     const blob = await store.read(id);
-    return parseEntry(entry, blob.type === "blob" ? new TextDecoder().decode(blob.content) : undefined);
+    return parseEntry(entry, blob.type === "blob" ? decoded(blob.content) : undefined);
   });
   return memoized(async (tree: string, ...patterns: string[]) => {
     const files = await filesThroughLinks(store, tree);

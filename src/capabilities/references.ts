@@ -17,6 +17,10 @@ export function parseReference(item: string): Reference {
   return { kind: item.slice(0, colon), name: item.slice(colon + 1) };
 }
 
+export function referenceOf({ kind, name }: Reference): string {
+  return `${kind}:${name}`;
+}
+
 function folderOf(kind: string): string {
   return kind === "path" ? "" : `${KINDS[kind as Kind]?.folder}/`;
 }
@@ -133,8 +137,7 @@ export function canonicalLists(
     });
   };
   const include = outermost(lists.include.map(normalized)).flatMap(withoutExcluded);
-  const items = (references: Reference[]): string[] =>
-    references.map(({ kind, name }) => `${kind}:${name}`).sort(compareText);
+  const items = (references: Reference[]): string[] => references.map(referenceOf).sort(compareText);
   return { include: items(include), exclude: items(exclude) };
 }
 

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { WopalError } from "../common/errors.js";
 import { allowGitPrompts } from "../git/run.js";
 import type { Report } from "../ui/report.js";
 import { printFailure, printReport } from "../ui/report.js";
@@ -67,4 +68,9 @@ export function withLocalFlag(subject: Command): Command {
     "--local",
     "edit your own wopal.local file, and leave the shared manifest and lock as they are",
   );
+}
+
+export function refuseSarifWithJson({ sarif, json }: GlobalFlags & { sarif?: boolean }): void {
+  if (sarif && json)
+    throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
 }

@@ -10,8 +10,7 @@ const differ = perObject((store: Store) => {
     const size = id === "" ? undefined : await store.sizeOf(id);
     if (size === undefined) return undefined;
     if (size > LARGE_FILE_BYTES) return { length: size };
-    const found = await store.read(id);
-    return found.type === "blob" ? found.content : undefined;
+    return store.readBlob(id);
   };
   return memoized(async (path: string, before: string, after: string) =>
     fileDiff(path, ...(await Promise.all([side(before), side(after)]))),

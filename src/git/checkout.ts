@@ -1,9 +1,9 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { ancestorsOf } from "../common/paths.js";
 import { removeEntry, removeTree } from "../host/disk.js";
 import { exists, isVacant, readEntry } from "../host/files.js";
 import { bytesOf } from "../host/large-files.js";
-import { realPath } from "../host/paths.js";
+import { isDirect } from "../host/paths.js";
 import { isBlob, storedBytes } from "./contents.js";
 import { ifInterrupted, removeLocks, requireIndexUnlocked, withMarker } from "./locks.js";
 import { git } from "./run.js";
@@ -61,8 +61,7 @@ async function holdsOnlyIncoming(
 ): Promise<boolean> {
   const absolute = join(worktree, path);
   const entry = readEntry(absolute);
-  if (entry.kind === "absent" || entry.kind === "folder" || realPath(dirname(absolute)) !== dirname(absolute))
-    return true;
+  if (entry.kind === "absent" || entry.kind === "folder" || !isDirect(absolute)) return true;
   const present = storedBytes(absolute);
   if (!after || !present || after.mode === SUBMODULE_MODE) return false;
   if (isBlob(present, after.id)) return true;
@@ -85,7 +84,7 @@ export async function removeIncoming(
   const ours = changes.filter((_, index) => isUnedited[index]);
   for (const { path } of ours.filter((change) => change.after)) {
     const absolute = join(worktree, path);
-    if (realPath(dirname(absolute)) !== dirname(absolute)) continue;
+    if (!isDirect(absolute)) continue;
     if (readEntry(absolute).kind !== "folder") removeTree(absolute);
     for (const folder of [path, ...ancestorsOf(path).reverse()].map((name) => join(worktree, name))) {
       if (exists(folder) && isVacant(folder)) removeEntry(folder);

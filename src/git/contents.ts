@@ -8,16 +8,7 @@ import { fileMode, unlessAbsent } from "../host/files.js";
 import { bytesOf, type Content, hashed, readContent } from "../host/large-files.js";
 import { git, nulSeparated, runGit } from "./run.js";
 import { checkedOutContent, SUBMODULE_MODE, type TreeChange } from "./trees.js";
-
-/** A worktree, and git's folder for it. Naming both works while the pointer between them is broken. */
-export interface WorktreePlace {
-  path: string;
-  gitFolder: string;
-}
-
-function within({ path, gitFolder }: WorktreePlace): Record<string, string> {
-  return { GIT_DIR: gitFolder, GIT_WORK_TREE: path };
-}
+import { inWorktree, type WorktreePlace } from "./worktrees.js";
 
 /** What git would store for a file or link, before any conversion. Nothing for anything else. */
 export function storedBytes(path: string): Content | undefined {
@@ -33,7 +24,7 @@ export function isBlob(bytes: Content | undefined, id: string): boolean {
 
 /** The object id of each path in the index. */
 export async function indexOf(place: WorktreePlace): Promise<Map<string, string>> {
-  const records = nulSeparated(await git(place.path, ["ls-files", "--stage", "-z"], { env: within(place) }));
+  const records = nulSeparated(await git(place.path, ["ls-files", "--stage", "-z"], { env: inWorktree(place) }));
   return new Map(records.map((record) => [record.slice(record.indexOf("\t") + 1), record.split(" ")[1] ?? ""]));
 }
 
@@ -46,7 +37,7 @@ export async function editedByContent(place: WorktreePlace, changes: TreeChange[
   });
   if (suspects.length === 0) return [];
 
-  const [env, index] = [within(place), await indexOf(place)];
+  const [env, index] = [inWorktree(place), await indexOf(place)];
   const differing = suspects.filter(({ path }) => index.has(path) && !isBlob(contentOf(path), index.get(path) ?? ""));
   const isConvertible = ({ path, before }: TreeChange): boolean =>
     before?.mode !== SUBMODULE_MODE && lstatSync(join(place.path, path)).isFile();

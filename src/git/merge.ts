@@ -41,8 +41,8 @@ export async function predictMerge(store: Store, history: History, tip: string, 
   const wasContributed = (path: string): boolean => local.has(path) && incomingHad(path, local.get(path));
   const settled = unmerged.filter(wasContributed);
   const edits: TreeEdits = new Map(settled.map((path) => [path, theirs.get(path)]));
-  // In a clash of file and folder, git moves the file to `<path>~<commit>`.
-  const conflicts = unmerged.filter((path) => !wasContributed(path)).map((path) => path.replace(/~[0-9a-f]{40}$/, ""));
+
+  const conflicts = unmerged.filter((path) => !wasContributed(path)).map(pathBeforeClash);
   return { tree: await store.editTree(tree, edits), conflicts: [...new Set(conflicts)], settled };
 }
 
@@ -80,12 +80,7 @@ export async function markedFiles(
   const isMarked = async (id?: string): Promise<boolean> => {
     if (id === undefined) return false;
     const isLarge = ((await store.sizeOf(id)) ?? 0) > LARGE_FILE_BYTES;
-    const found = isLarge ? undefined : await store.read(id);
-    const text = isLarge
-      ? await store.linesStarting(id, ">>>>>>>")
-      : found?.type === "blob"
-        ? found.content.toString()
-        : "";
+    const text = isLarge ? await store.linesStarting(id, ">>>>>>>") : String((await store.readBlob(id)) ?? "");
     return [...text.matchAll(CLOSING_MARK)].some(([, commit = ""]) => counts(commit));
   };
   const marked = changes.map(async ({ path, before, after }) =>
@@ -156,4 +151,9 @@ export function cleanUpMerge(merge: WorktreeMerge, recovery: Recovery): Promise<
     );
     await backOut({ worktree, before, after: await mergedTree(merge) }, recovery);
   });
+}
+
+/** In a clash of file and folder, git moves the file to `<path>~<commit>`. This gives the path. */
+export function pathBeforeClash(path: string): string {
+  return path.replace(/~[0-9a-f]{40}$/, "");
 }

@@ -6,6 +6,7 @@ import { writeNewFile } from "../host/files.js";
 import { configuredAuthor } from "./commits.js";
 import { git, nulSeparated, WOPAL_IDENTITY } from "./run.js";
 import type { TreeEdits } from "./store.js";
+import { indexInfo } from "./trees.js";
 
 /** The edited, staged, deleted and new files in these folders, less those that the user's git ignores. */
 export async function uncommittedBelow(repo: string, folders: string[]): Promise<string[]> {
@@ -28,8 +29,7 @@ export function storeFile(repo: string, scratch: string, path: string, content: 
 
 /** The tree of a commit, after these edits. */
 export function editedTree(repo: string, scratch: string, commit: string, edits: TreeEdits): Promise<string> {
-  const removal = { mode: "0", id: "0".repeat(commit.length) };
-  const input = [...edits].map(([path, { mode, id } = removal]) => `${mode} ${id}\t${path}\0`).join("");
+  const input = indexInfo(edits, commit.length);
   return inScratchFolder(scratch, async (folder) => {
     const config = ["core.splitIndex=false", "core.sparseCheckout=false"];
     const options = { env: { GIT_INDEX_FILE: join(folder, "index") }, config };

@@ -4,13 +4,13 @@ import { memoized } from "../common/memo.js";
 import { removeTree } from "../host/disk.js";
 import { revList } from "./commits.js";
 import { ifInterrupted, removeLocks, removeLocksIn, removePackedRefsLock, withMarker } from "./locks.js";
-import { listRefs } from "./repositories.js";
+import { refsBelow } from "./repositories.js";
 import { git } from "./run.js";
 import { checkoutsOf, gitFolderOf } from "./worktrees.js";
 
 const tipReaderOf = memoized((repo: string) =>
   batched(async (branches: string[]) => {
-    const refs = await listRefs(
+    const refs = await refsBelow(
       repo,
       [...new Set(branches)].map((branch) => `refs/heads/${branch}`),
     );

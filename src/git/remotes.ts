@@ -2,7 +2,7 @@ import { WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
 import { hasCommit, isAncestor } from "./commits.js";
 import { removeLocksBelow, removePackedRefsLock } from "./locks.js";
-import { gitLayout, listRefs } from "./repositories.js";
+import { gitLayout, refsBelow } from "./repositories.js";
 import { type GitOptions, git, nulSeparated, objectsFrom } from "./run.js";
 
 export async function readRemotes(repo: string): Promise<Map<string, string>> {
@@ -38,7 +38,7 @@ export async function removeRemote(repo: string, name: string): Promise<void> {
 /** A remote's remote-tracking branches, with their commits. */
 export async function trackingOf(repo: string, name: string): Promise<Map<string, string>> {
   const prefix = `refs/remotes/${name}/`;
-  const refs = Object.entries(await listRefs(repo, [prefix]));
+  const refs = Object.entries(await refsBelow(repo, [prefix]));
   return new Map(refs.map(([ref, commit]) => [ref.slice(prefix.length), commit]));
 }
 

@@ -1,16 +1,13 @@
-import { basename, dirname, join, posix, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { coalesced } from "../common/batch.js";
 import { isDisposable } from "../common/disposable.js";
 import { WopalError } from "../common/errors.js";
-import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
-import { inScratchFolder } from "../host/disk.js";
 import { exists, writeNewFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { combinePacks } from "./packs.js";
 import { git, gitInEach, MAIN, nulSeparated, objectsFrom, runGit } from "./run.js";
-import { LINK_MODE, SUBMODULE_MODE } from "./trees.js";
-import { adminFolders, adminOf, backdateFiles, gitFolderOf } from "./worktrees.js";
+import { adminFolders, adminOf, backdateFiles, gitFolderOf, inWorktree } from "./worktrees.js";
 
 /** Paths in a repository that is not bare or a linked worktree (gitrepository-layout). */
 export const gitLayout = {
@@ -99,8 +96,8 @@ export async function describeHead(folder: string): Promise<string | undefined> 
   );
 }
 
-function within(repo: string): { env: Record<string, string> } {
-  return { env: { GIT_DIR: join(repo, ".git"), GIT_WORK_TREE: repo } };
+function inRepository(repo: string): { env: Record<string, string> } {
+  return { env: inWorktree({ path: repo, gitFolder: gitLayout.folder(repo) }) };
 }
 
 /** The lines of `for-each-ref`, and the branches that git cannot read. It only warns of those, and lists them nowhere. */
@@ -109,8 +106,11 @@ export async function refLines(
   format: string,
   prefixes: string[],
 ): Promise<{ lines: string[]; broken: string[] }> {
-  // Named outright: git would pass over a damaged `.git` and take a repository further up for this one.
-  const { stdout, stderr } = await runGit(repo, ["for-each-ref", `--format=${format}`, ...prefixes], within(repo));
+  const { stdout, stderr } = await runGit(
+    repo,
+    ["for-each-ref", `--format=${format}`, ...prefixes],
+    inRepository(repo),
+  );
   const broken = [...stderr.matchAll(/ignoring broken ref refs\/heads\/(\S+)/g)].map(([, branch = ""]) => branch);
   return { lines: stdout.toString().split("\n").filter(Boolean), broken };
 }
@@ -123,7 +123,7 @@ export function refuseBroken(repo: string, [branch]: string[]): void {
 }
 
 /** The refs at or below these names, by their full names. */
-export async function listRefs(repo: string, prefixes: string[]): Promise<Record<string, string>> {
+export async function refsBelow(repo: string, prefixes: string[]): Promise<Record<string, string>> {
   const { lines, broken } = await refLines(repo, "%(refname) %(objectname)", prefixes);
   refuseBroken(repo, broken);
   return Object.fromEntries(lines.map((line) => line.split(" ")));
@@ -131,13 +131,13 @@ export async function listRefs(repo: string, prefixes: string[]): Promise<Record
 
 /** A repository's branches and stash, by their full names. */
 export function localRefs(repo: string): Promise<Record<string, string>> {
-  return listRefs(repo, ["refs/heads", "refs/stash"]);
+  return refsBelow(repo, ["refs/heads", "refs/stash"]);
 }
 
 /** The edited, untracked and ignored paths of a repository. */
 export async function dirtyPaths(repo: string): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored"];
-  return nulSeparated(await git(repo, args, within(repo)))
+  return nulSeparated(await git(repo, args, inRepository(repo)))
     .filter((record) => !(/^[?!]/.test(record) && isDisposable(record.slice("XY ".length))))
     .map((record) => record.slice("XY ".length));
 }
@@ -145,7 +145,7 @@ export async function dirtyPaths(repo: string): Promise<string[]> {
 /** Whether a repository has a commit that none of its remotes is known to have. */
 export async function hasUnpushedCommits(repo: string): Promise<boolean> {
   const args = ["rev-list", "--max-count=1", "--exclude=refs/tags/*", "--all", "--not", "--remotes"];
-  return (await git(repo, args, within(repo))) !== "";
+  return (await git(repo, args, inRepository(repo))) !== "";
 }
 
 export function hasLinkedWorktrees(repo: string): boolean {
@@ -155,7 +155,7 @@ export function hasLinkedWorktrees(repo: string): boolean {
 /** The files in a repository's index. */
 export async function trackedIn(repo: string): Promise<string[]> {
   return exists(join(gitFolderOf(repo), "index"))
-    ? nulSeparated(await git(repo, ["ls-files", "-z"], within(repo)))
+    ? nulSeparated(await git(repo, ["ls-files", "-z"], inRepository(repo)))
     : [];
 }
 
@@ -165,52 +165,3 @@ export async function excludeFile(checkout: string): Promise<string> {
   const args = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
   return join(isLinked ? realPath(await git(checkout, args)) : gitLayout.folder(checkout), "info", "exclude");
 }
-
-/** What a clone will check out. */
-export interface ClonePreview {
-  files: string[];
-  /** The targets of the links among the hidden files and the wanted ones. */
-  links: Map<string, string>;
-  /** The wanted files, and those that their links lead to. */
-  contents: Map<string, Buffer>;
-}
-
-/** Looks at a repository in a folder below `scratch`, without its history, and reads only the `wanted` files. */
-export const previewClone = memoized(
-  (scratch: string, url: string, branch: string, ...wanted: string[]): Promise<ClonePreview> =>
-    inScratchFolder(scratch, async (folder) => {
-      const flags = [
-        "--bare",
-        "--template=",
-        "--progress",
-        "--depth=1",
-        "--filter=blob:none",
-        ...(branch ? [`--branch=${branch}`] : []),
-      ];
-      await git(folder, ["clone", ...flags, "--", url, "."], { remote: true });
-      const env = { GIT_DIR: folder };
-      const isEmpty =
-        (await git(folder, ["rev-parse", "--verify", "--quiet", "HEAD"], { env, okExitCodes: [1] })) === "";
-      const entries = nulSeparated(isEmpty ? "" : await git(folder, ["ls-tree", "-r", "-z", "HEAD"], { env })).map(
-        (line) => {
-          const [, mode, id = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? [];
-          return { mode, id, path };
-        },
-      );
-      const byPath = new Map(entries.map((entry) => [entry.path, entry]));
-      const preview: ClonePreview = { files: [...byPath.keys()], links: new Map(), contents: new Map() };
-      const hiddenLinks = entries.filter(({ mode, path }) => mode === LINK_MODE && /^\.[^/]*(\/[^/]*)?$/.test(path));
-      const queue = new Set([...wanted, ...hiddenLinks.map(({ path }) => path)]);
-      for (const path of queue) {
-        const { mode, id } = byPath.get(path) ?? {};
-        if (!id || mode === SUBMODULE_MODE) continue;
-        const { stdout } = await runGit(folder, ["cat-file", "blob", id], { env, remote: true });
-        if (mode !== LINK_MODE) preview.contents.set(path, stdout);
-        else {
-          preview.links.set(path, stdout.toString());
-          queue.add(posix.join(posix.dirname(path), stdout.toString()));
-        }
-      }
-      return preview;
-    }),
-);

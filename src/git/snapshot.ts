@@ -49,9 +49,9 @@ export class Snapshot {
     const open = async (): Promise<Snapshot | undefined> => {
       const whole = await store.idOf(`${id}^{commit}`);
       if (whole) return new Snapshot(store.cache, store, origin, whole);
-      const commit = exists(repositoryOf(store.cache, id)) ? id : await download(store.cache, origin, id);
+      const commit = exists(snapshotRepository(store.cache, id)) ? id : await download(store.cache, origin, id);
       if (!commit) return undefined;
-      return new Snapshot(store.cache, new Store(new Cache(repositoryOf(store.cache, commit))), origin, commit);
+      return new Snapshot(store.cache, new Store(new Cache(snapshotRepository(store.cache, commit))), origin, commit);
     };
     const [opened, key] = [openedIn(store.cache), `${id} ${origin.source.url}`];
     const snapshot = opened.get(key) ?? open();
@@ -81,7 +81,7 @@ export class Snapshot {
     if (missing().length === 0) return sizes as number[];
 
     const { source, place } = this.origin;
-    const repo = repositoryOf(this.cache, this.commit);
+    const repo = snapshotRepository(this.cache, this.commit);
     if (exists(repo) && !(await fetchInto(repo, source, place, missing(), { filter: "blob:none" }))) {
       // A server that serves no single file has to send them all.
       await fetchInto(repo, source, place, fullNames(await this.cache.list(source, place)), { refetch: true });
@@ -92,9 +92,8 @@ export class Snapshot {
   });
 
   /** A file's content, once `sizeOf` has fetched it. */
-  async read(id: string): Promise<Buffer | undefined> {
-    const found = await this.objects.read(id);
-    return found.type === "blob" ? found.content : undefined;
+  read(id: string): Promise<Buffer | undefined> {
+    return this.objects.readBlob(id);
   }
 
   readLarge(pointer: LfsPointer, path: string, place: string): Promise<Buffer> {
@@ -136,7 +135,7 @@ function snapshotsFolder(cache: Cache): string {
   return join(dirname(cache.path), "snapshots");
 }
 
-function repositoryOf(cache: Cache, commit: string): string {
+function snapshotRepository(cache: Cache, commit: string): string {
   return join(snapshotsFolder(cache), `${commit}.git`);
 }
 
@@ -149,7 +148,7 @@ function download(cache: Cache, { source, place }: NamedSource, id: string): Pro
     const refs = isServed ? [] : fullNames(await cache.list(source, place));
     if (refs.length > 0) await fetchInto(repo, source, place, refs, { filter: "blob:none" });
     const commit = await new Store(new Cache(repo)).idOf(`${id}^{commit}`);
-    if (commit) keepRepository(repo, repositoryOf(cache, commit));
+    if (commit) keepRepository(repo, snapshotRepository(cache, commit));
     return commit;
   });
 }

@@ -6,9 +6,9 @@ import { isDisposable } from "../common/disposable.js";
 import { hasCode } from "../common/errors.js";
 import { exists } from "../host/files.js";
 import { isUnreadableName, walk, walkEntries } from "../host/walk.js";
-import { isBlob, storedBytes, type WorktreePlace } from "./contents.js";
+import { isBlob, storedBytes } from "./contents.js";
 import { git, gitInEach } from "./run.js";
-import { gitFolderOf } from "./worktrees.js";
+import { gitFolderOf, inWorktree, type WorktreePlace } from "./worktrees.js";
 
 export type Operation = "merge" | "rebase" | "cherry-pick" | "revert";
 
@@ -68,7 +68,7 @@ const NO_THREADS = "core.preloadIndex=false";
 const MAX_BATCH_SIZE = 25;
 
 function listingOf(path: string, gitFolder: string): Promise<string> {
-  return git(path, STATUS, { env: { GIT_DIR: gitFolder, GIT_WORK_TREE: path }, config: [NO_THREADS] });
+  return git(path, STATUS, { env: inWorktree({ path, gitFolder }), config: [NO_THREADS] });
 }
 
 /** Empty if one fails. Each is then run alone, so that the error names the right worktree. */

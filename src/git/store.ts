@@ -6,8 +6,17 @@ import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
 import type { LargeFile } from "../host/large-files.js";
 import type { Cache } from "./cache.js";
-import { type GitOptions, type GitResult, git, nulSeparated, objectsFrom, runGit } from "./run.js";
-import { changesBetween, EMPTY_TREE, parseRawDiff, type TreeChange, type TreeFile, type Version } from "./trees.js";
+import { type GitOptions, type GitResult, git, objectsFrom, runGit } from "./run.js";
+import {
+  changesBetween,
+  EMPTY_TREE,
+  indexInfo,
+  parseRawDiff,
+  parseTreeListing,
+  type TreeChange,
+  type TreeFile,
+  type Version,
+} from "./trees.js";
 
 /** Path to new version; `undefined` removes the path. A file replaces a folder in its way, and the reverse. */
 export type TreeEdits = Map<string, Version | undefined>;
@@ -66,9 +75,14 @@ export class Store {
     }),
   );
 
-  async readFile(tree: string, path: string): Promise<Buffer | undefined> {
-    const found = await this.read(`${tree}:${path}`);
+  /** The content of what `read` finds, if that is a file. */
+  async readBlob(name: string): Promise<Buffer | undefined> {
+    const found = await this.read(name);
     return found.type === "blob" ? found.content : undefined;
+  }
+
+  readFile(tree: string, path: string): Promise<Buffer | undefined> {
+    return this.readBlob(`${tree}:${path}`);
   }
 
   readonly writeBlob = batched((contents: (Uint8Array | LargeFile)[]) => this.writeObjects("blob", contents));
@@ -85,13 +99,9 @@ export class Store {
     return changesBetween(this.cache.path, fromTree, toTree, this.inCache());
   });
 
-  /** Every file of a commit, in git's order. A crafted tree can list one path twice. */
+  /** Every file of a commit, in git's order. */
   async listFiles(commit: string): Promise<TreeFile[]> {
-    return nulSeparated(await this.git(["ls-tree", "-r", "-z", commit])).map((line) => {
-      const tab = line.indexOf("\t");
-      const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
-      return { mode, id, path: line.slice(tab + 1) };
-    });
+    return parseTreeListing(await this.git(["ls-tree", "-r", "-z", commit]));
   }
 
   /** The size of each object that is on disk. */
@@ -127,8 +137,7 @@ export class Store {
 
   async editTree(tree: string, edits: TreeEdits): Promise<string> {
     if (edits.size === 0) return tree;
-    const removal: Version = { mode: "0", id: "0".repeat(40) };
-    const input = [...edits].map(([path, { mode, id } = removal]) => `${mode} ${id}\t${path}\0`).join("");
+    const input = indexInfo(edits);
     return inScratchFolder(this.cache.path, async (scratch) => {
       const env = { GIT_INDEX_FILE: join(scratch, "index") };
       if (tree !== EMPTY_TREE) await this.git(["read-tree", tree], { env });

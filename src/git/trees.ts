@@ -67,6 +67,20 @@ export function isPlainFile({ mode }: Version): boolean {
 /** The files that a commit has in these folders. */
 export async function versionsAt(repo: string, commit: string, folders: string[]): Promise<Map<string, Version>> {
   const listing = await git(repo, ["ls-tree", "-r", "-z", commit, "--", ...folders.map((folder) => folder || ".")]);
-  const files = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g);
-  return new Map([...files].map(([, mode = "", id = "", path = ""]) => [path, { mode, id }]));
+  return new Map(parseTreeListing(listing).map(({ path, mode, id }) => [path, { mode, id }]));
+}
+
+/** Reads what `ls-tree -r -z` prints. A crafted tree can list one path twice. */
+export function parseTreeListing(output: string): TreeFile[] {
+  return [...output.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)].map(([, mode = "", id = "", path = ""]) => ({
+    mode,
+    id,
+    path,
+  }));
+}
+
+/** The input of `update-index -z --index-info`. A path with no version is removed. */
+export function indexInfo(edits: Iterable<readonly [string, Version | undefined]>, idLength = 40): string {
+  const removal: Version = { mode: "0", id: "0".repeat(idLength) };
+  return [...edits].map(([path, { mode, id } = removal]) => `${mode} ${id}\t${path}\0`).join("");
 }

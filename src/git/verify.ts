@@ -5,7 +5,7 @@ import { exists, readEntry } from "../host/files.js";
 import { displayPath } from "../host/paths.js";
 import type { CheckoutMove } from "./checkout.js";
 import { hasCommit } from "./commits.js";
-import { listRefs } from "./repositories.js";
+import { refsBelow } from "./repositories.js";
 import { git, nulSeparated } from "./run.js";
 import { worktreeStatus } from "./status.js";
 import { changesBetween, type TreeChange } from "./trees.js";
@@ -56,5 +56,5 @@ export async function hasMoved({ worktree, branch, before, after }: CheckoutMove
 /** Git clones a repository whose HEAD names a missing branch, and checks nothing out. An empty one has no branch to miss. */
 export async function lacksDefaultBranch(clone: string): Promise<boolean> {
   if (await hasCommit(clone, "HEAD")) return false;
-  return Object.keys(await listRefs(clone, ["refs/remotes"])).length > 0;
+  return Object.keys(await refsBelow(clone, ["refs/remotes"])).length > 0;
 }

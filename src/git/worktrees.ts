@@ -147,3 +147,14 @@ export async function postdateIndex(checkout: string): Promise<void> {
 export function isWorktreePointer(gitFile: string): boolean {
   return /[/\\]worktrees[/\\][^/\\]+\s*$/.test(readText(gitFile) ?? "");
 }
+
+/** A worktree, and git's folder for it. Naming both works while the pointer between them is broken. */
+export interface WorktreePlace {
+  path: string;
+  gitFolder: string;
+}
+
+/** The variables that name both for git. It would else pass over a damaged `.git`, and take a repository further up. */
+export function inWorktree({ path, gitFolder }: WorktreePlace): Record<string, string> {
+  return { GIT_DIR: gitFolder, GIT_WORK_TREE: path };
+}

@@ -20,6 +20,7 @@ export const homeLayout = {
 /** Where things lie in a space, from its root. */
 export const WORKTREE = ".wopal";
 export const RUNTIME = ".wopal-space";
+export const AGENTS_FILE = "AGENTS.md";
 export const STRUCTURE_FILE = `${RUNTIME}/STRUCTURE.md`;
 export const META_FILE = `${RUNTIME}/space-meta.json`;
 export const MEMORY_FOLDER = `${RUNTIME}/memory`;
@@ -30,4 +31,4 @@ export const LOCAL_FILES = [".env", "config/settings.local.jsonc"];
 export const SHARED_SETTINGS = "config/settings.jsonc";
 
 /** The files that every agent of a space gets as instructions, besides the rules. */
-export const CONTEXT_FILES = ["AGENTS.md", STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];
+export const CONTEXT_FILES = [AGENTS_FILE, STRUCTURE_FILE, `${RUNTIME}/REGULATIONS.md`, `${MEMORY_FOLDER}/USER.md`];

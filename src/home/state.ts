@@ -2,6 +2,7 @@ import { parseStored, type StoredFormat, serializeStored } from "../common/store
 import type { State } from "../generated/state.js";
 import validate from "../generated/validators/state.cjs";
 import { readBytes, writeOwnFile } from "../host/files.js";
+import { decoded } from "../host/large-files.js";
 import { homeLayout, META_FILE } from "./layout.js";
 
 const STATE: StoredFormat<State> = {
@@ -29,8 +30,7 @@ let last: { bytes: Buffer; state: State } | undefined;
 export function readStateFile(path: string): State | undefined {
   const bytes = readBytes(path);
   if (bytes === undefined) return undefined;
-  if (!last?.bytes.equals(bytes))
-    last = { bytes, state: migrated(parseStored(STATE, path, new TextDecoder().decode(bytes))) };
+  if (!last?.bytes.equals(bytes)) last = { bytes, state: migrated(parseStored(STATE, path, decoded(bytes))) };
   return last.state;
 }
 

@@ -10,6 +10,7 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { WopalError } from "../common/errors.js";
+import { indentAt } from "../common/splice.js";
 import { lineBreakOf, startOfLine } from "../common/text.js";
 
 export type JsonObject = Record<string, unknown>;
@@ -39,10 +40,6 @@ export function parseSettings(path: string, text: string): JsonObject {
 }
 
 // jsonc-parser's `modify` formats the lines around its edit anew and drops comments, so these edits splice the text.
-
-function indentAt(text: string, offset: number): string {
-  return /^[ \t]*/.exec(text.slice(startOfLine(text, offset), offset))?.[0] ?? "";
-}
 
 /** A value in the text's style, for a line with this indent. Without one, it takes a single line. */
 function printed(text: string, value: unknown, indent?: string): string {

@@ -1,8 +1,7 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode, WopalError } from "../common/errors.js";
 import { serializeStored } from "../common/stored.js";
-import { rename } from "./disk.js";
+import { removeTree, rename } from "./disk.js";
 import { exists, readText, writeNewFile } from "./files.js";
 import { withLock } from "./lock.js";
 import { runProgram } from "./programs.js";
@@ -60,15 +59,15 @@ async function install(
   const partial = `${folder}.partial`;
   try {
     if (isWhole(folder, versions)) return;
-    rmSync(partial, { recursive: true, force: true });
+    removeTree(partial);
     writeNewFile(join(partial, "package.json"), serializeStored({ private: true, dependencies: versions }));
     await runNpm(partial, omitsOptional ? ["--omit=optional"] : []);
     if (!isWhole(partial, versions)) {
       throw new WopalError("INSTALL_FAILED", { place: "npm install", cause: "it left out a package" });
     }
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
     rename(partial, folder);
   } finally {
-    rmSync(partial, { recursive: true, force: true });
+    removeTree(partial);
   }
 }

@@ -73,3 +73,13 @@ export function configHome(): string {
 export function repositoryOf(path: string): string | undefined {
   return pathAndParents(dirname(path)).find((folder) => exists(join(folder, ".git")));
 }
+
+/** A path with the links on the way to it resolved. Its last name stays, also if that is a link. */
+export function directPath(path: string): string {
+  return join(realPath(dirname(path)), basename(path));
+}
+
+/** Whether no folder on the way to a path is a link. */
+export function isDirect(path: string): boolean {
+  return realPath(dirname(path)) === dirname(path);
+}

@@ -1,10 +1,10 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { constants as osConstants } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import crossSpawn from "cross-spawn";
 import { type Envelope, messageOf, WopalError } from "../common/errors.js";
-import { packagePath, realPath } from "./paths.js";
+import { directPath, packagePath, realPath } from "./paths.js";
 
 export interface ProgramOptions {
   input?: string | Uint8Array;
@@ -104,7 +104,7 @@ export function runInForeground(command: string, args: string[], options: Foregr
 export function ownCommand(): string[] {
   const onPath = findProgram("node");
   const isThisNode = onPath !== undefined && realPath(onPath) === realPath(process.execPath);
-  const node = isThisNode ? join(realPath(dirname(onPath)), basename(onPath)) : process.execPath;
+  const node = isThisNode ? directPath(onPath) : process.execPath;
   return [node, packagePath("dist", "wopal.js")];
 }
 

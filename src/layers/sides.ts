@@ -1,5 +1,6 @@
 import { liesIn } from "../common/paths.js";
 import type { Merge } from "../git/merge.js";
+import { pathBeforeClash } from "../git/merge.js";
 import type { Store, TreeEdits } from "../git/store.js";
 
 /** The side of a conflict: the layer's own commits, or its new baseline. */
@@ -18,8 +19,8 @@ export async function takeSide(
     store.renames(trees.base, trees[side === "ours" ? "theirs" : "ours"]),
   ]);
   const isConflict = liesIn(conflicts);
-  // In a clash of file and folder, git moves the file to `<path>~<commit>`.
-  const dropped = [...merged.keys()].filter((path) => isConflict(path.replace(/~[0-9a-f]{40}$/, "")));
+
+  const dropped = [...merged.keys()].filter((path) => isConflict(pathBeforeClash(path)));
   const edits: TreeEdits = new Map(dropped.map((path) => [path, undefined]));
   for (const [path, version] of taken) {
     // Git reports a conflict in a file that the other side has moved under its new path.

@@ -38,8 +38,8 @@ export function portablePath(path: string, folder: string): string {
 
 /** The same for a path from the command line, which starts at the working directory. */
 export function typedPath(typed: string, folder: string): string {
-  // No shell expands the `~` of `--path=~/x`; any other `~` or variable is left for the manifest's check to refuse.
-  if (typed === "" || (/^[~$]/.test(typed) && !startsAtHome(typed))) return typed;
+  if (!isPlainPath(typed)) return typed;
+  // No shell expands the `~` of `--path=~/x`.
   const path = startsAtHome(typed) ? expandPath(typed, folder) : resolve(typed);
   const portable = portablePath(path, folder);
   const startsBesideManifest = !isAbsolute(typed) && isWithin(folder, process.cwd());
@@ -54,4 +54,9 @@ export function isPathSource(source: string): boolean {
 /** A source from the command line. Only a path needs another spelling. */
 export function typedSource(typed: string, folder: string): string {
   return isAbsolute(typed) || /^[.~$]/.test(typed) ? typedPath(typed, folder) : typed;
+}
+
+/** Whether a typed path can be expanded. Another `~` or variable is left for the manifest's check to refuse. */
+export function isPlainPath(typed: string): boolean {
+  return typed !== "" && (!/^[~$]/.test(typed) || startsAtHome(typed));
 }

@@ -1,13 +1,15 @@
 // Installs what recall by meaning needs into a home: LanceDB, the packages that run a model, and the model.
+
 import { copyFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, WopalError } from "../common/errors.js";
 import { removeTree, rename } from "../host/disk.js";
-import { readText, statOf, writeOwnFile } from "../host/files.js";
+import { digestOf, readText, statOf, writeOwnFile } from "../host/files.js";
+import { readContent } from "../host/large-files.js";
 import { withLock } from "../host/lock.js";
 import { hasPackages, installPackages } from "../host/packages.js";
 import { WEIGHTS } from "./model/bert.js";
-import { cachedSnapshot, downloadModel, type HubModel, sha256Of } from "./model/download.js";
+import { cachedSnapshot, downloadModel, type HubModel } from "./model/download.js";
 import { loadModel, MODEL_FILES } from "./model/run.js";
 
 const LANCEDB_VERSION = "0.37.1";
@@ -130,7 +132,7 @@ async function placeModel({ home, env, from, onProgress = () => {} }: ModelInsta
     const next = "Memory is still searched by words. `--no-model` installs what an embedding service needs.";
     throw new WopalError("INSTALL_FAILED", { place: from, cause: `the model does not run: ${fault}`, next });
   }
-  writeOwnFile(join(partial, DIGEST_FILE), `${await sha256Of(join(partial, WEIGHTS))}\n`);
+  writeOwnFile(join(partial, DIGEST_FILE), `${digestOf(readContent(join(partial, WEIGHTS)))}\n`);
   removeTree(folder);
   rename(partial, folder);
 }

@@ -1,9 +1,9 @@
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { WopalError } from "../common/errors.js";
 import { listed, plural, shellWord, shortId } from "../common/text.js";
 import { assemble, change } from "../core/plan.js";
 import { put, putFile } from "../core/steps/files.js";
-import type { Entry, Group, Plan, PullStep, PutStep } from "../generated/plan.js";
+import type { Entry, Plan, PullStep, PutStep } from "../generated/plan.js";
 import { collision } from "../git/collision.js";
 import { isAncestor, oneLineLog, passesSignatureCheck } from "../git/commits.js";
 import { indexOf } from "../git/contents.js";
@@ -21,7 +21,7 @@ import type { ManifestFlags } from "../manifest/flags.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
 import { lockPathOf } from "../manifest/lock.js";
 import type { ManifestPlace } from "../manifest/model.js";
-import { groupIds } from "../resources/ids.js";
+import { manifestGroup } from "../planner/sections.js";
 import { gitFailure, pathIn } from "./drift/behind.js";
 
 const MOST_COMMITS_SHOWN = 10;
@@ -181,12 +181,7 @@ export async function findPull(manifest: string): Promise<Pull | undefined> {
 export async function pullPlan({ path, home }: ManifestPlace, { step, resets }: Pull): Promise<Plan> {
   const { worktree, branch, before, after } = step;
   const commits = await oneLineLog(worktree, before, after);
-  const group: Group = {
-    id: groupIds.manifest,
-    kind: "manifest",
-    name: basename(worktree),
-    detail: displayPath(worktree),
-  };
+  const group = manifestGroup(worktree);
   const pulled = change({
     key: "pull",
     target: branch,

@@ -1,10 +1,10 @@
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { inventoryOf } from "../capabilities/references.js";
 import { WopalError } from "../common/errors.js";
 import { isAtOrBelow } from "../common/paths.js";
 import { didYouMean } from "../common/text.js";
 import { WORKTREE } from "../home/layout.js";
-import { displayPath, isWithin, realPath } from "../host/paths.js";
+import { directPath, displayPath, isWithin } from "../host/paths.js";
 import { discardedPaths } from "../layers/reset.js";
 import type { Space } from "../manifest/model.js";
 import type { Revise } from "../planner/plan.js";
@@ -18,7 +18,7 @@ export function resetPaths(space: Space, typed: string[]): string[] | undefined 
   const paths = typed.map((argument) => {
     const fromHere = resolve(argument);
     // The last name stays as it is: it may be a link that the user has added.
-    const real = join(realPath(dirname(fromHere)), basename(fromHere));
+    const real = directPath(fromHere);
     const path = isWithin(worktree, real) || isAbsolute(argument) ? real : resolve(worktree, argument);
     if (argument !== "" && isWithin(worktree, path)) return relative(worktree, path).replaceAll(sep, "/");
     throw new WopalError("USAGE", {

@@ -142,9 +142,13 @@ export async function homeSection(overview: Overview): Promise<Section> {
   return { group, items, update: { id: BASE, holding, root: home, requires } };
 }
 
+export function manifestGroup(path: string): Group {
+  return { id: groupIds.manifest, kind: "manifest", name: basename(path), detail: displayPath(path) };
+}
+
 export async function manifestSection(overview: Overview): Promise<Section> {
   const { path } = overview.context.manifest;
-  const group: Group = { id: groupIds.manifest, kind: "manifest", name: basename(path), detail: displayPath(path) };
+  const group = manifestGroup(path);
   return { group, items: await runResources(manifestResources, { ...overview, files: scopeOf(group, dirname(path)) }) };
 }
 

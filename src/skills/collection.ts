@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { SKILL_FILE } from "../capabilities/front-matter.js";
 import { findCapabilities, foldersOf, KIND_NAMES, KINDS, type Kind } from "../capabilities/kinds.js";
+import { referenceOf } from "../capabilities/references.js";
 import { SERVER_NAME, type Server, serverFrom } from "../capabilities/server.js";
 import { ancestorsOf } from "../common/paths.js";
 import { didYouMean, listed } from "../common/text.js";
@@ -38,10 +39,6 @@ export interface Collection {
   offered: Offered[];
   /** What it also has, and wopal does not install. */
   notes: string[];
-}
-
-export function referenceOf({ kind, name }: Pick<Offered, "kind" | "name">): string {
-  return `${kind}:${name}`;
 }
 
 /** The files below a folder, with links followed. */

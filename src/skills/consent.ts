@@ -2,8 +2,10 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { parseMarkdown, SKILL_FILE, withoutKeys } from "../capabilities/front-matter.js";
 import type { Kind } from "../capabilities/kinds.js";
+import { referenceOf } from "../capabilities/references.js";
 import { listed } from "../common/text.js";
-import { type Offered, referenceOf } from "./collection.js";
+import { decoded } from "../host/large-files.js";
+import type { Offered } from "./collection.js";
 import type { SkillFile } from "./scan/folder.js";
 import { linkResolver } from "./scan/inspect.js";
 
@@ -54,7 +56,7 @@ export function permitted(kind: Kind, files: SkillFile[], isNamed: boolean): Per
       kept.push(file);
       continue;
     }
-    const text = new TextDecoder().decode(file.content);
+    const text = decoded(file.content);
     const { frontMatter } = parseMarkdown(text);
     // To take out only the allows would change what its other rules mean.
     if (!isNamed && JSON.stringify(frontMatter.permission ?? "").includes('"allow"'))

@@ -1,5 +1,6 @@
 import { messageOf, WopalError } from "../common/errors.js";
 import { withoutCredentials } from "../common/text.js";
+import { decoded } from "../host/large-files.js";
 
 const PUBLIC_DIRECTORY = "https://skills.sh";
 const DEADLINE_MILLISECONDS = 10_000;
@@ -53,7 +54,7 @@ async function download(url: string, signal: AbortSignal): Promise<string> {
     if (bytes > MAX_ANSWER_BYTES) throw new Error("its answer is larger than 5 MB");
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return decoded(Buffer.concat(chunks));
 }
 
 function parseSkills(answer: string): ListedSkill[] {

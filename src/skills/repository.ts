@@ -11,6 +11,7 @@ import { parseLfsPointer } from "../git/lfs.js";
 import { type NamedSource, Snapshot } from "../git/snapshot.js";
 import type { Store } from "../git/store.js";
 import { EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, type TreeFile } from "../git/trees.js";
+import { decoded } from "../host/large-files.js";
 import { type Location, splitLocation } from "../manifest/address.js";
 import { folded } from "../manifest/names.js";
 import { isUnsafePath } from "./contents.js";
@@ -151,9 +152,7 @@ export class SkillRepository {
   async textAt(path: string): Promise<string | undefined> {
     const { id } = this.tree.fileAt(path) ?? {};
     if (id === undefined) return undefined;
-    return new TextDecoder().decode(
-      (await this.snapshot.sizeOf(id)) <= MOST_BYTES_LISTED ? await this.snapshot.read(id) : undefined,
-    );
+    return decoded((await this.snapshot.sizeOf(id)) <= MOST_BYTES_LISTED ? await this.snapshot.read(id) : undefined);
   }
 
   /** Reads the files of one capability, within the limits for a skill. */
@@ -229,7 +228,7 @@ export class SkillRepository {
   private async describe(path: string): Promise<OfferedSkill> {
     const { id = "" } = this.tree.fileAt(`${path}/${SKILL_FILE}`) ?? {};
     const content = (await this.snapshot.sizeOf(id)) <= MOST_BYTES_DESCRIBED ? await this.snapshot.read(id) : undefined;
-    const { name: title, description } = readFrontMatter(new TextDecoder().decode(content), posix.basename(path));
+    const { name: title, description } = readFrontMatter(decoded(content), posix.basename(path));
     const name = posix.basename(path) || title || posix.basename(repositoryIdentity(this.source.url));
     return { name, title, description, path };
   }

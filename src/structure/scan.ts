@@ -4,6 +4,7 @@ import { asWopalError, hasCode, WopalError } from "../common/errors.js";
 import { clipped, compareText, withoutCredentials } from "../common/text.js";
 import { describeHead, primaryRemoteUrl } from "../git/repositories.js";
 import { isWorktreePointer } from "../git/worktrees.js";
+import { AGENTS_FILE } from "../home/layout.js";
 import { exists, listFolder, readEntry, readText, unlessUnreadable } from "../host/files.js";
 import { walkEntries } from "../host/walk.js";
 import { componentOf, getsRow } from "./rows.js";
@@ -118,7 +119,6 @@ export interface Description {
   source: string;
 }
 
-export const AGENTS_FILE = "AGENTS.md";
 const LONGEST_CHARACTERS = 200;
 /** A first paragraph is near the top, and the patterns below are slow on a huge file. */
 const SEARCHED_CHARACTERS = 20_000;

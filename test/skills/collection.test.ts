@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { withoutKeys } from "../../src/capabilities/front-matter.js";
+import { referenceOf } from "../../src/capabilities/references.js";
 import { WopalError } from "../../src/common/errors.js";
 import { FileTree } from "../../src/git/file-tree.js";
 import { readLock, serializeLock } from "../../src/manifest/lock.js";
-import { findCollection, referenceOf } from "../../src/skills/collection.js";
+import { findCollection } from "../../src/skills/collection.js";
 import { isChosen, isNamedIn, permitted } from "../../src/skills/consent.js";
 import { Folder, scratch } from "../support/world.js";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { WopalError } from "../../common/errors.js";
 import { plural } from "../../common/text.js";
-import { command, repeated, reporting } from "../command.js";
+import { command, refuseSarifWithJson, repeated, reporting } from "../command.js";
 
 interface AcceptFlag {
   accept?: string[];
@@ -26,8 +26,7 @@ export const ontologyValidateCommand = withAcceptFlag(
     .option("--sarif", "print SARIF 2.1.0, for code scanning"),
 ).action(
   reporting<AcceptFlag & { strict?: boolean; sarif?: boolean }, [string | undefined]>(async (flags, folder) => {
-    if (flags.sarif && flags.json)
-      throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
+    refuseSarifWithJson(flags);
     const { validateOntology } = await import("../../operations/publishing/validate.js");
     const validation = await validateOntology(folder, flags.accept ?? []);
     const text = flags.sarif

@@ -18,6 +18,7 @@ import {
   command,
   commandGroup,
   type GlobalFlags,
+  refuseSarifWithJson,
   repeated,
   reporting,
   type SpaceFlag,
@@ -132,9 +133,7 @@ const skillsScanCommand = command(
   .action(reporting<ScanFlags, [string]>(scan));
 
 async function scan(flags: ScanFlags & GlobalFlags, nameOrPath: string): Promise<Report> {
-  if (flags.sarif && flags.json) {
-    throw new WopalError("USAGE", { cause: "--sarif cannot be used with --json", next: "Leave one of them out." });
-  }
+  refuseSarifWithJson(flags);
   const [{ readSkill }, { toSarif }] = await Promise.all([
     import("../../skills/inbox.js"),
     import("../../skills/scan/sarif.js"),

@@ -1,13 +1,14 @@
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { listed } from "../../common/text.js";
 import type { Entry, MoveStep, PutStep, SetAsideStep } from "../../generated/plan.js";
 import { makeFolders, placeFile, placeLink, removeEntry, removeTree, rename } from "../../host/disk.js";
 import { ABSENT, contentAt, exists, fileEntry, isVacant, readEntry, sameEntry } from "../../host/files.js";
 import { type Content, LargeFile } from "../../host/large-files.js";
-import { displayPath, realPath } from "../../host/paths.js";
+import { displayPath, isDirect } from "../../host/paths.js";
 import { fileDiff } from "../diff.js";
 import type { SimulatedFs } from "../simulated-fs.js";
 import {
+  type CleanupContext,
   changedSincePlan,
   NOTHING,
   type Refusal,
@@ -109,7 +110,7 @@ export function reverseSetAside({ path }: { path: string }, { fs, backupOf }: Re
 
 /** A plan's paths are real paths. A link that has appeared in one since would redirect the write. */
 export function requireDirectPath(path: string): void {
-  if (realPath(dirname(path)) !== dirname(path)) throw changedSincePlan(path, "the way to it");
+  if (!isDirect(path)) throw changedSincePlan(path, "the way to it");
 }
 
 export function requireAbsent(path: string): void {
@@ -137,7 +138,7 @@ export const putKind: StepKind<PutStep> = {
     placeFile(path, large ?? Buffer.from(payload ?? "", "base64"), context.stagingFor(path), mode);
   },
   verify: ({ path, after }) => sameEntry(readEntry(path), after),
-  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
+  cleanUp: removeStaging,
   reverse: reversePut,
   simulate({ path, before, after }, fs) {
     // A step that only checks a file has no payload.
@@ -173,7 +174,12 @@ export const setAsideKind: StepKind<SetAsideStep> = {
     if (exists(path)) context.setAside(path);
   },
   verify: ({ path }) => !exists(path),
-  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
+  cleanUp: removeStaging,
   reverse: reverseSetAside,
   simulate: ({ path }, fs) => fs.set(path, ABSENT),
 };
+
+/** The clean-up of a step that builds its result beside `path`. */
+export function removeStaging({ path }: { path: string }, { stagingFor }: CleanupContext): void {
+  removeTree(stagingFor(path));
+}

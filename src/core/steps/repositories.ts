@@ -25,7 +25,7 @@ import { makeFolders, removeEntry, removeTree, rename } from "../../host/disk.js
 import { ABSENT, exists, FOLDER, isVacant } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import type { SimulatedFs } from "../simulated-fs.js";
-import { changedSince, REMOVED, requireAbsent, requireDirectPath, reverseSetAside } from "./files.js";
+import { changedSince, REMOVED, removeStaging, requireAbsent, requireDirectPath, reverseSetAside } from "./files.js";
 import { changedSincePlan, NOTHING, type Reversal, type ReversalResult, type StepKind } from "./step.js";
 
 // A repository is built in a staging folder and renamed into place, so that it is either complete or absent.
@@ -105,7 +105,7 @@ export const cloneKind: StepKind<CloneStep> = {
     rename(staging, path);
   },
   verify: ({ path }) => exists(gitLayout.head(path)),
-  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
+  cleanUp: removeStaging,
   reverse: reverseClone,
   simulate: ({ path }, fs) => fs.set(gitLayout.folder(path), FOLDER),
 };
@@ -129,7 +129,7 @@ export const installKind: StepKind<InstallStep> = {
     rename(staging, path);
   },
   verify: ({ path, main }) => isCheckedOut(path, MAIN, main),
-  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
+  cleanUp: removeStaging,
   reverse: reverseInstall,
 };
 
@@ -144,7 +144,7 @@ export const retireKind: StepKind<RetireStep> = {
     context.setAside(path);
   },
   verify: ({ path }) => !exists(path),
-  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
+  cleanUp: removeStaging,
   reverse: reverseSetAside,
   simulate: ({ path }, fs) => fs.set(path, ABSENT),
 };

@@ -2,10 +2,10 @@ import { dirname, join } from "node:path";
 import type { RestoreStep } from "../../generated/plan.js";
 import { gitLayout, isGitFolder, localRefs } from "../../git/repositories.js";
 import { linkedRepository, worktreesOf } from "../../git/worktrees.js";
-import { copyTree, removeTree, rename } from "../../host/disk.js";
+import { copyTree, rename } from "../../host/disk.js";
 import { ABSENT, exists, listFolder, readEntry, sameEntry } from "../../host/files.js";
 import type { SimulatedFs } from "../simulated-fs.js";
-import { changedSince, put, REMOVED, requireAbsent } from "./files.js";
+import { changedSince, put, REMOVED, removeStaging, requireAbsent } from "./files.js";
 import { planRetire, reverseInit } from "./repositories.js";
 import { NOTHING, type Reversal, type StepKind } from "./step.js";
 import { planDetach } from "./worktrees.js";
@@ -48,6 +48,6 @@ export const restoreKind: StepKind<RestoreStep> = {
     rename(staging, path);
   },
   verify: ({ from, path }) => sameEntry(readEntry(path), readEntry(from)),
-  cleanUp: ({ path }, { stagingFor }) => removeTree(stagingFor(path)),
+  cleanUp: removeStaging,
   reverse: reverseRestore,
 };

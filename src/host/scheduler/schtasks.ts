@@ -1,7 +1,7 @@
-import { rmSync, writeFileSync } from "node:fs";
-import { mkdtemp } from "node:fs/promises";
+import { writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
+import { inScratchFolder } from "../disk.js";
 import { type Installed, type Job, readParts, runScheduler, type Scheduler, writeParts } from "./job.js";
 
 // A task cannot set variables, expands any `%NAME%` in its command, and is printed in the console's code page.
@@ -78,14 +78,11 @@ async function read(name: string): Promise<Installed | undefined> {
 
 async function install(name: string, { parts, enabled }: Installed): Promise<void> {
   writeParts(launcherPath(name), parts);
-  const folder = await mkdtemp(join(tmpdir(), "wopal-"));
-  try {
+  await inScratchFolder(tmpdir(), async (folder) => {
     const file = join(folder, "task.xml");
     writeFileSync(file, `\uFEFF${parts.task}`, "utf16le");
     await runScheduler("schtasks", ["/Create", "/TN", name, "/XML", file, "/F"]);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
   if (!enabled) await runScheduler("schtasks", ["/Change", "/TN", name, "/DISABLE"]);
 }
 

@@ -1,4 +1,5 @@
 import { hasCode } from "../../common/errors.js";
+import { perObject } from "../../common/memo.js";
 import { shellWord } from "../../common/text.js";
 import type { SkillPin } from "../../generated/lock.js";
 import type { Store } from "../../git/store.js";
@@ -16,7 +17,7 @@ interface Review {
 }
 
 /** Many spaces may declare the same skill, and one plan scans it once. */
-const reviews = new WeakMap<Store, Map<string, Promise<Review>>>();
+const reviews = perObject((_: Store) => new Map<string, Promise<Review>>());
 
 /** The folder to which a pinned skill has moved. Another skill of its name is not it: the description has to be the same. */
 async function movedTo(
@@ -99,9 +100,9 @@ async function scanPinned(context: OntologyContext, skill: DeclaredSkill, pin: S
 }
 
 export function review(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
-  const known = reviews.get(context.store) ?? new Map<string, Promise<Review>>();
+  const known = reviews(context.store);
   const key = JSON.stringify([skill.name, skill.accept, pin.commit, pin.path]);
   const outcome = known.get(key) ?? scanPinned(context, skill, pin);
-  reviews.set(context.store, known.set(key, outcome));
+  known.set(key, outcome);
   return outcome;
 }

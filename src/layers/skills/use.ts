@@ -1,4 +1,5 @@
 import { KINDS, runsCode } from "../../capabilities/kinds.js";
+import { referenceOf } from "../../capabilities/references.js";
 import { describeServer } from "../../capabilities/server.js";
 import { hasCode, type Problem, type WopalError } from "../../common/errors.js";
 import { perObject } from "../../common/memo.js";
@@ -7,7 +8,7 @@ import type { SkillPin } from "../../generated/lock.js";
 import type { Store } from "../../git/store.js";
 import type { Version } from "../../git/trees.js";
 import type { DeclaredSkill } from "../../manifest/model.js";
-import { type Collection, findCollection, type Offered, referenceOf } from "../../skills/collection.js";
+import { type Collection, findCollection, type Offered } from "../../skills/collection.js";
 import { covers, isChosen, isNamedIn, permitted } from "../../skills/consent.js";
 import { SkillRepository } from "../../skills/repository.js";
 import type { SkillFile } from "../../skills/scan/folder.js";

@@ -127,7 +127,7 @@ export class Key {
   }
 
   absolutePath(path: string): string {
-    return this.problems.attempt(this.keyPath, () => expandPath(path, this.folder)) ?? this.folder;
+    return this.attempt(() => expandPath(path, this.folder)) ?? this.folder;
   }
 
   /** A path with its links resolved. One that cannot be read on this machine is no error in the manifest. */
@@ -159,9 +159,7 @@ export class Key {
   }
 
   source(spec: string): Source {
-    return (
-      this.problems.attempt(this.keyPath, () => parseSource(spec, this.folder)) ?? parseSource(STARTER, this.folder)
-    );
+    return this.attempt(() => parseSource(spec, this.folder)) ?? parseSource(STARTER, this.folder);
   }
 
   /** A source that git can clone. */

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream, mkdirSync, rmSync } from "node:fs";
+import { createWriteStream, mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf, WopalError } from "../../common/errors.js";
 import { withoutCredentials } from "../../common/text.js";
-import { statOf } from "../../host/files.js";
+import { digestOf, statOf } from "../../host/files.js";
+import { readContent } from "../../host/large-files.js";
 
 /** A model on the Hugging Face Hub, pinned to a commit and to the content of each file. */
 export interface HubModel {
@@ -16,12 +16,6 @@ export interface HubModel {
 
 const DEFAULT_ENDPOINT = "https://huggingface.co";
 const DEFAULT_TIMEOUT_SECONDS = 30;
-
-export async function sha256Of(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  await pipeline(createReadStream(path), hash);
-  return hash.digest("hex");
-}
 
 /** Where Hugging Face's own clients keep a model that they have downloaded. */
 export function cachedSnapshot({ name, revision }: HubModel, env: NodeJS.ProcessEnv): string {
@@ -82,7 +76,7 @@ export async function downloadModel(
     try {
       mkdirSync(dirname(path), { recursive: true });
       if ((statOf(path)?.size ?? 0) < bytes) await fetchRest(url, path, env, (own) => onShare((done + own) / total));
-      if ((await sha256Of(path)) !== sha256) {
+      if (digestOf(readContent(path)) !== sha256) {
         rmSync(path);
         throw new Error("the file that arrived has another checksum than the model's");
       }

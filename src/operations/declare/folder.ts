@@ -7,7 +7,7 @@ import { isGuestRoot, tracksRuntime } from "../../home/guest.js";
 import { RUNTIME, WORKTREE } from "../../home/layout.js";
 import { mayExist, readEntry } from "../../host/files.js";
 import { displayPath, pathAndParents, realPath } from "../../host/paths.js";
-import { expandPath, startsAtHome } from "../../manifest/paths.js";
+import { expandPath, isPlainPath } from "../../manifest/paths.js";
 
 export interface ChosenFolder {
   /** `--path`, or with no name the repository around the working directory. */
@@ -16,11 +16,6 @@ export interface ChosenFolder {
   repository?: string;
   /** See `ManifestFlags`. */
   untrusted?: string;
-}
-
-/** Any other is left for the manifest's check to refuse. */
-export function isPlainPath(typed: string): boolean {
-  return typed !== "" && (!/^[~$]/.test(typed) || startsAtHome(typed));
 }
 
 function isRepository(folder: string): boolean {

@@ -6,12 +6,12 @@ import { fileLabel, realPath } from "../../host/paths.js";
 import { spaceBranch } from "../../layers/branches.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { nameLike } from "../../manifest/names.js";
-import { expandPath, typedPath } from "../../manifest/paths.js";
+import { expandPath, isPlainPath, typedPath } from "../../manifest/paths.js";
 import { defaultOntologyName, STARTER } from "../../manifest/source.js";
 import { declaredRepo, describeSpaces } from "../import/spaces.js";
 import { findWorktrees } from "../import/worktrees.js";
 import type { Declaration, Draft } from "./draft.js";
-import { type ChosenFolder, isPlainPath } from "./folder.js";
+import type { ChosenFolder } from "./folder.js";
 import { addOntology } from "./ontology.js";
 
 export interface SpaceChoices {

@@ -1,6 +1,6 @@
 // `wopal import --from`: an agent's user folder becomes the overlay of the type `common`, and entries of the manifest.
 
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { describeServer, type Server, variablesOf } from "../../capabilities/server.js";
 import { WopalError } from "../../common/errors.js";
 import { groupBy, listed, plural } from "../../common/text.js";
@@ -9,7 +9,7 @@ import { assemble, desire, notice, type PlanItem } from "../../core/plan.js";
 import { runResources } from "../../core/resource.js";
 import { SimulatedFs } from "../../core/simulated-fs.js";
 import type { Config, TargetName } from "../../generated/manifest.js";
-import type { Group, Plan } from "../../generated/plan.js";
+import type { Plan } from "../../generated/plan.js";
 import { homeLayout } from "../../home/layout.js";
 import { readState } from "../../home/state.js";
 import { ABSENT, exists, isVacant, listFolder } from "../../host/files.js";
@@ -29,10 +29,10 @@ import { loadManifest, loadManifestText, notFound } from "../../manifest/load.js
 import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
 import { formatOf } from "../../manifest/read/index.js";
 import { defaultOntologyName, STARTER } from "../../manifest/source.js";
+import { manifestGroup } from "../../planner/sections.js";
 import { readPlanContext } from "../../resources/context.js";
 import { BASE } from "../../resources/home/base.js";
 import { readUserFiles, type UserFiles } from "../../resources/home/user-files.js";
-import { groupIds } from "../../resources/ids.js";
 import { manifestFile, overlayFiles } from "../../resources/manifest/files.js";
 import { withoutEmpty } from "../../targets/servers.js";
 import type { Item } from "../../targets/target.js";
@@ -176,7 +176,7 @@ export async function planImport(agent: TargetName, goal: ImportGoal, flags: Man
   const overlayEdits =
     files.length > 0 ? [{ folder, summary: `takes ${counts(items)} from ${source}`, removed: [], files }] : [];
   const context = readPlanContext(manifest, { scope: {}, manifestEdit, overlayEdits });
-  const group: Group = { id: groupIds.manifest, kind: "manifest", name: basename(path), detail: displayPath(path) };
+  const group = manifestGroup(path);
   const scope: FileScope = { group: group.id, root: dirname(path), fs: new SimulatedFs(), records: new Map() };
   const editorSupport = (): PlanItem[] => {
     const { name, text: content } = editorFile(formatOf(path));

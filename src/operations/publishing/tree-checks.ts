@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { findCopies } from "../../capabilities/kinds.js";
 import { capabilitiesInTree, filesThroughLinks } from "../../capabilities/load.js";
-import { Inventory } from "../../capabilities/references.js";
+import { Inventory, referenceOf } from "../../capabilities/references.js";
 import { WopalError } from "../../common/errors.js";
 import { memoized, perObject } from "../../common/memo.js";
 import { liesIn } from "../../common/paths.js";
@@ -10,6 +10,7 @@ import { groupBy } from "../../common/text.js";
 import type { Store } from "../../git/store.js";
 import { EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, type TreeFile } from "../../git/trees.js";
 import { LOCAL_FILES, SHARED_SETTINGS } from "../../home/layout.js";
+import { decoded } from "../../host/large-files.js";
 import { archetypeFile, resolveArchetype } from "../../layers/archetypes.js";
 import { privateFiles } from "../../layers/private-files.js";
 import { loadSkeleton, type SkeletonLocation } from "../../layers/skeleton.js";
@@ -24,7 +25,7 @@ import { error, type Fault, type Rule, warning, withSuggestion, yamlLine } from 
 import { configuredAgents, parseShared, settingsFaults, settingsReferences } from "./settings-checks.js";
 
 async function textOf(store: Store, tree: string, path: string): Promise<string> {
-  return new TextDecoder().decode(await store.readFile(tree, path));
+  return decoded(await store.readFile(tree, path));
 }
 
 async function loadables(store: Store, tree: string): Promise<Loadable[]> {
@@ -75,7 +76,7 @@ function nameFaults(paths: string[]): Fault[] {
   const byCase = groupBy(paths, folded).flatMap(([first, ...others]) =>
     others.map((path) => error("name", path, 1, `macOS and Windows take this and ${first} for one file`)),
   );
-  const copies = groupBy(findCopies(paths), ({ kind, name }) => `${kind}:${name}`).flatMap(([first, ...others]) =>
+  const copies = groupBy(findCopies(paths), referenceOf).flatMap(([first, ...others]) =>
     others.map(({ kind, name, entry, path }) =>
       warning("name", entry ?? path, 1, `${first.path} is the ${kind} "${name}" too, and is used instead`),
     ),
@@ -173,7 +174,7 @@ export async function spaceFaults(store: Store, { tree, archetype: name, base }:
   const isSelected = archetype.paths ? liesIn(archetype.paths) : () => true;
   const all = [...(base ? await loadables(store, base) : []), ...(await loadables(store, tree))];
   const selected = all.filter(({ entry }) => isSelected(entry));
-  const capabilities = [...new Map(selected.map((found) => [`${found.kind}:${found.name}`, found])).values()];
+  const capabilities = [...new Map(selected.map((found) => [referenceOf(found), found])).values()];
   const inventory = new Inventory([...(await filesThroughLinks(store, tree)).keys()].filter(isSelected));
   const text = await textOf(store, tree, SHARED_SETTINGS);
   const settings = parseShared(text);

@@ -1,6 +1,6 @@
 // What the user has put in an agent's user folder, named as an ontology would name it.
 
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import { findCapabilities, KINDS, type Kind } from "../../capabilities/kinds.js";
 import type { Server } from "../../capabilities/server.js";
@@ -8,9 +8,10 @@ import { hasCode, messageOf } from "../../common/errors.js";
 import type { FileRecord } from "../../core/files/inspect.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { EXECUTABLE_MODE, FILE_MODE } from "../../git/trees.js";
+import { homeLayout } from "../../home/layout.js";
 import { listFolder, readBytes, readText, statOf, unlessUnreadable } from "../../host/files.js";
 import { isJsonObject, type JsonObject, parseSettings } from "../../host/jsonc.js";
-import { displayPath, isWithin, realPath } from "../../host/paths.js";
+import { directPath, displayPath, isWithin, realPath } from "../../host/paths.js";
 import { parseToml } from "../../host/toml.js";
 import { isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
 import { privateFiles } from "../../layers/private-files.js";
@@ -39,11 +40,6 @@ export interface UserFiles {
   settings: JsonObject;
   /** The errors of the files that do not parse. */
   problems: string[];
-}
-
-/** The path under which a file is on record: the folders on the way may be links. */
-export function directPath(path: string): string {
-  return join(realPath(dirname(path)), basename(path));
 }
 
 /** The files below a folder, through links. `entered` holds the folders on the way, so that a loop ends. */
@@ -129,7 +125,7 @@ export function readUserFiles(agent: TargetName, home: string, records: Map<stri
     }
   };
   const isWopals = (path: string): boolean =>
-    records.get(directPath(path))?.ownership !== undefined || isWithin(join(home, "ontologies"), realPath(path));
+    records.get(directPath(path))?.ownership !== undefined || isWithin(homeLayout.ontologies(home), realPath(path));
 
   const { path: settingsPath, key } = folder.settings;
   const settings = parsed(settingsPath);

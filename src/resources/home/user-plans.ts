@@ -8,11 +8,11 @@ import { type FileScope, recordsOf } from "../../core/files/inspect.js";
 import { SimulatedFs } from "../../core/simulated-fs.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { trackedIn } from "../../git/repositories.js";
-import { SHARED_SETTINGS } from "../../home/layout.js";
+import { homeLayout, SHARED_SETTINGS } from "../../home/layout.js";
 import { exists, readText } from "../../host/files.js";
 import { isJsonObject, parseSettings } from "../../host/jsonc.js";
-import { bytesOf } from "../../host/large-files.js";
-import { displayPath, isWithin, realPath, repositoryOf } from "../../host/paths.js";
+import { bytesOf, decoded } from "../../host/large-files.js";
+import { directPath, displayPath, isWithin, realPath, repositoryOf } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import { unprotectedServers } from "../../layers/protect.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
@@ -25,7 +25,7 @@ import { groupIds } from "../ids.js";
 import { trackedTest } from "../space/scope.js";
 import { itemsOf, type TargetPlan, withoutClashes } from "../space/target-files.js";
 import { BASE } from "./base.js";
-import { directPath, readUserFiles, type UserFiles } from "./user-files.js";
+import { readUserFiles, type UserFiles } from "./user-files.js";
 
 export interface UserPlans {
   ontology: PlannedOntology;
@@ -35,8 +35,7 @@ export interface UserPlans {
 }
 
 async function baseOf({ manifest }: PlanContext, { store, main, clone }: PlannedOntology): Promise<Base> {
-  const file = await store.read(`${main.tree}:${SHARED_SETTINGS}`);
-  const text = file.type === "blob" ? new TextDecoder().decode(file.content) : "";
+  const text = decoded(await store.readFile(main.tree, SHARED_SETTINGS));
   const { ellamaka } = parseSettings(join(clone.path, SHARED_SETTINGS), text);
   const { capabilities } = readable(await capabilitiesInTree(store, main.tree));
   const published = publishedServers(capabilities, isJsonObject(ellamaka) ? ellamaka : {});
@@ -117,7 +116,7 @@ async function planUserFolder(
 
   const layers = [...manifest.ontologies.flatMap(({ types }) => types), ...manifest.spaces];
   const sources = [
-    join(manifest.home, "ontologies"),
+    homeLayout.ontologies(manifest.home),
     ...layers.flatMap(({ overlays }) => overlays.map(({ folder }) => folder)),
   ];
   const findTracked = trackedFinder();

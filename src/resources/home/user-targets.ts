@@ -12,12 +12,12 @@ import { TARGET_NAMES } from "../../targets/index.js";
 import { USER_FOLDERS } from "../../targets/user/folders.js";
 import { layerChangeId } from "../ids.js";
 import type { ManifestSubject } from "../manifest/files.js";
+import { EXCLUDE_SET } from "../space/checkouts.js";
 import { itemsOf, type TargetPlan, targetKey } from "../space/target-files.js";
 import { lossLines, summaryOf } from "../space/targets.js";
 import { baseOntology } from "./base.js";
 import { type UserPlans, userPlans } from "./user-plans.js";
 
-const EXCLUDE_SET = "targets:exclude";
 const WHOLE_MAIN = "the base is all of main, so every space gets the capabilities of every archetype";
 
 /** An agent rewrites its settings as it runs. As a change of their own, they never hold up the other files or their undo. */

@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import { listed, shellWord } from "../../common/text.js";
 import type { FileScope } from "../../core/files/inspect.js";
@@ -15,7 +15,7 @@ import { adminFolder, adminOf, worktreeOf } from "../../git/worktrees.js";
 import { homeLayout, LOCAL_FILES, MEMORY_FOLDER, RUNTIME, WORKTREE } from "../../home/layout.js";
 import { digestOfEntry } from "../../home/registry.js";
 import { ABSENT, exists, FOLDER, readEntry, sameEntry } from "../../host/files.js";
-import { displayPath, isWithin, realPath } from "../../host/paths.js";
+import { displayPath, isDirect, isWithin, realPath } from "../../host/paths.js";
 import { walk } from "../../host/walk.js";
 import type { PlanContext } from "../context.js";
 import { ROOT, spaceScope } from "./scope.js";
@@ -71,7 +71,7 @@ function isInReach({ root, records }: FileScope, { repos = [] }: ResourceState, 
   const path = join(root, name);
   const closed = records.get(name)?.ownership ? [WORKTREE] : [WORKTREE, ...repos];
   if (closed.some((folder) => isAtOrBelow(folder, name)) || !isWithin(root, path)) return false;
-  return realPath(dirname(path)) === dirname(path);
+  return isDirect(path);
 }
 
 /** A folder of unedited seeds holds no memory yet. */

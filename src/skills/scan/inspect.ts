@@ -2,6 +2,7 @@ import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js"
 import { messageOf } from "../../common/errors.js";
 import { findCredentials, type Secret } from "../../common/secrets.js";
 import { isText, printable } from "../../common/text.js";
+import { decoded } from "../../host/large-files.js";
 import type { SkillFile } from "./folder.js";
 import { describeHidden, hiddenCharacters, INVISIBLES } from "./hidden.js";
 import { matchesOf, occurrences } from "./match.js";
@@ -62,7 +63,7 @@ function hitFor(rule: RuleId, file: string, message: string, line = 1): Hit {
 function inspectFrontMatter(name: string, skillFile: SkillFile | undefined): Hit[] {
   const problems =
     skillFile?.kind === "file"
-      ? readFrontMatter(new TextDecoder().decode(skillFile.content), name).problems
+      ? readFrontMatter(decoded(skillFile.content), name).problems
       : [`there is no readable ${SKILL_FILE}`];
   return problems.map((problem) => hitFor("front-matter", SKILL_FILE, problem));
 }
@@ -78,7 +79,7 @@ function inspectName(path: string): Hit[] {
 /** A file that is not UTF-8 still goes through the rules, for whatever text is legible in it. */
 function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: boolean): Hit[] {
   const { path, content, executable } = file;
-  const text = new TextDecoder().decode(content);
+  const text = decoded(content);
   const isLegible = isText(content);
   const isScript = text.startsWith("#!");
   const coding = (isScript || /\.pyw?$/i.test(path)) && PYTHON_CODING.exec(text)?.[1];

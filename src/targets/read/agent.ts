@@ -1,5 +1,6 @@
 import { textField } from "../../capabilities/front-matter.js";
 import type { Capability } from "../../capabilities/load.js";
+import { isTextList } from "../../capabilities/server.js";
 import { perObject } from "../../common/memo.js";
 import { isJsonObject } from "../../host/jsonc.js";
 import { MEMORY_SERVER, MEMORY_TOOLS } from "../memory.js";
@@ -41,7 +42,7 @@ function toolsCalled(name: string): Tool[] {
 /** `Read, Bash(git add, git diff)` or a list. Undefined for any other value. */
 export function toolList(value: unknown): string[] | undefined {
   if (typeof value === "string") return value.match(/[^\s,(]+(?:\([^)]*\))?/g) ?? [];
-  return Array.isArray(value) && value.every((item) => typeof item === "string") ? value : undefined;
+  return isTextList(value) ? value : undefined;
 }
 
 /** `Bash(git diff:*)`, `mcp__github__search`, Copilot's `github/*`, or its `edit/editFiles`, a tool of a set. */
