@@ -77,6 +77,19 @@ test.each(pages)("%s links only to pages and headings that exist", (page) => {
   expect(dead.map(([link]) => link)).toEqual([]);
 });
 
+test("the Chinese README has the sections, tables, commands and links of the English one", () => {
+  const [english, chinese] = ["README.md", "README.zh-CN.md"].map((page) => {
+    const text = project.read(page);
+    const all = (pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
+    return {
+      outline: all(/^(#+ |\|.*|```\w*)/gm).map((start) => start.replace(/[^|#`]/g, "")),
+      commands: all(/^(npm [a-z][^#\n]*)/gm),
+      links: all(/\]\((?!README)([^)]*)\)/g),
+    };
+  });
+  expect(chinese).toEqual(english);
+});
+
 test("the README lists every page", () => {
   expect(pages.filter((page) => page.startsWith("docs/") && !project.read("README.md").includes(`(${page})`))).toEqual(
     [],
