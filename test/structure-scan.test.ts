@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
-import { describeFolder, rowsOf, scanSpace } from "../src/structure/scan.js";
+import { describeFolder } from "../src/structure/description.js";
+import { rowsOf, scanSpace } from "../src/structure/scan.js";
 import { spaceScanText } from "../src/ui/space-scan.js";
 import { Folder, scratch } from "./support/world.js";
 

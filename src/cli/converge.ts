@@ -175,7 +175,7 @@ export async function declareAndApply(
 ): Promise<Report> {
   const [{ locateAtFlags, openDraft }, { reviseManifest }] = await Promise.all([
     import("../operations/declare/draft.js"),
-    import("../manifest/edit.js"),
+    import("../manifest/revise.js"),
   ]);
   const found = await openDraft(flags);
   const draft = (await recoverHome(found.home, flags)) ? await openDraft(flags) : found;

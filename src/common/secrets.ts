@@ -204,7 +204,7 @@ function* shapedValues(path: string, text: string): Generator<Secret> {
 }
 
 /** A secret in a format that secretlint knows. */
-export interface Credential extends Secret {
+interface Credential extends Secret {
   /** It is the kind of example that documentation uses. */
   isPlaceholder: boolean;
 }

@@ -4,8 +4,6 @@ import { isText } from "../common/text.js";
 import type { Entry, FileDiff } from "../generated/plan.js";
 import { byteSize, LARGE_FILE_BYTES } from "../host/large-files.js";
 
-export { holdsSecrets };
-
 const MOST_EDITS_SHOWN = 2000;
 const NOT_SHOWN = "@@ not shown:";
 

@@ -36,7 +36,7 @@ export type Progress =
   { event: "started"; id: string } | { event: "finished"; outcome: ChangeOutcome } | { event: "interrupted" };
 
 /** One journaled run: the only thing that writes outside `<home>/reconcile`. */
-export class Run {
+class Run {
   private readonly journal: Journal;
   private readonly token: string;
   private readonly steps: Step[];

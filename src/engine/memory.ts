@@ -16,8 +16,6 @@ import {
 import { MEMORY_SERVER } from "../targets/memory.js";
 import { readSettings } from "./settings.js";
 
-export { installLanceDb, lanceDbFolder };
-
 export interface MemoryOffer {
   home: string;
   root: string;

@@ -42,7 +42,7 @@ function declaredFor(entry: string, top: string): Record<string, string> {
   return Object.fromEntries(entries.map(([name, range]) => [name, String(range)]));
 }
 
-export interface PluginImports {
+interface PluginImports {
   /** Its entry, and the scripts that this leads to. */
   scripts: string[];
   /** What it imports or declares, each with its range of versions. */

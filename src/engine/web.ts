@@ -14,7 +14,7 @@ export interface WebInterface {
   password: string;
 }
 
-interface Server {
+interface ServerLaunch {
   args: string[];
   env: NodeJS.ProcessEnv;
   web: WebInterface;
@@ -46,7 +46,10 @@ function storedPassword(home: string, root: string): string {
 }
 
 /** How to run the engine as a server on loopback, behind a password, and how to reach it. */
-export async function prepareServer({ engine, home, root, cwd, env }: Launch, askedPort?: number): Promise<Server> {
+export async function prepareServer(
+  { engine, home, root, cwd, env }: Launch,
+  askedPort?: number,
+): Promise<ServerLaunch> {
   const port = await choosePort(root, askedPort);
   const username = env.OPENCODE_SERVER_USERNAME || engine.name;
   const password = env.OPENCODE_SERVER_PASSWORD || storedPassword(home, root);

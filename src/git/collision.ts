@@ -72,7 +72,7 @@ export async function collision(status: WorktreeStatus, changes: TreeChange[]): 
 }
 
 /** The caches that would be all that is left of a folder which these changes remove. */
-async function strandedCaches(status: WorktreeStatus, changes: TreeChange[]): Promise<string[]> {
+async function leftoverCaches(status: WorktreeStatus, changes: TreeChange[]): Promise<string[]> {
   const removed = new Set(changes.filter(isRemoval).map(({ path }) => path));
   const filled = new Set(changes.filter((change) => !isRemoval(change)).flatMap(({ path }) => ancestorsOf(path)));
   const folders = [...new Set([...removed].flatMap(ancestorsOf))].filter((folder) => !filled.has(folder));
@@ -102,7 +102,7 @@ export async function makeRoom(
   { setAside, backUp }: Record<"setAside" | "backUp", (path: string) => void>,
 ): Promise<void> {
   for (const path of await filteredFiles(status.path, changes)) backUp(join(status.path, path));
-  const caches = [...inTheWay(status.path, changes).filter(isDisposable), ...(await strandedCaches(status, changes))];
+  const caches = [...inTheWay(status.path, changes).filter(isDisposable), ...(await leftoverCaches(status, changes))];
   for (const path of caches.map((cache) => join(status.path, cache))) if (exists(path)) setAside(path);
   // Git refuses to replace a file that it takes for edited, but not a missing one. HEAD has every byte of these.
   const changed = new Set(changes.map(({ path }) => path));

@@ -5,7 +5,7 @@ import { hasCode } from "../common/errors.js";
 import { inScratchFolder } from "../host/disk.js";
 import { type GitOptions, git, objectsFrom, runGit, WOPAL_IDENTITY } from "./run.js";
 
-export const REPORT_REFS = "refs/wopal/machines/";
+const REPORT_REFS = "refs/wopal/machines/";
 
 const LARGEST_COMMIT_BYTES = 64 * 1024;
 /** A machine may report between the listing and the fetch, and a host need not serve the report that it replaced. */

@@ -8,7 +8,7 @@ export type Environment = Record<string, string>;
 type Setting = [key: string, value: string];
 
 /** One line of `git config --list`. */
-export interface ConfigEntry {
+interface ConfigEntry {
   key: string;
   value: string;
   /** It is in the repository's own configuration, or in a file that this includes. */

@@ -50,7 +50,7 @@ async function unmatchedProblem(planned: PlannedOntology, space: Space, layer: L
 }
 
 /** Throws if an item of `include` or `exclude` matches nothing. */
-export async function validateReferences(planned: PlannedOntology, space: Space, layer: Layer): Promise<void> {
+async function validateReferences(planned: PlannedOntology, space: Space, layer: Layer): Promise<void> {
   // A file that the user deleted, or that the space has not merged yet, is not an error in the manifest.
   const own = [layer.tree, layer.baseline.tree, (layer.parent ?? layer).tree];
   // `exclude` also hides the base's copy, which comes from main even if the type lacks the file.

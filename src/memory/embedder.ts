@@ -1,7 +1,7 @@
-import { DEFAULT_MODEL, installedModel, modelFolder, runtimeFolder } from "./install.js";
+import { DEFAULT_MODEL, installedModel, modelFolder, onnxFolder } from "./install.js";
 import { WEIGHTS } from "./model/bert.js";
 import { type LoadedModel, loadModel } from "./model/run.js";
-import { startOf } from "./words.js";
+import { firstCharacters } from "./words.js";
 
 /** Turns texts into vectors: the installed model, or a service. */
 export interface Embedder {
@@ -42,12 +42,12 @@ function modelEmbedder(home: string, digest: string, env: NodeJS.ProcessEnv): Em
   const isDefault = digest === DEFAULT_MODEL.files[WEIGHTS]?.sha256;
   let loading: Promise<LoadedModel> | undefined;
   async function embed(text: string): Promise<number[]> {
-    loading ??= loadModel(runtimeFolder(home), modelFolder(home));
+    loading ??= loadModel(onnxFolder(home), modelFolder(home));
     const model = await loading.catch(() => {
       loading = undefined;
       throw new Error("the embedding model could not be loaded; `wopal embeddings install` repairs it");
     });
-    return model.embed(startOf(text, MAX_CHARACTERS));
+    return model.embed(firstCharacters(text, MAX_CHARACTERS));
   }
   return {
     name: digest,
@@ -85,7 +85,7 @@ function serviceEmbedder(env: NodeJS.ProcessEnv): Embedder {
   let batchSize = BATCH_SIZE;
 
   async function embed(texts: string[], milliseconds: number): Promise<number[][]> {
-    const input = texts.slice(0, batchSize).map((text) => startOf(text, MAX_CHARACTERS));
+    const input = texts.slice(0, batchSize).map((text) => firstCharacters(text, MAX_CHARACTERS));
     const request = new AbortController();
     const timer = setTimeout(() => request.abort(), milliseconds);
     const fail = (cause: string): never => {

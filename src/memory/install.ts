@@ -38,7 +38,7 @@ export type OnProgress = (step: string, share?: number) => void;
 
 /** The plugin of the released starter loads LanceDB from this folder too. */
 export const lanceDbFolder = (home: string): string => join(home, "lancedb");
-export const runtimeFolder = (home: string): string => join(home, "embeddings", "runtime");
+export const onnxFolder = (home: string): string => join(home, "embeddings", "runtime");
 export const modelFolder = (home: string): string => join(home, "embeddings", "model");
 
 export const NO_BUILD = `LanceDB has no build for ${process.platform} ${process.arch}`;
@@ -60,7 +60,7 @@ export function hasLanceDb(home: string): boolean {
 
 /** The digest of the installed model, if there is one and it can be run. */
 export function installedModel(home: string): string | undefined {
-  return hasPackages(runtimeFolder(home), RUNTIME_PACKAGES) ? modelDigest(home) : undefined;
+  return hasPackages(onnxFolder(home), RUNTIME_PACKAGES) ? modelDigest(home) : undefined;
 }
 
 function modelDigest(home: string): string | undefined {
@@ -95,7 +95,7 @@ function copyModel(from: string, to: string): void {
 /** Why the model in the folder cannot embed a text on this machine, if it cannot. */
 async function faultOf(home: string, folder: string): Promise<string | undefined> {
   try {
-    const model = await loadModel(runtimeFolder(home), folder);
+    const model = await loadModel(onnxFolder(home), folder);
     await model.embed("A trial.").finally(model.close);
     return undefined;
   } catch (error) {
@@ -103,7 +103,7 @@ async function faultOf(home: string, folder: string): Promise<string | undefined
   }
 }
 
-export interface ModelInstall {
+interface ModelInstall {
   home: string;
   env: NodeJS.ProcessEnv;
   /** A folder with a model, which replaces the installed one. Without it, a model that works is kept. */
@@ -146,7 +146,7 @@ export async function installModel(install: ModelInstall): Promise<void> {
     throw new WopalError("INSTALL_FAILED", { place: from, cause: `it has no ${lacking.join(", ")}`, next });
   }
   await installLanceDb(home, onProgress);
-  if (!hasPackages(runtimeFolder(home), RUNTIME_PACKAGES)) onProgress?.("Installing ONNX Runtime with npm");
-  await installPackages(runtimeFolder(home), RUNTIME_PACKAGES);
+  if (!hasPackages(onnxFolder(home), RUNTIME_PACKAGES)) onProgress?.("Installing ONNX Runtime with npm");
+  await installPackages(onnxFolder(home), RUNTIME_PACKAGES);
   await withLock(`${modelFolder(home)}.lock`, () => placeModel(install));
 }

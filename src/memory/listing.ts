@@ -1,5 +1,5 @@
 import { asListItem, type Entry } from "./entries.js";
-import { startOf } from "./words.js";
+import { firstCharacters } from "./words.js";
 
 /** In characters: for all the entries together, and for one. */
 interface Budget {
@@ -14,7 +14,7 @@ export const SEARCH_BUDGET: Budget = { total: 8000, each: 2000 };
 export function listEntries(entries: Entry[], budget: Budget): string {
   let list = "";
   for (const { file, line, text } of entries) {
-    const shown = text.length > budget.each ? `${startOf(text, budget.each)}…` : text;
+    const shown = text.length > budget.each ? `${firstCharacters(text, budget.each)}…` : text;
     const item = `${asListItem(`[${file}:${line}] ${shown}`)}\n`;
     if (list.length + item.length <= budget.total) list += item;
   }

@@ -54,6 +54,6 @@ export function termsOf(text: string): string[] {
 }
 
 /** The first characters of a text, without the half of a surrogate pair that a cut can leave. */
-export function startOf(text: string, length: number): string {
+export function firstCharacters(text: string, length: number): string {
   return text.slice(0, length).replace(/\p{Cs}/gu, "");
 }

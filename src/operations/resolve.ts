@@ -118,7 +118,7 @@ function unfinished({ clone }: OntologyContext, layer: Layer, earlier: Resolutio
   return blocked(layer.branch, `${layer.branch} has moved since your merge in ${place}`, next);
 }
 
-async function startAside(context: OntologyContext, layer: Layer): Promise<Start> {
+async function startInResolution(context: OntologyContext, layer: Layer): Promise<Start> {
   const { manifest, ontology, clone, store } = context;
   const { blocker, branch, parent } = layer;
   if (!blocker || blocker.kind === "below") return {};
@@ -130,7 +130,7 @@ async function startAside(context: OntologyContext, layer: Layer): Promise<Start
     worktree: homeLayout.resolution(manifest.home, ontology.name, branch),
     branch: resolutionBranch(branch),
   };
-  if (earlier && !earlier.isSpent) {
+  if (earlier && !earlier.isFinished) {
     const { tip, checkout } = earlier;
     if (!checkout || earlier.isBusy || tip !== layer.start)
       return { item: unfinished(context, layer, earlier, at.worktree) };
@@ -176,7 +176,7 @@ export async function planResolving({ plan, sections }: Planned, groups: string[
         return {
           group,
           starts: await Promise.all(
-            ontology ? layers.map((layer) => startAside(ontology, layer)) : [startInSpace(section)],
+            ontology ? layers.map((layer) => startInResolution(ontology, layer)) : [startInSpace(section)],
           ),
         };
       }),

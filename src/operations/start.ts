@@ -5,7 +5,8 @@ import { prepareLaunch } from "../engine/launch.js";
 import { prepareServer, type WebInterface, waitForServer } from "../engine/web.js";
 import { openInBrowser } from "../host/loopback.js";
 import { runInForeground } from "../host/programs.js";
-import { appliedTargets, refreshContext } from "./targets.js";
+import { refreshContext } from "./refresh-context.js";
+import { appliedTargets } from "./targets.js";
 
 /** Prepares a space for its engine, and refreshes the context in its targets' files. */
 export async function prepareStart(home: string, choices: LaunchChoices, prompts: Prompts): Promise<Launch> {

@@ -85,7 +85,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     }),
   );
   const plannedOntologies = ontologySections.flatMap(({ ontology }) => ontology ?? []);
-  context.base = baseOntology({ context, ontologies: plannedOntologies, released: [] }) ?? undefined;
+  context.base = baseOntology({ context, ontologies: plannedOntologies, dropped: [] }) ?? undefined;
 
   const spaceSections = await Promise.all(
     spaces.map((space) => {
@@ -102,7 +102,7 @@ export async function makePlan(manifest: Manifest, request: PlanRequest, revise?
     context,
     ontologies: plannedOntologies,
     spaces: spaceSections.flatMap(({ space }) => space ?? []),
-    released: undeclared.flatMap(({ update }) => update?.id ?? []),
+    dropped: undeclared.flatMap(({ update }) => update?.id ?? []),
   };
   const home = await orBlocked(homeGroup(manifest.home), () => homeSection(overview));
   home.items.unshift(...(await unfinishedWork(manifest.home)));

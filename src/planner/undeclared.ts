@@ -27,7 +27,7 @@ function isRemoved({ items }: Section): boolean {
 }
 
 /** It is dropped from the state, once all these changes have been made. */
-function released({ manifest }: PlanContext, group: Group, items: PlanItem[], after: string[] = []): Section {
+function dropped({ manifest }: PlanContext, group: Group, items: PlanItem[], after: string[] = []): Section {
   const requires = [...after, ...changeIds({ group, items })];
   return { group, items, update: { id: group.id, root: manifest.home, requires } };
 }
@@ -45,9 +45,9 @@ async function spaceSections(context: PlanContext): Promise<Section[]> {
     // At a declared path, it is being renamed.
     if (!root || paths.has(root)) return [];
     const group = spaceGroup({ name, path: root });
-    if (foreign.has(group.id)) return [released(context, group, [])];
+    if (foreign.has(group.id)) return [dropped(context, group, [])];
     if (!request.scope.prune && name !== request.removed) return [kept(group)];
-    return [await orBlocked(group, async () => released(context, group, await pruneSpace(context, name, state, root)))];
+    return [await orBlocked(group, async () => dropped(context, group, await pruneSpace(context, name, state, root)))];
   });
   return (await Promise.all(sections)).flat();
 }
@@ -56,7 +56,7 @@ function ontologySections(context: PlanContext, spaces: Section[]): Section[] {
   const { registry, foreign, request } = context;
   return undeclared(context, "ontology").map(([name, { source = "" }]) => {
     const group: Group = { id: groupIds.ontology(name), kind: "ontology", name, detail: source };
-    if (foreign.has(group.id)) return released(context, group, []);
+    if (foreign.has(group.id)) return dropped(context, group, []);
     if (!request.scope.prune) return kept(group);
 
     const users = [...registry.spaces].flatMap(([space, { ontology }]) => (ontology === name ? space : []));
@@ -67,7 +67,7 @@ function ontologySections(context: PlanContext, spaces: Section[]): Section[] {
       return kept(group, summary, "Prune again once no space uses it.");
     }
     const after = leaving.flatMap(changeIds);
-    return released(context, group, pruneOntology(context, name, after), after);
+    return dropped(context, group, pruneOntology(context, name, after), after);
   });
 }
 

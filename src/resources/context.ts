@@ -6,9 +6,9 @@ import { readState } from "../home/state.js";
 import { mayExist } from "../host/files.js";
 import type { PlanOptions } from "../layers/context.js";
 import type { PlannedOntology } from "../layers/ontology.js";
-import type { PendingEdit } from "../manifest/edit.js";
 import { readPins } from "../manifest/local-lock.js";
 import type { Manifest } from "../manifest/model.js";
+import type { PendingEdit } from "../manifest/revise.js";
 import { groupIds } from "./ids.js";
 
 /** What a command asks of a plan, beyond making the machine equal to the manifest. */

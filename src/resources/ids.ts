@@ -21,6 +21,5 @@ export function layerChangeId(ontology: string, branch: string): string {
   return changeId(groupIds.ontology(ontology), branch);
 }
 
-export const MANIFEST_CHANGE = changeId(groupIds.manifest, "file");
 export const LOCAL_LOCK_CHANGE = changeId(groupIds.manifest, "local-lock");
 export const LOCK_CHANGE = changeId(groupIds.manifest, "lock");

@@ -144,7 +144,7 @@ async function offeredBy(
 }
 
 /** A folder with no usual layout: it is itself a kind's folder, or has skills anywhere below it. */
-async function looseIn(source: SourceFiles, folder: string): Promise<Offered[]> {
+async function offeredWithoutLayout(source: SourceFiles, folder: string): Promise<Offered[]> {
   const layout = posix.basename(folder);
   const kind = KIND_NAMES.find((candidate) => foldersOf(candidate).some((usual) => posix.basename(usual) === layout));
   if (kind) return offeredIn(source, kind, folder, KINDS[kind].folder);
@@ -171,7 +171,7 @@ async function collectionAt(
   const itself = has(SKILL_FILE) ? [skillIn(source, folder, posix.basename(folder) || name)] : [];
   let found = itself.length > 0 && !has(PLUGIN_MANIFEST) ? itself : await offeredBy(source, folder, manifest, entry);
   if (found.length === 0 && (itself.length > 0 || !has(MARKETPLACE)))
-    found = itself.length > 0 ? itself : await looseIn(source, folder);
+    found = itself.length > 0 ? itself : await offeredWithoutLayout(source, folder);
 
   const notes = otherParts(source, folder, [entry, manifest]);
   const byName = new Map<string, Offered>();
@@ -186,7 +186,7 @@ async function collectionAt(
 }
 
 /** Where an entry of `use` looks: in `folder`, else for the marketplace's plugin `name`, else at the root. */
-export interface CollectionAddress {
+interface CollectionAddress {
   folder?: string;
   name: string;
   /** The address has `@name`, so the root will not do. */

@@ -7,7 +7,7 @@ import { listed } from "../common/text.js";
 import { decoded } from "../host/large-files.js";
 import type { Offered } from "./collection.js";
 import type { SkillFile } from "./scan/folder.js";
-import { linkResolver } from "./scan/inspect.js";
+import { linkResolver } from "./scan/links.js";
 
 // What an entry of `use` takes of a collection, and what stays off until the entry names it.
 
@@ -35,7 +35,7 @@ export function isNamedIn(items: string[], offered: Pick<Offered, "kind" | "name
   return items.some((item) => !item.includes("*") && covers(item, offered));
 }
 
-export interface Permitted {
+interface Permitted {
   /** Absent if the whole capability stays out. */
   files?: SkillFile[];
   notes: string[];

@@ -14,7 +14,7 @@ export interface SourceFiles {
 export const MARKETPLACE = ".claude-plugin/marketplace.json";
 
 /** A plugin that a marketplace lists. It has either a folder of the same repository, or an address. */
-export interface ListedPlugin {
+interface ListedPlugin {
   name: string;
   folder?: string;
   address?: string;

@@ -23,7 +23,7 @@ const MOST_BYTES_DESCRIBED = 2 ** 20;
 const MOST_BYTES_LISTED = 2 ** 24;
 
 /** A skill that a repository offers. */
-export interface OfferedSkill {
+interface OfferedSkill {
   /** Its folder's name; for one at the root, the name in its front matter, else the repository's. */
   name: string;
   /** The name in its front matter, under which the directory lists it. */

@@ -20,7 +20,7 @@ export interface SubAgent {
   prompt: string;
 }
 
-export interface AgentFile {
+interface AgentFile {
   path: string;
   content: string;
   /** The keys of the source's front matter that it carries, besides the name, description and limits. */

@@ -4,7 +4,13 @@ import type { Capability } from "../capabilities/load.js";
 import { ancestorsOf } from "../common/paths.js";
 import type { JsonObject } from "../host/jsonc.js";
 import { type SubAgent, subAgents, toolNames } from "./agents.js";
-import { commandPath, commandsAsSkills, droppedKeys, lastArgumentLoss, withNumberedArguments } from "./commands.js";
+import {
+  commandPath,
+  commandsAsSkills,
+  droppedKeyLosses,
+  lastArgumentLoss,
+  withNumberedArguments,
+} from "./commands.js";
 import { AGENTS_FILE, contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
 import { claudeRecall, MEMORY_SERVER } from "./memory.js";
 import { converter, generatedFile, itemOf, keysIn, lost, outputOf, type Part, serverKeys } from "./output.js";
@@ -84,7 +90,7 @@ export const claudeCommand = converter((capability): Part => {
   const path = `.claude/commands/${commandPath(command)}.md`;
   return {
     files: [generatedFile(capability, path, markdownFile(sourceOf(capability), fields, prompt))],
-    losses: [...droppedKeys(TITLE, capability, model ? ["model"] : []), ...lastArgumentLoss(TITLE, capability)],
+    losses: [...droppedKeyLosses(TITLE, capability, model ? ["model"] : []), ...lastArgumentLoss(TITLE, capability)],
   };
 });
 

@@ -16,7 +16,7 @@ export function commandSkillName({ segments }: Command): string {
 }
 
 /** What the front matter asks for and the target does not get. */
-export function droppedKeys(title: string, capability: Capability, kept: string[] = []): Loss[] {
+export function droppedKeyLosses(title: string, capability: Capability, kept: string[] = []): Loss[] {
   const isDropped = (key: string): boolean => key in capability.frontMatter && !kept.includes(key);
   const dropped = ["model", "agent", "mode", "subtask", "context", "tools", "hooks"].filter(isDropped);
   return lacking(
@@ -52,7 +52,7 @@ export function shellOutputLoss(title: string, capability: Capability): Loss[] {
 export function plainPromptLosses(title: string, capability: Capability): Loss[] {
   const reason = `${title} has no numbered arguments, so the model is left to tell them apart`;
   return [
-    ...droppedKeys(title, capability),
+    ...droppedKeyLosses(title, capability),
     ...lacking(capability, isPositional(readCommand(capability)) && reason),
     ...shellOutputLoss(title, capability),
   ];

@@ -22,7 +22,7 @@ export function wayToRoot({ folder }: TargetInput): string {
   return folder ? folder.replace(/[^/]+/g, "..") : ".";
 }
 
-export interface InlinedContext {
+interface InlinedContext {
   text: string;
   origin: string;
   items: Item[];

@@ -4,7 +4,7 @@ import { claudeCommand, claudeRules, hasOwnRules, inlinesAgentsFile, MCP_FILE, m
 import {
   commandSkillName,
   commandsAsSkills,
-  droppedKeys,
+  droppedKeyLosses,
   lastArgumentLoss,
   shellOutputLoss,
   withNumberedArguments,
@@ -45,7 +45,7 @@ const agents = subAgents(TITLE, ({ agent, access, name, origin, prompt }) => {
 });
 
 function commandLosses(capability: Capability): Loss[] {
-  return [droppedKeys, lastArgumentLoss, shellOutputLoss].flatMap((losses) => losses(TITLE, capability));
+  return [droppedKeyLosses, lastArgumentLoss, shellOutputLoss].flatMap((losses) => losses(TITLE, capability));
 }
 
 /** A skill in the folder that only Copilot reads, which the user can call and the model cannot. */

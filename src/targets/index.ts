@@ -22,7 +22,7 @@ export const TARGETS: Record<TargetName, Target> = {
 /** In the order in which their files are written. */
 export const TARGET_NAMES = Object.keys(TARGETS) as TargetName[];
 
-export interface Unreadable {
+interface Unreadable {
   /** From the ontology's root. */
   file: string;
   reason: string;

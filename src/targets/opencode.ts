@@ -5,7 +5,7 @@ import { VARIABLE } from "../capabilities/server.js";
 import { listed } from "../common/text.js";
 import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { ownRulesText, withOwnRules } from "./agents.js";
-import { droppedKeys } from "./commands.js";
+import { droppedKeyLosses } from "./commands.js";
 import { contextItem, memoryGuideFile, scopeLosses, splitContext } from "./context.js";
 import {
   converter,
@@ -122,7 +122,7 @@ export const openCodeCommand = converter((capability): Part => {
     files: [
       generatedFile(capability, `commands/${capability.name}.md`, markdownFile(sourceOf(capability), fields, prompt)),
     ],
-    losses: droppedKeys(TITLE, capability, kept),
+    losses: droppedKeyLosses(TITLE, capability, kept),
   };
 });
 

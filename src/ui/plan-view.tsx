@@ -31,7 +31,7 @@ function Block({ lines }: { lines: string[] }): ReactElement {
   );
 }
 
-export function PlanView({ plan, columns }: { plan: Plan; columns: number }): ReactElement {
+function PlanView({ plan, columns }: { plan: Plan; columns: number }): ReactElement {
   const { places, sections, totals } = planParts(plan, { width: columns });
   const found = warnings(plan);
   return (

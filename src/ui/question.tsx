@@ -2,7 +2,7 @@ import { type Key, render, Text, useInput, useStdin } from "ink";
 import { type ReactElement, useEffect, useState } from "react";
 import { paint } from "./style.js";
 
-export type Answer = "yes" | "no" | "review";
+type Answer = "yes" | "no" | "review";
 
 interface QuestionProps {
   question: string;

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { installLanceDb, lanceDbFolder } from "../../src/engine/memory.js";
+import { installLanceDb, lanceDbFolder } from "../../src/memory/install.js";
 import { installAgents } from "../support/agent-packages.js";
 
 const TOOLS = resolve(import.meta.dirname, "../../.engine");

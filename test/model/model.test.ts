@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { parseEntries } from "../../src/memory/entries.js";
-import { modelFolder, runtimeFolder } from "../../src/memory/install.js";
+import { modelFolder, onnxFolder } from "../../src/memory/install.js";
 import { loadModel } from "../../src/memory/model/run.js";
 import { openSearch } from "../../src/memory/search.js";
 import { installModelInto } from "../support/embeddings.js";
@@ -32,7 +32,7 @@ function recallIn(home) {
 
 test("the model gives the vectors that PyTorch gives", async () => {
   const home = await homeWithModel();
-  const model = await loadModel(runtimeFolder(home), modelFolder(home));
+  const model = await loadModel(onnxFolder(home), modelFolder(home));
   onTestFinished(model.close);
   const start = async (text) => (await model.embed(text)).slice(0, 4);
   const near = (...values) => values.map((value) => expect.closeTo(value, 3));
@@ -56,7 +56,7 @@ test("a model from a folder serves a running agent, and neither a bad folder nor
   const shared = await homeWithModel();
   const home = new Folder(scratch()).write({
     lancedb: { link: resolve(shared, "lancedb") },
-    "embeddings/runtime": { link: runtimeFolder(shared) },
+    "embeddings/runtime": { link: onnxFolder(shared) },
   });
   const install = (from) =>
     promisify(execFile)(process.execPath, [WOPAL, "embeddings", "install", "--home", home.root, "--from", from]);

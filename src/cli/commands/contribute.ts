@@ -5,7 +5,7 @@ import { MAIN } from "../../git/run.js";
 import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
 import { chosenSpace, soleOntology } from "../../manifest/select.js";
 import type { ContributeOptions, ContributionPlan } from "../../operations/contribute/source-layer.js";
-import type { Publication } from "../../operations/contribute/to-source.js";
+import type { SourceContribution } from "../../operations/contribute/to-source.js";
 import type { Report } from "../../ui/report.js";
 import { command, reporting, type SpaceFlag, withSpaceFlag } from "../command.js";
 import { type ConsentFlags, converge, type Operation, withConsentFlags } from "../converge.js";
@@ -121,7 +121,10 @@ export const ontologyPromoteCommand = withContributeFlags(
 );
 
 /** Adds the branch and the pull request's URL. The run has ended, so if gh fails only the URL is missing. */
-async function withPullRequest(report: Report, { branch, route, next }: Partial<Publication> = {}): Promise<Report> {
+async function withPullRequest(
+  report: Report,
+  { branch, route, next }: Partial<SourceContribution> = {},
+): Promise<Report> {
   const { findPullRequest } = await import("../../git/github.js");
   const found = route && (await findPullRequest(route).catch(() => undefined));
   const pullRequest = found?.state === "OPEN" ? found.url : undefined;
@@ -148,13 +151,17 @@ export const ontologyContributeCommand = withContributeFlags(
 ).action(
   reporting<ContributeFlags & SpaceFlag & { type?: string }, [string | undefined]>(async (flags, name) => {
     const manifest = await loadAndRecover(flags);
-    const { planPublication } = await import("../../operations/contribute/to-source.js");
-    let publication: Publication | undefined;
+    const { planSourceContribution } = await import("../../operations/contribute/to-source.js");
+    let contribution: SourceContribution | undefined;
     const operation = contributeOperation("ontology contribute", manifest, flags, async (options) => {
-      publication = await planPublication(manifest, { ontology: name, type: flags.type, space: flags.space }, options);
-      return publication;
+      contribution = await planSourceContribution(
+        manifest,
+        { ontology: name, type: flags.type, space: flags.space },
+        options,
+      );
+      return contribution;
     });
     const report = await converge({ ...operation, previews: true }, flags);
-    return withPullRequest(report, publication);
+    return withPullRequest(report, contribution);
   }),
 );

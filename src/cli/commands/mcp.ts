@@ -23,7 +23,7 @@ async function serve(flags: McpFlags): Promise<void> {
     home,
     root: space.path,
     env: readEnvironment(home, space.path),
-    refreshContext: async () => (await import("../../operations/targets.js")).refreshContext(home, space),
+    refreshContext: async () => (await import("../../operations/refresh-context.js")).refreshContext(home, space),
   };
   const { answerHook, serveMemory } = await import("../../memory/server.js");
   if (!flags.hook) return serveMemory(options);

@@ -154,17 +154,17 @@ export const importCommand = withConsentFlags(
         throw new WopalError("USAGE", { cause: "--local needs --from", next: "Name an agent, or leave --local out." });
       const { describeHome } = await import("../../operations/import/home.js");
       const [path, home] = [newManifestPath(flags), presumedHome(flags)];
-      const { config, remarks } = await describeHome(home, path);
+      const { config, notices } = await describeHome(home, path);
       const { data, wrote, next } = await writeManifest(path, config, flags);
       const [ontologies, spaces] = [Object.keys(config.ontologies ?? {}), Object.keys(config.spaces ?? {})];
       const lines = [
         countLine(ontologies, "ontology", "ontologies"),
         countLine(spaces, "space"),
-        ...remarks.flatMap(noticeLines),
+        ...notices.flatMap(noticeLines),
       ];
       const named = (names: string[]): object => list(names.map((name) => ({ name })));
       return {
-        data: { ...data, home, ontologies: named(ontologies), spaces: named(spaces), notices: remarks },
+        data: { ...data, home, ontologies: named(ontologies), spaces: named(spaces), notices },
         text: [wrote, ...lines.map(printable), next].join("\n"),
       };
     }),

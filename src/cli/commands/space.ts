@@ -54,7 +54,7 @@ const spaceRemoveCommand = withConsentFlags(
   command("remove <space>", "Take a space out of the manifest, and prune it.", "wopal space remove blog"),
 ).action(
   reporting<ConsentFlags & { local?: boolean }, [string]>(async (flags, name) => {
-    const { reviseManifest } = await import("../../manifest/edit.js");
+    const { reviseManifest } = await import("../../manifest/revise.js");
     const before = await loadAndRecover(flags);
     declaredSpace(before, name);
     if (flags.local && !before.local?.declares("spaces", name)) {

@@ -2,7 +2,7 @@ import type { Argument, Command, Option } from "commander";
 import { isNameKind, knownNames } from "./names.js";
 
 /** The parser state after the words so far. */
-export interface Line {
+interface Line {
   command: Command;
   /** How many of its arguments are there. */
   position: number;
@@ -15,19 +15,19 @@ export interface Line {
 }
 
 /** A command's flags, with those of the commands above it. */
-export function optionsOf(command: Command): Option[] {
+function optionsOf(command: Command): Option[] {
   const help = command.createHelp();
   help.showGlobalOptions = true;
   return [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];
 }
 
 /** `--space=work` is the flag and its value; any other word stays whole. */
-export function splitFlag(word: string): [flag: string, value?: string] {
+function splitFlag(word: string): [flag: string, value?: string] {
   const [, flag = word, value] = /^(--[^=]+)=(.*)$/s.exec(word) ?? [];
   return [flag, value];
 }
 
-export function advance(line: Line, word: string): Line {
+function advance(line: Line, word: string): Line {
   const { command, position, flags, pending, isLiteral } = line;
   // Bash makes three words of `--space=work`.
   if (pending && word === "=") return line;
@@ -44,7 +44,7 @@ export function advance(line: Line, word: string): Line {
   return subcommand && position === 0 ? { ...line, command: subcommand } : { ...line, position: position + 1 };
 }
 
-export function readLine(program: Command, words: string[]): Line {
+function readLine(program: Command, words: string[]): Line {
   return words.reduce(advance, { command: program, position: 0, flags: {}, isLiteral: false });
 }
 

@@ -182,7 +182,7 @@ export function diffFile(file: DesiredFile, actual: PathState, record: FileRecor
 }
 
 /** wopal forgets the path, and what is there is the user's. */
-export function released({ entry }: PathState): FileDecision {
+export function forgotten({ entry }: PathState): FileDecision {
   return { claim: { entry, shared: true } };
 }
 
@@ -192,7 +192,7 @@ export function released({ entry }: PathState): FileDecision {
  */
 export function diffUndesired(actual: PathState, record: FileRecord, evenIfEdited = false): FileDecision {
   const { entry, path, content } = actual;
-  if (entry.kind === "absent" || actual.blocked) return released(actual);
+  if (entry.kind === "absent" || actual.blocked) return forgotten(actual);
   if (entry.kind === "folder" && record.entry?.kind === "folder" && !actual.vacant) return {};
 
   const { ownership } = record;
@@ -203,11 +203,11 @@ export function diffUndesired(actual: PathState, record: FileRecord, evenIfEdite
       ? { path, policy: "keys", format, keys: [] }
       : { path, policy: "block", marker, lines: [] };
     const removable = evenIfEdited ? ownership : uneditedPart(decoded(content), ownership);
-    const decision = removable ? diffShared(none, actual, { ownership: removable }) : released(actual);
+    const decision = removable ? diffShared(none, actual, { ownership: removable }) : forgotten(actual);
     const reason = `removes wopal's ${format ? "keys" : "lines"}`;
     return decision.edit ? { ...decision, edit: { ...decision.edit, reason } } : decision;
   }
-  if (!isUnedited && !(evenIfEdited && content && record.entry?.kind === "file")) return released(actual);
+  if (!isUnedited && !(evenIfEdited && content && record.entry?.kind === "file")) return forgotten(actual);
   const unedited = entry.kind === "link" ? "only the link; what it leads to stays" : "unchanged since wopal wrote it";
   const reason = isUnedited ? unedited : "backed up, then removed";
   return {

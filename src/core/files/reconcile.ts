@@ -6,7 +6,7 @@ import { fileDiff } from "../diff.js";
 import { type ChangeDraft, change, changeId, type FileSet, notice, type PlanItem } from "../plan.js";
 import { simulate } from "../steps/index.js";
 import type { DesiredFile } from "./desired.js";
-import { diffFile, diffUndesired, type FileDecision, type FileEdit, released } from "./diff.js";
+import { diffFile, diffUndesired, type FileDecision, type FileEdit, forgotten } from "./diff.js";
 import type { PathState } from "./inspect.js";
 import { type FileScope, inspectPath, loadedPath, loadPaths } from "./inspect.js";
 
@@ -170,7 +170,7 @@ export class FileReconciler {
       const isShared = record.ownership?.keys !== undefined || record.ownership?.marker !== undefined;
       const actual = await inspectPath(this.scope, name, isShared && !record.entry);
       decisions.push(
-        this.decided(name, tracked.has(name) ? released(actual) : diffUndesired(actual, record, evenIfEdited)),
+        this.decided(name, tracked.has(name) ? forgotten(actual) : diffUndesired(actual, record, evenIfEdited)),
       );
     }
     return decisions;

@@ -97,7 +97,7 @@ function branchHasMoved(branch: string, tip: string | null): Refusal {
   };
 }
 
-export const reverseBranch: Reversal<BranchStep> = async (step, context) => {
+const reverseBranch: Reversal<BranchStep> = async (step, context) => {
   const { fs, cache } = context;
   const { repo, branch, before: wanted, after: expected } = step;
   const tip = await fs.tip(repo, branch);
@@ -135,7 +135,7 @@ export const branchKind: StepKind<BranchStep> = {
   reverse: reverseBranch,
 };
 
-export const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, from, to }, { fs }) => {
+const reverseRenameBranch: Reversal<RenameBranchStep> = async ({ repo, from, to }, { fs }) => {
   const [former, tip] = [await fs.tip(repo, from), await fs.tip(repo, to)];
   if (tip === null) return former === null ? branchHasMoved(to, tip) : NOTHING;
   if (former !== null) return { refused: `there is another branch ${from} now` };

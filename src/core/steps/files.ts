@@ -73,7 +73,7 @@ export function putBackFile(path: string, actual: Entry, { fs, backupOf }: Rever
   return { steps: [putFile(path, actual, content)], summary: AS_BEFORE, diffs };
 }
 
-export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) => {
+const reversePut: Reversal<PutStep> = ({ path, before, after }, context) => {
   const { fs, backupOf, isFinished } = context;
   const actual = fs.entry(path);
   if (sameEntry(actual, before)) return NOTHING;
@@ -89,7 +89,7 @@ export const reversePut: Reversal<PutStep> = ({ path, before, after }, context) 
   return { steps, summary: actual.kind === "absent" ? "created again" : AS_BEFORE };
 };
 
-export const reverseMove: Reversal<MoveStep> = ({ from, to }, { fs }) => {
+const reverseMove: Reversal<MoveStep> = ({ from, to }, { fs }) => {
   if (!fs.has(to)) return fs.has(from) ? NOTHING : { refused: `${displayPath(to)} is gone` };
   if (fs.has(from)) return inTheWay(from);
   fs.copy(to, from);

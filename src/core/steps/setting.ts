@@ -50,7 +50,7 @@ const LOCK_ATTEMPTS = 100;
 const LOCK_POLL_MILLISECONDS = 50;
 
 /** The text of the settings after a step. `original` is the text before any steps on other entries. */
-export function edited(text: string, step: SettingStep, original = text): string {
+function edited(text: string, step: SettingStep, original = text): string {
   const { section, name, formerName, value, payload } = step;
   if (value === null) return withSetting(text, [section, name], undefined);
   const present = entryIn(original, step, formerName ?? name);

@@ -28,7 +28,7 @@ export interface Message {
 }
 
 /** The space's root, the folder that the engine runs in, and the root of that folder's repository. */
-export interface Folders {
+interface Folders {
   root: string;
   directory: string;
   worktree: string;

@@ -11,13 +11,13 @@ import { checkAccepted, type ScanResult, scanSkill } from "../../skills/scan/sca
 import type { OntologyContext } from "../context.js";
 import { skillFolder } from "./vendored.js";
 
-interface Review {
+interface ScannedSkill {
   result: ScanResult;
   versions: Map<string, Version>;
 }
 
 /** Many spaces may declare the same skill, and one plan scans it once. */
-const reviews = perObject((_: Store) => new Map<string, Promise<Review>>());
+const reviews = perObject((_: Store) => new Map<string, Promise<ScannedSkill>>());
 
 /** The folder to which a pinned skill has moved. Another skill of its name is not it: the description has to be the same. */
 async function movedTo(
@@ -90,7 +90,7 @@ export async function storeSkill(store: Store, files: SkillFile[], folder: strin
   return new Map((await Promise.all(versions)).flat());
 }
 
-async function scanPinned(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
+async function scanPinned(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<ScannedSkill> {
   const files = await (await openPinned(context, skill, pin)).read(pin.path);
   const [result, versions] = await Promise.all([
     scanSkill(skill.name, files, skill.accept),
@@ -99,7 +99,7 @@ async function scanPinned(context: OntologyContext, skill: DeclaredSkill, pin: S
   return { result, versions };
 }
 
-export function review(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<Review> {
+export function review(context: OntologyContext, skill: DeclaredSkill, pin: SkillPin): Promise<ScannedSkill> {
   const known = reviews(context.store);
   const key = JSON.stringify([skill.name, skill.accept, pin.commit, pin.path]);
   const outcome = known.get(key) ?? scanPinned(context, skill, pin);

@@ -67,7 +67,7 @@ function treeOf(value: unknown, depth: number): Tree {
  * Compiles a manifest's module, through a cache in a home that is already in use. jiti's own cache lies in the shared
  * temporary folder, where another user could plant code, and would keep a URL's token.
  */
-export function compiled(options: TransformOptions, home: string): string {
+function compiled(options: TransformOptions, home: string): string {
   const path = join(homeLayout.cache(home), "manifests", digestOf(`${options.filename} ${options.async}`));
   const stamp = `\n// ${digestOf(version + JSON.stringify(options))}`;
   const cached = readText(path);

@@ -108,7 +108,7 @@ function resolveBase(
 const DAY = 24 * 60;
 const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: DAY };
 
-export function resolveDrift(config: DriftConfig, key: Key, profile: string | undefined): Drift {
+function resolveDrift(config: DriftConfig, key: Key, profile: string | undefined): Drift {
   return {
     everyMinutes: minutesOf(config.every ?? "1h", key.at("every")),
     heal: config.heal ?? false,

@@ -55,7 +55,7 @@ export function checkPlacement({ path, home, ontologies, spaces }: Manifest, roo
 }
 
 /** Labelled folders. Finds the one that a path overlaps with one lookup per path segment. */
-export class FolderIndex {
+class FolderIndex {
   private readonly exactly = new Map<string, string>();
   private readonly above = new Map<string, string>();
 

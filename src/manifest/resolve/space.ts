@@ -162,7 +162,7 @@ interface DeclaredPath {
 }
 
 /** A space's `dirs`, `repos` and `files`. */
-export function resolveContents(config: SpaceConfig, key: Key): Pick<Space, "dirs" | "repos" | "files"> {
+function resolveContents(config: SpaceConfig, key: Key): Pick<Space, "dirs" | "repos" | "files"> {
   const declared: DeclaredPath[] = [];
   const declare = (kind: DeclaredPath["kind"], written: string, at: Key): string => {
     const path = at.innerPath(written, "the space");

@@ -25,15 +25,15 @@ export interface LoadedModel {
 }
 
 /** Around a long paste, the request is at the start or the end. */
-function bothEnds(ids: number[]): number[] {
+function firstAndLastTokens(ids: number[]): number[] {
   return ids.length > MAX_TOKENS ? ids.toSpliced(MAX_TOKENS / 2, ids.length - MAX_TOKENS) : ids;
 }
 
-/** Loads the model in `folder` with the packages that are installed in `runtimeFolder`. */
-export async function loadModel(runtimeFolder: string, folder: string): Promise<LoadedModel> {
+/** Loads the model in `folder` with the packages that are installed in `onnxFolder`. */
+export async function loadModel(onnxFolder: string, folder: string): Promise<LoadedModel> {
   // ONNX Runtime would otherwise report its use to Microsoft.
   process.env.ORT_DISABLE_TELEMETRY = "1";
-  const require = createRequire(join(runtimeFolder, "package.json"));
+  const require = createRequire(join(onnxFolder, "package.json"));
   const { InferenceSession, Tensor }: Runtime = require("onnxruntime-node");
   const { Tokenizer }: { Tokenizer: TokenizerClass } = require("@huggingface/tokenizers");
   const graph = bertGraph(folder);
@@ -46,7 +46,7 @@ export async function loadModel(runtimeFolder: string, folder: string): Promise<
   const tensorOf = (values: number[]): unknown => new Tensor("int64", BigInt64Array.from(values, BigInt));
   return {
     async embed(text) {
-      const ids = bothEnds(tokenize(text));
+      const ids = firstAndLastTokens(tokenize(text));
       const outputs = await session.run({ ids: tensorOf(ids), positions: tensorOf([...ids.keys()]) });
       return Object.values(outputs).flatMap(({ data }) => [...data]);
     },

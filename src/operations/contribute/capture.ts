@@ -9,16 +9,11 @@ import { containedPath, isWithin, realPath } from "../../host/paths.js";
 import { defaultMessage } from "../../layers/author.js";
 import { isPrivateIn, isSkippedPath, type OverlayFile } from "../../layers/overlay.js";
 import { type ExclusionRule, ownChanges } from "../../layers/own-changes.js";
-import {
-  overlayDeclaration,
-  overlayFolder,
-  type Revision,
-  reviseManifest,
-  spaceOverlays,
-} from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { hasOverlay } from "../../manifest/model.js";
+import { overlayDeclaration, overlayFolder, spaceOverlays } from "../../manifest/overlays.js";
+import { type Revision, reviseManifest } from "../../manifest/revise.js";
 import { makePlan } from "../../planner/plan.js";
 import { commitAdvice } from "../commit-advice.js";
 import {
@@ -33,7 +28,7 @@ import {
 } from "./source-layer.js";
 
 /** The layer's version of each changed file. A deletion and a submodule have none. */
-async function looseFiles(store: Store, changes: TreeChange[]): Promise<Map<string, OverlayFile>> {
+async function overlayFilesOf(store: Store, changes: TreeChange[]): Promise<Map<string, OverlayFile>> {
   const files = changes.map(async ({ path, after }) => {
     const found = after && (await store.read(after.id));
     return after && found?.type === "blob" ? [[path, { path, mode: after.mode, content: found.content }] as const] : [];
@@ -41,7 +36,7 @@ async function looseFiles(store: Store, changes: TreeChange[]): Promise<Map<stri
   return new Map((await Promise.all(files)).flat());
 }
 
-/** Objects to what an overlay cannot hold, or would not give back as it is. */
+/** Leaves out what an overlay cannot hold, or would not give back as it is. */
 function doesNotFit(overlay: string, files: Map<string, OverlayFile>): ExclusionRule {
   const kindAt = (path: string): string => readEntry(join(overlay, path)).kind;
   const leaves = (path: string, target: string): boolean =>
@@ -69,7 +64,10 @@ export async function planCapture(
   if (block) return planOnly(from, [block]);
   const { layer, ontology } = from;
   const overlay = overlayFolder(manifest, space);
-  const candidates = await looseFiles(ontology.store, await ontology.store.changes(layer.baseline.tree, layer.tree));
+  const candidates = await overlayFilesOf(
+    ontology.store,
+    await ontology.store.changes(layer.baseline.tree, layer.tree),
+  );
   const own = await ownChanges(ontology.store, layer, options, [doesNotFit(overlay, candidates)]);
   const notices = leftOutNotices(from, own);
   const files = own.chosen.flatMap(({ path }) => candidates.get(path) ?? []);

@@ -60,7 +60,7 @@ function refuseBrokenArchetype(error: unknown): never {
 }
 
 interface Promotion {
-  objections?: ExclusionRule[];
+  exclusions?: ExclusionRule[];
   /** Plans more for the ontology, as it will be once the receiver has the changes. */
   followedBy?(section: Section): Promise<PlanItem[]>;
 }
@@ -70,7 +70,7 @@ export async function promote(
   from: SourceLayer,
   receiver: Layer,
   options: ContributeOptions,
-  { objections = [], followedBy }: Promotion = {},
+  { exclusions = [], followedBy }: Promotion = {},
 ): Promise<AssembledPlan> {
   const block = blockOn(from);
   if (block) return planOnly(from, [block]);
@@ -79,7 +79,7 @@ export async function promote(
   const own = await ownChanges(store, layer, options, [
     await isAddition(store, layer),
     await isUnknownTo(store, receiver.tree, receiver.branch),
-    ...objections,
+    ...exclusions,
   ]);
   const notices = leftOutNotices(from, own);
 
@@ -146,5 +146,5 @@ export async function planPromotion(
   const files = await store.files(main.tree);
   const isNew: ExclusionRule = ({ path }) =>
     !options.include && !files.has(path) && "new to main, so it needs --include";
-  return promote(from, main, options, { objections: [isNew] });
+  return promote(from, main, options, { exclusions: [isNew] });
 }

@@ -9,7 +9,7 @@ import { COMMON_TYPE, type Manifest, type Space } from "../../manifest/model.js"
 import { chosenSpace, soleOntology } from "../../manifest/select.js";
 import type { Section } from "../../planner/sections.js";
 import { promote } from "./promote.js";
-import { type Push, planPush, requireSource } from "./publish.js";
+import { type Push, planPush, requireSource } from "./push.js";
 import {
   type ContributeOptions,
   type ContributionPlan,
@@ -19,7 +19,7 @@ import {
   typeSourceLayer,
 } from "./source-layer.js";
 
-export type Publication = ContributionPlan & Omit<Push, "items">;
+export type SourceContribution = ContributionPlan & Omit<Push, "items">;
 
 /** The nearest layer below a space that the source publishes. */
 function publishedBelow(layer: Layer): Layer {
@@ -45,7 +45,7 @@ async function fromType(
   name: string | undefined,
   type: string,
   options: ContributeOptions,
-): Promise<Publication> {
+): Promise<SourceContribution> {
   const ontology = soleOntology(manifest, name);
   requireSource(ontology, manifest);
   const from = await typeSourceLayer(manifest, ontology, type);
@@ -71,7 +71,7 @@ async function fromSpace(
   space: Space,
   wanted: string | undefined,
   options: ContributeOptions,
-): Promise<Publication> {
+): Promise<SourceContribution> {
   requireSource(soleOntology(manifest, space.ontology), manifest);
   const from = await spaceSourceLayer(manifest, space);
   const receiver = receiverOf(from, wanted);
@@ -91,11 +91,11 @@ async function fromSpace(
 }
 
 /** The plan of `ontology contribute`. */
-export function planPublication(
+export function planSourceContribution(
   manifest: Manifest,
   { ontology, type, space: name }: { ontology?: string; type?: string; space?: string },
   options: ContributeOptions,
-): Promise<Publication> {
+): Promise<SourceContribution> {
   if (name === undefined && type !== undefined) return fromType(manifest, ontology, type, options);
   if (name === undefined && !manifest.spaces.some(({ path }) => isWithin(path, realPath(".")))) {
     throw new WopalError("USAGE", {

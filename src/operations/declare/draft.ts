@@ -39,9 +39,9 @@ async function readDraft(flags: ManifestFlags): Promise<Pick<Draft, "path" | "ho
     return { path: join(home, "wopal.config.yaml"), home, config: {}, edits };
   }
   const tree = await readManifestFile(path, home);
-  const findings = new ProblemList(path, tree);
-  const shared = checkSchema(tree, findings);
-  findings.throwIfAny();
+  const problems = new ProblemList(path, tree);
+  const shared = checkSchema(tree, problems);
+  problems.throwIfAny();
   const localPath = flags.local ? findLocal(path) : undefined;
   const config = localPath
     ? mergedConfig({ path, tree }, { path: localPath, tree: await readManifestFile(localPath, home) })

@@ -30,7 +30,7 @@ export interface MachineStatus extends Partial<MachineReport> {
 }
 
 /** What the reports are compared with. */
-export interface Reference {
+interface Reference {
   now: Date;
   ownId: string;
   behind(commit: string): number | undefined;

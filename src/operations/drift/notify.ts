@@ -21,7 +21,7 @@ export type CommandResult = Envelope<{
   pulled?: { to: string };
 }>;
 
-export function deadline(phase: keyof typeof DEADLINE_SECONDS): number {
+function deadline(phase: keyof typeof DEADLINE_SECONDS): number {
   return (Number(process.env.WOPAL_JOB_TIMEOUT) || DEADLINE_SECONDS[phase]) * 1000;
 }
 

@@ -16,18 +16,14 @@ import { ABSENT, exists, isVacant, listFolder } from "../../host/files.js";
 import { displayPath, isWithin, realPath } from "../../host/paths.js";
 import { readOverlay } from "../../layers/overlay.js";
 import { editorFile, renderManifest } from "../../manifest/create.js";
-import {
-  defaultOverlay,
-  editableOverlays,
-  type ManifestEdit,
-  type Revision,
-  reviseManifest,
-} from "../../manifest/edit.js";
+import type { ManifestEdit } from "../../manifest/edit.js";
 import { findManifest } from "../../manifest/find.js";
 import { givenManifest, type ManifestFlags, presumedHome } from "../../manifest/flags.js";
 import { loadManifest, loadManifestText, notFound } from "../../manifest/load.js";
 import { COMMON_TYPE, type Manifest } from "../../manifest/model.js";
+import { defaultOverlay, editableOverlays } from "../../manifest/overlays.js";
 import { formatOf } from "../../manifest/read/index.js";
+import { type Revision, reviseManifest } from "../../manifest/revise.js";
 import { defaultOntologyName, STARTER } from "../../manifest/source.js";
 import { manifestGroup } from "../../planner/sections.js";
 import { readPlanContext } from "../../resources/context.js";
@@ -49,7 +45,7 @@ export interface AgentImport {
 }
 
 /** The manifest that the import adds to, as it is written and as it is resolved. A new one is empty. */
-export interface ImportGoal {
+interface ImportGoal {
   manifest: Manifest;
   config: Config;
   isNew: boolean;
@@ -183,7 +179,7 @@ export async function planImport(agent: TargetName, goal: ImportGoal, flags: Man
     const file = { path: name, policy: "seed", content } as const;
     return goal.isNew ? [desire("the manifest", file, { summary: "for completion in your editor" })] : [];
   };
-  const subject = { context, files: scope, ontologies: [], spaces: [], released: [] };
+  const subject = { context, files: scope, ontologies: [], spaces: [], dropped: [] };
   const changes = await runResources([overlayFiles, manifestFile, editorSupport], subject);
   const details = [...servers].map(([name, server]) => describeServer(name, server));
   const described = changes.map((item) =>
@@ -198,8 +194,8 @@ export async function planImport(agent: TargetName, goal: ImportGoal, flags: Man
     summary: `the servers need these variables: ${variables.join(", ")}`,
     next: `Set them on each machine. A token's value is still in ${displayPath(user.folder.settings.path)}.`,
   };
-  const remarks = [...notices, ...ofServers, ...otherSetup(agent, user), ...(variables.length > 0 ? [toSet] : [])];
-  const all = [...described, ...remarks.map(({ id, summary, next }) => notice(`import:${id}`, summary, next))];
+  const allNotices = [...notices, ...ofServers, ...otherSetup(agent, user), ...(variables.length > 0 ? [toSet] : [])];
+  const all = [...described, ...allNotices.map(({ id, summary, next }) => notice(`import:${id}`, summary, next))];
   return {
     plan: assemble({ manifest: path, home, scope: {} }, [{ group, items: all }]).plan,
     taken: [...items, ...[...servers.keys()].map((name): Item => ({ kind: "mcp", name }))],

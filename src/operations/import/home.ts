@@ -46,7 +46,7 @@ function drop(
 }
 
 /** Leaves out what a manifest does not allow, such as a space inside another, with a notice for each. */
-export async function dropInvalid(config: Config, folder: string, home: string): Promise<ImportNotice[]> {
+async function dropInvalid(config: Config, folder: string, home: string): Promise<ImportNotice[]> {
   try {
     await loadManifestText(join(folder, "import.json"), JSON.stringify(config), { home });
     return [];
@@ -81,7 +81,7 @@ function homeNotices(home: string, { base }: Config): ImportNotice[] {
 }
 
 /** The content of a manifest at `path` that declares a home as it is. It only reads, and never uses the network. */
-export async function describeHome(home: string, path: string): Promise<{ config: Config; remarks: ImportNotice[] }> {
+export async function describeHome(home: string, path: string): Promise<{ config: Config; notices: ImportNotice[] }> {
   const folder = dirname(path);
   const registry = readRegistry(home);
   const ontologies = await findOntologies(home, registry, folder);
@@ -92,7 +92,7 @@ export async function describeHome(home: string, path: string): Promise<{ config
       next: "Name another home with --home, or start afresh with `wopal init`.",
     });
   }
-  const { checkouts, remarks } = await findWorktrees(registry, ontologies);
+  const { checkouts, notices } = await findWorktrees(registry, ontologies);
   const spaces = await describeSpaces(checkouts, registry, folder);
   const config: Config = {
     ...(home !== defaultHome() && { home: portablePath(home, folder) }),
@@ -103,9 +103,9 @@ export async function describeHome(home: string, path: string): Promise<{ config
   const dropped = await dropInvalid(config, folder, home);
   return {
     config,
-    remarks: [
+    notices: [
       ...ontologyNotices(home, registry, ontologies),
-      ...remarks,
+      ...notices,
       ...spaces.flatMap(({ notice }) => notice ?? []),
       ...dropped,
       ...homeNotices(home, config),

@@ -69,9 +69,9 @@ export async function findOntologies(home: string, registry: Registry, folder: s
 }
 
 export function ontologyNotices(home: string, registry: Registry, found: FoundOntology[]): ImportNotice[] {
-  const remarks: ImportNotice[] = [];
+  const notices: ImportNotice[] = [];
   const notice = (name: string, summary: string, next: string): void => {
-    remarks.push({ id: groupIds.ontology(name), summary: `ontology ${name} ${summary}`, next });
+    notices.push({ id: groupIds.ontology(name), summary: `ontology ${name} ${summary}`, next });
   };
   const folders = listFolder(homeLayout.ontologies(home)).filter((name) => !name.startsWith("."));
   for (const name of new Set([...registry.ontologies.keys(), ...folders])) {
@@ -92,5 +92,5 @@ export function ontologyNotices(home: string, registry: Registry, found: FoundOn
         "Give it to a git credential helper.",
       );
   }
-  return remarks;
+  return notices;
 }

@@ -30,7 +30,7 @@ function listedIn(root: string): string[] {
 }
 
 /** The clones that a space's STRUCTURE.md lists, with their addresses. One with no `origin` cannot be cloned again. */
-export async function findRepos(root: string, folder: string): Promise<[path: string, url: string][]> {
+async function findRepos(root: string, folder: string): Promise<[path: string, url: string][]> {
   const clones = listedIn(root).filter(
     (path) => !path.startsWith(`${WORKTREE}/`) && readEntry(gitLayout.folder(join(root, path))).kind === "folder",
   );
@@ -92,7 +92,7 @@ async function selectionOnDisk({ root, admin, ontology }: FoundWorktree): Promis
 }
 
 /** A space's type and selection, under which it has the files that it has now. `registered` is the registry's type. */
-export async function findSelection(
+async function findSelection(
   worktree: FoundWorktree,
   registered: string | undefined,
 ): Promise<Pick<SpaceConfig, "type" | "include" | "exclude">> {

@@ -97,8 +97,8 @@ export async function findWorktrees(
   registry: Registry,
   ontologies: FoundOntology[],
   isWanted: (root: string, names: string[]) => boolean = () => true,
-): Promise<{ checkouts: FoundWorktree[]; remarks: ImportNotice[] }> {
+): Promise<{ checkouts: FoundWorktree[]; notices: ImportNotice[] }> {
   const roots = [...recordedRoots(registry, ontologies)].filter(([root, names]) => isWanted(root, names));
   const found = await Promise.all(roots.map(([root, names]) => inspect(root, names, registry, ontologies)));
-  return { checkouts: found.filter((item) => "root" in item), remarks: found.filter((item) => "id" in item) };
+  return { checkouts: found.filter((item) => "root" in item), notices: found.filter((item) => "id" in item) };
 }

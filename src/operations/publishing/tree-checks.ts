@@ -156,7 +156,7 @@ async function skeletonFaults(store: Store, tree: string, location: SkeletonLoca
 }
 
 /** What a space of one type is made from. */
-export interface TypeFiles {
+interface TypeFiles {
   tree: string;
   archetype?: string;
   /** Main's tree, whose capabilities reach the space through the base. */

@@ -19,7 +19,7 @@ export interface Tip {
 }
 
 /** The branches that an ontology publishes. */
-export interface Tips {
+interface Tips {
   main: Tip;
   types: Map<string, Tip>;
 }

@@ -51,7 +51,7 @@ async function publishedVersion(home: string, folder: string, name: string): Pro
 async function fromFolder(home: string, space: Space, folder: string): Promise<Candidate> {
   const name = usableName(basename(folder), "Rename its folder.");
   const local = { name, place: displayPath(folder), files: readSkill(folder) };
-  // Elsewhere, a .source.json is its author's word, and no record of what was downloaded.
+  // Elsewhere, a .source.json was written by the skill's author, and is no record of what was downloaded.
   const inbox = realPath(join(space.path, INBOX));
   if (realPath(dirname(folder)) !== inbox) return local;
 

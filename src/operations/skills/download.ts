@@ -2,7 +2,7 @@ import { type Origin, putInInbox, quarantinedPath } from "../../skills/inbox.js"
 import { checkContained, type ScanResult, scanSkill } from "../../skills/scan/scan.js";
 import { fetchSkill, type ReferenceFlags, sourceAnywhere } from "./reference.js";
 
-export interface Download {
+interface Download {
   origin: Origin;
   folder: string;
   scan: ScanResult;

@@ -22,7 +22,7 @@ import { type PublishedSkill, type ReferenceFlags, sourceAnywhere } from "./refe
 import { revise, type SkillRevision, withCopy, withoutCopy, withoutEntry } from "./revision.js";
 
 /** A scanned skill, on its way into a space. */
-export interface Installation {
+interface Installation {
   space: Space;
   candidate: Candidate;
   accept: string[];
@@ -93,7 +93,7 @@ async function declaring(
   return { ...revision, request: { ...revision.request, skillPins: { [key]: pin } } };
 }
 
-function looseFile(name: string, file: SkillFile): OverlayFile[] {
+function asOverlayFile(name: string, file: SkillFile): OverlayFile[] {
   if (file.kind === "unreadable" || !isInstallable(file.path) || isSkippedPath(file.path)) return [];
   const path = `${skillFolder(name)}/${file.path}`;
   if (file.kind === "link") return [{ path, mode: LINK_MODE, content: Buffer.from(file.target) }];
@@ -106,7 +106,7 @@ async function copying(
   flags: ManifestFlags,
 ): Promise<SkillRevision> {
   const { name, place } = candidate;
-  const files = candidate.files.flatMap((file) => looseFile(name, file));
+  const files = candidate.files.flatMap((file) => asOverlayFile(name, file));
   checkContained(place, files, scan);
   const copied = await withCopy(manifest, space, name, files);
   const edits = { ...copied, manifest: [...withoutEntry(manifest, space, name), ...copied.manifest] };

@@ -4,16 +4,12 @@ import { compareText } from "../../common/text.js";
 import { exists, listFolder } from "../../host/files.js";
 import { digestOfFiles, isPrivateIn, type OverlayEdit, type OverlayFile, readOverlay } from "../../layers/overlay.js";
 import { skillFolder } from "../../layers/skills/vendored.js";
-import {
-  type ManifestEdit,
-  overlayDeclaration,
-  overlayFolder,
-  reviseManifest,
-  spaceOverlays,
-} from "../../manifest/edit.js";
+import type { ManifestEdit } from "../../manifest/edit.js";
 import type { ManifestFlags } from "../../manifest/flags.js";
 import type { Manifest, Space } from "../../manifest/model.js";
 import { hasOverlay } from "../../manifest/model.js";
+import { overlayDeclaration, overlayFolder, spaceOverlays } from "../../manifest/overlays.js";
+import { reviseManifest } from "../../manifest/revise.js";
 import type { PlanRequest } from "../../resources/context.js";
 
 /** A space has a skill of its own in one of two ways: as an entry of the manifest, or as a copy in its overlay. */

@@ -37,14 +37,14 @@ interface BaseFolder {
 export function baseOntology({
   context,
   ontologies,
-  released,
-}: Pick<ManifestSubject, "context" | "ontologies" | "released">): PlannedOntology | null | undefined {
+  dropped,
+}: Pick<ManifestSubject, "context" | "ontologies" | "dropped">): PlannedOntology | null | undefined {
   const { base, ontologies: declared } = context.manifest;
   if (!base) {
     // The base of an ontology that is skipped here stays, and that of one no longer declared until it is pruned.
     const recorded = recordedState(context, BASE)?.ontology;
     return recorded !== undefined &&
-      (released.includes(groupIds.ontology(recorded)) ||
+      (dropped.includes(groupIds.ontology(recorded)) ||
         declared.some(({ name, skipped }) => name === recorded && !skipped))
       ? null
       : undefined;

@@ -23,11 +23,11 @@ const HELPERS = ["node", "ssh", "gh", "git-lfs"];
 export const JOB_TASKS = ["heal", "sync", "report"] as const;
 export type JobTasks = Partial<Record<(typeof JOB_TASKS)[number], boolean>>;
 
-export function canReach(scheduler: SchedulerName): boolean {
+function canReach(scheduler: SchedulerName): boolean {
   return findProgram(programOf(scheduler)) !== undefined;
 }
 
-export function deadPath({ wopal }: JobRecord): string | undefined {
+function deadPath({ wopal }: JobRecord): string | undefined {
   return wopal.find((path) => !statOf(path)?.isFile());
 }
 
@@ -35,11 +35,7 @@ export function deadPath({ wopal }: JobRecord): string | undefined {
  * The job that this machine should have, if it has a scheduler. Whatever is on record and still works is kept,
  * so that another terminal, another copy of wopal and the job's own bare environment all want the same.
  */
-export async function wantedJob(
-  manifest: Manifest,
-  drift: Drift,
-  recorded?: JobRecord,
-): Promise<JobRecord | undefined> {
+async function wantedJob(manifest: Manifest, drift: Drift, recorded?: JobRecord): Promise<JobRecord | undefined> {
   const id = manifestId(manifest);
   const scheduler = recorded && canReach(recorded.scheduler) ? recorded.scheduler : await chooseScheduler(id);
   if (!scheduler) return undefined;
@@ -101,7 +97,7 @@ async function look(job: JobRecord): Promise<Observed> {
   return { job, installed: await readJob(job.scheduler, job.id) };
 }
 
-function canRun([program = ""]: string[], searchPath?: string): boolean {
+function isRunnable([program = ""]: string[], searchPath?: string): boolean {
   // On Windows, a path names the program with its extension, and nothing marks it as executable.
   if (isAbsolute(program)) return process.platform === "win32" || !!findProgram(basename(program), dirname(program));
   return findProgram(program, searchPath) !== undefined;
@@ -117,7 +113,7 @@ async function observe({ manifest, states, orphaned }: PlanContext, drift?: Drif
     wanted: job && (await look(job)),
     former: await Promise.all(former.map(look)),
     recorded,
-    canNotify: !drift?.notify || canRun(drift.notify, job?.searchPath),
+    canNotify: !drift?.notify || isRunnable(drift.notify, job?.searchPath),
   };
 }
 

@@ -26,7 +26,7 @@ export interface ManifestSubject {
   ontologies: PlannedOntology[];
   spaces: SpaceSubject[];
   /** The ids of the undeclared spaces and ontologies that this plan drops from the state. */
-  released: string[];
+  dropped: string[];
 }
 
 export function overlayKey({ folder }: OverlayEdit): string {

@@ -60,7 +60,7 @@ function wantedRemotes({ source, fork }: Ontology, clone: Clone): Map<string, So
       ["upstream", source],
       ["origin", fork],
     ]);
-  // A fork that the manifest does not mention is the user's business.
+  // A fork that the manifest does not mention is left as it is.
   const kept = ["upstream", "origin"].find((name) => isAddressOf(source, clone.remotes.get(name)));
   if (kept) return new Map([[kept, source]]);
   return new Map([

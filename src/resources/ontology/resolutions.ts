@@ -20,7 +20,7 @@ export interface Resolution {
   /** Its worktree has an open merge, or uncommitted work. */
   isBusy: boolean;
   /** The layer holds all that was done there, and nothing is under way. */
-  isSpent: boolean;
+  isFinished: boolean;
 }
 
 export async function observeResolution(
@@ -35,7 +35,7 @@ export async function observeResolution(
   const isBusy =
     checkout !== undefined &&
     (checkout.operation !== undefined || checkout.edited.length + checkout.untracked.length > 0);
-  return { branch, tip, admin, checkout, isBusy, isSpent: !isBusy && history.contains(layer.tip, tip) };
+  return { branch, tip, admin, checkout, isBusy, isFinished: !isBusy && history.contains(layer.tip, tip) };
 }
 
 /** Work on a side branch that no conflict leads to any more, as after a rollback, and that would be forgotten. */
@@ -56,7 +56,7 @@ function diffResolution(
   resolution?: Resolution,
 ): PlanItem[] {
   if (!resolution) return [];
-  if (!resolution.isSpent) return leftOver(layer, resolution);
+  if (!resolution.isFinished) return leftOver(layer, resolution);
   const { branch, tip, admin, checkout } = resolution;
   const steps: Step[] = [
     ...[checkout?.path, admin].flatMap((path): Step[] => (path ? [{ kind: "set-aside", path }] : [])),

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { WopalError } from "../../common/errors.js";
-import { holdsSecrets } from "../../core/diff.js";
+import { holdsSecrets } from "../../common/secrets.js";
 import type { WholeFile } from "../../core/files/desired.js";
 import { desire, fileSet } from "../../core/plan.js";
 import type { Resource } from "../../core/resource.js";

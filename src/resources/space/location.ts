@@ -29,10 +29,7 @@ export interface SpaceIndex {
 }
 
 /** It starts `git status` in the `planned` spaces that are in place, so that git works while their ontologies are planned. */
-export function indexSpaces(
-  { manifest, registry, states: holdings, foreign }: PlanContext,
-  planned: Space[],
-): SpaceIndex {
+export function indexSpaces({ manifest, registry, states, foreign }: PlanContext, planned: Space[]): SpaceIndex {
   const statusOf = memoized((worktree: string, admin: string) => worktreeStatus(worktree, admin));
   for (const { path, ontology } of planned) {
     const worktree = join(path, WORKTREE);
@@ -47,7 +44,7 @@ export function indexSpaces(
   const branches = new Set(manifest.spaces.map(({ ontology, name }) => `${ontology} ${spaceBranch(name)}`));
 
   const recorded = [
-    ...[...holdings].map(([id, { path }]) => [nameIn(id, "space"), path]),
+    ...[...states].map(([id, { path }]) => [nameIn(id, "space"), path]),
     ...[...registry.spaces].map(([name, { path }]) => [name, path]),
   ];
   const undeclared = new Map<string, string>();
@@ -58,7 +55,7 @@ export function indexSpaces(
   // A space that is on record under its own name was not renamed, whatever stale entries share its path.
   for (const { name, path } of undeclared.size > 0 ? manifest.spaces : []) {
     const registered = registry.spaces.get(name)?.path;
-    if (registered && realPath(registered) === path && !holdings.has(groupIds.space(undeclared.get(path) ?? "")))
+    if (registered && realPath(registered) === path && !states.has(groupIds.space(undeclared.get(path) ?? "")))
       undeclared.delete(path);
   }
 
@@ -133,7 +130,7 @@ function findRoot(context: PlanContext, space: Space, index: SpaceIndex): string
   return earlier;
 }
 
-/** Looks beside the usual places for a worktree that was moved without a word to git. */
+/** Looks beside the usual places for a worktree that was moved without git's knowledge. */
 function searchFor(admin: string, space: Space): string | undefined {
   const folders = new Set([dirname(space.path), dirname(dirname(space.path)), homedir(), dirname(process.cwd())]);
   const namesAdmin = (worktree: string): boolean => {
@@ -150,7 +147,7 @@ function searchFor(admin: string, space: Space): string | undefined {
     .find(namesAdmin);
 }
 
-/** Git's record of where a branch is checked out, when that is not at this site. */
+/** Git's record of where a branch is checked out, when that is not the space's folder. */
 function strayCheckout(clone: Clone, space: Space, branch: string): { staleAdmin?: string } | Blocked {
   const recorded = clone.checkouts.get(branch);
   if (recorded === undefined) return {};

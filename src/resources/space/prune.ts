@@ -24,11 +24,7 @@ import { ROOT, spaceScope } from "./scope.js";
 const MADE_BY_WOPAL = /^wopal-[0-9a-f]+-\d+$/;
 
 /** The removal of a space's worktree, or what blocks it. Nothing for one that is not wopal's to remove. */
-export async function worktreeRemoval(
-  home: string,
-  root: string,
-  state: ResourceState,
-): Promise<ChangeDraft | undefined> {
+async function worktreeRemoval(home: string, root: string, state: ResourceState): Promise<ChangeDraft | undefined> {
   const path = join(root, WORKTREE);
   const repo = realPath(homeLayout.ontology(home, state.ontology ?? ""));
   const admin = readEntry(path).kind === "folder" ? adminOf(path) : undefined;

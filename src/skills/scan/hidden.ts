@@ -7,7 +7,7 @@ const FLAGS = ["gbeng", "gbsct", "gbwls"].map((region) =>
 );
 
 /** Invisible characters that ordinary text needs. Each use is tied to a visible character, so none can be repeated to carry a message. */
-const HONEST_USE = new RegExp(
+const ORDINARY_USE = new RegExp(
   [
     ...FLAGS,
     // Emoji: a presentation selector, a joiner, or both; and keycaps.
@@ -24,7 +24,7 @@ const HONEST_USE = new RegExp(
 );
 
 /** An isolate or embedding that is closed again, in or around right-to-left text. Overrides are always reported. */
-const HONEST_DIRECTION = new RegExp(
+const ORDINARY_DIRECTION = new RegExp(
   String.raw`[\u2066-\u2068\u202a\u202b](?:(?<=${RIGHT_TO_LEFT}.{1,4})|(?=.{0,3}${RIGHT_TO_LEFT}))[^\n${INVISIBLE}]{1,200}[\u2069\u202c]`,
   "gu",
 );
@@ -35,7 +35,7 @@ const VISIBLE = new RegExp(String.raw`[^\n${INVISIBLE}]{1,1000}`, "gu");
 export function hiddenCharacters(text: string): string {
   if (text.search(INVISIBLES) < 0) return "";
   const visiblePart = (use: string): string => use.replace(INVISIBLES, "");
-  return text.replace(HONEST_USE, visiblePart).replace(HONEST_DIRECTION, "").replace(VISIBLE, "");
+  return text.replace(ORDINARY_USE, visiblePart).replace(ORDINARY_DIRECTION, "").replace(VISIBLE, "");
 }
 
 /** Makes invisible characters readable. Tag characters mirror ASCII, and a model reads them as such. */

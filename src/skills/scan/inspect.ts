@@ -1,13 +1,15 @@
 import { readFrontMatter, SKILL_FILE } from "../../capabilities/front-matter.js";
 import { messageOf } from "../../common/errors.js";
-import { findCredentials, type Secret } from "../../common/secrets.js";
-import { isText, printable } from "../../common/text.js";
+import { findCredentials } from "../../common/secrets.js";
+import { isText } from "../../common/text.js";
 import { decoded } from "../../host/large-files.js";
+import { excerptAt, maskSecrets, safeExcerpt } from "./excerpt.js";
 import type { SkillFile } from "./folder.js";
-import { describeHidden, hiddenCharacters, INVISIBLES } from "./hidden.js";
+import { describeHidden, hiddenCharacters } from "./hidden.js";
+import { linkResolver } from "./links.js";
 import { matchesOf, occurrences } from "./match.js";
 import { RULES, type Rule, type RuleId, type Severity } from "./rules.js";
-import { lineAround, lineCounter, statementsOf } from "./statements.js";
+import { lineCounter, statementsOf } from "./statements.js";
 
 export interface Finding {
   rule: RuleId;
@@ -96,12 +98,11 @@ function inspectContent(file: SkillFile & { kind: "file" }, namedAsText: boolean
 
 function inspectCharacters(file: string, text: string, key: "characters" | "charactersInBinaries"): Hit[] {
   const hidden = hiddenCharacters(text);
-  const hits = EVERY_RULE.flatMap(([rule, { [key]: pattern }]) => {
+  return EVERY_RULE.flatMap(([rule, { [key]: pattern }]) => {
     const lineAt = lineCounter({ text: hidden, joins: [] });
     const found = pattern ? firstOf(occurrences(hidden, pattern)) : [];
     return found.map((match) => hitFor(rule, file, describeHidden(match[0]), lineAt(match.index)));
   });
-  return hits;
 }
 
 function inspectStatements(file: string, source: string): Hit[] {
@@ -132,87 +133,4 @@ function firstOf<Item>(items: Iterable<Item>): Item[] {
   const first: Item[] = [];
   for (const item of items) if (first.push(item) === MAX_HITS) break;
   return first;
-}
-
-/** Enough for any real chain of links; it also ends a loop. */
-const MAX_STEPS = 256;
-const MAX_TARGET = 1024;
-
-/**
- * Gives a function that follows a path through the skill's links, as a file system would: `..` after a link starts
- * at the link's target. It yields nothing for a path that leaves the skill, on Linux or where case does not count.
- */
-export function linkResolver(files: SkillFile[]): (path: string) => string | undefined {
-  const exact = follower(files, (path) => path);
-  const caseless = follower(files, (path) => path.normalize().toUpperCase());
-  return (path) => (caseless(path) === undefined ? undefined : exact(path));
-}
-
-function follower(files: SkillFile[], keyOf: (path: string) => string): (path: string) => string | undefined {
-  const targets = new Map(files.flatMap((file) => (file.kind === "link" ? [[keyOf(file.path), file.target]] : [])));
-  return (path) => {
-    const reached: string[] = [];
-    const ahead = path.split("/");
-    for (let steps = 0; steps < MAX_STEPS; steps++) {
-      const segment = ahead.shift();
-      if (segment === undefined) return reached.join("/");
-      if (segment === "" || segment === ".") continue;
-      if (segment === "..") {
-        if (reached.pop() === undefined) return undefined;
-        continue;
-      }
-      const target = targets.get(keyOf([...reached, segment].join("/")));
-      if (target === undefined) reached.push(segment);
-      // A backslash is a separator on Windows and a letter elsewhere, so no one answer would hold.
-      else if (target.length > MAX_TARGET || /^(?:\/|[a-z]:)|\\/i.test(target)) return undefined;
-      else ahead.unshift(...target.split("/"));
-    }
-    return undefined;
-  };
-}
-
-const WIDTH = 160;
-const LEAD = 70;
-const MASK = "•";
-
-/** What may be a secret though secretlint does not know its shape. Masking too much costs little. */
-const PERHAPS_SECRET = [
-  // The user part of a URL.
-  /(?<=:\/\/)[^\s/]+(?=@)/g,
-  // A value after a secret's name, unless it is a variable or a file.
-  /(?<=(?:key|token|secret|passw(?:or)?d|passphrase|pwd|credentials?|auth)["']? ?[=:] ?)(?:"[^"\n$]{1,200}"|'[^'\n]{1,200}'|(?![\w.]{1,40}[([])[^\s"'`$@&;(){<][^\s"'`&;]*)/gi,
-  /(?<=(?:\bBearer|\bBasic|: token|\s--?(?:u|user|password|token|api-key)) ["']?)[^\s"'`$<{]{4}[^\s"'`]*/gi,
-  // An AWS key without its name: unlike most keys, it holds slashes.
-  /(?<![\w+/])(?=[\w+/]{0,39}[A-Z])[A-Za-z\d+/]{40}(?![\w+/])/g,
-  // A long run of letters and digits.
-  /(?<![\w+-])(?=[\w+-]{0,200}\d)(?=[\w+-]{0,200}[a-z])[\w+-]{20}[\w+-]*/gi,
-];
-
-/** Masks a whole text and keeps its length, so that no excerpt can cut a secret short of being recognised. */
-export function maskSecrets(text: string, secrets: Secret[]): string {
-  let masked = "";
-  for (const { start, end } of secrets.toSorted((a, b) => a.start - b.start)) {
-    masked += text.slice(masked.length, start);
-    masked += MASK.repeat(Math.max(0, end - masked.length));
-  }
-  masked += text.slice(masked.length);
-  return PERHAPS_SECRET.reduce((rest, shape) => rest.replace(shape, (found) => MASK.repeat(found.length)), masked);
-}
-
-/** The part of a masked text's line around an offset. */
-export function excerptAt(masked: string, offset: number): string {
-  const line = lineAround(masked, offset);
-  const start = Math.max(line.start, Math.min(offset - LEAD, line.end - WIDTH));
-  const end = Math.min(line.end, start + WIDTH);
-  const shown = masked
-    .slice(start, end)
-    .replace(/•{2,}/g, "[masked]")
-    .replace(/\p{Surrogate}/gu, "");
-  return `${start > line.start ? "…" : ""}${printable(shown.trim())}${end < line.end ? "…" : ""}`;
-}
-
-/** An excerpt of a message that quotes the skill, such as a link's target. */
-export function safeExcerpt(message: string): string {
-  const text = message.replace(INVISIBLES, "").replaceAll("\n", " ");
-  return excerptAt(maskSecrets(text, findCredentials("message", text)), 0);
 }

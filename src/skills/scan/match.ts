@@ -27,7 +27,7 @@ const OTHER_CALL =
   /\w\((?<!(?:open|recv|read\w{0,12}|code\w{0,12}|dumps|stringify|str|string|bytes|join|path|resolve|expanduser|home|homedir|strip|trim|from|compress|dict|text|hex|btoa|quote|compile|loads)\()/i;
 
 /** Taint tracking in one file: follows data by the names of the variables and files that it is written to. */
-export class TaintTracker {
+class TaintTracker {
   private readonly origin: RegExp;
   private readonly except?: RegExp;
   private readonly taintsIf?: RegExp;

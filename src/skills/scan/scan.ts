@@ -46,7 +46,7 @@ export async function scanSkill(name: string, files: SkillFile[], accept: string
 }
 
 /** A problem for each entry of an `accept` list that names no rule. */
-export async function unknownRules(accept: string[], placeOf: (index: number) => string): Promise<Problem[]> {
+async function unknownRules(accept: string[], placeOf: (index: number) => string): Promise<Problem[]> {
   const rules = Object.keys((await import("./rules.js")).RULES);
   return accept.flatMap((rule, index) => {
     if (rules.includes(rule)) return [];

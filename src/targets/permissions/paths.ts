@@ -4,7 +4,7 @@ import type { TargetInput } from "../target.js";
 /** OpenCode matches a path from the root of the repository that it runs in, so `*../x` is `x` above that repository. */
 const ABOVE = "*../";
 
-export function isAboveRepository(pattern: string): boolean {
+function isAboveRepository(pattern: string): boolean {
   return pattern.startsWith(ABOVE);
 }
 

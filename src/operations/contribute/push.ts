@@ -28,7 +28,7 @@ interface Submission {
   push?: string;
 }
 
-interface Review {
+interface PullRequestPlan {
   items: PlanItem[];
   /** What is left for the user to do. */
   next?: string;
@@ -46,12 +46,12 @@ function routeOf({ ontology: { source, fork = source }, branch, base }: Submissi
   return { repository: `${into.host}/${into.path}`, base, owner, ...(isFork && { fork: name }), branch };
 }
 
-function byHand(reason: string, next: string): Review {
+function byHand(reason: string, next: string): PullRequestPlan {
   return { items: [notice(KEY, `wopal cannot open the pull request: ${reason}`, next)], next };
 }
 
 /** Opens a pull request for a branch that has none. Where gh cannot, the user is told how. */
-export async function planReview(submission: Submission): Promise<Review> {
+async function planPullRequest(submission: Submission): Promise<PullRequestPlan> {
   const { ontology, branch, base = "the default branch", message, push } = submission;
   const route = routeOf(submission);
   if (!route) {
@@ -76,7 +76,7 @@ export async function planReview(submission: Submission): Promise<Review> {
   return { items: [opened], route };
 }
 
-export interface Push extends Review {
+export interface Push extends PullRequestPlan {
   /** The contribution's branch, if it holds or gets something that the source has yet to take. */
   branch?: string;
 }
@@ -163,8 +163,8 @@ export async function planPush(from: SourceLayer, type: string, options: Contrib
   if (changes.length === 0 && !proposal.isOpen) return { items: [nothing(theirs), ...notices] };
   const message = options.message ?? defaultMessage(changes.length > 0 ? changes : own.chosen);
   const push = changes.length > 0 ? changeId(from.group.id, branch) : undefined;
-  const { items, ...review } = await planReview({ ontology, branch, base, message, push });
-  if (!push) return { items: [nothing(branch), ...items, ...notices], ...review, branch };
+  const { items, ...pullRequest } = await planPullRequest({ ontology, branch, base, message, push });
+  if (!push) return { items: [nothing(branch), ...items, ...notices], ...pullRequest, branch };
 
   const commit = await commitProposal(planned, author, proposal, layer, message);
   const { url, secretUrl: payload } = remote;
@@ -175,5 +175,5 @@ export async function planPush(from: SourceLayer, type: string, options: Contrib
     ...(await contentsOf(from, proposal, options.diffs)),
     steps: [{ kind: "push", repo: clone.path, cache: store.cache.path, url, payload, branch, commit }],
   });
-  return { items: [pushing, ...items, ...notices], ...review, branch };
+  return { items: [pushing, ...items, ...notices], ...pullRequest, branch };
 }
