@@ -93,6 +93,10 @@ test("a release that would not be what its publisher means writes nothing", asyn
   expect(data.types.content).toBe(source.git("rev-parse", "type/content"));
   expect(data.push).toMatch(/ push --atomic origin main type\/coding 1.0.0$/);
   expect(await refusal("v1.0.0")).toContain("the tag 1.0.0 exists");
+
+  // No range takes a tag that is only on a type's branch.
+  clone.git("tag", "2.0.0", "type/coding");
+  expect((await release("0.9.0", clone.root)).data.notices).toEqual([expect.stringMatching(/^1.0.0 is higher/)]);
 });
 
 test("--fail-on-blocked fails a plan only when a change is blocked", async () => {

@@ -23,7 +23,8 @@ export interface PublisherRepository {
   remoteBranches: Map<string, string>;
   /** The default branch of `remote`. */
   remoteHead?: string;
-  tags: string[];
+  /** The id of each tag, or of what a lightweight one names. */
+  tags: Map<string, string>;
   head: { commit: string; branch?: string };
   /** The files on disk that git does not ignore. Absent in a bare repository. */
   workingTree?: string;
@@ -90,7 +91,7 @@ async function readRefs(path: string): Promise<Omit<PublisherRepository, "path" 
     branches: below("refs/heads/"),
     remoteBranches: below(tracking),
     remoteHead: lines.find(([name]) => name === `${tracking}HEAD`)?.[2]?.slice(tracking.length),
-    tags: [...below("refs/tags/").keys()],
+    tags: below("refs/tags/"),
     head: { commit, branch: branch || undefined },
   };
 }

@@ -32,10 +32,24 @@ async function checkVersion(repository: PublisherRepository, tag: string): Promi
     const next = "Give three numbers, such as 1.2.0, v1.2.0 or 2.0.0-rc.1.";
     throw new WopalError("USAGE", { cause: `"${tag}" is not a version`, next });
   }
-  const versions = repository.tags.filter((other) => valid(other));
+  const versions = [...repository.tags.keys()].filter((other) => valid(other));
   const same = versions.find((other) => compare(other, tag) === 0);
   if (same) throw refusal(repository, `the tag ${same} exists`, "A version never changes: release a higher one.");
   return versions.filter((other) => compare(other, tag) > 0).sort((a, b) => compare(b, a));
+}
+
+/** The first of these tags that `version` can take. It passes over one that is only on a type's branch. */
+async function firstOffTypes(
+  { store, history, tags }: PublisherRepository,
+  names: string[],
+  [main, ...types]: [Tip, ...Tip[]],
+): Promise<string | undefined> {
+  for (const tag of names) {
+    const id = await store.idOf(`${tags.get(tag)}^{commit}`);
+    const isOn = ({ commit }: Tip): boolean => id !== undefined && history.contains(commit, id);
+    if (isOn(main) || !types.some(isOn)) return tag;
+  }
+  return undefined;
 }
 
 /** Refuses to record a branch that is not what the publisher means to publish. */
@@ -69,12 +83,12 @@ export function releaseOntology(
 ): Promise<{ validation: Validation; release?: Release }> {
   return inPublisherRepository(folder, async (repository) => {
     const { path, store, history, head, branches, remote } = repository;
-    const higher = await checkVersion(repository, tag);
+    const higherTags = await checkVersion(repository, tag);
     const tips = publishedTips(repository);
     const { main } = tips;
     if (main.branch === "HEAD") throw refusal(repository, "it has no branch", "Make one: git switch --create main");
     const types = (await archetypesIn(store, history.get(main.commit).tree)) ? [] : [...tips.types];
-    const released = [main, ...types.map(([, tip]) => tip)];
+    const released: [Tip, ...Tip[]] = [main, ...types.map(([, tip]) => tip)];
     for (const tip of released) checkBranch(repository, tip);
     const newFiles = await checkWorkingTree(repository);
     const author = await authorIn(path);
@@ -87,8 +101,9 @@ export function releaseOntology(
     const local = released.filter((tip) => tip === main || branches.has(tip.branch)).map(({ branch }) => branch);
     const words = [remote, ...local, tag].map((word) => (word === undefined ? "<address>" : shellWord(word)));
     const isUnmerged = !released.some((tip) => history.contains(tip.commit, head.commit));
+    const higher = await firstOffTypes(repository, higherTags, released);
     const notices = [
-      higher[0] && `${higher[0]} is higher, so a range that allows both takes that one.`,
+      higher && `${higher} is higher, so a range that allows both takes that one.`,
       newFiles.length > 0 && `It leaves out what is not committed: ${listed(newFiles)}.`,
       isUnmerged && `It leaves out the commits of ${head.branch ?? "HEAD"}, which are not merged.`,
     ].filter((notice) => typeof notice === "string");
