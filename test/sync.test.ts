@@ -196,6 +196,14 @@ test("the job syncs only with a confirmed remote, and a lesson on each machine d
   expect(second.checks.read("job.log")).toMatch(/synced: push memory.*\n.*healed space:work:labs.*\n.* in sync\n$/);
   expect(`${shared()}\n`).toBe(lessons("old", "one", "from first", "from second"));
 
+  // The pull fails too, but only because of the sync.
+  first.dotfiles.git("pull", "--quiet", "--ff-only");
+  first.dotfiles.write({ [LESSONS]: lessons("later") });
+  first.pushDotfiles();
+  second.dotfiles.write({ [LESSONS]: lessons(`use ghp_${"aB3dE5gH7".repeat(4)}`) });
+  await second.tick();
+  expect(second.checks.read("job.log")).toMatch(/cannot pull.*\n.* failed: .*seems to hold a secret.*\n$/);
+
   second.dotfiles.git("switch", "--quiet", "--create", "experiment");
   second.dotfiles.git("push", "--quiet", "--set-upstream", "origin", "experiment");
   second.dotfiles.write({ [LESSONS]: lessons("learnt on a branch") });

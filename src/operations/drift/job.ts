@@ -60,7 +60,9 @@ function healingLines({ data, error }: CommandResult): string[] {
   ].flatMap((line) => line || []);
 }
 
-function jobResult(earlier: (CommandResult | undefined)[], checked: CommandResult): JobResult {
+function jobResult(checked: CommandResult, synced?: CommandResult, healed?: CommandResult): JobResult {
+  // Memory that could not be synced stops the pull, and then the sync's error is the one to act on.
+  const earlier = healed?.error?.code.startsWith("PULL_") ? [synced, healed] : [healed, synced];
   const errors = earlier.flatMap((result) => result?.error ?? []);
   const error = errors.find(({ code }) => !EXPECTED_ERRORS.includes(code)) ?? checked.error;
   const changes = checked.data?.changes?.map(({ action, id }) => `${action} ${id}`) ?? [];
@@ -88,7 +90,7 @@ async function runTasks(place: ManifestPlace, tasks: JobTasks): Promise<JobRun> 
   if (checked.error?.code === "BUSY")
     return { result: "skipped", lines: log(place, [...healing, `skipped: ${checked.error.message}`]) };
 
-  const outcome = jobResult([healed, synced], checked);
+  const outcome = jobResult(checked, synced, healed);
   const { result, summary, changes } = outcome;
   const { notified, wasSent, failure } = await notifyOnce(place, outcome);
   writeRecord(place, "last-run.json", { result, summary, notified });
