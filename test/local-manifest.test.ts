@@ -167,3 +167,31 @@ test("a member's own skills, spaces and ontology leave the shared repository cle
   expect(dotfiles.read("wopal.local.lock")).not.toMatch(/pdf|content/);
   expect(dotfiles.git("status", "--short")).toBe("");
 });
+
+test("a member's own skill wins over one that the team adds later, and stops no rollout", async () => {
+  const { world } = published({
+    ...skills({ pdf: "Team's.", sql: "Team's." }),
+    "mine/skills/pdf/SKILL.md": manual("pdf", "Mine."),
+  });
+  const work = world.worktree("work");
+  const texts = () =>
+    work.list("skills").flatMap((name) => work.read(`skills/${name}/SKILL.md`).match(/Mine|Team/) ?? []);
+  const local = "spaces: { work: { use: { own: { source: acme/skills, path: mine } } } }";
+
+  for (const [shared, name] of [
+    [{ use: { kit: "acme/skills" } }, "use.kit"],
+    [{ skills: { pdf: "acme/skills@pdf", sql: "acme/skills@sql" } }, "skills.pdf"],
+  ]) {
+    world.dotfiles.write({ "wopal.local.yaml": local });
+    const { notices } = await world.declare({ spaces: { work: shared } }).converge();
+    expect(notices.map(({ summary }) => summary)).toEqual([
+      `wopal.local replaces the skill:pdf of spaces.work.${name}`,
+    ]);
+    expect(texts()).toEqual(["Mine", "Team"]);
+
+    // The shared lock is the one that a machine without the local file needs.
+    world.dotfiles.write({ "wopal.local.yaml": null });
+    await world.converge(["--frozen"]);
+    expect(texts()).toEqual(["Team", "Team"]);
+  }
+});

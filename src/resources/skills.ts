@@ -1,6 +1,6 @@
 import { KIND_NAMES } from "../capabilities/kinds.js";
 import { compareText, listed, plural, shortId } from "../common/text.js";
-import { type ChangeDraft, change, changeId, type PlanItem } from "../core/plan.js";
+import { type ChangeDraft, change, changeId, notice, type PlanItem } from "../core/plan.js";
 import type { Resource } from "../core/resource.js";
 import type { Change } from "../generated/plan.js";
 import { WORKTREE } from "../home/layout.js";
@@ -98,45 +98,56 @@ function useDetails(name: string, { capabilities, notes }: UseReview): Pick<Chan
 }
 
 /** A skill's files come with its layer's move. Its own change has no steps, and reports the scan. */
+function diffSkill(
+  resolution: SkillResolution,
+  names: { key: string; target: string },
+  layer: Layer,
+  layerChange: string,
+): PlanItem | PlanItem[] {
+  const { skill, scanned, reviewed, unavailable } = resolution;
+  if (unavailable) {
+    const summary = `cannot be taken from its source, so ${outcomeOf(resolution)}`;
+    return change({ ...names, action: "blocked", summary, details: [unavailable.cause], next: unavailable.next });
+  }
+  if (reviewed) {
+    const blocks = reviewed.capabilities.flatMap((capability) => {
+      const outcome = blockOf(resolution, reviewed.commit, capability);
+      const { reference } = capability;
+      return outcome
+        ? change({ key: `${names.key}:${reference}`, target: `${names.target} ${reference}`, ...outcome })
+        : [];
+    });
+    if (!reviewed.isNew) return blocks;
+    return [
+      change({
+        ...names,
+        ...arrival(resolution, reviewed.commit, layer, layerChange),
+        ...useDetails(skill.name, reviewed),
+      }),
+      ...blocks,
+    ];
+  }
+  if (!scanned) return [];
+  const { commit, result } = scanned;
+  return change({
+    ...names,
+    ...(result.verdict === "blocked"
+      ? refusal(resolution, commit, result)
+      : arrival(resolution, commit, layer, layerChange)),
+    ...scanDetails(result),
+  });
+}
+
 function diffSkills(layer: Layer, layerChange: string, prefix = ""): PlanItem[] {
   return layer.additions.skills.flatMap((resolution) => {
-    const { skill, scanned, reviewed, unavailable } = resolution;
+    const { skill, replaced = [] } = resolution;
     const noun = skill.section === "use" ? "use" : "skill";
-    const names = {
-      key: `${prefix && `${prefix}:`}${noun}:${skill.name}`,
-      target: `${prefix} ${noun} ${skill.name}`.trim(),
-    };
-    if (unavailable) {
-      const summary = `cannot be taken from its source, so ${outcomeOf(resolution)}`;
-      return change({ ...names, action: "blocked", summary, details: [unavailable.cause], next: unavailable.next });
-    }
-    if (reviewed) {
-      const blocks = reviewed.capabilities.flatMap((capability) => {
-        const outcome = blockOf(resolution, reviewed.commit, capability);
-        const { reference } = capability;
-        return outcome
-          ? change({ key: `${names.key}:${reference}`, target: `${names.target} ${reference}`, ...outcome })
-          : [];
-      });
-      if (!reviewed.isNew) return blocks;
-      return [
-        change({
-          ...names,
-          ...arrival(resolution, reviewed.commit, layer, layerChange),
-          ...useDetails(skill.name, reviewed),
-        }),
-        ...blocks,
-      ];
-    }
-    if (!scanned) return [];
-    const { commit, result } = scanned;
-    return change({
-      ...names,
-      ...(result.verdict === "blocked"
-        ? refusal(resolution, commit, result)
-        : arrival(resolution, commit, layer, layerChange)),
-      ...scanDetails(result),
-    });
+    const key = `${prefix && `${prefix}:`}${noun}:${skill.name}`;
+    const target = `${prefix} ${noun} ${skill.name}`.trim();
+    const items = [diffSkill(resolution, { key, target }, layer, layerChange)].flat();
+    if (replaced.length === 0) return items;
+    const summary = `wopal.local replaces the ${listed(replaced, 10)} of ${skill.keyPath.join(".")}`;
+    return [...items, notice(`${key}:replaced`, summary, "To get the shared one, leave yours out.")];
   });
 }
 

@@ -24,6 +24,8 @@ export interface SkillResolution {
   unavailable?: Problem;
   /** What the layer will have. */
   item?: VendorItem;
+  /** Its capabilities that the layer takes from an entry of `wopal.local` instead. */
+  replaced?: string[];
 }
 
 /** Errors that a change at the source can cause for a pinned skill. */
@@ -129,7 +131,7 @@ async function pinAndReview(
   return { skill, pin, installed, reviewed, item: { name, section, record, versions } };
 }
 
-/** Within a layer, no entry wins over another. */
+/** Among the entries of one file for one layer, none wins over another. */
 function refuseClashes({ manifest }: OntologyContext, resolutions: SkillResolution[]): void {
   const givers = new Map<string, DeclaredSkill>();
   const problems: Problem[] = [];
@@ -167,6 +169,32 @@ async function resolveSkill(
   }
 }
 
+/**
+ * Resolves an entry of the shared manifest without the capabilities that `wopal.local` gives the same layer.
+ * A clash between the two files must not be an error: whoever edits the manifest cannot see it coming.
+ */
+async function resolveShared(
+  context: OntologyContext,
+  skill: DeclaredSkill,
+  installed: VendoredSkill | undefined,
+  isTaken: (reference: string) => boolean,
+): Promise<SkillResolution> {
+  const { only = [] } = skill;
+  const without = async (replaced: string[]): Promise<SkillResolution> => {
+    const narrowed = { ...skill, only: [...only, ...replaced.map((reference) => `!${reference}`)] };
+    return { ...(await resolveSkill(context, replaced.length > 0 ? narrowed : skill, installed)), skill, replaced };
+  };
+  // Starting with what was left out last time saves a scan in every plan.
+  const leftOut = installed?.only?.filter((item) => item.startsWith("!") && !only.includes(item)) ?? [];
+  const known = leftOut.map((item) => item.slice(1)).filter(isTaken);
+  const resolution = await without(known);
+  const clashing = resolution.item ? referencesOf(resolution.item).filter(isTaken) : [];
+  if (clashing.length === 0) return resolution;
+  return skill.section === "use"
+    ? without([...known, ...clashing])
+    : { skill, pin: resolution.pin, replaced: clashing };
+}
+
 /** Pins a layer's skills, scans those that are new to it, and vendors all but the blocked ones. */
 export async function resolveSkills(
   context: OntologyContext,
@@ -176,8 +204,19 @@ export async function resolveSkills(
 ): Promise<{ resolutions: SkillResolution[]; vendored?: string }> {
   if (skills.length === 0) return { resolutions: [] };
   const former = readVendored(context.history, branch, tip);
+  const installed = ({ section, name }: DeclaredSkill): VendoredSkill | undefined => former?.[section].get(name);
+  const local = await Promise.all(
+    skills
+      .filter(({ keyPath }) => context.manifest.local?.declares(...keyPath))
+      .map((skill) => resolveSkill(context, skill, installed(skill))),
+  );
+  const taken = new Set(local.flatMap(({ item }) => (item ? referencesOf(item).map(folded) : [])));
   const resolutions = await Promise.all(
-    skills.map((skill) => resolveSkill(context, skill, former?.[skill.section].get(skill.name))),
+    skills.map(
+      (skill) =>
+        local.find((resolution) => resolution.skill === skill) ??
+        resolveShared(context, skill, installed(skill), (reference) => taken.has(folded(reference))),
+    ),
   );
   refuseClashes(context, resolutions);
   const items = resolutions.flatMap(({ item }) => item ?? []);
