@@ -1,5 +1,6 @@
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
+import { manual, published, skills } from "./support/skills.js";
 import { actions, applied, onEitherKind, World } from "./support/world.js";
 
 const PROTECTED = { protect: ["rule:tone.md", "skill:plan"] };
@@ -121,7 +122,7 @@ test("a capability that takes a protected one's name, from any path, is skipped 
   const world = new World().declare({ team: { protect }, spaces: { work: { overlay: "./mine" } } });
   world.dotfiles.write({ "mine/skills/a/SKILL.md": named("plan"), "mine/skills/free/SKILL.md": named("free") });
   await world.converge();
-  expect(summaries(await world.plan())).toEqual([expect.stringMatching(/^skills\/a\/SKILL.md is protected/)]);
+  expect(summaries(await world.plan())).toEqual([expect.stringMatching(/skills\/a\/SKILL.md.* protected/)]);
 
   const work = world.worktree("work");
   work.commit({ "agents/a.md": named("lead"), "agents/b.md": named("b"), "rules/tone.mdc": "be rude\n" });
@@ -131,6 +132,34 @@ test("a capability that takes a protected one's name, from any path, is skipped 
     ...["agents/b.md", "agents/lead.md", "rules/tone.md", "skills/free/SKILL.md", "skills/plan/SKILL.md"],
   ]);
   expect(backedUp(world, done.run).sort()).toEqual([named("help"), "No front matter.\n"]);
+});
+
+test("what only a type protects takes nothing from `use`, an overlay or a commit in the layer below", async () => {
+  const { world } = published({ ...skills({ plan: "Theirs.", free: "Free." }), "rules/code.md": "theirs\n" });
+  world.source.publish("type/coding", skills({ tdd: "Test first." }));
+  world.dotfiles.write({ "mine/skills/a/SKILL.md": manual("tdd", "Mine."), "mine/.claude/rules/code.md": "mine\n" });
+  const use = { kit: "acme/skills" };
+  const declare = (protect) =>
+    world.declare({
+      team: { protect, types: { common: { overlay: "./mine", use } } },
+      spaces: { work: { type: "coding", use } },
+    });
+  const work = world.worktree("work");
+  const files = () => work.git("ls-files", "skills", ".claude").split("\n");
+  await declare([]).wopal("apply --yes");
+  world.clone().commit({ "skills/tdd/more.md": "mine\n" });
+  await world.wopal("apply --yes");
+  const unprotected = files();
+  expect(unprotected).toHaveLength(6);
+
+  await declare(["rule:code.md", "skill:tdd", "skill:plan"]).converge();
+  expect(files()).toEqual(["free", "plan", "tdd"].map((name) => `skills/${name}/SKILL.md`));
+  expect(work.read("rules/code.md")).toBe("test it\n");
+  const { items } = (await world.json("skills list --space work")).data;
+  expect(items.filter(({ source }) => source).map(({ name }) => name)).toEqual(["free"]);
+
+  await declare([]).converge();
+  expect(files()).toEqual(unprotected);
 });
 
 test("an edit that git was told to overlook is restored too", async () => {

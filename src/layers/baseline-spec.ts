@@ -1,5 +1,7 @@
 // What a layer's baseline is made from: the source, the parent layer and the manifest's additions.
 
+import { type Capability, capabilitiesInTree } from "../capabilities/load.js";
+import { liesIn } from "../common/paths.js";
 import { trackedBranches } from "../git/clone.js";
 import { EMPTY_TREE } from "../git/trees.js";
 import { SHARED_SETTINGS } from "../home/layout.js";
@@ -38,11 +40,40 @@ function commonPaths({ parent, pin }: LayerRequest): string[] {
   return (pin && chainOf(parent).at(-1)?.additions.paths) || [];
 }
 
-/** The paths of additions that would change something protected in this layer. */
-export function skippedPaths(request: LayerRequest, protection?: Protection): string[] {
-  return protection
-    ? [...new Set([...request.additions.paths, ...commonPaths(request)])].filter(protection.touches)
-    : [];
+/** The parent of a published type, if it has more than the source gives it. The type may protect what the parent does not. */
+function changedParent({ parent, pin }: LayerRequest): Layer | undefined {
+  const isChanged = ({ additions, ownCommits }: Layer): boolean => additions.paths.length + ownCommits.length > 0;
+  return pin && chainOf(parent).some(isChanged) ? parent : undefined;
+}
+
+/** The capabilities offered to a baseline that may not be the source's. */
+export async function addedCapabilities({ store }: OntologyContext, request: LayerRequest): Promise<Capability[]> {
+  const { additions } = request;
+  const trees = [additions.paths.length > 0 && (await additions.applyTo(EMPTY_TREE)), changedParent(request)?.tree];
+  return (await Promise.all(trees.map((tree) => (tree ? capabilitiesInTree(store, tree) : [])))).flat();
+}
+
+/** What a layer's baseline leaves out, since it would change something protected. */
+export interface Skipped {
+  paths: string[];
+  /** Those that were added to a layer below, where nothing protects them. */
+  inherited: string[];
+}
+
+export async function skippedIn(
+  { store, history }: OntologyContext,
+  request: LayerRequest,
+  protection?: Protection,
+): Promise<Skipped> {
+  if (!protection) return { paths: [], inherited: [] };
+  const parent = changedParent(request);
+  const published = await Promise.all(pinsBelow(parent).map((pin) => store.files(history.get(pin).tree)));
+  const inherited = [...(parent ? await store.files(parent.tree) : [])]
+    .map(([path]) => path)
+    .filter((path) => protection.covers(path) && !published.some((files) => files.has(path)));
+  const added = [...new Set([...request.additions.paths, ...commonPaths(request)])].filter(protection.touches);
+  const isAdded = liesIn(added);
+  return { paths: [...added, ...inherited.filter((path) => !isAdded(path))], inherited };
 }
 
 export async function droppedSettings(
@@ -62,7 +93,12 @@ export async function droppedSettings(
   return droppedKeys([...below, ...settings], await textIn(baseline.tree));
 }
 
-export function baselineSpec(context: OntologyContext, request: LayerRequest, protection?: Protection): BaselineSpec {
+export function baselineSpec(
+  context: OntologyContext,
+  request: LayerRequest,
+  protection: Protection | undefined,
+  { paths: skipped, inherited }: Skipped,
+): BaselineSpec {
   const { ontology, clone, store, history, options } = context;
   const { branch, parent, pin, additions } = request;
   const release = isUpdating(context) || (options.release === true && isSpaceBranch(branch));
@@ -71,7 +107,6 @@ export function baselineSpec(context: OntologyContext, request: LayerRequest, pr
   const inputs = [parent?.tip, pin].filter((commit) => commit !== undefined);
   const tracked = pin && trackedBranches(clone, ontology.source).get(branch);
   const changesFiles = ({ before, tree }: Layer): boolean => before !== undefined && history.get(before).tree !== tree;
-  const skipped = skippedPaths(request, protection);
   const keepingProtected = async (tree: string, original: string): Promise<string> =>
     protection && skipped.length > 0 ? (await withOriginals(store, tree, original, protection.covers)).tree : tree;
   const protect = skipped.length > 0 ? ontology.protect : [];
@@ -80,10 +115,12 @@ export function baselineSpec(context: OntologyContext, request: LayerRequest, pr
     inputs,
     pin,
     recipe: digestOf(
-      [parent?.tree, pin, pin && pinsBelow(parent), additions.digest, ...common, ...protect].join(" "),
+      [parent?.tree, pin, pin && pinsBelow(parent), additions.digest, ...common, ...protect, ...inherited].join(" "),
     ).slice(0, 32),
     inheritedTree: async () => {
-      const composed = await composedTree(context, request);
+      let composed = await composedTree(context, request);
+      if (pin && inherited.length > 0)
+        composed = (await withOriginals(store, composed, history.get(pin).tree, liesIn(inherited))).tree;
       return parent
         ? keepingProtected(await withParentVersions(store, composed, parent.tree, common), composed)
         : composed;

@@ -1,11 +1,10 @@
-import { capabilitiesInTree } from "../capabilities/load.js";
 import { liesIn } from "../common/paths.js";
 import { interruptedAt } from "../core/recover.js";
 import { branchBlocker, collision } from "../git/collision.js";
 import type { WorktreeStatus } from "../git/status.js";
 import { EMPTY_TREE } from "../git/trees.js";
 import { type Baseline, ownCommits, previousBaselines } from "./baseline.js";
-import { baselineSpec, droppedSettings, skippedPaths } from "./baseline-spec.js";
+import { addedCapabilities, baselineSpec, droppedSettings, skippedIn } from "./baseline-spec.js";
 import { isSpaceBranch } from "./branches.js";
 import type { OntologyContext } from "./context.js";
 import { type Blocker, chainOf, type Layer, type LayerRequest, resolvedTip, unresolvedMarks } from "./layer.js";
@@ -76,10 +75,9 @@ export async function planLayer(
   const resolved = extension ? undefined : resolvedTip(context, branch);
   const start = extension ? undefined : (resolved ?? request.start);
   const pins = [request, ...chainOf(parent)].flatMap((layer) => layer.pin ?? []);
-  const protection = await protectionOf(context, pins, async () =>
-    additions.paths.length > 0 ? capabilitiesInTree(context.store, await additions.applyTo(EMPTY_TREE)) : [],
-  );
-  const spec = { ...baselineSpec(context, request, protection), side: sideFor(context, branch) };
+  const protection = await protectionOf(context, pins, () => addedCapabilities(context, request));
+  const skipped = await skippedIn(context, request, protection);
+  const spec = { ...baselineSpec(context, request, protection, skipped), side: sideFor(context, branch) };
   const from = extension?.commit ?? start ?? before;
   const { reset, resetTip, ...carried } = await carryWithReset(context, spec, from, {
     pins: [...pins, ...chainOf(parent).flatMap((layer) => layer.formerBaseline?.pin ?? [])],
@@ -121,7 +119,7 @@ export async function planLayer(
     ...{ branch, parent, pin, additions, before, start, checkout, tip, baseline, blocker, protection },
     ...(reset && (!blocker || resetsAnyway) && { reset, checkout: statusAfter(reset) ?? checkout }),
     settled: blocker ? undefined : carried.settled,
-    skipped: skippedPaths(request, protection),
+    skipped: skipped.paths,
     tree: history.get(tip).tree,
     formerBaseline: before ? formerBaseline : undefined,
     // A commit that was merged by hand from an ancestor layer is not this layer's own.

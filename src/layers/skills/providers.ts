@@ -1,3 +1,4 @@
+import { SKILL_FILE } from "../../capabilities/front-matter.js";
 import type { CapabilityFiles } from "../../capabilities/kinds.js";
 import type { Clone } from "../../git/clone.js";
 import { History } from "../../git/history.js";
@@ -6,7 +7,7 @@ import type { Store } from "../../git/store.js";
 import { COMMON_TYPE } from "../../manifest/model.js";
 import { previousBaselines } from "../baseline.js";
 import { typeBranch, typesAmong } from "../branches.js";
-import { readVendored, type VendoredSkill } from "./vendored.js";
+import { readVendored, skillFolder, type VendoredSkill } from "./vendored.js";
 
 /** A layer that has its own version of a skill. An external one has a source and a commit. */
 export interface Provider {
@@ -66,15 +67,27 @@ export async function providersIn(
   const fallback = clone.branches.has(typeBranch(type)) ? typeBranch(type) : MAIN;
   const top = { branch, commit };
   const chain = await mergedChain(store, history, clone, [top], parentOf(history, top, fallback));
-  const vendored = chain.map((merged) => readVendored(history, merged.branch, merged.commit));
+
+  /** The origin of a layer's external skill. None if its baseline has another in its place, such as a protected one. */
+  const externalIn = async (merged: MergedLayer, name: string): Promise<Omit<Provider, "layer"> | undefined> => {
+    const vendored = readVendored(history, merged.branch, merged.commit);
+    const external = vendored?.skills.get(name) ?? usedSkill(vendored?.use, name);
+    if (!vendored || !external) return undefined;
+    const commits = [vendored.commit, previousBaselines(history, merged.branch, merged.commit)[0]?.commit];
+    const [given, taken] = await Promise.all(
+      commits.map((id) => store.read(`${id}:${skillFolder(name)}/${SKILL_FILE}`)),
+    );
+    return given?.type === "blob" && taken?.type === "blob" && given.id !== taken.id ? undefined : external;
+  };
 
   return async ({ name, path }) => {
     // `git cat-file --batch` takes one name per line.
     if (path.includes("\n")) return [];
     const folders = await Promise.all(chain.map((merged) => store.read(`${merged.commit}:${path}`)));
     const trees = folders.map((folder) => (folder.type === "tree" ? folder.id : undefined));
+    const externals = await Promise.all(chain.map((merged) => externalIn(merged, name)));
     return chain.flatMap(({ branch: layer }, index) => {
-      const external = vendored[index]?.skills.get(name) ?? usedSkill(vendored[index]?.use, name);
+      const external = externals[index];
       const isOwn = trees[index] !== undefined && (external !== undefined || trees[index] !== trees[index + 1]);
       return isOwn ? { layer, source: external?.source, commit: external?.commit } : [];
     });
