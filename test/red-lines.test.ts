@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { parseMarkdown } from "../src/capabilities/front-matter.js";
 import { mergedSettings, readSettings } from "../src/engine/settings.js";
 import { parseSettings } from "../src/host/jsonc.js";
 import { parseToml } from "../src/host/toml.js";
@@ -33,6 +34,12 @@ describe("the starter asks at each red line, and not about ordinary work", () =>
     const edits = ["external/a", "../../external/a", "src/external/a", ".wopal/skills/a/SKILL.md"];
     expect(edits.map((path) => decide(STARTER, path, "edit"))).toEqual(["ask", "ask", "allow", "allow"]);
     expect([".wopal/.env", ".env.example"].map((path) => decide(STARTER, path, "read"))).toEqual(["ask", "allow"]);
+  });
+
+  test("and Rook's own rules, which come later, refuse every file of keys", () => {
+    const rook = parseMarkdown(readFileSync(new URL("../agents/rook.md", file), "utf8")).frontMatter;
+    const paths = Object.keys(STARTER.permission.read).map((pattern) => pattern.replaceAll("*", ""));
+    expect(paths.filter((path) => decide(rook, path, "read") !== "deny")).toEqual([]);
   });
 
   test("in the opencode target, which leaves the user's own `bash` key alone", () => {
