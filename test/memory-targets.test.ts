@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { withMemoryServer } from "../src/engine/memory-server.js";
@@ -61,6 +62,11 @@ test("every target gets memory through the launcher, which outlives Node and wop
       hookSpecificOutput: { hookEventName: "BeforeAgent", additionalContext: expect.stringContaining(LESSON) },
     });
   }
+  // Copilot names no event, and learns only from its hook that the space is new.
+  const toCopilot = () => JSON.parse(execFileSync("sh", ["-c", hook], { input: '{"prompt":"Hello"}', env }));
+  expect(toCopilot()).toEqual({ additionalContext: expect.stringContaining("BOOTSTRAP.md exists") });
+  rmSync(work.path("BOOTSTRAP.md"));
+  expect(toCopilot()).toEqual({});
   const { changes } = await world.converge();
   expect(changes).toMatchObject([{ id: "home:bin/wopal-mcp", summary: expect.stringContaining("wopal.js is gone") }]);
 });

@@ -28,11 +28,14 @@ function resultOf(answer: Answer): CallToolResult {
   return { content: [{ type: "text", text: textOf(answer) }], _meta };
 }
 
-function createServer(memory: Memory, root: string): McpServer {
+/** Empty once the user has deleted BOOTSTRAP.md. */
+function newSpaceNote(root: string): string {
   const bootstrap = join(root, "BOOTSTRAP.md");
-  const instructions = exists(bootstrap)
-    ? `This space is new: ${bootstrap} exists.`
-    : "This space has no BOOTSTRAP.md.";
+  return exists(bootstrap) ? `This space is new: ${bootstrap} exists.` : "";
+}
+
+function createServer(memory: Memory, root: string): McpServer {
+  const instructions = newSpaceNote(root) || "This space has no BOOTSTRAP.md.";
   const server = new McpServer({ name: "wopal", version }, { instructions });
   server.registerTool(
     "memory_search",
@@ -92,10 +95,11 @@ export async function answerHook(options: MemoryOptions): Promise<object | undef
   const input = HOOK_INPUT.safeParse(await json(process.stdin).catch(() => undefined)).data;
   if (!input) return undefined;
   const memory = new Memory(options);
-  const additionalContext = textOf(await memory.recall(input.prompt));
+  const recalled = textOf(await memory.recall(input.prompt));
   await memory.close();
-  if (!additionalContext) return {};
-  // Claude Code, Codex and Gemini share a format. Copilot names no event.
+  // Claude Code, Codex and Gemini share a format. Copilot names no event, and shows its model no server's instructions.
   const hookEventName = input.hook_event_name;
+  const additionalContext = hookEventName ? recalled : `${recalled}\n\n${newSpaceNote(options.root)}`.trim();
+  if (!additionalContext) return {};
   return hookEventName ? { hookSpecificOutput: { hookEventName, additionalContext } } : { additionalContext };
 }
