@@ -38,6 +38,17 @@ function run(target, files, { tracked = [], ...rest } = {}) {
   };
 }
 
+test.each(NAMES)("%s says that it gives a rule whatever its keywords", (target) => {
+  const files = {
+    "rules/python.md": md("keywords: [python]"),
+    "rules/always.md": md("keywords: [python]\nalwaysApply: true"),
+    "rules/plain.md": "Text.",
+  };
+  expect(run(target, files).losses).toMatchObject([
+    { name: "python.md", isPartial: true, reason: expect.stringContaining("keywords") },
+  ]);
+});
+
 describe("every combination of targets", () => {
   const files = {
     "rules/all.md": "ZZ_rule",

@@ -1,14 +1,8 @@
 import picomatch from "picomatch";
 import { textField } from "../capabilities/front-matter.js";
 import type { Capability } from "../capabilities/load.js";
-import { rulesFor, scopeOf } from "../targets/read/rule.js";
+import { keywordsOf, rulesFor, scopeOf } from "../targets/read/rule.js";
 import type { ConditionalRule } from "./plugin/rules.js";
-
-/** A list, or one text with commas. */
-function keywordsOf({ frontMatter: { keywords, alwaysApply } }: Capability): string[] {
-  const written = typeof keywords === "string" ? keywords.split(",") : [keywords ?? []].flat();
-  return alwaysApply === true ? [] : written.map((keyword) => String(keyword ?? "").trim()).filter(Boolean);
-}
 
 /** Whether it is a rule with `keywords` or `paths`, which the model gets only once it applies. */
 export function isConditional(capability: Capability): boolean {

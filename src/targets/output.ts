@@ -3,6 +3,7 @@ import type { Server } from "../capabilities/server.js";
 import { memoized, perObject } from "../common/memo.js";
 import type { JsonObject } from "../host/jsonc.js";
 import { type Limit, limitsIn, ruleName } from "./read/permission.js";
+import { keywordsOf } from "./read/rule.js";
 import type { Item, Loss, TargetFile, TargetInput, TargetKey, TargetOutput } from "./target.js";
 import { sourceOf } from "./text.js";
 
@@ -88,10 +89,12 @@ export function permissionParts({ settings }: TargetInput, convert: (limit: Limi
 /** These reach a target in another way, or are about the engine's own program. */
 const OTHER_SETTINGS = ["permission", "mcp", "plugin", "$schema", "autoupdate", "share"];
 
-/** What only `wopal start` gives: plugins, and the engine's settings. */
+/** What only `wopal start` gives: plugins, the engine's settings, and rules by their keywords. */
 function engineLosses(input: TargetInput): Loss[] {
   const reason = "only `wopal start` loads plugins and the engine's settings";
+  const ofKeywords = "only `wopal start` holds a rule back until one of its keywords comes up";
   return [
+    ...ofKind(input, "rule").flatMap((rule) => lacking(rule, keywordsOf(rule).length > 0 && ofKeywords)),
     ...ofKind(input, "plugin").map((plugin) => ({ ...itemOf(plugin), reason })),
     ...Object.keys(input.settings)
       .filter((name) => !OTHER_SETTINGS.includes(name))

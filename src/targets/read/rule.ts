@@ -9,6 +9,12 @@ export function scopeOf({ frontMatter }: Capability): string[] {
   return alwaysApply === true || scope.some((glob) => glob === "**" || glob === "**/*") ? [] : scope.filter(Boolean);
 }
 
+/** A rule's `keywords`: a list, or one text with commas. */
+export function keywordsOf({ frontMatter: { keywords, alwaysApply } }: Capability): string[] {
+  const written = typeof keywords === "string" ? keywords.split(",") : [keywords ?? []].flat();
+  return alwaysApply === true ? [] : written.map((keyword) => String(keyword ?? "").trim()).filter(Boolean);
+}
+
 /** The rules in `rules/<agent>/`. Without `agent`, the rules that belong to no agent. */
 export function rulesFor<Found extends Capability>(capabilities: Found[], agent?: Capability): Found[] {
   const agents = capabilities.filter(({ kind }) => kind === "agent");
