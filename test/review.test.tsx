@@ -62,7 +62,7 @@ function open(plan, columns = 120, rows = 30) {
 }
 
 describe("the review screen", () => {
-  test("puts each file under its capability, with rules first and documents last", () => {
+  test("puts each file under its capability, with rules and scripts first and documents last", () => {
     const lines = planTree(updateOf(1)).map((node) => `${"  ".repeat(parentsOf(node).length)}${node.label}`);
     expect(lines.join("\n")).toMatchInlineSnapshot(`
       "ontology team
@@ -70,8 +70,8 @@ describe("the review screen", () => {
           rule 语气.md
           agent fae
           skill office/pdf
-            skills/office/pdf/SKILL.md
             skills/office/pdf/scripts/run.sh
+            skills/office/pdf/SKILL.md
           plugin memory
             plugins/memory.ts
           2 documents
@@ -86,7 +86,7 @@ describe("the review screen", () => {
   test("moves, folds and unfolds", () => {
     const screen = open(updateOf(1)).press("j", "down", "down", "down");
     expect(screen.text()).not.toContain("      skills/office/pdf/SKILL.md");
-    expect(screen.press("right", "right").path()).toMatch(/skill office\/pdf > .*SKILL.md$/);
+    expect(screen.press("right", "right").path()).toMatch(/skill office\/pdf > .*run.sh$/);
     expect(screen.press("left", "left", "down").path()).toMatch(/plugin memory$/);
     expect(screen.press("-").text()).toMatch(/›▸ ontology team +runs code.*\n ▸ space s0 +blocked/);
     expect(screen.press("+", "G", "up", "up").path()).toMatch(/docs\/b.md$/);
@@ -106,6 +106,13 @@ describe("the review screen", () => {
         .press("b")
         .text(),
     ).toContain("Nothing in this plan");
+  });
+
+  test("shows what follows the goal of a far jump, and the end of a long name", () => {
+    const agents = numbered.map((_, index) => capability("remove", "agent", `team/skills/mail/references/n${index}`));
+    const plan = planOf([change("ontology:team", "update", "main", "moves", { capabilities: agents })]);
+    const text = open(plan, 100, 12).search("n100").text();
+    expect(text.match(/(?<=- agent …\S*\/n)\d+/g).join(" ")).toBe("95 96 97 98 99 100 101 102 103 104");
   });
 
   test("a space's own version of a script is not skipped as a repeat", () => {

@@ -1,4 +1,4 @@
-import { sep } from "node:path";
+import { basename, sep } from "node:path";
 import { capabilityChanges } from "../capabilities/changes.js";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf } from "../common/paths.js";
@@ -83,6 +83,21 @@ function refusalItem(run: string, past: RecordedChange, { refused, remedy, isInU
   return change({ key, target, action: "blocked", summary: `stays: ${refused}`, next });
 }
 
+const FILE_GOES = [REMOVED, "removed"];
+const FILE_RETURNS = [AS_BEFORE, "restored from the backup", "created again"];
+
+/** One summary for the steps of a change. Which of its files go and which return on the way to an earlier state is no news. */
+export function reversalSummary(ofSteps: string[]): string {
+  const all = [...new Set(ofSteps)];
+  const [goes, returns] = [FILE_GOES, FILE_RETURNS].map((texts) => texts.find((text) => all.includes(text)));
+  const ofFiles = goes && returns ? AS_BEFORE : (goes ?? returns);
+  const merged = [
+    ...new Set(all.map((text) => (ofFiles && [...FILE_GOES, ...FILE_RETURNS].includes(text) ? ofFiles : text))),
+  ];
+  const distinct = merged.filter((text) => !merged.some((other) => other !== text && other.startsWith(text)));
+  return distinct.join("; ") || "removes the folders that held it";
+}
+
 async function reversalDraft(past: RecordedChange, parts: Reversed[]): Promise<ChangeDraft> {
   const rewinds = parts.flatMap(({ rewind }) => rewind ?? []);
   const capabilities = (
@@ -90,17 +105,11 @@ async function reversalDraft(past: RecordedChange, parts: Reversed[]): Promise<C
   ).flat();
   // A file's name does not tell whether it was copied from one that holds secrets.
   const diffs = past.diffed ? parts.flatMap((part) => part.diffs ?? []) : [];
-  const summaries = [...new Set(parts.flatMap(({ summary }) => summary ?? []))];
-  const distinct = summaries.filter((text) => !summaries.some((other) => other !== text && other.startsWith(text)));
   return {
     key: keyOf(past),
     target: past.target,
     action: OPPOSITE[past.action],
-    // What goes and what comes back on the way to an earlier state is no news.
-    summary:
-      distinct.includes(AS_BEFORE) && distinct.includes(REMOVED)
-        ? AS_BEFORE
-        : distinct.join("; ") || "removes the folders that held it",
+    summary: reversalSummary(parts.flatMap(({ summary }) => summary ?? [])),
     ...(capabilities.length > 0 && { capabilities }),
     ...(diffs.length > 0 && { diffs }),
     steps: parts.flatMap(({ steps }) => steps),
@@ -150,6 +159,8 @@ function groupOf(id: string): Group {
     const name = nameIn(id, kind);
     if (name !== undefined) return { id, kind, name, detail: "" };
   }
+  const repository = /^memory:(.+)/s.exec(id)?.[1];
+  if (repository) return { id, kind: "memory", name: basename(repository), detail: repository };
   const kind = (["manifest", "drift"] as const).find((candidate) => groupIds[candidate] === id) ?? "home";
   return { id, kind, name: id, detail: "" };
 }

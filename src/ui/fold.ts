@@ -11,6 +11,7 @@ export interface Section {
 }
 
 const FEWEST_FOLDED_SPACES = 3;
+const MOST_CAPABILITIES_REPEATED = 20;
 
 function isNeverFolded({ mark }: Row): boolean {
   return mark === "blocked" || mark === "remove";
@@ -75,13 +76,36 @@ function split(sections: Section[]): Split[] {
   }));
 }
 
+/** An update brings the same capabilities to each layer. A long list is given once, but what runs code is named each time. */
+function withoutRepeatedLists(sections: Section[]): Section[] {
+  const listedFor = new Map<string, string>();
+  const shortened = (row: Row, group: Group): Row => {
+    const { capabilities = [], details = [] } = row;
+    const code = capabilities.filter(({ runsCode }) => runsCode);
+    const others = capabilities.length - code.length;
+    if (others <= MOST_CAPABILITIES_REPEATED) return row;
+    const key = JSON.stringify(capabilities);
+    const earlier = listedFor.get(key);
+    if (earlier === undefined) {
+      listedFor.set(key, group.kind === "space" ? `space ${group.name}` : row.target);
+      return row;
+    }
+    const reference = `${code.length > 0 ? `and the ${others} other` : `the ${others}`} changes listed above for ${earlier}`;
+    return { ...row, capabilities: code, details: [reference, ...details] };
+  };
+  return sections.map((section) => ({
+    ...section,
+    rows: section.rows.map((row) => shortened(row, section.groups[0])),
+  }));
+}
+
 /**
  * Spaces with the same changes share one section. What only one of them has, and every removal and
  * blocked change, follows under that space's own heading.
  */
 export function foldSpaces(sections: Section[]): Section[] {
   const clusters = groupBy(split(sections), (part) => (part.shared.length > 0 ? JSON.stringify(part.shared) : part));
-  return clusters.flatMap((cluster): Section[] => {
+  const folded = clusters.flatMap((cluster): Section[] => {
     if (cluster.length < FEWEST_FOLDED_SPACES) return cluster.map(({ section }) => section);
     const [first, ...others] = cluster;
     return [
@@ -91,4 +115,5 @@ export function foldSpaces(sections: Section[]): Section[] {
         .map(({ section, own }) => ({ groups: section.groups, rows: own, continued: true })),
     ];
   });
+  return withoutRepeatedLists(folded);
 }

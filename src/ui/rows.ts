@@ -54,9 +54,11 @@ function textLines(row: Row, { width, column, full }: RowLayout): string[] {
   const room = width - column;
   const [summary = "", ...moreSummary] = row.summary.split("\n").map(safeLine);
   const phrases = [summary, ...capabilityPhrases(row.capabilities ?? [], full)].filter(Boolean);
-  return [...packed(phrases, room), ...moreSummary, ...(row.details ?? []).map(safeLine)].flatMap((line) =>
-    hangingIndent("", line, room),
-  );
+  return [...packed(phrases, room), ...moreSummary, ...(row.details ?? []).map(safeLine)].flatMap((line, index) => {
+    if (index === 0 || widthOf(line) <= room) return hangingIndent("", line, room);
+    // The indent shows where one list or detail ends and the next begins.
+    return hangingIndent("", line, room - 2).map((part, number) => (number > 0 ? `  ${part}` : part));
+  });
 }
 
 function headed(row: Row, text: string[], { width, column }: RowLayout): string[] {
@@ -76,7 +78,7 @@ function headed(row: Row, text: string[], { width, column }: RowLayout): string[
 function diffLines({ diffs = [], target }: Row, { width, column, full }: RowLayout): string[] {
   // Lines of a file need the room more than they need to line up.
   const indent = full || width - column < 2 * NARROWEST_TEXT ? STACKED_COLUMN : column;
-  const lines = full ? wholeDiffs(diffs, target, width - indent) : diffExcerpt(diffs, width - indent);
+  const lines = full ? wholeDiffs(diffs, target, width - indent) : diffExcerpt(diffs, target, width - indent);
   return lines.map((line) => " ".repeat(indent) + line);
 }
 
@@ -116,16 +118,22 @@ function coloured(line: string, text: string): string {
   return paint(STYLES[line.charAt(0)] ?? "dim", text);
 }
 
-/** The first added and removed lines, each cut to one line of the screen. */
-export function diffExcerpt(diffs: FileDiff[], width: number): string[] {
-  const changed = diffs.flatMap(({ patch }) => patchLines(patch)).filter((line) => /^[+-]\s*\S/.test(line));
+/** The first added and removed lines, each cut to one line of the screen. A file is named unless the target names it. */
+function diffExcerpt(diffs: FileDiff[], target: string, width: number): string[] {
+  const changed = diffs.flatMap(({ path, patch }) =>
+    patchLines(patch).flatMap((line) => (/^[+-]\s*\S/.test(line) ? { path, line } : [])),
+  );
   // A large or binary file has no lines, and is named with its size.
   if (changed.length === 0)
     return diffs.flatMap((diff) =>
       isShown(diff) ? [] : wholeDiffs([diff], diffs.length === 1 ? diff.path : "", width),
     );
   const kept = changed.length > EXCERPT_LINES ? changed.slice(0, EXCERPT_LINES - 1) : changed;
-  const lines = kept.map((line) => coloured(line, truncated(`${line.charAt(0)} ${safeLine(line.slice(1))}`, width)));
+  const isTarget = diffs.length === 1 && diffs.every(({ path }) => path.endsWith(target) || target.endsWith(path));
+  const lines = kept.flatMap(({ path, line }, index) => [
+    ...(isTarget || path === kept[index - 1]?.path ? [] : [paint("bold", truncated(safeLine(path), width))]),
+    coloured(line, truncated(`${line.charAt(0)} ${safeLine(line.slice(1))}`, width)),
+  ]);
   const left = changed.length - kept.length;
   return left > 0 ? [...lines, paint("dim", truncated(`… ${plural(left, "more line")}`, width))] : lines;
 }

@@ -136,7 +136,8 @@ const ontologyUpdateCommand = withConsentFlags(
           },
         },
       );
-      const report = await converge({ ...operation, next: () => advice, previews: true }, flags);
+      const idle = `${name === undefined ? "every ontology" : printable(name)} is as new as the manifest allows`;
+      const report = await converge({ ...operation, idle, next: () => advice, previews: true }, flags);
       return { ...report, exitCode: flags.detailedExitcode && movesPins ? 2 : 0 };
     }),
   );

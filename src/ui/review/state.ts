@@ -62,11 +62,13 @@ export function visibleNodes({ nodes, unfolded }: Review): TreeNode[] {
 
 const groupsOf = perObject((nodes: TreeNode[]) => nodes.filter(({ parent }) => !parent));
 
-/** The first row of the tree, moved as little as keeps the selected node on the screen. */
+/** The first row of the tree. It follows a step by one row; after a jump off the screen, the selected node is in the middle. */
 export function treeTopOf(review: Review, size: Size): number {
   const [visible, { rows }] = [visibleNodes(review), panes(review, size).tree];
   const index = visible.indexOf(review.selected);
-  return Math.max(0, index - Math.max(1, rows) + 1, Math.min(review.treeTop, index, visible.length - rows));
+  const isFar = index < review.treeTop - 1 || index > review.treeTop + rows;
+  const wanted = isFar ? index - Math.floor(rows / 2) : review.treeTop;
+  return Math.max(0, index - Math.max(1, rows) + 1, Math.min(wanted, index, visible.length - rows));
 }
 
 /** Starts with each new capability in sight. Of many groups, the spaces that bring nothing new are folded. */

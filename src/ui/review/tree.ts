@@ -1,6 +1,6 @@
 // A plan as a tree: ontologies and spaces, their changes, the capabilities of each, and their files.
 
-import { foldersOf, KIND_NAMES, KINDS } from "../../capabilities/kinds.js";
+import { foldersOf, KIND_NAMES, KINDS, runsCode } from "../../capabilities/kinds.js";
 import { memoized } from "../../common/memo.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { groupBy, plural } from "../../common/text.js";
@@ -56,12 +56,14 @@ function fileNode(diff: FileDiff, seen: Set<FileDiff>): TreeNode {
 }
 
 function capabilityNode(capability: CapabilityChange, diffs: FileDiff[], seen: Set<FileDiff>): TreeNode {
-  const { kind, name, action: mark, runsCode } = capability;
+  const { kind, name, action: mark } = capability;
   const label = kind === "file" ? name : `${nounOf(capability)} ${name}`;
   const isRepeat = diffs.length > 0 && diffs.every((diff) => seen.has(diff));
   const isOneFile = diffs.length === 1 && (kind === "file" || !KINDS[kind].isFolder);
-  const children = isOneFile ? [] : diffs.map((diff) => fileNode(diff, seen));
-  return { label, mark, runsCode, isRepeat, diff: isOneFile ? diffs[0] : undefined, children };
+  // Scripts come first, so that a jump to what runs code shows the code.
+  const rank = ({ path }: FileDiff): number => (kind !== "file" && runsCode(kind, [path], () => false) ? 0 : 1);
+  const children = isOneFile ? [] : [...diffs].sort((a, b) => rank(a) - rank(b)).map((diff) => fileNode(diff, seen));
+  return { label, mark, runsCode: capability.runsCode, isRepeat, diff: isOneFile ? diffs[0] : undefined, children };
 }
 
 function contentsOf({ capabilities = [], diffs = [] }: Row, seen: Set<FileDiff>): TreeNode[] {
@@ -74,7 +76,7 @@ function contentsOf({ capabilities = [], diffs = [] }: Row, seen: Set<FileDiff>)
   const nodeOf = (capability: CapabilityChange): TreeNode =>
     capabilityNode(capability, files.get(`${capability.kind} ${capability.name}`) ?? [], seen);
   const ordered = inOrderOfImportance(capabilities);
-  const isCounted = ({ kind, runsCode }: CapabilityChange): boolean => kind === "file" && !runsCode;
+  const isCounted = (one: CapabilityChange): boolean => one.kind === "file" && !one.runsCode;
   const counted = groupBy(ordered.filter(isCounted), nounOf).map(
     (same): TreeNode =>
       same.length === 1 ? nodeOf(same[0]) : { label: plural(same.length, nounOf(same[0])), children: same.map(nodeOf) },
@@ -134,8 +136,8 @@ export function diffsBelow({ diff, children }: TreeNode): FileDiff[] {
   return diff ? [diff] : [...new Set(children.flatMap(diffsBelow))];
 }
 
-export function isNewCode({ runsCode, isRepeat }: TreeNode): boolean {
-  return runsCode === true && !isRepeat;
+export function isNewCode(node: TreeNode): boolean {
+  return node.runsCode === true && !node.isRepeat;
 }
 
 export function isBlocked({ mark }: TreeNode): boolean {

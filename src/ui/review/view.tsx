@@ -26,6 +26,15 @@ function endOf(path: string, room: number): string {
   return widthOf(path) <= room ? path : reversed(truncated(reversed(path), room));
 }
 
+/** A name with folders loses its start, and keeps the noun before it: `agent …/references/mail`. */
+function fittedLabel({ label, diff, row }: TreeNode, room: number): string {
+  const text = safeLine(label);
+  if (diff?.path === label) return endOf(text, room);
+  const noun = text.slice(0, text.indexOf(" ") + 1);
+  const left = room - widthOf(noun);
+  return !row && text.includes("/") && left >= 8 ? noun + endOf(text.slice(noun.length), left) : truncated(text, room);
+}
+
 function treeLine(node: TreeNode, { unfolded, selected, focus }: Review, width: number): string {
   const isOpen = unfolded.has(node);
   const arrow = node.children.length === 0 ? " " : isOpen ? "▾" : "▸";
@@ -33,7 +42,7 @@ function treeLine(node: TreeNode, { unfolded, selected, focus }: Review, width: 
   const lead = `${cursor}${"  ".repeat(parentsOf(node).length)}${arrow} ${node.mark ? `${symbol(node.mark)} ` : node.diff ? "  " : ""}`;
   const flag = flagOf(node, isOpen);
   const room = width - widthOf(lead + flag) - 1;
-  const label = (node.diff?.path === node.label ? endOf : truncated)(safeLine(node.label), room);
+  const label = fittedLabel(node, room);
   const left = room - widthOf(label) - 2;
   const note = node.note && left >= 8 ? paint("dim", `  ${truncated(safeLine(node.note), left)}`) : "";
   const style = node === selected && focus === "tree" ? "inverse" : node === selected || !node.parent ? "bold" : [];
