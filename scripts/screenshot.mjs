@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { reviewScreen } from "./terminal-screen.mjs";
+import { printed, reviewScreen } from "./terminal-screen.mjs";
 import { terminalSvg } from "./terminal-svg.mjs";
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "wopal-screenshot-")));
@@ -17,6 +17,11 @@ const env = {
   // Fixed dates give the same commit ids every time.
   GIT_AUTHOR_DATE: "2026-01-01T00:00:00Z",
   GIT_COMMITTER_DATE: "2026-01-01T00:00:00Z",
+};
+
+const terminal = {
+  ...{ columns: 110, rows: 22, cwd: join(home, "dotfiles") },
+  env: { ...env, TERM: "xterm", NODE: process.execPath, WOPAL: resolve("dist/wopal.js") },
 };
 
 const run = (folder, program, args) => execFileSync(program, args, { cwd: join(home, folder), env, encoding: "utf8" });
@@ -83,14 +88,11 @@ function planOfAnUpgrade() {
   });
   git(ontology, "tag", "v1.1.0");
   declare("^1.1", { "projects/api": { url: "acme/api", description: "Billing API" } });
-  return wopal("plan");
+  // The label of a slow run goes to the standard error.
+  return printed('"$NODE" "$WOPAL" plan 2>/dev/null', terminal);
 }
 
 function reviewOfThePlan() {
-  const terminal = {
-    ...{ columns: 110, rows: 22, cwd: join(home, "dotfiles") },
-    env: { ...env, TERM: "xterm", NODE: process.execPath, WOPAL: resolve("dist/wopal.js") },
-  };
   return reviewScreen('"$NODE" "$WOPAL" apply', terminal, [
     ["d to review", "d"],
     ["help", "cl"],

@@ -1,16 +1,26 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 
 /** wopal draws a row of the review screen by going to its start and erasing it. */
 const ROW = /.\[(\d+);1H.\[2K/;
 
+/** The arguments with which util-linux's `script` runs a shell command on a terminal of this size. */
+function onTerminal(command, columns, rows) {
+  return ["--quiet", "--return", "--command", `stty rows ${rows} cols ${columns}; ${command}`, "/dev/null"];
+}
+
+/** What a shell command prints on a terminal. */
+export function printed(command, { columns, rows, ...options }) {
+  const output = execFileSync("script", onTerminal(command, columns, rows), { ...options, encoding: "utf8" });
+  return output.replaceAll("\r\n", "\n");
+}
+
 /**
- * Runs a shell command on a terminal, which util-linux's `script` provides, and gives the review screen that it draws.
+ * Runs a shell command on a terminal, and gives the review screen that it draws.
  * Each step is a text to wait for, and the keys to press then. The last step's keys come after the picture.
  */
 export async function reviewScreen(command, { columns, rows, ...options }, steps) {
-  const line = `stty rows ${rows} cols ${columns}; ${command}`;
-  const child = spawn("script", ["--quiet", "--command", line, "/dev/null"], { ...options, timeout: 60_000 });
+  const child = spawn("script", onTerminal(command, columns, rows), { ...options, timeout: 60_000 });
   const ahead = [...steps];
   let [output, seen] = ["", 0];
   child.stdout.setEncoding("utf8").on("data", (text) => {
