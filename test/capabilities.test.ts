@@ -133,6 +133,17 @@ const NESTED = {
   "skills/linked": { link: "../vendor/linked" },
 };
 
+test("a path with a line break does not shift the answers that are read with it", async () => {
+  const world = new World();
+  const repository = world.repository("plain", { "a.md": "a", "b.md": "b" });
+  const store = new Store(await Cache.open(world.path("cache")), repository.root);
+  const tree = repository.git("rev-parse", "HEAD^{tree}");
+
+  const files = await Promise.all(["two\nlines.md", "a.md", "b.md"].map((path) => store.readFile(tree, path)));
+
+  expect(files.map((file) => file?.toString())).toEqual([undefined, "a", "b"]);
+});
+
 test("a tree and its checkout give the same capabilities", async () => {
   const world = new World();
   const repository = world.repository("nested", { ...NESTED, "agents/bad.md": "---\na:\n  b: c: d\n---\n" });

@@ -40,8 +40,8 @@ export function capabilitiesInFolder(root: string, kinds = KIND_NAMES): Capabili
 /** A tree's files as a checkout shows them: a link in a capability folder is replaced by its target in the tree. */
 export async function filesThroughLinks(store: Store, tree: string): Promise<Map<string, Version>> {
   const files = new Map(await store.files(tree));
-  // `git cat-file --batch` takes one name per line.
-  const links = [...files].filter(([path, { mode }]) => mode === LINK_MODE && kindAt(path) && !path.includes("\n"));
+
+  const links = [...files].filter(([path, { mode }]) => mode === LINK_MODE && kindAt(path));
   const followed = links.map(async ([path]) => {
     const target = await store.read(`${tree}:${path}`);
     if (target.type === "blob") files.set(path, { mode: FILE_MODE, id: target.id });

@@ -23,6 +23,8 @@ export type TreeEdits = Map<string, Version | undefined>;
 
 type GitObject = { type: "blob" | "tree"; id: string; content: Buffer } | { type: "missing" | "outside" };
 
+const NO_OBJECT = "0".repeat(40);
+
 /** The user's settings must not change what a plan computes. */
 export const NEUTRAL_SETTINGS = [
   `core.attributesFile=${devNull}`,
@@ -65,11 +67,13 @@ export class Store {
     return (await this.git(["rev-parse", "--verify", "--quiet", revision], { okExitCodes: [1] })) || undefined;
   }
 
-  /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. */
+  /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. A path with a line break is missing. */
   readonly read: (name: string) => Promise<GitObject> = memoized(
     batched(async (names: string[]) => {
+      // Git takes one name per line. A name of two lines would get two answers, and shift those of the others.
+      const lines = names.map((name) => (name.includes("\n") ? NO_OBJECT : name));
       const { stdout } = await this.run(["cat-file", "--batch", "--follow-symlinks"], {
-        input: `${names.join("\n")}\n`,
+        input: `${lines.join("\n")}\n`,
       });
       return parseObjects(stdout);
     }),
