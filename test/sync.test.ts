@@ -121,6 +121,8 @@ test("a sync stops for a secret, other unpushed work, a clash, a lost folder and
   dotfiles.git("pull", "--quiet", "--ff-only");
   first.dotfiles.git("push", "--quiet", "--force", "origin", `${start}:main`);
   expect(await refusal(second)).toMatch(/^PULL_DIVERGED .*no longer has the history/);
+  dotfiles.git("update-ref", "-d", "HEAD");
+  expect(await refusal(second)).toMatch(/^PULL_FAILED .*no commit to start from/);
 });
 
 test.skipIf(!findProgram("ssh-keygen"))(

@@ -120,6 +120,11 @@ async function planRepository(
       "a memory folder holds the manifest",
       "Give `memory` a folder of its own.",
     );
+  if (!(await commitOf(root, "HEAD"))) {
+    const next =
+      "If its remote has one, run `git pull`. Else `git commit --allow-empty -m Start` and `git push --set-upstream origin HEAD`.";
+    throw repositoryError("PULL_FAILED", root, "it has no commit to start from", next);
+  }
   const fetched = await fetchFollowed(root);
   const { head, tip, upstream } = fetched;
   const url = await pushAddress(root, upstream.remote);
