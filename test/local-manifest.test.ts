@@ -53,7 +53,15 @@ test("maps merge, lists append, and a server or a command is replaced whole", as
   expect(spaces[0].mcp.get("db")).toEqual({ url: "https://example.com/mcp", headers: {} });
   expect(drift.notify).toEqual(["say"]);
   expect(ontologies.map(({ name }) => name)).toEqual(["team", "mine"]);
-  expect(local.ignored.map(({ keyPath }) => keyPath.join("."))).toEqual(["spaces.old", "ontologies.gone"]);
+  expect(local.ignored.map(({ keyPath }) => keyPath.join("."))).toEqual(["ontologies.gone", "spaces.old"]);
+});
+
+test("it adds to a repository that is written as its address, and is ignored for one that the manifest lacks", async () => {
+  const { spaces, local } = await load({
+    spaces: { work: { repos: { api: { branch: "dev" }, old: { branch: "dev" } } } },
+  });
+  expect(spaces[0].repos).toMatchObject([{ path: "api", branch: "dev" }]);
+  expect(local.ignored.map(({ keyPath }) => keyPath.join("."))).toEqual(["spaces.work.repos.old"]);
 });
 
 test.each([
@@ -194,4 +202,33 @@ test("a member's own skill wins over one that the team adds later, and stops no 
     await world.converge(["--frozen"]);
     expect(texts()).toEqual(["Team", "Team"]);
   }
+});
+
+test("a rollback reaches a member whose own file names a rule and a type that it takes away", async () => {
+  const world = new World().declare({ team: { version: "^1" }, spaces: { work: { type: "coding" } } });
+  world.write({ ".gitconfig": "[user]\nname = Ada\nemail = ada@example.com\n" });
+  const release = (tag) => world.wopal(["ontology", "release", tag, world.source.root]);
+  await release("v1.0.0");
+  await world.wopal("apply --yes");
+  const oldLock = world.dotfiles.read("wopal.lock");
+  world.source.publish("main", { "rules/noisy.md": "noisy\n", "rules/new.md": "new\n" });
+  world.source.publish("type/ops", { "rules/ops.md": "ops\n" });
+  await release("v1.1.0");
+  const spaces = { work: { exclude: ["rule:noisy.md", "rule:code.md"] }, ops: { path: "~/spaces/ops", type: "ops" } };
+  world.dotfiles.write({ "wopal.local.yaml": stringify({ spaces }) });
+  await world.wopal("ontology update --yes");
+  const [newLock, ops] = [world.dotfiles.read("wopal.lock"), world.space("ops").snapshot()];
+
+  world.dotfiles.write({ "wopal.lock": oldLock });
+  const { data } = await world.json("apply --yes --frozen");
+  expect([world.worktree("work").list("rules"), world.space("ops").snapshot()]).toEqual([["tone.md"], ops]);
+  expect(data.changes.filter(({ action }) => action === "blocked")).toMatchObject([
+    { group: "space:ops", summary: 'ontology "team" has no type "ops"' },
+  ]);
+  expect(data.notices).toMatchObject([{ summary: expect.stringMatching(/is ignored: .*rule:noisy.md/) }]);
+
+  world.dotfiles.write({ "wopal.lock": newLock });
+  await world.converge(["--frozen"]);
+  expect(world.worktree("work").list("rules")).toEqual(["new.md", "tone.md"]);
+  expect((await world.json("space init typo --type osp --local --yes")).error.code).toBe("UNKNOWN_TYPE");
 });

@@ -1,3 +1,4 @@
+import type { Problem } from "../common/errors.js";
 import type { OntologyPin } from "../generated/lock.js";
 import { MAIN } from "../git/run.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
@@ -21,6 +22,8 @@ export interface PlannedOntology extends OntologyContext {
   main: Layer;
   /** Main has only what every type shares, and so makes a good base. */
   mainIsShared: boolean;
+  /** The types that only spaces of `wopal.local` name, and that do not exist. */
+  missingTypes: Map<string, Problem>;
 }
 
 async function checkoutOf({ clone }: OntologyContext, branch: string): Promise<WorktreeStatus | undefined> {
@@ -33,7 +36,7 @@ export async function planOntology(context: OntologyContext, spaces: Space[]): P
   const { ontology, clone } = context;
   const mainPin = await pinMain(context);
   await obtainPins(context, [mainPin.pin.commit]);
-  const [{ types, pins, mainIsShared }, mainCheckout] = await Promise.all([
+  const [{ types, pins, mainIsShared, missingTypes }, mainCheckout] = await Promise.all([
     resolveTypes(context, mainPin),
     checkoutOf(context, MAIN),
   ]);
@@ -68,6 +71,7 @@ export async function planOntology(context: OntologyContext, spaces: Space[]): P
     types,
     layers,
     mainIsShared,
+    missingTypes,
     main: layers.get(COMMON_TYPE) as Layer,
   };
 }

@@ -49,8 +49,15 @@ async function unmatchedProblem(planned: PlannedOntology, space: Space, layer: L
   };
 }
 
-/** Throws if an item of `include` or `exclude` matches nothing. */
-async function validateReferences(planned: PlannedOntology, space: Space, layer: Layer): Promise<void> {
+/**
+ * The items of `include` and `exclude` that match something. Another is an error, unless only `wopal.local` has it:
+ * a release or a rollback may take away what a member has named, and must reach that member all the same.
+ */
+async function matchingItems(
+  planned: PlannedOntology,
+  space: Space,
+  layer: Layer,
+): Promise<Pick<Selection, "include" | "exclude" | "unmatched">> {
   // A file that the user deleted, or that the space has not merged yet, is not an error in the manifest.
   const own = [layer.tree, layer.baseline.tree, (layer.parent ?? layer).tree];
   // `exclude` also hides the base's copy, which comes from main even if the type lacks the file.
@@ -61,15 +68,24 @@ async function validateReferences(planned: PlannedOntology, space: Space, layer:
     return false;
   };
 
-  const problems: Problem[] = [];
+  const { manifest } = planned;
+  const shared = (manifest.local?.shared ?? manifest).spaces.find(({ name }) => name === space.name);
+  const lists: Record<"include" | "exclude", string[]> = { include: [], exclude: [] };
+  const [problems, unmatched]: [Problem[], Problem[]] = [[], []];
   for (const key of ["include", "exclude"] as const) {
     for (const item of space[key]) {
-      if (await isIn(trees[key], item)) continue;
-      const place = planned.manifest.placeOf("spaces", space.name, key);
-      problems.push({ place, ...(await unmatchedProblem(planned, space, layer, item)) });
+      if (await isIn(trees[key], item)) {
+        lists[key].push(item);
+        continue;
+      }
+      const problem = await unmatchedProblem(planned, space, layer, item);
+      if (shared?.[key].includes(item))
+        problems.push({ place: manifest.placeOf("spaces", space.name, key), ...problem });
+      else unmatched.push({ ...problem, cause: `an item of \`${key}\` in wopal.local is ignored: ${problem.cause}` });
     }
   }
   if (problems.length > 0) throw new WopalError("UNKNOWN_CAPABILITY", problems);
+  return { ...lists, unmatched };
 }
 
 /** What a space checks out of its layer. */
@@ -86,6 +102,8 @@ export interface Selection {
   keptButExcluded: string[];
   /** What `exclude` would take away, were it not protected. */
   protectedButExcluded?: string[];
+  /** For each item from `wopal.local` that matches nothing. */
+  unmatched?: Problem[];
 }
 
 /** The files that a layer adds or changes since its baseline. A new capability is given as its folder, to cover files added later. */
@@ -167,11 +185,10 @@ export async function select(
   archetype: ResolvedArchetype,
 ): Promise<Selection> {
   const { store } = planned;
-  const { include, exclude } = space;
+  const { include, exclude, unmatched } = await matchingItems(planned, space, layer);
   if (!archetype.paths && include.length + exclude.length === 0)
-    return { patterns: null, include, exclude, plugins: archetype.plugins, kept: [], keptButExcluded: [] };
+    return { patterns: null, include, exclude, unmatched, plugins: archetype.plugins, kept: [], keptButExcluded: [] };
 
-  await validateReferences(planned, space, layer);
   const inventory = await inventoryOf(store, layer.tree);
   const pathsOf = (items: string[]): string[] => items.flatMap((item) => inventory.resolve(parseReference(item)));
 
@@ -205,5 +222,5 @@ export async function select(
   );
   const keptButExcluded = checkedOut.filter(liesIn(excluded));
   const lists = canonicalLists(inventory, { include, exclude: allowed });
-  return { patterns, ...lists, plugins, kept, keptButExcluded, protectedButExcluded };
+  return { patterns, ...lists, plugins, kept, keptButExcluded, protectedButExcluded, unmatched };
 }

@@ -1,6 +1,6 @@
-import { WopalError } from "../common/errors.js";
+import { type Problem, WopalError } from "../common/errors.js";
 import { didYouMean } from "../common/text.js";
-import { COMMON_TYPE, type DeclaredType } from "../manifest/model.js";
+import { COMMON_TYPE, type DeclaredType, typesInUse } from "../manifest/model.js";
 import { archetypesIn } from "./archetypes.js";
 import { previousBaselines } from "./baseline.js";
 import { typeBranch, typesAmong } from "./branches.js";
@@ -28,6 +28,8 @@ interface ResolvedTypes {
   pins: Record<string, string | null>;
   /** Whether main has only what all types share, so that it can be the default base. */
   mainIsShared: boolean;
+  /** By type: those that do not exist, and that only spaces of `wopal.local` name. A rollback may have taken them away. */
+  missingTypes: Map<string, Problem>;
 }
 
 /** Whether the clone's branch of a type differs from its baseline, or is about to. */
@@ -67,18 +69,28 @@ export async function resolveTypes(context: OntologyContext, main: MainPin): Pro
   if (!archetypes) for (const type of used) pins.set(type, await pinType(context, main, type));
 
   const unknown = uses.filter(({ type }) => !pins.get(type) && !archetypes?.includes(type) && !declaredTypes.has(type));
+  const missingTypes = new Map<string, Problem>();
   if (unknown.length > 0) {
     const published = await publishedNow(context);
     const known = [...new Set([COMMON_TYPE, ...(archetypes ?? published), ...declaredTypes.keys()])];
     const newer = isRelease(context, main)
       ? `It was published after ${main.pin.tag ?? main.pin.ref}. Once a release has it, take that one with \`wopal ontology update\`.`
       : "It is newer than the lock: run `wopal ontology update`.";
-    const problems = unknown.map(({ type, place }) => ({
+    const problemOf = ({ type, place }: (typeof unknown)[number]): Problem => ({
       place: place(),
       cause: `ontology "${ontology.name}" has no type "${type}"`,
       next: published.includes(type) ? newer : didYouMean(type, known),
-    }));
-    throw new WopalError("UNKNOWN_TYPE", problems);
+    });
+    const shared = typesInUse(manifest.local?.shared ?? manifest, ontology.name);
+    const isNeeded = (type: string): boolean =>
+      shared.includes(type) || ontology.types.some((declared) => declared.extends === type);
+    if (manifest.editsLocal || unknown.some(({ type }) => isNeeded(type)))
+      throw new WopalError("UNKNOWN_TYPE", unknown.map(problemOf));
+    for (const use of unknown) {
+      missingTypes.set(use.type, problemOf(use));
+      used.delete(use.type);
+      pins.delete(use.type);
+    }
   }
   await obtainPins(
     context,
@@ -111,5 +123,5 @@ export async function resolveTypes(context: OntologyContext, main: MainPin): Pro
     return type;
   };
   for (const name of used) define(name);
-  return { types, pins: Object.fromEntries(pins), mainIsShared: !archetypes };
+  return { types, pins: Object.fromEntries(pins), mainIsShared: !archetypes, missingTypes };
 }

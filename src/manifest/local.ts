@@ -43,13 +43,25 @@ export function localToEdit(manifest: string): string {
   return findLocal(manifest) ?? join(dirname(manifest), "wopal.local.yaml");
 }
 
-/** A notice for each entry of the local file that adds to a space or ontology which nothing declares. */
+/** What the entries of the map at a key path declare, and the key without which one only adds to the manifest's. */
+export function declarationAt(keyPath: string[]): { noun: string; required: string } | undefined {
+  const [section, , key] = keyPath;
+  if (keyPath.length === 1 && section === "ontologies") return { noun: "ontology", required: "source" };
+  if (section !== "spaces") return undefined;
+  if (keyPath.length === 1) return { noun: "space", required: "path" };
+  return keyPath.length === 3 && key === "repos" ? { noun: "repository", required: "url" } : undefined;
+}
+
+/** A notice for each entry of the local file that adds to a space, ontology or repository which nothing declares. */
 export function ignoredLocalEntries({ local }: Manifest): { id: string; summary: string; next: string }[] {
-  return (local?.ignored ?? []).map(({ keyPath, place }) => ({
-    id: `local:${keyPath.join(".")}`,
-    summary: `${place} is ignored: the manifest has no such ${keyPath[0] === "spaces" ? "space" : "ontology"}`,
-    next: `Correct its name, remove it, or give it a \`${keyPath[0] === "spaces" ? "path" : "source"}\` to declare it.`,
-  }));
+  return (local?.ignored ?? []).map(({ keyPath, place }) => {
+    const { noun, required } = declarationAt(keyPath.slice(0, -1)) ?? {};
+    return {
+      id: `local:${keyPath.join(".")}`,
+      summary: `${place} is ignored: the manifest has no such ${noun}`,
+      next: `Correct its name, remove it, or give it a \`${required}\` to declare it.`,
+    };
+  });
 }
 
 /** Has git ignore the local files in a folder. Gives the `.gitignore`, unless that did so already. */

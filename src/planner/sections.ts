@@ -90,6 +90,8 @@ export async function spaceSection(
   const group = spaceGroup(declared);
   const stopped = (summary: string, next: string): Section => ({ group, items: [blocked(WORKTREE, summary, next)] });
   if (!ontology) return stopped(`waits for ontology ${declared.ontology}, which is blocked`, "Clear that block first.");
+  const missingType = ontology.missingTypes.get(declared.type);
+  if (missingType) return stopped(missingType.cause, missingType.next ?? "");
   const location = await locateSpace(context, declared, ontology.clone, index);
   if ("summary" in location) return stopped(location.summary, location.next);
 

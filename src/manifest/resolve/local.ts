@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../generated/manifest.js";
 import type { ManifestFlags } from "../flags.js";
-import { localLockPathOf } from "../local.js";
+import { declarationAt, localLockPathOf } from "../local.js";
 import { COMMON_TYPE, type Manifest, typesInUse } from "../model.js";
 import { type Origin, originOf, type Tree, treeAt } from "../read/tree.js";
 import { resolveManifest } from "./index.js";
@@ -22,6 +22,8 @@ const NO_KEYS: Tree = { kind: "map", entries: new Map() };
 const REPLACED = /^(drift\0notify|((spaces|ontologies\0[^\0]*\0types)\0[^\0]*\0)?(mcp|skills|use)\0[^\0]*)$/;
 /** One folder, or a list of them. */
 const OVERLAY = /^(spaces|ontologies\0[^\0]*\0types)\0[^\0]*\0overlay$/;
+/** A map, or only its `url`. */
+const REPOSITORY = /^spaces\0[^\0]*\0repos\0[^\0]*$/;
 
 function isEmpty(tree: Tree | undefined): boolean {
   return !tree || (tree.kind === "scalar" && tree.value === null && tree.spelling !== "~");
@@ -54,6 +56,8 @@ function merge(shared: Tree | undefined, local: Tree, origin: Origin, keyPath: K
   const isNull = local.kind === "scalar" && local.value === null;
   if (shared && (isEmpty(local) || (isNull && shared.kind !== "scalar"))) return shared;
   if (!shared || isEmpty(shared) || REPLACED.test(key)) return { ...local, ...origin };
+  if (shared.kind === "scalar" && local.kind === "map" && REPOSITORY.test(key))
+    return merge({ kind: "map", line: shared.line, entries: new Map([["url", shared]]) }, local, origin, keyPath);
   if (shared.kind === "map" && local.kind === "map") {
     const entries = new Map(shared.entries);
     for (const [name, value] of local.entries)
@@ -98,21 +102,18 @@ function refuseOverrides(shared: Manifest, sharedTree: Tree, local: ManifestFile
   problems.throwIfAny();
 }
 
-const REQUIRED_KEYS = { spaces: "path", ontologies: "source" };
-
-/** Takes out what adds to a space or ontology that nothing declares. Else removing one from the manifest would stop a rollout. */
-function withoutOrphans(shared: Tree, local: Tree): { tree: Tree; orphans: string[][] } {
-  const entries = new Map(entriesAt(local));
-  const orphans: string[][] = [];
-  for (const [section, required] of Object.entries(REQUIRED_KEYS)) {
-    const map = entries.get(section);
-    if (map?.kind !== "map") continue;
-    const isOrphan = ([name, entry]: [string, Tree]): boolean =>
-      !entriesAt(shared, section).has(name) && (entry.kind === "map" ? !entry.entries.has(required) : isEmpty(entry));
-    orphans.push(...[...map.entries].filter(isOrphan).map(([name]) => [section, name]));
-    entries.set(section, { ...map, entries: new Map([...map.entries].filter((entry) => !isOrphan(entry))) });
+/** Takes out what adds to something that nothing declares. Else removing that from the manifest would stop a rollout. */
+function withoutOrphans(shared: Tree, local: Tree, orphans: string[][], keyPath: string[] = []): Tree {
+  if (local.kind !== "map") return local;
+  const required = declarationAt(keyPath)?.required;
+  const entries = new Map<string, Tree>();
+  for (const [name, entry] of local.entries) {
+    const declares = !required || (entry.kind === "map" ? entry.entries.has(required) : !isEmpty(entry));
+    if (declares || entriesAt(shared, ...keyPath).has(name))
+      entries.set(name, withoutOrphans(shared, entry, orphans, [...keyPath, name]));
+    else orphans.push([...keyPath, name]);
   }
-  return { tree: { ...local, kind: "map", entries }, orphans };
+  return { ...local, entries };
 }
 
 /** Settles what would be an error only because two people wrote the two files. */
@@ -148,7 +149,8 @@ function settleSpaces(merged: Tree, shared: Tree, local: Tree): Tree {
 }
 
 function mergedTree(shared: Tree, local: ManifestFile): { tree: Tree; orphans: string[][] } {
-  const { tree, orphans } = withoutOrphans(shared, local.tree);
+  const orphans: string[][] = [];
+  const tree = withoutOrphans(shared, { ...local.tree, kind: "map", entries: entriesAt(local.tree) }, orphans);
   return {
     tree: settleSpaces(
       merge(isEmpty(shared) ? NO_KEYS : shared, tree, { file: local.path, text: local.tree.text }),

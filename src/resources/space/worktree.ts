@@ -156,6 +156,8 @@ function diff(subject: SpaceSubject, { contents, isEmptyFolder, repairs }: Actua
     const summary = `\`exclude\` does not remove ${listed(selection.keptButExcluded)}: it comes from an overlay, \`skills\`, \`use\` or your own commits`;
     items.push(notice(`${WORKTREE}:exclude`, summary));
   }
+  for (const [index, { cause, next }] of (selection?.unmatched ?? []).entries())
+    items.push(notice(`${WORKTREE}:unmatched:${index + 1}`, cause, next));
   if (selection?.protectedButExcluded?.length) {
     const summary = `\`exclude\` does not remove ${listed(selection.protectedButExcluded)}: it is protected`;
     items.push(notice(`${WORKTREE}:exclude-protected`, summary, "Take it out of `exclude`."));
