@@ -5,7 +5,7 @@ import { keywordsOf } from "./words.js";
 const SIMILAR_FROM = 0.6;
 const MOST_SIMILAR = 3;
 
-export interface Duplicates {
+interface Duplicates {
   /** Says the same, but for case, spacing, emphasis and the punctuation of sentences. */
   same?: Entry;
   /** May say the same, or the opposite: that is for the user to judge. */

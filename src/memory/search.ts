@@ -6,7 +6,7 @@ import { VectorIndex } from "./vector-index.js";
 import { WordIndex } from "./word-index.js";
 import { termsOf } from "./words.js";
 
-export interface SearchOptions {
+interface SearchOptions {
   home: string;
   /** Holds derived data only, and may be deleted at any time. */
   indexFolder: string;

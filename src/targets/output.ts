@@ -5,6 +5,7 @@ import type { JsonObject } from "../host/jsonc.js";
 import { type Limit, limitsIn, ruleName } from "./read/permission.js";
 import { keywordsOf } from "./read/rule.js";
 import type { Item, Loss, TargetFile, TargetInput, TargetKey, TargetOutput } from "./target.js";
+import { itemsOf } from "./target.js";
 import { sourceOf } from "./text.js";
 
 /** A target is put together from parts. `keys` go into the file that {@link keysIn} names. */
@@ -102,10 +103,6 @@ function engineLosses(input: TargetInput): Loss[] {
   ];
 }
 
-function itemsIn(file: TargetFile): Item[] {
-  return "keys" in file ? file.keys.flatMap(({ items }) => items) : file.items;
-}
-
 /** Joins the parts. A file that is tracked, or whose path an earlier one took, becomes a loss. */
 export function outputOf(input: TargetInput, parts: Part[]): TargetOutput {
   const losses = parts.flatMap((part) => part.losses ?? []);
@@ -114,15 +111,15 @@ export function outputOf(input: TargetInput, parts: Part[]): TargetOutput {
   const files = new Map<string, TargetFile>();
   for (const file of parts.flatMap((part) => part.files ?? [])) {
     const taken = files.get(file.path.toLowerCase());
-    const [owner] = taken ? itemsIn(taken) : [];
+    const [owner] = taken ? itemsOf(taken) : [];
     const reason = owner
       ? `the ${owner.kind} ${owner.name} has the same name here: rename one`
       : input.isTracked(file.path) && `${file.path} is tracked or declared, so wopal leaves it`;
-    if (reason) losses.push(...itemsIn(file).map((item) => ({ ...item, reason })));
+    if (reason) losses.push(...itemsOf(file).map((item) => ({ ...item, reason })));
     else files.set(file.path.toLowerCase(), file);
   }
   const keyOf = ({ kind, name }: Item): string => `${kind} ${name}`;
-  const carried = new Set([...[...files.values()].flatMap(itemsIn), ...native].map(keyOf));
+  const carried = new Set([...[...files.values()].flatMap(itemsOf), ...native].map(keyOf));
   const isCarried = (item: Item): boolean => carried.has(keyOf(item));
   const all = [...losses, ...engineLosses(input)].filter((loss) => !loss.isPartial || isCarried(loss));
   return {

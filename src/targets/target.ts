@@ -68,3 +68,7 @@ export interface TargetOutput {
 
 /** An agent that is started plainly. It is a pure function, and runs once for the root and once for each repository. */
 export type Target = (input: TargetInput) => TargetOutput;
+
+export function itemsOf(file: TargetFile): Item[] {
+  return "keys" in file ? file.keys.flatMap(({ items }) => items) : file.items;
+}

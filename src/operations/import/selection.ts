@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { findCapabilities } from "../../capabilities/kinds.js";
+import { referenceOf } from "../../capabilities/references.js";
 import { type Server, variablesOf } from "../../capabilities/server.js";
 import { findCredentials } from "../../common/secrets.js";
 import { isText, listed } from "../../common/text.js";
@@ -13,7 +14,6 @@ import { displayPath } from "../../host/paths.js";
 import type { OverlayFile } from "../../layers/overlay.js";
 import type { UserCapability, UserFiles } from "../../resources/home/user-files.js";
 import type { Item } from "../../targets/target.js";
-import { itemKey } from "../../targets/user/base.js";
 import { isSameServer, withoutTokens } from "../../targets/user/servers.js";
 import type { ImportNotice } from "./ontologies.js";
 
@@ -40,11 +40,11 @@ export function selectCapabilities(
   present: OverlayFile[],
 ): { items: Item[]; files: OverlayFile[]; notices: ImportNotice[] } {
   const contents = new Map(present.map(({ path, content }) => [path, content]));
-  const names = new Set(findCapabilities(contents.keys()).map(itemKey));
+  const names = new Set(findCapabilities(contents.keys()).map(referenceOf));
   const [items, added, notices]: [Item[], OverlayFile[], ImportNotice[]] = [[], [], []];
   for (const capability of capabilities) {
     const { kind, name, place, dropped = [] } = capability;
-    const [id, { files, leftOut }] = [itemKey(capability), capability.read()];
+    const [id, { files, leftOut }] = [referenceOf(capability), capability.read()];
     const text = files[0]?.content.toString().trim() ?? "";
     // One text may be the instructions of several agents.
     const isPresent = ({ path, content }: OverlayFile): boolean => {

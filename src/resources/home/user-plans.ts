@@ -2,6 +2,7 @@
 
 import { join, relative, sep } from "node:path";
 import { type Capability, capabilitiesInTree } from "../../capabilities/load.js";
+import { referenceOf } from "../../capabilities/references.js";
 import type { Server } from "../../capabilities/server.js";
 import { memoized, perObject } from "../../common/memo.js";
 import { type FileScope, recordsOf } from "../../core/files/inspect.js";
@@ -18,12 +19,13 @@ import { unprotectedServers } from "../../layers/protect.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
 import { publishedServers } from "../../targets/servers.js";
 import type { Item } from "../../targets/target.js";
-import { type Base, itemKey, userOutput } from "../../targets/user/base.js";
+import { itemsOf } from "../../targets/target.js";
+import { type Base, userOutput } from "../../targets/user/base.js";
 import { isSameServer } from "../../targets/user/servers.js";
 import { type PlanContext, recordedState } from "../context.js";
 import { groupIds } from "../ids.js";
 import { trackedTest } from "../space/scope.js";
-import { itemsOf, type TargetPlan, withoutClashes } from "../space/target-files.js";
+import { type TargetPlan, withoutClashes } from "../space/target-files.js";
 import { BASE } from "./base.js";
 import { readUserFiles, type UserFiles } from "./user-files.js";
 
@@ -63,7 +65,7 @@ async function originalsOf({ store, main }: PlannedOntology, base: Base, user: U
       ({ kind, read }) =>
         kind === "rule" && item.kind === kind && read().files[0]?.content.toString().trim() === item.text.trim(),
     );
-    const own = twin ?? user.capabilities.find((found) => itemKey(found) === itemKey(item));
+    const own = twin ?? user.capabilities.find((found) => referenceOf(found) === referenceOf(item));
     if (!own) return [];
     // An overlay adds to a skill of the same name, so the base's may have more files than the original.
     const { files } = own.read();
@@ -107,8 +109,8 @@ async function planUserFolder(
   const present = originals.map(({ item }) => item);
   const output = userOutput(name, user.folder, base, present);
   const clashes = originals.filter(({ isSame }) => !isSame).map(({ place, item }) => ({ place, items: [item] }));
-  const hidden = new Set(clashes.flatMap(({ items }) => items).map(itemKey));
-  const arrived = (output.native ?? []).filter((item) => !hidden.has(itemKey(item)));
+  const hidden = new Set(clashes.flatMap(({ items }) => items).map(referenceOf));
+  const arrived = (output.native ?? []).filter((item) => !hidden.has(referenceOf(item)));
   const plan: TargetPlan = { name, files: [], arrived: new Map([["", arrived]]), losses: [], clashes, prompts: [] };
   const lose = (items: Item[], reason: string): number =>
     plan.losses.push(...items.map(({ kind, name: lost }) => ({ kind, name: lost, reason, folder: "" })));

@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { type Capability, filesThroughLinks } from "../../capabilities/load.js";
+import { referenceOf } from "../../capabilities/references.js";
 import type { Server } from "../../capabilities/server.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { readText } from "../../host/files.js";
@@ -10,7 +11,6 @@ import { ownRulesText } from "../../targets/agents.js";
 import { accessOf, readAgent } from "../../targets/read/agent.js";
 import { rulesFor } from "../../targets/read/rule.js";
 import type { Item } from "../../targets/target.js";
-import { itemKey } from "../../targets/user/base.js";
 import { USER_FOLDERS } from "../../targets/user/folders.js";
 import type { UserItem, UserSetup } from "../../targets/user/space.js";
 import type { SpaceSubject } from "../space/subject.js";
@@ -53,7 +53,7 @@ export async function userSetup(
     !edited.some((path) => isAtOrBelow(own.path, path)) &&
     isDeepStrictEqual(agentInputs(own, capabilities, servers), agentInputs(given, base.capabilities, base.servers));
 
-  const byKey = (list: Capability[]): Map<string, Capability> => new Map(list.map((one) => [itemKey(one), one]));
+  const byKey = (list: Capability[]): Map<string, Capability> => new Map(list.map((one) => [referenceOf(one), one]));
   const [ofSpace, ofBase] = [byKey(capabilities), byKey(base.capabilities)];
   const sharedRules = rulesFor(base.capabilities);
   const compared = (item: Item): UserItem["inSpace"] | undefined => {
@@ -61,7 +61,7 @@ export async function userSetup(
       if (!servers.has(item.name)) return "excluded";
       return isDeepStrictEqual(servers.get(item.name), base.servers.get(item.name)) ? "same" : "changed";
     }
-    const [own, given] = [ofSpace.get(itemKey(item)), ofBase.get(itemKey(item))];
+    const [own, given] = [ofSpace.get(referenceOf(item)), ofBase.get(referenceOf(item))];
     // An agent's own rules go with the agent.
     if (!given || (given.kind === "rule" && !sharedRules.includes(given))) return undefined;
     if (own) return isSame(own, given) ? "same" : "changed";
@@ -71,7 +71,7 @@ export async function userSetup(
     name,
     [...arrived.values()].flat().flatMap((item) => {
       const found = compared(item);
-      const lacks = losses.filter((loss) => itemKey(loss) === itemKey(item));
+      const lacks = losses.filter((loss) => referenceOf(loss) === referenceOf(item));
       return found ? { ...item, inSpace: found, losses: lacks } : [];
     }),
   ]);

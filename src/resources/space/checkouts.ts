@@ -26,7 +26,7 @@ export interface SpaceCheckout {
   /** The patterns that wopal's block there has now. */
   excluded: string[];
   marker: string;
-  /** The marker of another space's or home's block for this checkout. */
+  /** The other space whose block this checkout has, such as `space work of /home/me/.wopal`. */
   claimedBy?: string;
 }
 
@@ -72,7 +72,9 @@ export async function observeCheckout(subject: SpaceSubject, folder: string): Pr
     isTracked: trackedTest(tracked),
     excludeFile: name,
     excluded: blocks.get(own) ?? [],
-    claimedBy: [...blocks.keys()].find((other) => other.startsWith(prefix) && other !== own && other !== marker),
+    claimedBy: [...blocks.keys()]
+      .find((other) => other.startsWith(prefix) && other !== own && other !== marker)
+      ?.replace(/.*\((.*)\)$/, "$1"),
   };
 }
 

@@ -69,7 +69,7 @@ export function withRootExclude(targets: Resource<SpaceSubject>): Resource<Space
     if (!checkout) return items;
     const { excludeFile: path, excluded, marker, claimedBy } = checkout;
     if (claimedBy !== undefined) {
-      const summary = `the repository is ${claimedBy.replace(/.*\((.*)\)$/, "$1")} already`;
+      const summary = `the repository is ${claimedBy} already`;
       const next = `Remove that space. If it is gone, delete its block from ${displayPath(resolve(space.path, path))}.`;
       return [blocked("info/exclude", summary, next, ROOT_EXCLUDE), keep(ROOT_EXCLUDE), ...items];
     }

@@ -11,6 +11,7 @@ import type { TargetName } from "../../generated/manifest.js";
 import { patternFor } from "../../git/sparse.js";
 import type { Layer } from "../../layers/layer.js";
 import type { Item, Loss, TargetFile, TargetInput } from "../../targets/target.js";
+import { itemsOf } from "../../targets/target.js";
 import { spaceOutput, type UserSetup } from "../../targets/user/space.js";
 import type { SpaceCheckout } from "./checkouts.js";
 import type { SpaceSubject } from "./subject.js";
@@ -40,10 +41,6 @@ export interface TargetPlan {
   prompts: string[];
   /** Where the user has something of their own under a protected name. It goes to the backup. */
   displaced?: string[];
-}
-
-export function itemsOf(file: TargetFile): Item[] {
-  return "keys" in file ? file.keys.flatMap(({ items }) => items) : file.items;
 }
 
 /** A target's file at the path that it really gets: a folder on the way may be a link. Nothing if that leaves the checkout. */

@@ -30,7 +30,7 @@ const COUNTED: [kind: Item["kind"], noun: string][] = [
   ["mcp", "server"],
 ];
 
-export interface ObservedTargets {
+interface ObservedTargets {
   /** Those that the targets write into, and those that still hold their files. */
   checkouts: SpaceCheckout[];
   plans: TargetPlan[];
@@ -186,7 +186,7 @@ function diff(subject: SpaceSubject, { checkouts, plans, unreadable }: ObservedT
     const next = `Turn the targets off in one of the two. If the other is gone, delete its block from ${displayPath(resolve(space.path, excludeFile))}.`;
     return blocked(
       folder || "targets",
-      `its files for agents are written by ${claimedBy.replace(/.*\((.*)\)$/, "$1")}`,
+      `its files for agents are written by ${claimedBy}`,
       next,
       `targets:${folder || ROOT}`,
     );

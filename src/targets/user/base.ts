@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import type { Capability } from "../../capabilities/load.js";
+import { referenceOf } from "../../capabilities/references.js";
 import type { Server } from "../../capabilities/server.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { TARGETS } from "../index.js";
@@ -16,10 +17,6 @@ export interface Base {
   servers: Map<string, Server>;
 }
 
-export function itemKey({ kind, name }: Item): string {
-  return `${kind}:${name}`;
-}
-
 /**
  * A target's output for an agent that has some items already. Those count as native. A rule may be inlined with others,
  * so it is taken out of the input; the rest stay in it, since a sub-agent's tools depend on all servers.
@@ -30,8 +27,8 @@ export function outputWithout(
   present: Item[],
 ): TargetOutput {
   if (present.length === 0) return run(capabilities);
-  const keys = new Set(present.map(itemKey));
-  const isPresent = (item: Item): boolean => keys.has(itemKey(item));
+  const keys = new Set(present.map(referenceOf));
+  const isPresent = (item: Item): boolean => keys.has(referenceOf(item));
   const rules = rulesFor(capabilities).filter(isPresent);
   const output = run(capabilities.filter((capability) => !rules.includes(capability)));
   const isNeeded = ({ items: [item] }: { items: Item[] }): boolean => !item || !isPresent(item);
@@ -72,7 +69,7 @@ export function userOutput(name: TargetName, folder: UserFolder, base: Base, pre
       file.path === GEMINI_CONTEXT.inSpace ? GEMINI_CONTEXT.inUserFolder : file.path.replace(/^[^/]+\//, "");
     const path = join(folder.root, inner);
     if (!("link" in file)) return [{ ...file, path }];
-    const skill = capabilities.find((found) => file.items.some((item) => itemKey(item) === itemKey(found)));
+    const skill = capabilities.find((found) => file.items.some((item) => referenceOf(item) === referenceOf(found)));
     return skill ? [{ ...file, path, link: join(checkout, skill.path) }] : [];
   });
   return { ...output, files, prompts: [] };

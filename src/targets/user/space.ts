@@ -1,11 +1,12 @@
 // An agent in a space loads its user folder too.
 
+import { referenceOf } from "../../capabilities/references.js";
 import type { TargetName } from "../../generated/manifest.js";
 import { TARGETS } from "../index.js";
 import { withDenialsKept } from "../permissions/denials.js";
 import { rulesFor } from "../read/rule.js";
 import type { Item, Loss, TargetInput, TargetOutput } from "../target.js";
-import { itemKey, outputWithout } from "./base.js";
+import { outputWithout } from "./base.js";
 
 /** An item that the user folder gives, and what the space has under that name. */
 export interface UserItem extends Item {
@@ -46,7 +47,7 @@ export function spaceOutput(name: TargetName, input: TargetInput, user: UserSetu
   const othersNeeding = (item: Item): TargetName[] => {
     const readers = SHARED[item.kind]?.includes(name) ? SHARED[item.kind] : [];
     const has = (other: TargetName): boolean =>
-      !!user.items[other]?.some((given) => itemKey(given) === itemKey(item) && given.inSpace === "same");
+      !!user.items[other]?.some((given) => referenceOf(given) === referenceOf(item) && given.inSpace === "same");
     return input.targets.filter((other) => readers?.includes(other) && !has(other));
   };
   const instructions = replacesRules ? user.instructionsOf(name)?.trim() : undefined;
@@ -66,7 +67,9 @@ export function spaceOutput(name: TargetName, input: TargetInput, user: UserSetu
     const partly = (reason: string): Loss[] => [{ ...item, reason, isPartial: true }];
     const loadsBoth = LOADS_BOTH[name]?.includes(item.kind);
     if (inSpace === "excluded")
-      return [{ kind: "setting", name: `exclude ${itemKey(item)}`, reason: "your user folder gives it everywhere" }];
+      return [
+        { kind: "setting", name: `exclude ${referenceOf(item)}`, reason: "your user folder gives it everywhere" },
+      ];
     if (inSpace === "same") {
       const [other] = othersNeeding(item);
       return other && loadsBoth
