@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync } from "node:fs";
+import { chmodSync, cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { checkpoint } from "../support/crashes.js";
@@ -23,6 +23,13 @@ export class UpgradeMachine extends Machine {
 
   install(build) {
     install(build, this.installed);
+  }
+
+  /** With the release's starter in the package, any change is the program's own. */
+  installWithReleasedStarter(build) {
+    this.install(build);
+    rmSync(join(this.installed, "starter"), { recursive: true });
+    cpSync(join(this.released, "starter"), join(this.installed, "starter"), { recursive: true });
   }
 
   start(words, options) {
@@ -70,7 +77,7 @@ export class UpgradeMachine extends Machine {
         const files = Object.entries({ ...this.userFiles(), crontab: this.crontab });
         for (const [path, what] of files) facts.push(`after ${count}: ${path}${skip.test(path) ? "" : ` is ${what}`}`);
       };
-      this.install(build);
+      this.installWithReleasedStarter(build);
       await story({ ask, noteFiles });
       for (const reset of resets) reset();
       return facts;

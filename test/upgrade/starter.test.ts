@@ -1,4 +1,4 @@
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openPlugin } from "../support/memory.js";
@@ -32,10 +32,7 @@ test.each(RELEASES)("a space on the starter of %s gets the starter's changes, an
   await remember(machine, space);
   const files = machine.userFiles();
 
-  // With the release's starter in the current package, any change would be the program's own.
-  machine.install(CURRENT);
-  rmSync(join(machine.installed, "starter"), { recursive: true });
-  cpSync(join(machine.released, "starter"), join(machine.installed, "starter"), { recursive: true });
+  machine.installWithReleasedStarter(CURRENT);
   expect(actions(await machine.plan())).toEqual([]);
 
   // One more file makes the starter differ, also while it is otherwise the release's.

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { manual, skills } from "../support/skills.js";
 import { actions } from "../support/world.js";
 import { declare, SPACES, usedMachine } from "./home.js";
-import { RELEASES } from "./releases.js";
+import { CURRENT, RELEASES } from "./releases.js";
 
 /** Files that hold a time, or that a build may write in a later version of their format. */
 const REWRITTEN = /settings\.jsonc$|wopal\.lock$|STRUCTURE\.md$/;
@@ -43,6 +43,13 @@ function opensEverything(machine) {
     expect(machine.crontab).toBe("0 3 * * * backup\n");
     noteFiles(REWRITTEN);
   });
+}
+
+/** The ontology of `blog` has no templates, so its first files came from the starter's. */
+async function plansOnlyStarterTemplates(machine) {
+  machine.install(CURRENT);
+  expect(actions(await machine.plan())).toEqual(["update space:blog:.wopal-space/REGULATIONS.md"]);
+  machine.install(machine.released);
 }
 
 function undoesEveryRun(machine) {
@@ -92,6 +99,7 @@ async function recoversKilledRun(machine) {
 
 test.each(RELEASES)("the current build carries on in a home that the release %s has used", async (release) => {
   const machine = await usedMachine(release);
+  await plansOnlyStarterTemplates(machine);
   await opensEverything(machine);
   await undoesEveryRun(machine);
 
