@@ -29,10 +29,10 @@ export interface PlanOptions {
   updateSkills?: string[];
   /** Pins that take the place of the lock's. */
   skillPins?: Lock["skills"];
-  /** Own changes to drop from a branch: those at or below `paths`, or all. */
-  reset?: { ontology: string; branch: string; paths?: string[] };
-  /** The side that wins the conflicts of these ontologies: on a space's `branch`, else on main and the types. */
-  resolve?: { side: Side; ontologies: string[]; branch?: string };
+  /** Own changes to drop from the plan's spaces: those at or below `paths`, or all. */
+  reset?: { paths?: string[] };
+  /** The side that wins the conflicts of these ontologies: with `inSpaces` in the plan's spaces, else on main and the types. */
+  resolve?: { side: Side; ontologies: string[]; inSpaces?: boolean };
 }
 
 /** All that is needed to reason about one ontology without changing its clone. */

@@ -70,7 +70,7 @@ export function statusAfter({ uncommitted }: Pick<Reset, "uncommitted">): Worktr
 
 /** The side that the command gives the conflicts of a branch to. */
 export function sideFor({ ontology, options: { resolve } }: OntologyContext, branch: string): Side | undefined {
-  const isMeant = resolve?.branch === undefined ? !isSpaceBranch(branch) : resolve.branch === branch;
+  const isMeant = isSpaceBranch(branch) === (resolve?.inSpaces ?? false);
   return isMeant && resolve?.ontologies.includes(ontology.name) ? resolve.side : undefined;
 }
 
@@ -107,8 +107,7 @@ export async function carryWithReset(
 ): Promise<CarryResult & { reset?: Reset; resetTip?: string }> {
   const { ontology, options, store, history } = context;
   const { branch } = spec;
-  const asked =
-    options.reset?.ontology === ontology.name && options.reset.branch === branch ? options.reset : undefined;
+  const asked = isSpaceBranch(branch) ? options.reset : undefined;
   if (!tip || (!asked && ontology.protect.length + yielded.length === 0)) return carry(context, spec, tip);
 
   const formerPins = previousBaselines(history, branch, tip).flatMap(({ pin }) => pin ?? []);

@@ -1,7 +1,6 @@
 // The commands that settle a layer's own changes: by a merge, by taking one side, or by dropping them.
 
 import { type Command, Option } from "commander";
-import { spaceBranch } from "../../layers/branches.js";
 import type { Side } from "../../layers/sides.js";
 import { chosenOntologies, chosenSpace } from "../../manifest/select.js";
 import { groupIds } from "../../resources/ids.js";
@@ -43,7 +42,7 @@ export const spaceResolveCommand = withSideFlags(
     const { name, ontology } = chosenSpace(manifest, flags.space);
     const [scope, side] = [{ spaces: [name] }, sideOf(flags)];
     if (!side) return resolveConflicts("space resolve", manifest, scope, [groupIds.space(name)], flags);
-    const resolve = { side, ontologies: [ontology], branch: spaceBranch(name) };
+    const resolve = { side, ontologies: [ontology], inSpaces: true };
     return converge(
       { ...reconciling(`space resolve --${side}`, manifest, { scope, resolve }), idle: NO_CONFLICT },
       flags,
@@ -83,11 +82,11 @@ export const spaceResetCommand = withConsentFlags(
     const manifest = await loadAndRecover(flags);
     const space = chosenSpace(manifest, flags.space);
     const paths = resetPaths(space, typed);
-    const reset = { ontology: space.ontology, branch: spaceBranch(space.name), paths };
+
     const operation = reconciling(
       "space reset",
       manifest,
-      { scope: { spaces: [space.name] }, reset },
+      { scope: { spaces: [space.name] }, reset: { paths } },
       { revise: requireMatches(paths) },
     );
     return converge({ ...operation, idle: `there is no change of your own${paths ? " there" : ""}` }, flags);
