@@ -72,13 +72,15 @@ test("the job reports each new result to a ref of its own, and status shows ever
 
   member.space("work").remove("secret-client");
   member.worktree("work").commit({ "rules/tone.md": "mine\n" });
+  member.clone().write({ "rules/base.md": "mine\n" });
   const repository = member.dotfiles.snapshot();
   await member.tick();
   expect(member.dotfiles.snapshot()).toEqual(repository);
   expect(refs()).toEqual([branch, expect.stringContaining(REPORT_REFS + id)]);
   expect(JSON.stringify(readReport(lead, remote, id))).not.toMatch(/secret-client|tone|\//);
   expect(await row()).toMatchObject({
-    ...{ state: "drift", host: hostname(), behind: 0, changes: { "space:work": 1 }, ownChanges: { commits: 1 } },
+    ...{ state: "drift", host: hostname(), behind: 0, changes: { "space:work": 1 } },
+    ownChanges: { commits: 1, uncommitted: 1 },
     ontologies: { team: lead.source.git("rev-parse", "main") },
   });
 

@@ -42,7 +42,7 @@ export interface MachineReport {
    */
   local?: true;
   /**
-   * The spaces' own commits and uncommitted files, if the check could count them.
+   * The own commits and uncommitted files of the spaces, the types and main, if the check could count them.
    */
   ownChanges?: {
     commits: number;

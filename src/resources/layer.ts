@@ -114,7 +114,7 @@ export function layerNotices(target: string, layer: Layer, updateCommand: string
     layer.skipped.length > 0 &&
       notice(
         `${target}:protected`,
-        `${listed(layer.skipped, 10)} is protected, so ${target} does not take it from an overlay, \`skills\` or \`use\``,
+        `${target} leaves out ${listed(layer.skipped, 10)}, which would change or replace a protected capability`,
         "Give yours another name, or remove it.",
       ),
     own > 0 && notice(`${target}:commits`, `${target} has ${plural(own, "commit")} of your own`),

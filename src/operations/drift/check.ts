@@ -11,7 +11,8 @@ import { declaredSkills, type Manifest } from "../../manifest/model.js";
 import { chosenOntologies } from "../../manifest/select.js";
 import { makePlan, type Planned } from "../../planner/plan.js";
 import { groupIds, UNREADABLE_JOB } from "../../resources/ids.js";
-import { dueChanges, spaceStatuses } from "../status.js";
+import { uncommittedFiles } from "../../resources/layer.js";
+import { dueChanges } from "../status.js";
 import { type ManifestRemote, manifestRemote } from "./behind.js";
 import { writeRecord } from "./records.js";
 
@@ -66,10 +67,15 @@ function resultOf({ plan, sections, error }: Planned, { strict }: CheckOptions):
   return { result: "in-sync", summary: "in sync", plan };
 }
 
-function ownChangesOf(manifest: Manifest, planned: Planned): CheckResult["ownChanges"] {
-  const spaces = spaceStatuses(manifest, planned);
-  const total = (key: "ownCommits" | "uncommitted"): number => spaces.reduce((sum, space) => sum + space[key], 0);
-  return { commits: total("ownCommits"), uncommitted: total("uncommitted") };
+/** Main and the types count too, since a change there overrides a rule as one in a space does. */
+function ownChangesOf({ sections }: Planned): CheckResult["ownChanges"] {
+  const layers = new Set(
+    sections.flatMap(({ ontology, space }) => space?.layer ?? [...(ontology?.layers.values() ?? [])]),
+  );
+  return {
+    commits: [...layers].flatMap(({ ownCommits }) => ownCommits).length,
+    uncommitted: [...layers].flatMap(uncommittedFiles).length,
+  };
 }
 
 /** Commits that the manifest's remote has gained are an upstream update too. */
@@ -87,7 +93,7 @@ export async function check(manifest: Manifest, options: CheckOptions): Promise<
     updateSkills: declaredSkills(manifest).map(({ lockKey }) => lockKey),
   };
   const local = await planWhileIdle(manifest.home, () => makePlan(manifest, { scope: {}, ...updates })).then(
-    (planned) => ({ ...resultOf(planned, options), ownChanges: ownChangesOf(manifest, planned) }),
+    (planned) => ({ ...resultOf(planned, options), ownChanges: ownChangesOf(planned) }),
     (error) => failed(asWopalError(error)),
   );
   const checked = options.remote ? await withManifestRemote(manifest, local) : local;
