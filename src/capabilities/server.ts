@@ -1,6 +1,6 @@
+import { isJsonObject } from "../common/json.js";
 import { findSecrets, hideSecrets } from "../common/secrets.js";
 import { shellWord } from "../common/text.js";
-import { isJsonObject } from "../host/jsonc.js";
 
 /** An MCP server. In any of its texts, `${VAR}` or `${VAR:-default}` stands for a variable that the agent looks up. */
 export type Server =

@@ -2,6 +2,7 @@
 // A map is either a block (YAML, by indentation) or in braces (JSON, JavaScript, YAML's flow style).
 
 import { stringify } from "yaml";
+import { isJsonObject } from "./json.js";
 import { startOfLine } from "./text.js";
 
 /** The offsets of a value in a text, and of its members if it is a map. */
@@ -67,10 +68,6 @@ export interface SpliceStyle {
 
 const MAX_INLINE = 80;
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function quoted(text: string, { singleQuotes }: SpliceStyle): string {
   const double = JSON.stringify(text);
   return singleQuotes && !/['\\]/.test(double) ? `'${text}'` : double;
@@ -86,13 +83,13 @@ export function memberText(key: string, value: unknown, style: SpliceStyle): str
 export function literalText(value: unknown, style: SpliceStyle): string {
   if (style.inline) return style.inline(value);
   if (Array.isArray(value)) return `[${value.map((item) => literalText(item, style)).join(", ")}]`;
-  if (!isRecord(value)) return typeof value === "string" ? quoted(value, style) : JSON.stringify(value);
+  if (!isJsonObject(value)) return typeof value === "string" ? quoted(value, style) : JSON.stringify(value);
 
   const entries = Object.entries(value).filter(([, inner]) => inner !== undefined);
   if (entries.length === 0) return "{}";
   const members = entries.map(([key, inner]) => memberText(key, inner, style));
   const inline = `{ ${members.join(", ")} }`;
-  const fits = inline.length <= MAX_INLINE && !style.json && !entries.some(([, inner]) => isRecord(inner));
+  const fits = inline.length <= MAX_INLINE && !style.json && !entries.some(([, inner]) => isJsonObject(inner));
   if (fits || style.unit === undefined) return inline;
   return `{${`\n${members.join(",\n")}`.replaceAll("\n", `\n${style.unit}`)}${style.json ? "" : ","}\n}`;
 }
@@ -164,7 +161,7 @@ function addInBlock(text: string, map: Outline, key: string, value: unknown, sty
 /** What follows a key's colon in a block. With `inline`, a map gets one line for each of its entries. */
 function afterColon(text: string, value: unknown, style: SpliceStyle): string {
   if (!style.inline) return blockText({ key: value }, indentUnit(text).length).slice("key:".length);
-  const entries = isRecord(value) ? Object.entries(value) : [];
+  const entries = isJsonObject(value) ? Object.entries(value) : [];
   return entries.map(([key, inner]) => `\n  ${memberText(key, inner, style)}`).join("") || ` ${style.inline(value)}`;
 }
 

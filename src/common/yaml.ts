@@ -11,7 +11,8 @@ import {
   type Scalar,
 } from "yaml";
 import { WopalError } from "./errors.js";
-import { isRecord, type Member, type Outline, spliceKey } from "./splice.js";
+import { isJsonObject } from "./json.js";
+import { type Member, type Outline, spliceKey } from "./splice.js";
 import { splitBom } from "./text.js";
 
 type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
@@ -75,7 +76,7 @@ export function isPlain(text: string): boolean {
 /** A value in flow style, on one line. */
 export function inlineYaml(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inlineYaml).join(", ")}]`;
-  if (!isRecord(value)) return typeof value === "string" && isPlain(value) ? value : JSON.stringify(value);
+  if (!isJsonObject(value)) return typeof value === "string" && isPlain(value) ? value : JSON.stringify(value);
   const entries = Object.entries(value).map(([key, inner]) => `${inlineYaml(key)}: ${inlineYaml(inner)}`);
   return `{${entries.join(", ")}}`;
 }
@@ -113,11 +114,11 @@ function dataOf(text: string): unknown {
 /** A copy of the data with the key set or removed. Undefined if that would overwrite a list on the way. */
 function withKey(data: unknown, [key = "", ...below]: readonly string[], value: unknown): object | undefined {
   if (data === undefined || (Array.isArray(data) && data.length > 0)) return undefined;
-  const map = isRecord(data) ? data : {};
+  const map = isJsonObject(data) ? data : {};
   const { [key]: _, ...others } = map;
   if (below.length === 0) return value === undefined ? others : { ...map, [key]: value };
   const child = Object.hasOwn(map, key) ? map[key] : null;
-  if (value === undefined && !isRecord(child)) return map;
+  if (value === undefined && !isJsonObject(child)) return map;
   const inner = withKey(child, below, value);
   return inner && { ...map, [key]: inner };
 }

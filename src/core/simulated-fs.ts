@@ -1,4 +1,4 @@
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf, isAtOrBelow } from "../common/paths.js";
 import type { Entry } from "../generated/plan.js";
@@ -17,7 +17,7 @@ import {
   unlessUnreadable,
 } from "../host/files.js";
 import type { Content } from "../host/large-files.js";
-import { realPath } from "../host/paths.js";
+import { pathIn, realPath } from "../host/paths.js";
 
 /** What is at a path, with its content if it is a file. */
 export interface FileState {
@@ -106,7 +106,7 @@ export class SimulatedFs {
   async load(path: string): Promise<void> {
     for (const { folder, move, order } of this.checkouts) {
       if (path === folder || !isAtOrBelow(folder, path, sep)) continue;
-      const inner = relative(folder, path).replaceAll(sep, "/");
+      const inner = pathIn(folder, path);
       for (const name of [...ancestorsOf(inner), inner]) {
         const absolute = join(folder, name);
         if (this.writesAt.get(absolute)?.some((write) => write.order >= order)) continue;

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Capabilities } from "../capabilities/installed.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { exists } from "../host/files.js";
-import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { ownCommand } from "../host/programs.js";
 import { MEMORY_SERVER, withWriteQuestion } from "../targets/memory.js";
 

@@ -1,7 +1,7 @@
 import { messageOf } from "../common/errors.js";
+import { valueAt } from "../common/json.js";
 import { printable, withoutCredentials } from "../common/text.js";
 import { exists, writeOwnFile } from "../host/files.js";
-import { valueAt } from "../host/jsonc.js";
 import { namesService } from "../memory/embedder.js";
 import {
   hasLanceDb,

@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, join, parse, posix, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, parse, posix, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { textField } from "../capabilities/front-matter.js";
 import {
@@ -7,12 +7,13 @@ import {
   type InstalledCapability,
   readExclusions,
 } from "../capabilities/installed.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { didYouMean } from "../common/text.js";
 import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { mirrorFiles } from "../host/disk.js";
 import { exists, readText, statOf, unlessUnreadable, writeOwnFile } from "../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
-import { displayPath, packagePath } from "../host/paths.js";
+import { parseSettings } from "../host/jsonc.js";
+import { displayPath, packagePath, pathIn } from "../host/paths.js";
 import { ownRulesText } from "../targets/agents.js";
 import { readable } from "../targets/index.js";
 import {
@@ -124,7 +125,7 @@ function plugins(root: string, { plugin }: Capabilities, settings: Settings): Pl
   const found = [...plugin].filter(([name, { file }]) => !isListed(name, file));
   const isExcluded = readExclusions(root);
   const isWanted = (source: string): boolean =>
-    !isAbsolute(source) || !isExcluded(relative(join(root, WORKTREE), source).replaceAll(sep, "/"));
+    !isAbsolute(source) || !isExcluded(pathIn(join(root, WORKTREE), source));
   return [
     ...found.map(([, { file }]) => pathToFileURL(file).href),
     ...settings.plugins.filter((entry) => isWanted(pluginSource(entry))),

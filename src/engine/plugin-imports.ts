@@ -1,7 +1,8 @@
 import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
+import { isJsonObject } from "../common/json.js";
 import { exists, readText, statOf } from "../host/files.js";
-import { isJsonObject, parseSettings } from "../host/jsonc.js";
+import { parseSettings } from "../host/jsonc.js";
 import { isWithin, pathAndParents } from "../host/paths.js";
 
 /** The package that an import names. Paths, `bun:sqlite` and aliases such as `@/x` name none. */

@@ -1,9 +1,10 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { WopalError } from "../common/errors.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { homeLayout, WORKTREE } from "../home/layout.js";
 import { digestOf, readText } from "../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+import { parseSettings } from "../host/jsonc.js";
 import { withDenialsKept } from "../targets/permissions/denials.js";
 import { isAction } from "../targets/read/permission.js";
 

@@ -1,7 +1,7 @@
 import { git, runGit, WOPAL_IDENTITY } from "./run.js";
 
 export async function hasCommit(repo: string, commit: string): Promise<boolean> {
-  return (await git(repo, ["rev-parse", "--verify", "--quiet", `${commit}^{commit}`], { okExitCodes: [1] })) !== "";
+  return (await commitOf(repo, commit)) !== undefined;
 }
 
 export async function isAncestor(repo: string, older: string, newer: string): Promise<boolean> {
@@ -55,4 +55,12 @@ export async function commitAll(repo: string, message: string): Promise<void> {
   const hasIdentity = (await git(repo, ["var", "GIT_AUTHOR_IDENT"], { okExitCodes: [128] })) !== "";
   await git(repo, ["add", "--all", "--force"]);
   await git(repo, ["commit", "--no-gpg-sign", "--message", message], { env: hasIdentity ? {} : WOPAL_IDENTITY });
+}
+
+export async function commitOf(repo: string, ref: string): Promise<string | undefined> {
+  return (await git(repo, ["rev-parse", "--verify", "--quiet", `${ref}^{commit}`], { okExitCodes: [1] })) || undefined;
+}
+
+export async function mergeBase(repo: string, a: string, b: string): Promise<string | undefined> {
+  return (await git(repo, ["merge-base", a, b], { okExitCodes: [1] })) || undefined;
 }

@@ -10,6 +10,7 @@ import { isBlob, storedBytes } from "./contents.js";
 import { git, nulSeparated } from "./run.js";
 import { uncommittedIn, type WorktreeStatus } from "./status.js";
 import { parseRawDiff } from "./trees.js";
+import { inWorktree } from "./worktrees.js";
 
 export type Uncommitted = Pick<DiscardStep, "files" | "staged">;
 
@@ -35,7 +36,7 @@ export async function observeUncommitted(status: WorktreeStatus, paths: string[]
     return realPath(dirname(absolute)) === dirname(absolute) ? [{ path, entry: readEntry(absolute) }] : [];
   });
   const args = ["diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules", "HEAD"];
-  const env = { GIT_DIR: status.gitFolder, GIT_WORK_TREE: status.path };
+  const env = inWorktree(status);
   const isTaken = liesIn(files.map(({ path }) => path));
   const staged = parseRawDiff(await git(status.path, args, { env })).filter(({ path }) => isTaken(path));
   return { files, staged: staged.map(({ path, after }) => ({ path, ...after })) };

@@ -1,7 +1,7 @@
-import { hasCode, WopalError } from "../common/errors.js";
+import { WopalError } from "../common/errors.js";
 import type { Source } from "../common/source.js";
 import { didYouMean, listed } from "../common/text.js";
-import { type GitOptions, git, MAIN } from "./run.js";
+import { type GitOptions, git, gitFailure, MAIN } from "./run.js";
 
 /** A source's default commit, and its branches and tags, each with its commit. */
 export interface SourceRefs {
@@ -13,7 +13,7 @@ export interface SourceRefs {
 }
 
 /** How much of a commit to ask for. A server that cannot leave something out sends more. */
-export interface FetchLimits {
+interface FetchLimits {
   depth?: number;
   /** `blob:none` leaves out the contents of files, and `tree:0` their names too. */
   filter?: "blob:none" | "tree:0";
@@ -53,16 +53,11 @@ export function unreachable(source: Source, place: string, why: string, next = a
   return new WopalError("SOURCE_UNREACHABLE", { place, cause: `cannot read ${source.label}: ${why}`, next });
 }
 
-function gitMessage(error: unknown): string {
-  if (!hasCode(error, "GIT_FAILED")) throw error;
-  return (error as WopalError).problems[0]?.cause ?? "";
-}
-
 /** Asks a source for its refs, and downloads nothing. `place` is where the user named the source. */
 export async function listRefs(repo: string, source: Source, place: string): Promise<SourceRefs> {
   const args = ["ls-remote", "--symref", "--", source.secretUrl, "HEAD", "refs/heads/*", "refs/tags/*"];
   const output = await git(repo, args, { ...inBare(repo), ...talkingTo(source) }).catch((error) => {
-    throw unreachable(source, place, gitMessage(error));
+    throw unreachable(source, place, gitFailure(error));
   });
   if (/^\w{64}\t/m.test(output)) {
     const next =
@@ -128,7 +123,7 @@ export async function fetchInto(
     await git(repo, args, { env, ...talkingTo(source), config, input: `${wanted.join("\n")}\n` });
     return true;
   } catch (error) {
-    const message = gitMessage(error);
+    const message = gitFailure(error);
     if (depth && /does not support shallow/.test(message)) return fetchInto(repo, source, place, wanted);
     if (NO_SUCH_OBJECT.test(message)) return false;
     throw unreachable(source, place, message);

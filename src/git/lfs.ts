@@ -1,12 +1,12 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hasCode, WopalError } from "../common/errors.js";
+import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import type { Source } from "../common/source.js";
 import { digestOf, readBytes, writeOwnFile } from "../host/files.js";
 import { inScratchRepository } from "./cache.js";
 import { inBare } from "./fetch.js";
-import { runGit } from "./run.js";
+import { gitFailure, runGit } from "./run.js";
 
 /** What git has in place of a file that is stored in Git LFS. */
 export interface LfsPointer {
@@ -56,8 +56,7 @@ export async function readLfsFile(
       remote: true,
     }),
   ).catch((error) => {
-    if (!hasCode(error, "GIT_FAILED")) throw error;
-    throw failure(`git-lfs could not fetch it: ${(error as WopalError).problems[0]?.cause}`, advice);
+    throw failure(`git-lfs could not fetch it: ${gitFailure(error)}`, advice);
   });
   if (digestOf(stdout) !== digest) throw failure("git-lfs did not deliver it", advice);
   writeOwnFile(join(folder, digest), stdout);

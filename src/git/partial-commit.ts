@@ -15,10 +15,6 @@ export async function uncommittedBelow(repo: string, folders: string[]): Promise
   return [...new Set(nulSeparated(listing).map((record) => record.slice(3)))];
 }
 
-export async function mergeBase(repo: string, a: string, b: string): Promise<string | undefined> {
-  return (await git(repo, ["merge-base", a, b], { okExitCodes: [1] })) || undefined;
-}
-
 /** Stores content as `git add` would at this path, with its line ends and filters. */
 export function storeFile(repo: string, scratch: string, path: string, content: Buffer): Promise<string> {
   return inScratchFolder(scratch, (folder) => {

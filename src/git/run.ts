@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
-import { WopalError } from "../common/errors.js";
+import { hasCode, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
 import { exists, fileMode, readText } from "../host/files.js";
@@ -247,3 +247,9 @@ export function nulSeparated(output: string): string[] {
 }
 
 export const MAIN = "main";
+
+/** Git's own words in a failure. Any other error is thrown again. */
+export function gitFailure(error: unknown): string {
+  if (!hasCode(error, "GIT_FAILED")) throw error;
+  return (error as WopalError).problems[0]?.cause ?? "";
+}

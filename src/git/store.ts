@@ -9,9 +9,9 @@ import type { Cache } from "./cache.js";
 import { type GitOptions, type GitResult, git, objectsFrom, runGit } from "./run.js";
 import {
   changesBetween,
+  changesIn,
   EMPTY_TREE,
   indexInfo,
-  parseRawDiff,
   parseTreeListing,
   type TreeChange,
   type TreeFile,
@@ -132,11 +132,8 @@ export class Store {
   }
 
   /** Every change that the commits of a range made, merges included. */
-  async changesIn(range: string): Promise<TreeChange[]> {
-    const commits = await this.git(["rev-list", range]);
-    if (commits === "") return [];
-    const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id"];
-    return parseRawDiff(await this.git(args, { input: `${commits}\n` }));
+  changesIn(range: string): Promise<TreeChange[]> {
+    return changesIn(this.cache.path, range, [], this.inCache());
   }
 
   async editTree(tree: string, edits: TreeEdits): Promise<string> {

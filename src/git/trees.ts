@@ -84,3 +84,16 @@ export function indexInfo(edits: Iterable<readonly [string, Version | undefined]
   const removal: Version = { mode: "0", id: "0".repeat(idLength) };
   return [...edits].map(([path, { mode, id } = removal]) => `${mode} ${id}\t${path}\0`).join("");
 }
+
+/** Every change that the commits of a range made, merges included. With `paths`, only to those. */
+export async function changesIn(
+  repo: string,
+  range: string,
+  paths: string[] = [],
+  options: GitOptions = {},
+): Promise<TreeChange[]> {
+  const commits = await git(repo, ["rev-list", range, "--"], options);
+  if (commits === "") return [];
+  const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id"];
+  return parseRawDiff(await git(repo, [...args, "--", ...paths], { ...options, input: `${commits}\n` }));
+}

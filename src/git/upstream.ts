@@ -3,7 +3,6 @@
 import { withoutCredentials } from "../common/text.js";
 import { type Upstream, upstreamOf } from "./remotes.js";
 import { git } from "./run.js";
-import { parseRawDiff, type TreeChange } from "./trees.js";
 
 /** The remote branch that the checked-out branch follows. */
 export async function followedBranch(repo: string): Promise<Upstream | undefined> {
@@ -15,10 +14,6 @@ export async function followedBranch(repo: string): Promise<Upstream | undefined
 export async function pushAddress(repo: string, remote: string): Promise<string> {
   const addresses = await git(repo, ["remote", "get-url", "--push", "--all", "--", remote], { asUser: true });
   return withoutCredentials(addresses.split("\n").join(" and "));
-}
-
-export async function commitOf(repo: string, ref: string): Promise<string | undefined> {
-  return (await git(repo, ["rev-parse", "--verify", "--quiet", `${ref}^{commit}`], { okExitCodes: [1] })) || undefined;
 }
 
 /**
@@ -40,12 +35,4 @@ export async function commitsOutside(repo: string, range: string, folders: strin
 export async function commitGraph(repo: string, tip: string): Promise<Map<string, string[]>> {
   const lines = (await git(repo, ["rev-list", "--parents", tip, "--"])).split("\n");
   return new Map(lines.map((line) => line.split(" ")).map(([commit = "", ...parents]) => [commit, parents]));
-}
-
-/** Every change that the commits of a range made, merges included. With `paths`, only to those. */
-export async function changesIn(repo: string, range: string, paths: string[] = []): Promise<TreeChange[]> {
-  const commits = await git(repo, ["rev-list", range, "--"]);
-  if (commits === "") return [];
-  const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id"];
-  return parseRawDiff(await git(repo, [...args, "--", ...paths], { input: `${commits}\n` }));
 }

@@ -1,7 +1,8 @@
 import { WopalError } from "../common/errors.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { didYouMean, listed } from "../common/text.js";
 import { digestOf, readText } from "../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings } from "../host/jsonc.js";
+import { parseSettings } from "../host/jsonc.js";
 import { isWithin, realPath } from "../host/paths.js";
 import { homeLayout } from "./layout.js";
 

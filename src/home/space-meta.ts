@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { WopalError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
 import { readText } from "../host/files.js";
-import { type JsonObject, parseSettings } from "../host/jsonc.js";
+import { parseSettings } from "../host/jsonc.js";
 import { META_FILE } from "./layout.js";
 
 export const META_VERSION = 3;

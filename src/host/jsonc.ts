@@ -10,21 +10,9 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { WopalError } from "../common/errors.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { indentAt } from "../common/splice.js";
 import { lineBreakOf, startOfLine } from "../common/text.js";
-
-export type JsonObject = Record<string, unknown>;
-
-export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function valueAt(document: unknown, path: string[]): unknown {
-  return path.reduce(
-    (value, key) => (isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
-    document,
-  );
-}
 
 /** Parses a settings file. One that does not parse is the user's to mend, and its text is never quoted. */
 export function parseSettings(path: string, text: string): JsonObject {

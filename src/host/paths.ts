@@ -83,3 +83,8 @@ export function directPath(path: string): string {
 export function isDirect(path: string): boolean {
   return realPath(dirname(path)) === dirname(path);
 }
+
+/** A path from `root`, with forward slashes on every system, as git and plans spell it. */
+export function pathIn(root: string, path: string): string {
+  return relative(root, path).replaceAll(sep, "/");
+}

@@ -1,8 +1,8 @@
 import type * as TomlPatch from "@decimalturn/toml-patch";
 import { diffArrays } from "diff";
 import { WopalError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
 import { lineBreakOf } from "../common/text.js";
-import type { JsonObject } from "./jsonc.js";
 
 /** Loaded at the first call: few plans have TOML to edit. */
 function library(): typeof TomlPatch {

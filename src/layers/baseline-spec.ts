@@ -54,7 +54,7 @@ export async function addedCapabilities({ store }: OntologyContext, request: Lay
 }
 
 /** What a layer's baseline leaves out, since it would change something protected. */
-export interface Skipped {
+interface Skipped {
   paths: string[];
   /** Those that were added to a layer below, where nothing protects them. */
   inherited: string[];
@@ -101,7 +101,7 @@ export function baselineSpec(
 ): BaselineSpec {
   const { ontology, clone, store, history, options } = context;
   const { branch, parent, pin, additions } = request;
-  const release = isUpdating(context) || (options.release === true && isSpaceBranch(branch));
+  const updateHeldBack = isUpdating(context) || (options.updateHeldBack === true && isSpaceBranch(branch));
   const ancestors = chainOf(parent);
   const common = commonPaths(request);
   const inputs = [parent?.tip, pin].filter((commit) => commit !== undefined);
@@ -128,7 +128,7 @@ export function baselineSpec(
     vendored: additions.vendored,
     applyAdditions: async (tree) => keepingProtected(await additions.applyTo(tree), tree),
     origins: pin ? [pin, ...(tracked ? [tracked] : [])] : inputs,
-    mayHoldBack: !request.redeclared && !release && !request.start && !ancestors.some(changesFiles),
-    release,
+    mayHoldBack: !request.redeclared && !updateHeldBack && !request.start && !ancestors.some(changesFiles),
+    updateHeldBack,
   };
 }

@@ -20,8 +20,8 @@ export interface BaselineSpec {
   origins: string[];
   /** Such a branch may be held back: adopted at its present files, and updated only when its inputs next change. */
   mayHoldBack: boolean;
-  /** Update a branch that is held back. */
-  release: boolean;
+
+  updateHeldBack: boolean;
   /** The side that wins a conflict. Without one, a conflict keeps the branch where it is. */
   side?: Side;
 }
@@ -115,7 +115,8 @@ export async function carry(
   const previous = tip ? previousBaselines(history, branch, tip) : [];
   const sole = previous.length === 1 && previous[0]?.branch === branch ? previous[0] : undefined;
   const hasInputs = sole !== undefined && inputs.every((input) => history.contains(sole.commit, input));
-  if (tip && sole?.recipe === recipe && (sole.heldBack ? !spec.release : hasInputs)) return { tip, baseline: sole };
+  if (tip && sole?.recipe === recipe && (sole.heldBack ? !spec.updateHeldBack : hasInputs))
+    return { tip, baseline: sole };
 
   const tree = await spec.applyAdditions(await spec.inheritedTree());
   if (!tip) {

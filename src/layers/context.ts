@@ -18,7 +18,7 @@ export interface PlanOptions {
   /** Ontologies whose pins move to the newest that their declaration allows. */
   update?: string[];
   /** Update the spaces that were held back when they were adopted. */
-  release?: boolean;
+  updateHeldBack?: boolean;
   /** A type that is about to take changes, and so needs a branch even where it had none. */
   receivingType?: string;
   /** Commits, already in the cache, that extend a layer's branch before it is carried. */

@@ -1,10 +1,10 @@
 import { KINDS } from "../capabilities/kinds.js";
 import type { Capability } from "../capabilities/load.js";
 import { inventoryOf, matchesAny, parseReference } from "../capabilities/references.js";
+import { isJsonObject } from "../common/json.js";
 import { memoized } from "../common/memo.js";
 import { isAtOrBelow, liesIn } from "../common/paths.js";
 import type { Store } from "../git/store.js";
-import { isJsonObject } from "../host/jsonc.js";
 import type { Space } from "../manifest/model.js";
 import type { OntologyContext } from "./context.js";
 import { namesakesOf } from "./namesakes.js";

@@ -1,5 +1,5 @@
 import { parse } from "jsonc-parser";
-import { isJsonObject } from "../host/jsonc.js";
+import { isJsonObject } from "../common/json.js";
 
 function missingKeys(before: unknown, after: unknown): string[] {
   if (!isJsonObject(before)) return [];

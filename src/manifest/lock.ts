@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
+import { isJsonObject } from "../common/json.js";
 import { parseStored, type StoredFormat, serializeStored } from "../common/stored.js";
 import { compareText } from "../common/text.js";
 import type { Lock } from "../generated/lock.js";
 import validate from "../generated/validators/lock.cjs";
 import { readText } from "../host/files.js";
-import { isJsonObject } from "../host/jsonc.js";
 
 const LOCK: StoredFormat<Lock> = {
   code: "LOCK_INVALID",

@@ -1,8 +1,8 @@
 import type { Server } from "../capabilities/server.js";
+import type { JsonObject } from "../common/json.js";
 import type { Source } from "../common/source.js";
 import type { TargetName } from "../generated/manifest.js";
 import { digestOf } from "../host/files.js";
-import type { JsonObject } from "../host/jsonc.js";
 import type { Location } from "./address.js";
 
 /** A manifest after validation: defaults are filled in, and every path is absolute with its links resolved. */

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { WopalError } from "../common/errors.js";
-import { isWithin, realPath } from "../host/paths.js";
+import { isWithin, pathIn, realPath } from "../host/paths.js";
 
 const HOME = /^(~|\$HOME|\$\{HOME\})(?=$|[/\\])/;
 
@@ -25,7 +25,7 @@ export function expandPath(path: string, baseFolder: string): string {
 }
 
 function from(root: string, path: string, lead: string): string {
-  const route = relative(root, path).replaceAll(sep, "/");
+  const route = pathIn(root, path);
   return route === "" ? lead : `${lead}/${route}`;
 }
 
@@ -43,7 +43,7 @@ export function typedPath(typed: string, folder: string): string {
   const path = startsAtHome(typed) ? expandPath(typed, folder) : resolve(typed);
   const portable = portablePath(path, folder);
   const startsBesideManifest = !isAbsolute(typed) && isWithin(folder, process.cwd());
-  return isAbsolute(portable) && startsBesideManifest ? relative(folder, path).replaceAll(sep, "/") : portable;
+  return isAbsolute(portable) && startsBesideManifest ? pathIn(folder, path) : portable;
 }
 
 /** Whether a source is a folder of this machine. */

@@ -10,19 +10,25 @@ import { indexOf } from "../git/contents.js";
 import { requireIndexUnlocked } from "../git/locks.js";
 import type { Upstream } from "../git/remotes.js";
 import { fetchUpstream, upstreamOf } from "../git/remotes.js";
+import { gitFailure } from "../git/run.js";
 import { type WorktreeStatus, worktreeStatus } from "../git/status.js";
 import type { TreeChange, Version } from "../git/trees.js";
-import { changesBetween, checkedOutContent, EXECUTABLE_MODE, isPlainFile, SUBMODULE_MODE } from "../git/trees.js";
-import { changesIn } from "../git/upstream.js";
+import {
+  changesBetween,
+  changesIn,
+  checkedOutContent,
+  EXECUTABLE_MODE,
+  isPlainFile,
+  SUBMODULE_MODE,
+} from "../git/trees.js";
 import { ABSENT, fileEntry, readEntry, sameEntry } from "../host/files.js";
-import { displayPath, repositoryOf } from "../host/paths.js";
+import { displayPath, pathIn, repositoryOf } from "../host/paths.js";
 import { askWopal } from "../host/programs.js";
 import type { ManifestFlags } from "../manifest/flags.js";
 import { givenHome, presumedHome } from "../manifest/flags.js";
 import { lockPathOf } from "../manifest/lock.js";
 import type { ManifestPlace } from "../manifest/model.js";
 import { manifestGroup } from "../planner/sections.js";
-import { gitFailure, pathIn } from "./drift/behind.js";
 
 const MOST_COMMITS_SHOWN = 10;
 

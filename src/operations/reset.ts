@@ -1,10 +1,10 @@
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { inventoryOf } from "../capabilities/references.js";
 import { WopalError } from "../common/errors.js";
 import { isAtOrBelow } from "../common/paths.js";
 import { didYouMean } from "../common/text.js";
 import { WORKTREE } from "../home/layout.js";
-import { directPath, displayPath, isWithin } from "../host/paths.js";
+import { directPath, displayPath, isWithin, pathIn } from "../host/paths.js";
 import { discardedPaths } from "../layers/reset.js";
 import type { Space } from "../manifest/model.js";
 import type { Revise } from "../planner/plan.js";
@@ -20,7 +20,7 @@ export function resetPaths(space: Space, typed: string[]): string[] | undefined 
     // The last name stays as it is: it may be a link that the user has added.
     const real = directPath(fromHere);
     const path = isWithin(worktree, real) || isAbsolute(argument) ? real : resolve(worktree, argument);
-    if (argument !== "" && isWithin(worktree, path)) return relative(worktree, path).replaceAll(sep, "/");
+    if (argument !== "" && isWithin(worktree, path)) return pathIn(worktree, path);
     throw new WopalError("USAGE", {
       place: argument || "PATH",
       cause: `it is not a path in ${displayPath(worktree)}`,

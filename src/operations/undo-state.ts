@@ -1,26 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { WopalError } from "../common/errors.js";
+import { isJsonObject } from "../common/json.js";
 import type { RunOutcome } from "../core/execute.js";
 import { activeUndo, type RecordedRun } from "../core/history.js";
 import { replaceState } from "../core/state-update.js";
 import type { State } from "../generated/state.js";
 import { readState, readStateFile } from "../home/state.js";
-import { isJsonObject } from "../host/jsonc.js";
-import { displayPath } from "../host/paths.js";
-
-export { planUndo } from "./undo.js";
-
-/** The named run, else the last one that stands and is no undo: so each plain `undo` goes one further back. */
-export function chooseRun(home: string, history: RecordedRun[], id?: string): RecordedRun {
-  const isNext = (run: RecordedRun): boolean => run.undoes === undefined && !activeUndo(run, history);
-  const run = history.findLast((candidate) => (id === undefined ? isNext(candidate) : candidate.id === id));
-  if (run) return run;
-  throw new WopalError("RUN_NOT_FOUND", {
-    place: displayPath(home),
-    cause: id === undefined ? "there is no run left to undo" : `there is no run "${id}" that changed something`,
-    next: "`wopal history` lists the runs.",
-  });
-}
 
 /** Takes back, key by key, what a run changed in a document and nothing has changed since. */
 function reverted(before: unknown, after: unknown, now: unknown): unknown {

@@ -1,5 +1,6 @@
 import { basename, sep } from "node:path";
 import { capabilityChanges } from "../capabilities/changes.js";
+import { WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { ancestorsOf } from "../common/paths.js";
 import { activeUndo, type RecordedChange, type RecordedRun } from "../core/history.js";
@@ -14,6 +15,7 @@ import { isInGitFolder } from "../git/repositories.js";
 import { isPointerToWorktree } from "../git/worktrees.js";
 import { homeLayout } from "../home/layout.js";
 import { readStateFile } from "../home/state.js";
+import { displayPath } from "../host/paths.js";
 import { BASE } from "../resources/home/base.js";
 import { groupIds, nameIn } from "../resources/ids.js";
 
@@ -24,16 +26,16 @@ interface UndoPlan {
 }
 
 const OPPOSITE = { create: "remove", update: "update", remove: "create" } as const;
-const PLACING: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install", "job"];
+const LOCATION_STEPS: Step["kind"][] = ["move", "rename-branch", "attach", "detach", "install", "job"];
 
 /** Whether a change settles where a space, clone or job is, or what it is called. The rest of its group follows from that. */
-function places({ group, steps }: RecordedChange): boolean {
-  const isPlacing = (step: Step): boolean =>
-    PLACING.includes(step.kind) ||
+function setsLocation({ group, steps }: RecordedChange): boolean {
+  const isLocationStep = (step: Step): boolean =>
+    LOCATION_STEPS.includes(step.kind) ||
     (step.kind === "put" && isPointerToWorktree(step.path)) ||
     (step.kind === "restore" && isInGitFolder(step.path)) ||
     (step.kind === "retire" && nameIn(group, "ontology") !== undefined);
-  return steps.some(({ step }) => isPlacing(step));
+  return steps.some(({ step }) => isLocationStep(step));
 }
 
 /** The changes of a run, last first, less those that an earlier undo took back. */
@@ -50,7 +52,7 @@ function baseProvider({ journal, manifest = "" }: RecordedRun): string | undefin
   return ontology && groupIds.ontology(ontology);
 }
 
-/** Judges every change. When one that places its group stays, so does the group, and the others are judged again. */
+/** Judges every change. When one that sets its group's location stays, so does the group, and the others are judged again. */
 async function reverseAll(
   run: RecordedRun,
   changes: RecordedChange[],
@@ -61,7 +63,7 @@ async function reverseAll(
   const reversals = new Map<RecordedChange, ChangeReversal>();
   for (const past of changes) {
     const reversal = await reverser.reverse(past);
-    if ("refused" in reversal && places(past)) {
+    if ("refused" in reversal && setsLocation(past)) {
       const staying = [past.group, ...(past.group === baseProvider(run) ? [groupIds.home, BASE] : [])];
       const others = changes.filter(({ group }) => !staying.includes(group));
       const rest = await reverseAll(run, others, cache, attempts);
@@ -182,4 +184,16 @@ export async function planUndo(home: string, run: RecordedRun, history: Recorded
   });
   const { plan } = assemble({ manifest: run.manifest, home, undoes: run.id, scope: {} }, sections);
   return { plan, kept };
+}
+
+/** The named run, else the last one that stands and is no undo: so each plain `undo` goes one further back. */
+export function chooseRun(home: string, history: RecordedRun[], id?: string): RecordedRun {
+  const isNext = (run: RecordedRun): boolean => run.undoes === undefined && !activeUndo(run, history);
+  const run = history.findLast((candidate) => (id === undefined ? isNext(candidate) : candidate.id === id));
+  if (run) return run;
+  throw new WopalError("RUN_NOT_FOUND", {
+    place: displayPath(home),
+    cause: id === undefined ? "there is no run left to undo" : `there is no run "${id}" that changed something`,
+    next: "`wopal history` lists the runs.",
+  });
 }

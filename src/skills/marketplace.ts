@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { WopalError } from "../common/errors.js";
+import { isJsonObject, type JsonObject, valueAt } from "../common/json.js";
 import { withoutCredentials } from "../common/text.js";
 import type { FileTree } from "../git/file-tree.js";
-import { isJsonObject, type JsonObject, valueAt } from "../host/jsonc.js";
 
 /** One commit of a repository, as far as finding its capabilities needs it. */
 export interface SourceFiles {

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { textField } from "../capabilities/front-matter.js";
 import type { Capability } from "../capabilities/load.js";
+import type { JsonObject } from "../common/json.js";
 import { ancestorsOf } from "../common/paths.js";
-import type { JsonObject } from "../host/jsonc.js";
+import { AGENTS_FILE } from "../home/layout.js";
 import { type SubAgent, subAgents, toolNames } from "./agents.js";
 import {
   commandPath,
@@ -11,7 +12,7 @@ import {
   lastArgumentLoss,
   withNumberedArguments,
 } from "./commands.js";
-import { AGENTS_FILE, contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
+import { contextFile, contextItem, inlined, scopeIn, splitContext } from "./context.js";
 import { claudeRecall, MEMORY_SERVER } from "./memory.js";
 import { converter, generatedFile, itemOf, keysIn, lost, outputOf, type Part, serverKeys } from "./output.js";
 import { claudePermissions } from "./permissions/claude.js";

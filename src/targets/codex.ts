@@ -1,16 +1,9 @@
 import { posix } from "node:path";
 import { listed } from "../common/text.js";
+import { AGENTS_FILE } from "../home/layout.js";
 import { CONTEXT_POINTER, subAgents } from "./agents.js";
 import { commandSkillName, commandsAsSkills, plainPromptLosses, withAllArguments } from "./commands.js";
-import {
-  AGENTS_FILE,
-  contextFile,
-  contextItem,
-  inlined,
-  scopeLosses,
-  splitContext,
-  withoutContext,
-} from "./context.js";
+import { contextFile, contextItem, inlined, scopeLosses, splitContext, withoutContext } from "./context.js";
 import { hasMemory, recallByCommand, WRITE_TOOL } from "./memory.js";
 import {
   converter,

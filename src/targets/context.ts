@@ -1,12 +1,11 @@
 import { posix } from "node:path";
 import type { Capability } from "../capabilities/load.js";
+import { AGENTS_FILE } from "../home/layout.js";
 import { hasMemory, MEMORY_GUIDE } from "./memory.js";
 import { itemOf, lacking, type Part } from "./output.js";
 import { ruleText, scopeOf } from "./read/rule.js";
 import type { ContextFile, Item, TargetInput } from "./target.js";
 import { markdownFile, sourceOf } from "./text.js";
-
-export const AGENTS_FILE = "AGENTS.md";
 
 export function contextItem({ path }: ContextFile): Item {
   return { kind: "context", name: posix.basename(path) };

@@ -1,6 +1,7 @@
+import { AGENTS_FILE } from "../home/layout.js";
 import { isRestricted, serverTools, subAgents, toolNames } from "./agents.js";
 import { commandPath, plainPromptLosses, withAllArguments } from "./commands.js";
-import { AGENTS_FILE, contextFile, contextItem, inlined, scopeLosses, splitContext } from "./context.js";
+import { contextFile, contextItem, inlined, scopeLosses, splitContext } from "./context.js";
 import { recallByCommand } from "./memory.js";
 import { converter, generatedFile, keysIn, lost, ofKind, outputOf, type Part, serverKeys } from "./output.js";
 import { geminiPermissions } from "./permissions/gemini.js";

@@ -1,6 +1,6 @@
 import type { Capability } from "../capabilities/load.js";
+import type { JsonObject } from "../common/json.js";
 import type { TargetName } from "../generated/manifest.js";
-import type { JsonObject } from "../host/jsonc.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { copilot } from "./copilot.js";

@@ -1,10 +1,10 @@
 // What a target gets for the space's memory: the server, a question before a write, and a hook that recalls.
 
 import type { Server } from "../capabilities/server.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { shellWord } from "../common/text.js";
 import { LAUNCHER, launcherCommand } from "../home/launcher.js";
 import { MEMORY_FOLDER } from "../home/layout.js";
-import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import type { Part } from "./output.js";
 import { matches, readPermission, rulesOf } from "./read/permission.js";
 import type { TargetInput } from "./target.js";

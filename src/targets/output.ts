@@ -1,7 +1,7 @@
 import type { Capability } from "../capabilities/load.js";
 import type { Server } from "../capabilities/server.js";
+import type { JsonObject } from "../common/json.js";
 import { memoized, perObject } from "../common/memo.js";
-import type { JsonObject } from "../host/jsonc.js";
 import { type Limit, limitsIn, ruleName } from "./read/permission.js";
 import { keywordsOf } from "./read/rule.js";
 import type { Item, Loss, TargetFile, TargetInput, TargetKey, TargetOutput } from "./target.js";

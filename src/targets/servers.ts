@@ -8,8 +8,8 @@ import {
   textsOf,
   VARIABLE,
 } from "../capabilities/server.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { perObject } from "../common/memo.js";
-import { isJsonObject, type JsonObject } from "../host/jsonc.js";
 import { memoryCommand } from "./memory.js";
 
 export function mapTexts(server: Server, change: (text: string) => string): Server {

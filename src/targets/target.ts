@@ -1,9 +1,9 @@
 import type { Kind } from "../capabilities/kinds.js";
 import type { Capability } from "../capabilities/load.js";
 import type { Server } from "../capabilities/server.js";
+import type { JsonObject } from "../common/json.js";
 import type { DesiredKey, KeysFile, Link, WholeFile } from "../core/files/desired.js";
 import type { TargetName } from "../generated/manifest.js";
-import type { JsonObject } from "../host/jsonc.js";
 
 /** A file that every agent of a space should have in front of it. */
 export interface ContextFile {

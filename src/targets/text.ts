@@ -1,9 +1,9 @@
 import { stringify } from "yaml";
 import type { Capability } from "../capabilities/load.js";
+import type { JsonObject } from "../common/json.js";
 import { memoized } from "../common/memo.js";
 import { printable } from "../common/text.js";
 import { WORKTREE } from "../home/layout.js";
-import type { JsonObject } from "../host/jsonc.js";
 import { tomlText } from "../host/toml.js";
 
 /** The file to edit instead of what is generated from a capability, from the space's root unless it has a `checkout`. */

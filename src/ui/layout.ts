@@ -19,7 +19,7 @@ export function widthOf(text: string): number {
 }
 
 /** The lines of a text, none wider than `width`. Colours carry over from line to line. */
-export function wrapped(text: string, width: number): string[] {
+function wrapped(text: string, width: number): string[] {
   if (!Number.isFinite(width) || widthOf(text) <= width) return [text];
   const wrap = require("wrap-ansi").default as typeof wrapAnsi;
   return wrap(text, Math.max(2, width), { hard: true }).split("\n");
@@ -67,7 +67,7 @@ export function truncated(text: string, width: number): string {
   return sliced(text, width).length === 1 ? text : `${sliced(text, width - 1)[0]}…`;
 }
 
-/** Like `hanging`, but a command stays on one line for the terminal to wrap, so that it can be pasted. */
+/** Like `hangingIndent`, but a command stays on one line for the terminal to wrap, so that it can be pasted. */
 export function advice(lead: string, text: string, width: number): string[] {
   return /^(wopal|git|npm|cd) /.test(text) ? [lead + text] : hangingIndent(lead, text, width);
 }

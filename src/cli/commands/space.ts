@@ -141,7 +141,7 @@ const spaceUpdateCommand = withConsentFlags(
 ).action(
   reporting<ConsentFlags & SpaceFlag>(async (flags) => {
     const manifest = await loadAndRecover(flags);
-    const request = { scope: { spaces: [chosenSpace(manifest, flags.space).name] }, release: true };
+    const request = { scope: { spaces: [chosenSpace(manifest, flags.space).name] }, updateHeldBack: true };
     return converge({ ...reconciling("space update", manifest, request), previews: true }, flags);
   }),
 );

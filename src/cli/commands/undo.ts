@@ -29,7 +29,8 @@ export const undoCommand = withConsentFlags(
   reporting<ConsentFlags, [string | undefined]>(async (flags, id) => {
     const home = await findHome(flags);
     const { readHistory } = await import("../../core/history.js");
-    const { chooseRun, planUndo, settleUndo } = await import("../../operations/undo-state.js");
+    const { chooseRun, planUndo } = await import("../../operations/undo.js");
+    const { settleUndo } = await import("../../operations/undo-state.js");
     let settle: ((outcome: RunOutcome) => void) | undefined;
     let undoes: string | undefined;
     const report = await converge(

@@ -1,9 +1,9 @@
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { ancestorsOf, isAtOrBelow } from "../../common/paths.js";
 import type { Entry } from "../../generated/plan.js";
 import type { Ownership, ResourceState } from "../../generated/state.js";
 import { sameEntry } from "../../host/files.js";
-import { displayPath } from "../../host/paths.js";
+import { displayPath, pathIn } from "../../host/paths.js";
 import type { Blocked } from "../plan.js";
 import type { FileState, SimulatedFs } from "../simulated-fs.js";
 
@@ -74,7 +74,7 @@ function inspectFolder(scope: FileScope, name: string, folder: string): Pick<Pat
       blocked: { summary, next: scope.linkAdvice?.(name) ?? "Replace the link with a folder." },
     };
   }
-  const fromRoot = (path: string): string => relative(root, path).replaceAll(sep, "/");
+  const fromRoot = (path: string): string => pathIn(root, path);
   const missing: string[] = [];
   let above = folder;
   for (; !fs.has(above); above = dirname(above)) missing.unshift(above);

@@ -1,7 +1,8 @@
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { ancestorsOf } from "../../common/paths.js";
 import { compareText, plural } from "../../common/text.js";
 import { FOLDER } from "../../host/files.js";
+import { pathIn } from "../../host/paths.js";
 import { fileDiff } from "../diff.js";
 import { type ChangeDraft, change, changeId, type FileSet, notice, type PlanItem } from "../plan.js";
 import { simulate } from "../steps/index.js";
@@ -223,8 +224,7 @@ export class FileReconciler {
     const edits = decisions.flatMap(({ name, edit }) => (edit ? { name, ...edit } : []));
     if (edits.length + prepare.length === 0) return [...notices, ...claims];
 
-    const label = (name: string): string =>
-      isAbsolute(name) ? relative(set.diffsFrom ?? dirname(name), name).replaceAll(sep, "/") : name;
+    const label = (name: string): string => (isAbsolute(name) ? pathIn(set.diffsFrom ?? dirname(name), name) : name);
     const diffs = (set.noDiffs ? [] : edits).flatMap(({ name, shown }) =>
       shown ? fileDiff(label(name), shown.before, shown.after, shown.secret) : [],
     );

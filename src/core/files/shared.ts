@@ -3,11 +3,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseDocument } from "yaml";
 import { hasCode, WopalError } from "../../common/errors.js";
+import { isJsonObject, type JsonObject, valueAt } from "../../common/json.js";
 import { lineBreakOf } from "../../common/text.js";
 import { setYaml } from "../../common/yaml.js";
 import type { OwnedKey, Ownership } from "../../generated/state.js";
 import { digestOf, sameEntry } from "../../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings, valueAt, withSetting } from "../../host/jsonc.js";
+import { parseSettings, withSetting } from "../../host/jsonc.js";
 import { decoded } from "../../host/large-files.js";
 import { parseToml, setToml } from "../../host/toml.js";
 import type { FileState } from "../simulated-fs.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { hasCode, messageOf, WopalError } from "../../common/errors.js";
+import { messageOf, WopalError } from "../../common/errors.js";
 import { shellWord, shortId, withoutCredentials } from "../../common/text.js";
 import type { PullRequestStep, PullStep, PushStep, RemoteStep, TrackStep } from "../../generated/plan.js";
 import { cleanUpCheckout, unstageBeforeMove } from "../../git/checkout.js";
@@ -17,6 +17,7 @@ import {
   trackingOf,
 } from "../../git/remotes.js";
 import { gitLayout } from "../../git/repositories.js";
+import { gitFailure } from "../../git/run.js";
 import { worktreeStatus } from "../../git/status.js";
 import { changesBetween, checkedOutContent, isPlainFile } from "../../git/trees.js";
 import { hasMoved } from "../../git/verify.js";
@@ -114,9 +115,8 @@ export const pushKind: StepKind<PushStep> = {
     try {
       await (remote ? pushToRemote(repo, remote, commit, branch) : pushCommit(cache, repo, payload, commit, branch));
     } catch (error) {
-      if (!hasCode(error, "GIT_FAILED")) throw error;
       throw new WopalError("PUSH_FAILED", {
-        cause: `cannot push to ${url}: ${(error as WopalError).problems[0]?.cause}`,
+        cause: `cannot push to ${url}: ${gitFailure(error)}`,
         next: remote
           ? "Nothing was changed here. If another machine pushed first, run the command again; else check your access."
           : "If you may not write there, declare your `fork` in the manifest. Then run the command again.",

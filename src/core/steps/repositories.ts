@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { hasCode, WopalError } from "../../common/errors.js";
+import { WopalError } from "../../common/errors.js";
 import { listed } from "../../common/text.js";
 import type { CloneStep, InitStep, InstallStep, RetireStep, TrackStep } from "../../generated/plan.js";
 import { setTracking } from "../../git/remotes.js";
@@ -17,7 +17,7 @@ import {
   isGitFolder,
   localRefs,
 } from "../../git/repositories.js";
-import { MAIN } from "../../git/run.js";
+import { gitFailure, MAIN } from "../../git/run.js";
 import { isCheckedOut, lacksDefaultBranch } from "../../git/verify.js";
 import { worktreesOf } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
@@ -90,8 +90,7 @@ export const cloneKind: StepKind<CloneStep> = {
     try {
       await cloneRepository(payload, staging, branch);
     } catch (error) {
-      if (!hasCode(error, "GIT_FAILED")) throw error;
-      const cause = `cannot clone ${url}: ${(error as WopalError).problems[0]?.cause}`;
+      const cause = `cannot clone ${url}: ${gitFailure(error)}`;
       throw new WopalError("SOURCE_UNREACHABLE", {
         cause,
         next: "Check the address, the branch and your access, then apply again.",

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { coalesced } from "../../common/batch.js";
 import { hasCode, WopalError } from "../../common/errors.js";
+import { isJsonObject, type JsonObject, valueAt } from "../../common/json.js";
 import { memoized, rememberingLast } from "../../common/memo.js";
 import { splitBom, withoutCredentials } from "../../common/text.js";
 import type { SettingStep } from "../../generated/plan.js";
 import { digestOfEntry, parseRegistry } from "../../home/registry.js";
 import { placeFile, placeNewFile, removeTree } from "../../host/disk.js";
 import { ABSENT, fileEntry, readBytes, readText } from "../../host/files.js";
-import { isJsonObject, type JsonObject, parseSettings, valueAt, withSetting } from "../../host/jsonc.js";
+import { parseSettings, withSetting } from "../../host/jsonc.js";
 import { backupIsGone, put } from "./files.js";
 import {
   changedSincePlan,

@@ -1,8 +1,8 @@
-import { relative, sep } from "node:path";
-import { hasCode, type WopalError } from "../../common/errors.js";
+import { commitOf } from "../../git/commits.js";
 import { fetchUpstream } from "../../git/remotes.js";
-import { commitOf, commitsOutside, followedBranch } from "../../git/upstream.js";
-import { isWithin, repositoryOf } from "../../host/paths.js";
+import { gitFailure } from "../../git/run.js";
+import { commitsOutside, followedBranch } from "../../git/upstream.js";
+import { isWithin, pathIn, repositoryOf } from "../../host/paths.js";
 import type { Manifest } from "../../manifest/model.js";
 
 /** The manifest's repository, compared with the remote branch that it follows. */
@@ -15,20 +15,9 @@ export interface ManifestRemote {
   error?: string;
 }
 
-/** A path as git names it in a repository. */
-export function pathIn(root: string, path: string): string {
-  return relative(root, path).replaceAll(sep, "/");
-}
-
 /** The `memory` folders that lie in a repository, from its root. Those of spaces that `when` leaves out count too. */
 export function memoryFoldersIn(root: string, { spaces }: Manifest): string[] {
   return [...new Set(spaces.flatMap(({ memory }) => (memory && isWithin(root, memory) ? pathIn(root, memory) : [])))];
-}
-
-/** Git's own words in a failure. Any other error is thrown again. */
-export function gitFailure(error: unknown): string {
-  if (!hasCode(error, "GIT_FAILED")) throw error;
-  return (error as WopalError).problems[0]?.cause ?? "";
 }
 
 /** Nothing for a manifest whose folder follows no remote branch. `quick` is for a command that must not wait. */

@@ -7,9 +7,10 @@ import { readJob } from "../../host/scheduler/index.js";
 import type { ManifestPlace } from "../../manifest/model.js";
 import { JOB_TASKS, type JobTasks } from "../../resources/home/drift.js";
 import { failureSummary } from "./check.js";
-import { type CommandResult, type JobResult, notifyOnce, runCommand } from "./notify.js";
+import { type JobResult, notifyOnce } from "./notify.js";
 import { checksPath, recordedJob, writeRecord } from "./records.js";
 import { reportOnce } from "./report.js";
+import { type CommandResult, runCommand } from "./run-command.js";
 
 /** These errors of a sync or a heal are not failures of the job. The check reports what is left of them. */
 const EXPECTED_ERRORS = ["BLOCKED", "BUSY", "MANIFEST_INVALID", "NO_MEMORY"];

@@ -6,11 +6,12 @@ import type { MachineReport } from "../../generated/report.js";
 import validate from "../../generated/validators/report.cjs";
 import { fetchUpstream } from "../../git/remotes.js";
 import { fetchReports } from "../../git/reports.js";
+import { gitFailure } from "../../git/run.js";
 import { commitGraph, commitsOutside } from "../../git/upstream.js";
 import { homeLayout } from "../../home/layout.js";
 import { displayPath } from "../../host/paths.js";
 import type { Manifest } from "../../manifest/model.js";
-import { gitFailure, memoryFoldersIn } from "./behind.js";
+import { memoryFoldersIn } from "./behind.js";
 import { DAY_MINUTES, graceMinutes, minutesSince } from "./records.js";
 import { machineId, reportPlace } from "./report.js";
 

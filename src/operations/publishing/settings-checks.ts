@@ -1,10 +1,11 @@
-import { posix, relative, resolve, sep } from "node:path";
+import { posix, resolve, sep } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import { WopalError } from "../../common/errors.js";
+import { isJsonObject } from "../../common/json.js";
 import { didYouMean } from "../../common/text.js";
 import { pluginSource, readLayer, type Settings } from "../../engine/settings.js";
 import { SHARED_SETTINGS, WORKTREE } from "../../home/layout.js";
-import { isJsonObject } from "../../host/jsonc.js";
+import { pathIn } from "../../host/paths.js";
 import { lineNumberAt } from "../../structure/text.js";
 import { readPermission } from "../../targets/read/permission.js";
 import { serversInSettings } from "../../targets/servers.js";
@@ -55,7 +56,7 @@ export function settingsReferences(
   const pluginFaults = Object.entries({ ellamaka: plugins, tui: terminalPlugins }).flatMap(([section, entries]) =>
     entries.map(pluginSource).flatMap((source, index) => {
       if (!source.startsWith(ROOT + sep)) return [];
-      return missing([section, "plugin", index], relative(ROOT, source).replaceAll(sep, "/"));
+      return missing([section, "plugin", index], pathIn(ROOT, source));
     }),
   );
   // Instructions start at the space's root, and may be globs.

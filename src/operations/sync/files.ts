@@ -8,6 +8,7 @@ import type { PutStep } from "../../generated/plan.js";
 import { storeFile } from "../../git/partial-commit.js";
 import {
   changesBetween,
+  changesIn,
   checkedOutContent,
   FILE_MODE,
   isPlainFile,
@@ -16,7 +17,6 @@ import {
   type Version,
   versionsAt,
 } from "../../git/trees.js";
-import { changesIn } from "../../git/upstream.js";
 import { ABSENT, fileEntry, readBytes, readEntry } from "../../host/files.js";
 import { mergeMemory } from "../../memory/merge.js";
 import { repositoryError, resetFile } from "../pull.js";

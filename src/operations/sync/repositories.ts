@@ -3,15 +3,17 @@ import { isDisposable } from "../../common/disposable.js";
 import { serializeStored } from "../../common/stored.js";
 import { putFile } from "../../core/steps/files.js";
 import type { PutStep } from "../../generated/plan.js";
-import { mergeBase, uncommittedBelow } from "../../git/partial-commit.js";
+import { commitOf, mergeBase } from "../../git/commits.js";
+import { uncommittedBelow } from "../../git/partial-commit.js";
 import type { Upstream } from "../../git/remotes.js";
+import { gitFailure } from "../../git/run.js";
 import { changesBetween } from "../../git/trees.js";
-import { commitOf, followedBranch, pushAddress } from "../../git/upstream.js";
+import { followedBranch, pushAddress } from "../../git/upstream.js";
 import { homeLayout } from "../../home/layout.js";
 import { ABSENT, digestOf, exists } from "../../host/files.js";
 import { repositoryOf } from "../../host/paths.js";
 import type { Manifest } from "../../manifest/model.js";
-import { gitFailure, memoryFoldersIn } from "../drift/behind.js";
+import { memoryFoldersIn } from "../drift/behind.js";
 
 /** A repository that holds `memory` folders. */
 export interface MemoryRepository {

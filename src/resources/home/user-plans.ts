@@ -1,9 +1,10 @@
 // Works out what each agent of `base.targets` gets in its user folder. The home's changes and the spaces' both follow from it.
 
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { type Capability, capabilitiesInTree } from "../../capabilities/load.js";
 import { referenceOf } from "../../capabilities/references.js";
 import type { Server } from "../../capabilities/server.js";
+import { isJsonObject } from "../../common/json.js";
 import { memoized, perObject } from "../../common/memo.js";
 import { type FileScope, recordsOf } from "../../core/files/inspect.js";
 import { SimulatedFs } from "../../core/simulated-fs.js";
@@ -11,9 +12,9 @@ import type { TargetName } from "../../generated/manifest.js";
 import { trackedIn } from "../../git/repositories.js";
 import { homeLayout, SHARED_SETTINGS } from "../../home/layout.js";
 import { exists, readText } from "../../host/files.js";
-import { isJsonObject, parseSettings } from "../../host/jsonc.js";
+import { parseSettings } from "../../host/jsonc.js";
 import { bytesOf, decoded } from "../../host/large-files.js";
-import { directPath, displayPath, isWithin, realPath, repositoryOf } from "../../host/paths.js";
+import { directPath, displayPath, isWithin, pathIn, realPath, repositoryOf } from "../../host/paths.js";
 import type { PlannedOntology } from "../../layers/ontology.js";
 import { unprotectedServers } from "../../layers/protect.js";
 import { readable, TARGET_NAMES } from "../../targets/index.js";
@@ -91,7 +92,7 @@ export function trackedFinder(): (paths: string[]) => Promise<string[]> {
   const testOf = memoized(async (repository: string) => trackedTest(await trackedIn(repository)));
   const isTracked = async (path: string): Promise<boolean> => {
     const repository = repositoryOf(path);
-    return !!repository && (await testOf(repository))(relative(repository, path).replaceAll(sep, "/"));
+    return !!repository && (await testOf(repository))(pathIn(repository, path));
   };
   return async (paths) =>
     (await Promise.all(paths.map(async (path) => ((await isTracked(path)) ? [path] : [])))).flat();

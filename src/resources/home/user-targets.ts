@@ -1,4 +1,3 @@
-import { relative, sep } from "node:path";
 import { describeServer } from "../../capabilities/server.js";
 import { compareText, groupBy, listed, printable } from "../../common/text.js";
 import type { BlockFile } from "../../core/files/desired.js";
@@ -7,7 +6,7 @@ import { blockingOnBadSettings } from "../../core/resource.js";
 import { excludeFile } from "../../git/repositories.js";
 import { MAIN } from "../../git/run.js";
 import { patternFor } from "../../git/sparse.js";
-import { displayPath, repositoryOf } from "../../host/paths.js";
+import { displayPath, pathIn, repositoryOf } from "../../host/paths.js";
 import { TARGET_NAMES } from "../../targets/index.js";
 import { itemsOf } from "../../targets/target.js";
 import { USER_FOLDERS } from "../../targets/user/folders.js";
@@ -72,7 +71,7 @@ async function excludeBlocks(home: string, paths: string[]): Promise<BlockFile[]
   const blocks = groupBy(paths, repositoryOf).map(async (inside): Promise<BlockFile[]> => {
     const repository = repositoryOf(inside[0]);
     if (!repository) return [];
-    const lines = inside.map((path) => patternFor(relative(repository, path).replaceAll(sep, "/"))).sort(compareText);
+    const lines = inside.map((path) => patternFor(pathIn(repository, path))).sort(compareText);
     const marker = printable(`wopal user folders (${home})`);
     return [{ path: await excludeFile(repository), policy: "block", marker, lines }];
   });

@@ -1,6 +1,6 @@
 // The git checkouts of a space into which targets write: its root, and its repositories.
 
-import { join, relative, sep } from "node:path";
+import { join, relative } from "node:path";
 import { hasCode } from "../../common/errors.js";
 import { compareText, groupBy, printable } from "../../common/text.js";
 import type { BlockFile } from "../../core/files/desired.js";
@@ -9,7 +9,7 @@ import { blocksIn } from "../../core/files/shared.js";
 import { excludeFile, gitLayout, trackedIn } from "../../git/repositories.js";
 import { patternFor } from "../../git/sparse.js";
 import { exists } from "../../host/files.js";
-import { isWithin } from "../../host/paths.js";
+import { isWithin, pathIn } from "../../host/paths.js";
 import { previewRepository, simulateClone } from "./repository.js";
 import { checkoutFinder, trackedTest } from "./scope.js";
 import type { SpaceSubject } from "./subject.js";
@@ -61,7 +61,7 @@ export async function observeCheckout(subject: SpaceSubject, folder: string): Pr
   const now = fs.locate(checkout) ?? checkout;
   const found = await excludeFile(now);
   const path = isWithin(now, found) ? join(checkout, relative(now, found)) : found;
-  const name = isWithin(root, path) ? relative(root, path).replaceAll(sep, "/") : path;
+  const name = isWithin(root, path) ? pathIn(root, path) : path;
 
   const prefix = printable(`wopal ${checkout} (`);
   const marker = printable(`${prefix}space ${space.name} of ${context.manifest.home})`);

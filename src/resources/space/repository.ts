@@ -1,7 +1,6 @@
 // Looks at the repository that `repo` names, on the disk or, before it is cloned, at its remote.
 
 import { join, resolve } from "node:path";
-import { hasCode, type WopalError } from "../../common/errors.js";
 import { ancestorsOf } from "../../common/paths.js";
 import { type Source, sameRepository } from "../../common/source.js";
 import { listed, shellWord, withoutCredentials } from "../../common/text.js";
@@ -10,6 +9,7 @@ import type { SimulatedFs } from "../../core/simulated-fs.js";
 import { type ClonePreview, previewClone } from "../../git/clone-preview.js";
 import { readRemotes } from "../../git/remotes.js";
 import { gitLayout, hasLinkedWorktrees, trackedIn } from "../../git/repositories.js";
+import { gitFailure } from "../../git/run.js";
 import { adminOf } from "../../git/worktrees.js";
 import { tracksRuntime } from "../../home/guest.js";
 import { CONTEXT_FILES, homeLayout, MEMORY_FOLDER, META_FILE, RUNTIME, WORKTREE } from "../../home/layout.js";
@@ -63,8 +63,7 @@ async function previewRoot(context: PlanContext, { path, repo, files }: Space): 
   try {
     return await previewRepository(context, repo.source, repo.branch, wanted);
   } catch (error) {
-    if (!hasCode(error, "GIT_FAILED")) throw error;
-    const cause = withoutCredentials((error as WopalError).problems[0]?.cause ?? "");
+    const cause = withoutCredentials(gitFailure(error));
     return { summary: `cannot clone ${repo.source.label}: ${cause}`, next: "Check the address and your access." };
   }
 }

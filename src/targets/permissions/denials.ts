@@ -1,6 +1,6 @@
 // In OpenCode the last rule that matches wins, and an ontology's rules come after the user's own.
 
-import { isJsonObject, type JsonObject } from "../../host/jsonc.js";
+import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { type Action, matches, type PermissionRule, readPermission, rulesOf } from "../read/permission.js";
 
 function covering(rules: PermissionRule[], pattern: string): PermissionRule | undefined {

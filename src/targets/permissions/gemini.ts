@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../host/jsonc.js";
+import type { JsonObject } from "../../common/json.js";
 import { lost, type Part, permissionParts } from "../output.js";
 import { asksWithExceptions, type Limit } from "../read/permission.js";
 import type { Item, TargetInput } from "../target.js";

@@ -1,8 +1,8 @@
 // For the rules that an agent's own settings cannot express: a script that it runs before each call of a tool.
 
 import { posix } from "node:path";
+import type { JsonObject } from "../../common/json.js";
 import { shellWord } from "../../common/text.js";
-import type { JsonObject } from "../../host/jsonc.js";
 import { WRITE_TOOL } from "../memory.js";
 import { lost, type Part, permissionParts } from "../output.js";
 import { expressionOf, type PermissionRule, readPermission, ruleName, rulesOf } from "../read/permission.js";

@@ -1,8 +1,8 @@
 import { textField } from "../../capabilities/front-matter.js";
 import type { Capability } from "../../capabilities/load.js";
 import { isTextList } from "../../capabilities/server.js";
+import { isJsonObject } from "../../common/json.js";
 import { perObject } from "../../common/memo.js";
-import { isJsonObject } from "../../host/jsonc.js";
 import { MEMORY_SERVER, MEMORY_TOOLS } from "../memory.js";
 import { matches, type PermissionRule, readPermission, rulesOf, TOOLS, type Tool } from "./permission.js";
 

@@ -1,5 +1,5 @@
+import { isJsonObject } from "../../common/json.js";
 import { memoized } from "../../common/memo.js";
-import { isJsonObject } from "../../host/jsonc.js";
 
 /** OpenCode's names for the tools that most agents have. `edit` also covers writing a new file. */
 export const TOOLS = [

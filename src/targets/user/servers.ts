@@ -2,10 +2,10 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { type Server, serverFrom, VARIABLE } from "../../capabilities/server.js";
+import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { findSecrets } from "../../common/secrets.js";
 import { listed } from "../../common/text.js";
 import type { TargetName } from "../../generated/manifest.js";
-import { isJsonObject, type JsonObject } from "../../host/jsonc.js";
 import { fromOpenCode, mapTexts } from "../servers.js";
 
 function fromCodex(entry: JsonObject): Server | string {

@@ -4,8 +4,8 @@ import { stripVTControlCharacters } from "node:util";
 import { perObject } from "../../common/memo.js";
 import type { FileDiff } from "../../generated/plan.js";
 import { capabilityPhrases } from "../capabilities.js";
+import { patchLines, wholeLine } from "../diffs.js";
 import { hangingIndent, safeLine, sliced } from "../layout.js";
-import { patchLines, wholeLine } from "../rows.js";
 import { paint, symbol } from "../style.js";
 import { diffsBelow, type TreeNode } from "./tree.js";
 
