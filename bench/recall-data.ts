@@ -1,7 +1,7 @@
 // Reads the two public data sets of `npm run bench:recall`. docs/recall.md says where they come from.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { digestOf, type Entry } from "../src/memory/entries.js";
+import { type Entry, idOf } from "../src/memory/entries.js";
 
 export interface Question {
   text: string;
@@ -25,7 +25,7 @@ interface Article {
 }
 
 const readJson = <T>(path: string): T => JSON.parse(readFileSync(path, "utf8"));
-export const entryOf = (text: string): Entry => ({ id: digestOf(text), file: "MEMORY.md", line: 1, text });
+export const entryOf = (text: string): Entry => ({ id: idOf(text), file: "MEMORY.md", line: 1, text });
 /** Some lists of turns are written as one text, such as "D8:6; D9:17". */
 const turnsIn = (turns: string | string[]): string[] => String(turns).match(/D\d+:\d+/g) ?? [];
 
@@ -34,7 +34,7 @@ function locomoCase(conversation: Conversation): Case {
     .filter(([key]) => key.endsWith("_observation"))
     .flatMap(([, bySpeaker]) => Object.values(bySpeaker as Observations).flat());
   const covering = (turn: string): string[] =>
-    observations.filter(([, turns]) => turnsIn(turns).includes(turn)).map(([text]) => digestOf(text));
+    observations.filter(([, turns]) => turnsIn(turns).includes(turn)).map(([text]) => idOf(text));
   const questions = conversation.qa
     .filter(({ category }) => category <= 4)
     .map(({ question, evidence = [] }) => ({ text: question, evidence: turnsIn(evidence).map(covering) }))
@@ -66,7 +66,7 @@ export function readXquad(folder: string, language: string): Case[] {
     questions: paragraphs.flatMap(({ context, qas }) =>
       qas.map(({ id, answers }) => {
         const sentence = segmenter.segment(context).containing(answers[0]?.answer_start)?.segment ?? "";
-        return { text: translations.get(id) ?? "", evidence: [[digestOf(sentence.trim())]] };
+        return { text: translations.get(id) ?? "", evidence: [[idOf(sentence.trim())]] };
       }),
     ),
   }));

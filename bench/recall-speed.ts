@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { MEMORY_FOLDER, RUNTIME } from "../src/home/layout.js";
 import { listFolder, readText, writeOwnFile } from "../src/host/files.js";
 import { MemoryFiles } from "../src/memory/files.js";
-import { openSearch } from "../src/memory/search.js";
+import { MemorySearch } from "../src/memory/search.js";
 import { randomFrom } from "./random.js";
 
 const WOPAL = fileURLToPath(new URL("../dist/wopal.js", import.meta.url));
@@ -46,7 +46,7 @@ export async function measureSpeed(home: string, vocabulary: string[]): Promise<
   const root = join(home, "bench", "speed");
   const entries = writeEntries(root, vocabulary);
   writeOwnFile(join(home, "config", "settings.jsonc"), JSON.stringify({ spaces: { speed: { path: root } } }));
-  const search = openSearch({ home, env: process.env, indexFolder: join(root, RUNTIME, ".tmp", "memory-index") });
+  const search = new MemorySearch({ home, env: process.env, indexFolder: join(root, RUNTIME, ".tmp", "memory-index") });
   const notices = await search.prepare(new MemoryFiles(join(root, MEMORY_FOLDER)).read());
   await search.close();
   if (notices.length > 0) throw new Error(notices.join("\n"));

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import type { Entry } from "../src/memory/entries.js";
 import { installModel } from "../src/memory/install.js";
-import { type Found, openSearch } from "../src/memory/search.js";
+import { type Found, MemorySearch } from "../src/memory/search.js";
 import { keywordsOf } from "../src/memory/words.js";
 import { showInstall } from "../src/ui/install.js";
 import { type Case, entryOf, type Question, readLocomo, readXquad } from "./recall-data.js";
@@ -47,7 +47,7 @@ const unrelated = (texts: string[]): Question[] => texts.map((text) => ({ text, 
 
 /** A question scores the share of its evidence that is recalled, and an unrelated request 1 if anything is. */
 async function ask(name: string, entries: Entry[], asked: Probe[]): Promise<void> {
-  const search = openSearch({ home, env: process.env, indexFolder: join(home, "bench", name) });
+  const search = new MemorySearch({ home, env: process.env, indexFolder: join(home, "bench", name) });
   await search.prepare(entries);
   const answers = new Map<string, Found>();
   for (const { label, index, text, evidence } of asked) {

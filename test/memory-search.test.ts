@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseEntries } from "../src/memory/entries.js";
-import { openSearch } from "../src/memory/search.js";
+import { MemorySearch } from "../src/memory/search.js";
 import { scratch } from "./support/world.js";
 
 const VPN = "Deploys of the billing service need the VPN.";
@@ -8,7 +8,7 @@ const BACKUP = "数据库迁移之前要先备份。";
 const CAT = "The cat is in the garden.";
 
 const entriesOf = (...texts) => parseEntries("MEMORY.md", texts.map((text) => `- ${text}\n`).join(""));
-const open = (env = {}) => openSearch({ home: scratch(), indexFolder: scratch(), env });
+const open = (env = {}) => new MemorySearch({ home: scratch(), indexFolder: scratch(), env });
 const textsOf = ({ entries, notices }) => [...entries.map(({ text }) => text), ...notices];
 
 test.each([

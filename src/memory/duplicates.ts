@@ -12,7 +12,7 @@ interface Duplicates {
   similar: Entry[];
 }
 
-function folded(text: string): string {
+function comparable(text: string): string {
   return text.normalize("NFKC").toLowerCase();
 }
 
@@ -31,7 +31,7 @@ export function findDuplicates(text: string, entries: readonly Entry[]): Duplica
   const keywords = keywordsOf(text);
   // Splitting every entry into words takes seconds in a large memory; looking for substrings first does not.
   const candidates = entries.filter((entry) => {
-    const candidate = folded(entry.text);
+    const candidate = comparable(entry.text);
     return keywords.filter((word) => candidate.includes(word)).length >= (keywords.length * SIMILAR_FROM) / 2;
   });
   const similar = candidates

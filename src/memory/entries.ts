@@ -31,7 +31,7 @@ const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
 /** Such as `**Name**:`, a field of a template that nobody has filled in. */
 const EMPTY_FIELD = /^\*\*[^*]+(\*\*\s*[:：]|[:：]\*\*)$/;
 
-export function digestOf(text: string): string {
+export function idOf(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 24);
 }
 
@@ -95,7 +95,7 @@ export function parseEntries(file: string, markdown: string): Entry[] {
       .join("\n")
       .replace(new RegExp(`^ {0,${indent}}`, "gm"), "")
       .trim();
-    return text === "" || EMPTY_FIELD.test(text) ? [] : { id: digestOf(text), file, line, text };
+    return text === "" || EMPTY_FIELD.test(text) ? [] : { id: idOf(text), file, line, text };
   });
 }
 

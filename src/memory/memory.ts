@@ -7,7 +7,7 @@ import type { Entry } from "./entries.js";
 import { MemoryFiles, USER_FILE } from "./files.js";
 import { listEntries, recalledText, SEARCH_BUDGET } from "./listing.js";
 import { withMemoryLock } from "./lock.js";
-import { type MemorySearch, openSearch } from "./search.js";
+import { MemorySearch } from "./search.js";
 
 export interface MemoryOptions {
   home: string;
@@ -50,7 +50,7 @@ export class Memory {
     const { home, root, env } = options;
     this.files = new MemoryFiles(join(root, MEMORY_FOLDER));
     // Not inside the memory folder, which may be a link into a repository.
-    this.index = openSearch({ home, env, indexFolder: join(root, RUNTIME, ".tmp", "memory-index") });
+    this.index = new MemorySearch({ home, env, indexFolder: join(root, RUNTIME, ".tmp", "memory-index") });
   }
 
   /** Builds the indexes ahead of the first message. A fault is left for that message to report. */

@@ -20,16 +20,6 @@ export interface Found {
   notices: string[];
 }
 
-export interface MemorySearch {
-  /** For an agent that asks: also gives weak matches. */
-  search(entries: Iterable<Entry>, query: string, limit?: number): Promise<Found>;
-  /** For every message: at most five entries, and none when none fits. One that is not wanted takes no place. */
-  recall(entries: Iterable<Entry>, message: string, isWanted?: (entry: Entry) => boolean): Promise<Found>;
-  /** Indexes the entries ahead of the first message, which is optional. Gives the notices, and never fails. */
-  prepare(entries: Iterable<Entry>): Promise<string[]>;
-  close(): Promise<void>;
-}
-
 const RECALLED = 5;
 const SEARCHED = 10;
 const QUERY_END_CHARACTERS = 900;
@@ -43,7 +33,7 @@ function bothEnds(text: string): string {
 }
 
 /** Finds entries by their words and, with a model or a service, by their meaning. When that fails, words remain. */
-class Search implements MemorySearch {
+export class MemorySearch {
   private list: Entry[] = [];
   private entries = new Map<string, Entry>();
   private readonly words = new WordIndex();
@@ -52,15 +42,18 @@ class Search implements MemorySearch {
 
   constructor(private readonly options: SearchOptions) {}
 
+  /** For an agent that asks: also gives weak matches. */
   search(entries: Iterable<Entry>, query: string, limit = SEARCHED): Promise<Found> {
     return this.find(entries, query, (matches) => rankForSearch(matches).slice(0, limit));
   }
 
+  /** For every message: at most five entries, and none when none fits. One that is not wanted takes no place. */
   async recall(entries: Iterable<Entry>, message: string, isWanted = (_: Entry) => true): Promise<Found> {
     const found = await this.find(entries, message, rankForRecall);
     return { ...found, entries: found.entries.filter(isWanted).slice(0, RECALLED) };
   }
 
+  /** Indexes the entries ahead of the first message, which is optional. Gives the notices, and never fails. */
   async prepare(given: Iterable<Entry>): Promise<string[]> {
     const entries = this.follow(given);
     this.words.update(entries);
@@ -120,8 +113,4 @@ class Search implements MemorySearch {
   private notices(): string[] {
     return this.failure && Date.now() < this.failure.until ? [this.failure.notice] : [];
   }
-}
-
-export function openSearch(options: SearchOptions): MemorySearch {
-  return new Search(options);
 }

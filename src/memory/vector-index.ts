@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Embedder } from "./embedder.js";
-import { digestOf, type Entry } from "./entries.js";
+import { type Entry, idOf } from "./entries.js";
 import { hasLanceDb, lanceDbFolder } from "./install.js";
 import { type Row, VectorTable } from "./vector-table.js";
 
@@ -28,7 +28,7 @@ export class VectorIndex {
     private readonly onFailure: (error: unknown) => void,
   ) {
     if (!hasLanceDb(home)) throw new Error("LanceDB is not installed; run `wopal embeddings install --no-model`");
-    this.table = new VectorTable(lanceDbFolder(home), join(indexFolder, "v2", digestOf(embedder.name)));
+    this.table = new VectorTable(lanceDbFolder(home), join(indexFolder, "v2", idOf(embedder.name)));
   }
 
   /** The similarity to the query of the nearest entries, by id. `entries` is a new map whenever they have changed. */

@@ -89,7 +89,7 @@ function totals({ changes, notices, undoes }: Plan, idle = "everything matches t
   return `${paint("bold", "Plan:")} ${counts.join(", ")}.${noticed}`;
 }
 
-export interface PlanOptions {
+export interface PlanTextOptions {
   /** Name every capability, and show every diff whole. */
   diff?: boolean;
   /** Why an empty plan is empty. */
@@ -100,7 +100,7 @@ export interface PlanOptions {
 /** The lines of a plan, which Ink and plain text both show. */
 export function planParts(
   plan: Plan,
-  { diff = false, idle, width = screenWidth() }: PlanOptions,
+  { diff = false, idle, width = screenWidth() }: PlanTextOptions,
 ): { places: string[]; sections: string[][]; totals: string[] } {
   const all = sectionsOf(plan, diff);
   const busy = all.filter(({ rows }) => rows.length > 0);
@@ -121,7 +121,7 @@ export function planParts(
 }
 
 /** A plan as plain text. */
-export function planText(plan: Plan, options: PlanOptions = {}): string {
+export function planText(plan: Plan, options: PlanTextOptions = {}): string {
   const { places, sections, totals } = planParts(plan, options);
   return paragraphs([places, ...sections, totals]);
 }

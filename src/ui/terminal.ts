@@ -3,7 +3,7 @@ import { plural } from "../common/text.js";
 import type { Plan } from "../generated/plan.js";
 import { canDrawFooter, drawFooter, eraseFooter } from "./footer.js";
 import { safeLine, screenWidth, truncated } from "./layout.js";
-import { type PlanOptions, planText } from "./plan.js";
+import { type PlanTextOptions, planText } from "./plan.js";
 import type { ProgressDisplay } from "./progress.js";
 import { paint } from "./style.js";
 
@@ -67,7 +67,7 @@ export function confirmPlan(plan: Plan): Promise<boolean> {
 }
 
 /** A plan for the standard output. On a terminal Ink draws it, unless it is empty or has thousands of lines of diffs. */
-export async function shownPlan(plan: Plan, { diff, idle }: PlanOptions = {}): Promise<string> {
+export async function shownPlan(plan: Plan, { diff, idle }: PlanTextOptions = {}): Promise<string> {
   const { stdout } = process;
   if (diff || plan.changes.length === 0 || !canDrawFooter(stdout) || !stdout.columns)
     return planText(plan, { diff, idle });

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { parseEntries } from "../../src/memory/entries.js";
 import { modelFolder, onnxFolder } from "../../src/memory/install.js";
 import { loadModel } from "../../src/memory/model/run.js";
-import { openSearch } from "../../src/memory/search.js";
+import { MemorySearch } from "../../src/memory/search.js";
 import { installModelInto } from "../support/embeddings.js";
 import { Folder, scratch } from "../support/world.js";
 
@@ -21,7 +21,7 @@ async function homeWithModel() {
 }
 
 function recallIn(home) {
-  const search = openSearch({ home, indexFolder: scratch(), env: {} });
+  const search = new MemorySearch({ home, indexFolder: scratch(), env: {} });
   onTestFinished(() => search.close());
   return async (message) => {
     await search.prepare(ENTRIES);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { parseEntries } from "../../src/memory/entries.js";
-import { openSearch } from "../../src/memory/search.js";
+import { MemorySearch } from "../../src/memory/search.js";
 import { installModelInto } from "../support/embeddings.js";
 import { embeddingServer } from "../support/memory.js";
 import { Folder, scratch } from "../support/world.js";
@@ -15,7 +15,7 @@ const notes = (count) => Array.from({ length: count }, (_, n) => `note${n}`);
 async function open(env, index = new Folder(scratch())) {
   const home = scratch();
   await installModelInto(home);
-  const search = openSearch({ home, indexFolder: index.root, env });
+  const search = new MemorySearch({ home, indexFolder: index.root, env });
   onTestFinished(() => search.close());
   return async (texts, message) => {
     const entries = parseEntries("MEMORY.md", texts.map((text) => `- ${text}\n`).join(""));

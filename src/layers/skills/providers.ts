@@ -81,8 +81,6 @@ export async function providersIn(
   };
 
   return async ({ name, path }) => {
-    // `git cat-file --batch` takes one name per line.
-    if (path.includes("\n")) return [];
     const folders = await Promise.all(chain.map((merged) => store.read(`${merged.commit}:${path}`)));
     const trees = folders.map((folder) => (folder.type === "tree" ? folder.id : undefined));
     const externals = await Promise.all(chain.map((merged) => externalIn(merged, name)));
