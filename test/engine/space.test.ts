@@ -87,7 +87,8 @@ test("two spaces share no conversation, key, permission or capability", async ()
   expect([work.tools.includes("bash"), blog.tools.includes("bash")]).toEqual([false, true]);
   expect(blog.system).toContain("youtube-master");
   expect(blog.system).toContain("mac-reminder");
-  expect(blog.system).not.toMatch(/dev-flow|whole cents/);
+  expect(work.system).toContain("<name>dev-flow</name>");
+  expect(blog.system).not.toMatch(/<name>dev-flow<|whole cents/);
 
   world.home.remove("reconcile");
   const conversations = JSON.parse(await world.wopal("start work -- session list --format json"));
