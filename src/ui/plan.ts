@@ -9,9 +9,9 @@ import { paint, paintAs } from "./style.js";
 
 /** What a target gets only in part becomes one line, after what it goes without. */
 function withPartialLossesFolded(details: string[]): string[] {
-  const partial = details.filter((line) => line.startsWith("partly "));
+  const partial = details.filter((line) => line.startsWith("only part of "));
   if (partial.length < 2) return details;
-  const kinds = new Set(partial.flatMap((line) => /^partly (?:\d+ )?(\w+)/.exec(line)?.[1] ?? []));
+  const kinds = new Set(partial.flatMap((line) => /^only part of (?:\d+ )?(\w+)/.exec(line)?.[1] ?? []));
   const folded = `${partial.length} partial losses (${[...kinds].join(", ")}): \`wopal plan --diff\` lists them`;
   const others = details.filter((line) => !partial.includes(line));
   return others.toSpliced(others.findLastIndex((line) => line.startsWith("without ")) + 1, 0, folded);

@@ -46,7 +46,7 @@ function isReported(details, row) {
   const [, item, partialReason] = ROWS[row];
   const [, kind, name] = /^(\w+) (.*)/.exec(item);
   return details.some((line) => {
-    const [, extent, items = "", reason] = /^(without|partly) (.*?): (.*)/.exec(line) ?? [];
+    const [, extent, items = "", reason] = /^(without|only part of) (.*?): (.*)/.exec(line) ?? [];
     const names = items
       .split("; ")
       .find((list) => list.startsWith(`${kind} `))

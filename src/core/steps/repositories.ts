@@ -51,7 +51,7 @@ export async function planRetire(
   const uncommitted = repo === path ? (await dirtyPaths(now)).filter((name) => fs.has(resolve(repo, name))) : [];
   if (uncommitted.length > 0) return { refused: `it holds your ${listed(uncommitted)}` };
   fs.set(path, ABSENT);
-  return { steps: [{ kind: "retire", path, refs }], summary: REMOVED };
+  return { steps: [{ kind: "retire", path, refs }], summary: `${REMOVED}, with its whole repository` };
 }
 
 export const reverseInit: Reversal<InitStep> = ({ path }, { fs }) =>

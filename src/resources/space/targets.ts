@@ -117,7 +117,7 @@ export function lossLines({ losses, arrived }: Pick<TargetPlan, "losses" | "arri
     });
     const folders = [...new Set(alike.map(({ folder }) => folder || "the root"))];
     const where = folders.length < arrived.size ? ` in ${listed(folders)}` : "";
-    return `${isPartial ? "partly" : "without"} ${kinds.join("; ")}${where}: ${reason}`;
+    return `${isPartial ? "only part of" : "without"} ${kinds.join("; ")}${where}: ${reason}`;
   });
 }
 
