@@ -17,7 +17,6 @@ const LIBRARIES = {
   "../dist/babel.cjs": ["jiti-babel", `${jiti}dist/babel.cjs`],
   "@babel/parser": ["babel-parser", "@babel/parser"],
   "@secretlint/secretlint-rule-preset-recommend": ["secretlint", "@secretlint/secretlint-rule-preset-recommend"],
-  "@decimalturn/toml-patch": ["toml-patch", "@decimalturn/toml-patch"],
   "fast-glob": ["fast-glob", "fast-glob"],
 };
 
@@ -86,8 +85,8 @@ async function buildProgram() {
 }
 
 /**
- * Stores the compiled code of the functions that a plan calls, by making one in a scratch home. Loading the code of
- * every function would take longer than compiling the rest when it is needed.
+ * Stores the compiled code of the functions that a plan calls, by making one in a scratch home that is up to date.
+ * Loading the code of every function would take longer than compiling the rest when it is needed.
  */
 function writeCodeCache() {
   const home = mkdtempSync(join(tmpdir(), "wopal-build-"));
@@ -96,9 +95,10 @@ function writeCodeCache() {
     config,
     "ontologies: { starter: { source: builtin:starter } }\nspaces: { work: { path: ./work } }\ntargets: [claude, codex]\n",
   );
-  const args = ["scripts/code-cache.mjs", "plan", "--config", config, "--home", join(home, "home")];
-  // A plan that fails, as without git, still leaves a cache.
-  spawnSync(process.execPath, args, { stdio: "ignore" });
+  const env = { PATH: process.env.PATH, HOME: home, USERPROFILE: home };
+  // A run that fails, as without git, still leaves a cache.
+  for (const command of [["apply", "--yes"], ["plan"]])
+    spawnSync(process.execPath, ["scripts/code-cache.mjs", ...command, "--config", config], { env, stdio: "ignore" });
   rmSync(home, { recursive: true, force: true });
   if (!existsSync("dist/cli.cache")) throw new Error("scripts/code-cache.mjs wrote no cache.");
 }

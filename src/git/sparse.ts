@@ -27,7 +27,7 @@ function spellings(path: string, isFolder: boolean): string[] {
 
 /** Tells whether patterns check a file out. As in git, the last one to name it decides, else those of its folder. */
 export function coveredBy(patterns: Patterns): (file: string) => boolean {
-  if (!patterns) return () => true;
+  if (!patterns || samePatterns(patterns, [EVERYTHING])) return () => true;
   const positions = new Map(patterns.map((pattern, index) => [pattern.replace(/^!/, ""), index]));
   return (file) => {
     for (const path of [file, ...ancestorsOf(file).reverse()]) {

@@ -13,7 +13,7 @@ const SLOW_MILLISECONDS = 400;
 const ENDINGS = ["\x03", "\x04", "\0"];
 
 export function isInteractive(): boolean {
-  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  return Boolean(process.stdout.isTTY && process.stdin.isTTY);
 }
 
 /** Takes what was typed before the question. Raw mode releases an unfinished line too. */
