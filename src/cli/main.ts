@@ -17,6 +17,13 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// V8 lets a heap grow to four times what is in use, and a large process is slow to start git. A short run ends first.
+const LONG_RUN_MILLISECONDS = 500;
+setTimeout(
+  () => process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=25"),
+  LONG_RUN_MILLISECONDS,
+).unref();
+
 const program = createProgram();
 let chosen: Command = program;
 
