@@ -26,6 +26,6 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - run: npm ci
-      - run: npm test
+      - run: npm test && npm run test:long
         # On Windows this is Git's bash, whose PATH has the POSIX tools that the tests start.
         shell: bash
