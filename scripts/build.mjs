@@ -49,12 +49,12 @@ const separateFiles = {
       };`,
     }));
     onResolve({ filter: /^\.\/validate-\w+\.cjs$/ }, ({ path }) => ({ path, external: true }));
-    onResolve({ filter: /\/memory\/server\.js$/ }, () => ({ path: "./memory-server.js", external: true }));
+    onResolve({ filter: /\/memory\/server\.js$/ }, () => ({ path: "./memory-server.mjs", external: true }));
     onResolve({ filter: /./ }, ({ path, kind }) => {
       if (kind !== "entry-point" && Object.hasOwn(LIBRARIES, path))
         return { path: `./${LIBRARIES[path][0]}.cjs`, external: true };
       return INK_VIEWS.some((view) => path === `./${view}.js`) && kind === "dynamic-import"
-        ? { path, external: true }
+        ? { path: path.replace(/js$/, "mjs"), external: true }
         : undefined;
     });
   },
@@ -65,6 +65,7 @@ const banner = {
   js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
 };
 
+const module = { ...common, format: "esm", outExtension: { ".js": ".mjs" } };
 const script = { ...common, format: "cjs", outExtension: { ".js": ".cjs" }, plugins: [separateFiles] };
 
 async function buildProgram() {
@@ -116,20 +117,22 @@ await Promise.all([
       out: `validate-${name}`,
     })),
   }),
-  build({ ...common, format: "esm", entryPoints: { wopal: "src/bin.ts", index: "src/index.ts" } }),
-  build({ ...common, format: "esm", entryPoints: { "opencode-plugin": "src/engine/plugin/index.ts" } }),
+  build({ ...common, format: "cjs", entryPoints: { wopal: "src/bin.ts" } }),
+  build({ ...module, entryPoints: { index: "src/index.ts", "opencode-plugin": "src/engine/plugin/index.ts" } }),
   build({
-    ...common,
-    format: "esm",
+    ...module,
     splitting: true,
     entryPoints: INK_VIEWS.map((view) => `src/ui/${view}.tsx`),
     alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
     banner,
   }),
   // Only `wopal mcp` loads the MCP SDK and the search.
-  build({ ...common, format: "esm", banner, entryPoints: { "memory-server": "src/memory/server.ts" } }),
+  build({ ...module, banner, entryPoints: { "memory-server": "src/memory/server.ts" } }),
 ]);
 chmodSync("dist/wopal.js", 0o755);
+// Scheduled jobs name dist/wopal.js. As CommonJS, it starts without Node's loader of modules.
+writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 writeCodeCache();
 
 execSync("tsc -p tsconfig.types.json", { stdio: "inherit" });
+writeFileSync("dist/types/package.json", '{ "type": "module" }\n');

@@ -150,7 +150,7 @@ function ownPlugin(root: string, all: InstalledCapability[], { engine }: Setting
     ...[...userInstructions()].flatMap(([path, text]) => (isCopy(text) ? path : [])),
   ];
   const options: PluginOptions = { root, rules, withheld };
-  return [[pathToFileURL(packagePath("dist", "opencode-plugin.js")).href, options]];
+  return [[pathToFileURL(packagePath("dist", "opencode-plugin.mjs")).href, options]];
 }
 
 /** OpenCode fails on a default agent that it lacks, without saying why. */

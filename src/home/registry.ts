@@ -1,5 +1,6 @@
 import { WopalError } from "../common/errors.js";
 import { isJsonObject, type JsonObject } from "../common/json.js";
+import { rememberingLast } from "../common/memo.js";
 import { didYouMean, listed } from "../common/text.js";
 import { digestOf, readText } from "../host/files.js";
 import { parseSettings } from "../host/jsonc.js";
@@ -34,9 +35,12 @@ export function digestOfEntry(entry: RegistryEntry | undefined): string {
   return entry ? digestOf(JSON.stringify(entry)) : "";
 }
 
+/** A command asks several times. Callers do not change it. */
+const lastRegistry = rememberingLast(parseRegistry);
+
 export function readRegistry(home: string): Registry {
   const path = homeLayout.settings(home);
-  return parseRegistry(path, readText(path) ?? "");
+  return lastRegistry(path, readText(path) ?? "");
 }
 
 /** The name of the registered space that holds a folder. */

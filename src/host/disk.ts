@@ -17,6 +17,7 @@ import { findFiles } from "./walk.js";
 
 /** Makes a folder with its parents, and gives those that were new, outermost first. */
 export function makeFolders(path: string, mode?: number): string[] {
+  if (statOf(path)?.isDirectory()) return [];
   const missing: string[] = [];
   for (let folder = path; !exists(folder); folder = dirname(folder)) missing.unshift(folder);
   fs.mkdirSync(path, { recursive: true, mode });

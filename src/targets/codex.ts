@@ -111,7 +111,8 @@ function permissions(input: TargetInput): Part[] {
 
 export const codex: Target = (input) =>
   outputOf(input, [
-    ...keysIn(CONFIG, "toml", [...instructions(input), ...serverKeys(input, "mcp_servers", codexServer)]),
+    // The long text comes last, since each key that is set parses the file again.
+    ...keysIn(CONFIG, "toml", [...serverKeys(input, "mcp_servers", codexServer), ...instructions(input)]),
     ...sharedSkills(input, TITLE),
     builtInSkill(input, "Codex lists it beside its own skill of that name"),
     ...withoutContext(TITLE, agents(input)),

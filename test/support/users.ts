@@ -10,7 +10,7 @@ export function asOrdinaryUser(world) {
   if (process.getuid() !== 0) return {};
   for (const folder of ["dist", "starter"])
     cpSync(`${dirname(BIN)}/../${folder}`, world.path("wopal", folder), { recursive: true });
-  world.write({ "wopal/package.json": '{ "type": "module" }', ".gitconfig": "[safe]\ndirectory = *\n" });
+  world.write({ ".gitconfig": "[safe]\ndirectory = *\n" });
   execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
   return { uid: NOBODY, gid: NOBODY, bin: world.path("wopal/dist/wopal.js") };
 }

@@ -1,4 +1,4 @@
-// wopal's own plugin for OpenCode, which serves every ontology. It is built to dist/opencode-plugin.js.
+// wopal's own plugin for OpenCode, which serves every ontology. It is built to dist/opencode-plugin.mjs.
 
 import { type AgentRule, withoutUnreadableFiles } from "./grep.js";
 import { addRules, type ConditionalRule, type Message } from "./rules.js";
