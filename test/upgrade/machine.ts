@@ -25,11 +25,13 @@ export class UpgradeMachine extends Machine {
     install(build, this.installed);
   }
 
-  /** With the release's starter in the package, any change is the program's own. */
+  /** With the release's starter ontology in the package, any change is the program's own. */
   installWithReleasedStarter(build) {
     this.install(build);
-    rmSync(join(this.installed, "starter"), { recursive: true });
-    cpSync(join(this.released, "starter"), join(this.installed, "starter"), { recursive: true });
+    for (const content of ["starter/main", "starter/types"]) {
+      rmSync(join(this.installed, content), { recursive: true });
+      cpSync(join(this.released, content), join(this.installed, content), { recursive: true });
+    }
   }
 
   start(words, options) {
