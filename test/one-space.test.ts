@@ -99,3 +99,17 @@ test("an update passes by a space's damaged branch, and reaches the files of one
   await world.wopal("undo --yes");
   expect([untied.exists("rules/new.md"), untied.read("agents/lead.md")]).toEqual([false, "mine\n"]);
 });
+
+test("among many new spaces, one whose branch another worktree is on gets no second checkout", async () => {
+  const world = await applied();
+  world.clone().git("worktree", "add", "-b", "space/s1", world.path("mine"));
+  world.clone().git("update-ref", "-d", "refs/heads/space/s1");
+  world.declare({ spaces: Object.fromEntries(Array.from({ length: 17 }, (_, n) => [`s${n}`, {}])) });
+
+  const { code, output } = await world.run("apply --yes");
+  expect(output).toContain("mine");
+  expect(code).toBe(1);
+  const checkouts = world.clone().git("worktree", "list");
+  expect(checkouts.match(/\[space\/s1\]/g)).toHaveLength(1);
+  expect(checkouts.match(/\[space\/s\d+\]/g)).toHaveLength(17);
+});

@@ -100,19 +100,30 @@ export async function branchAt(admin: string, common: string): Promise<string | 
   return /^refs\/heads\/(.+)/.exec(ref)?.[1];
 }
 
+/** The fields of each worktree, the main one first. */
+async function listWorktrees(repo: string): Promise<string[][]> {
+  return (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0").map((record) => record.split("\0"));
+}
+
+export async function checkedOutBranches(repo: string): Promise<Set<string>> {
+  const fields = (await listWorktrees(repo)).flat();
+  return new Set(fields.flatMap((field) => /^branch refs\/heads\/(.+)/.exec(field)?.[1] ?? []));
+}
+
 /** The git folders of the worktrees that have a branch checked out. */
 export async function checkoutsOf(repo: string, branch: string): Promise<string[]> {
-  const records = (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0");
-  return records.flatMap((record, index) => {
-    const [first = "", ...fields] = record.split("\0");
+  return (await listWorktrees(repo)).flatMap(([first = "", ...fields], index) => {
     if (!fields.includes(`branch refs/heads/${branch}`)) return [];
     return index === 0 ? join(repo, ".git") : (adminNaming(repo, realPath(first.slice("worktree ".length))) ?? []);
   });
 }
 
-/** Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`. */
-export async function addWorktree(repo: string, path: string, branch: string): Promise<void> {
-  await git(repo, ["worktree", "add", "--no-checkout", "--", path, branch]);
+/**
+ * Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`.
+ * It reads every other worktree to see that none has the branch, unless the caller knows that: `isUnused`.
+ */
+export async function addWorktree(repo: string, path: string, branch: string, isUnused: boolean): Promise<void> {
+  await git(repo, ["worktree", "add", "--no-checkout", ...(isUnused ? ["--force"] : []), "--", path, branch]);
 }
 
 /** Fills a new worktree's index from HEAD, and with `withFiles` writes its files too. */

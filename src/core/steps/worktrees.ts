@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { perObject } from "../../common/memo.js";
+import { memoized, perObject } from "../../common/memo.js";
 import { listed } from "../../common/text.js";
 import type { AttachStep, DetachStep, Step } from "../../generated/plan.js";
 import { branchBlocker } from "../../git/collision.js";
@@ -13,6 +13,7 @@ import {
   adminFolder,
   adminOf,
   backdateFiles,
+  checkedOutBranches,
   pointerFiles,
   populateWorktree,
   postdateIndex,
@@ -93,6 +94,15 @@ const attachesMany = perObject(
   (steps: Step[]) => steps.filter(({ kind }) => kind === "attach").length >= MANY_WORKTREES,
 );
 
+const checkedOutAtFirst = perObject((_run: Step[]) => memoized(checkedOutBranches));
+
+/** Whether a branch is known to be in no worktree. For many new branches, one list replaces git's search for each. */
+async function isUnused(repo: string, branch: string, steps: Step[]): Promise<boolean> {
+  const creates = (step: Step): boolean =>
+    step.kind === "branch" && step.repo === repo && step.branch === branch && step.before === null;
+  return attachesMany(steps) && steps.some(creates) && !(await checkedOutAtFirst(steps)(repo)).has(branch);
+}
+
 async function checkOut(staging: string, steps: Step[]): Promise<void> {
   await populateWorktree(staging, true);
   await (attachesMany(steps) ? postdateIndex(staging) : backdateFiles(staging));
@@ -105,7 +115,9 @@ export const attachKind: StepKind<AttachStep> = {
     context.makeParents(path);
     const staging = context.stagingFor(path);
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
-    await context.exclusively(repo, () => addWorktree(repo, staging, branch));
+    await context.exclusively(repo, async () =>
+      addWorktree(repo, staging, branch, await isUnused(repo, branch, context.steps)),
+    );
     if (keepFiles) await populateWorktree(staging, false);
     if (patterns) await context.exclusively(repo, () => setPatterns(staging, patterns));
     if (!keepFiles) await checkOut(staging, context.steps);
