@@ -151,7 +151,8 @@ export async function backdateFiles(checkout: string): Promise<void> {
 export async function postdateIndex(checkout: string): Promise<void> {
   await sleep(SECOND - (Date.now() % SECOND) + CLOCK_LAG);
   const index = join(gitFolderOf(checkout), "index");
-  writeFileSync(index, readFileSync(index));
+  // Written in place: ext4 flushes a file that was truncated when it is closed.
+  writeFileSync(index, readFileSync(index), { flag: "r+" });
 }
 
 /** A submodule's `.git` is a file too, but points into `modules/`. */

@@ -114,11 +114,10 @@ export async function inScratchFolder<T>(parent: string, work: (folder: string) 
 
 /** On a full disk, no part of the line stays: the next one may fit again, and would be glued to it. */
 export function appendLine(path: string, line: string): void {
-  const size = statOf(path)?.size ?? 0;
   try {
     fs.appendFileSync(path, `${line}\n`, { mode: 0o600 });
   } catch (error) {
-    unlessAbsent(() => fs.truncateSync(path, size));
+    unlessAbsent(() => fs.truncateSync(path, fs.readFileSync(path).lastIndexOf("\n") + 1));
     throw error;
   }
 }

@@ -37,7 +37,7 @@ export function tomlText(document: JsonObject): string {
  */
 function withOwnLines(text: string, patched: string): string {
   const linesOf = (whole: string): string[] => whole.split(/(?<=\n)/).filter(Boolean);
-  const bare = (line: string): string => line.replace(/[ \t\r]*(?=\n?$)/, "");
+  const bare = (line: string): string => line.replace(/[ \t\r]+(?=\n?$)/, "");
   const own = linesOf(text);
   const parts = diffArrays(own.map(bare), linesOf(patched).map(bare));
   const lines = parts.flatMap(({ added, removed, value }) => {

@@ -23,7 +23,7 @@ import {
 } from "../../git/worktrees.js";
 import { LOCAL_FILES } from "../../home/layout.js";
 import { placeFile, removeTree, rename } from "../../host/disk.js";
-import { ABSENT, exists, readEntry, sameEntry } from "../../host/files.js";
+import { ABSENT, exists, readEntry, sameEntry, writeNewFile } from "../../host/files.js";
 import { displayPath } from "../../host/paths.js";
 import { isUnreadableName } from "../../host/walk.js";
 import type { SimulatedFs } from "../simulated-fs.js";
@@ -94,13 +94,21 @@ const attachesMany = perObject(
   (steps: Step[]) => steps.filter(({ kind }) => kind === "attach").length >= MANY_WORKTREES,
 );
 
-const checkedOutAtFirst = perObject((_run: Step[]) => memoized(checkedOutBranches));
+/** By repository, the branches that a run creates, and that no worktree was on when it first asked. */
+const unusedBranches = perObject((steps: Step[]) =>
+  memoized(async (repo: string) => {
+    const inUse = await checkedOutBranches(repo);
+    const created = steps.flatMap((step) =>
+      step.kind === "branch" && step.repo === repo && !step.before ? step.branch : [],
+    );
+    return new Set(created.filter((branch) => !inUse.has(branch)));
+  }),
+);
 
-/** Whether a branch is known to be in no worktree. For many new branches, one list replaces git's search for each. */
-async function isUnused(repo: string, branch: string, steps: Step[]): Promise<boolean> {
-  const creates = (step: Step): boolean =>
-    step.kind === "branch" && step.repo === repo && step.branch === branch && step.before === null;
-  return attachesMany(steps) && steps.some(creates) && !(await checkedOutAtFirst(steps)(repo)).has(branch);
+/** For many worktrees, one list replaces git's search for each branch. */
+async function add(repo: string, staging: string, branch: string, steps: Step[]): Promise<void> {
+  const isUnused = attachesMany(steps) && (await unusedBranches(steps)(repo)).has(branch);
+  await addWorktree(repo, staging, branch, isUnused);
 }
 
 async function checkOut(staging: string, steps: Step[]): Promise<void> {
@@ -115,16 +123,16 @@ export const attachKind: StepKind<AttachStep> = {
     context.makeParents(path);
     const staging = context.stagingFor(path);
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
-    await context.exclusively(repo, async () =>
-      addWorktree(repo, staging, branch, await isUnused(repo, branch, context.steps)),
-    );
+    await context.exclusively(repo, () => add(repo, staging, branch, context.steps));
     if (keepFiles) await populateWorktree(staging, false);
     if (patterns) await context.exclusively(repo, () => setPatterns(staging, patterns));
     if (!keepFiles) await checkOut(staging, context.steps);
 
     const admin = adminFolder(repo, context.token);
     const { toAdmin, toWorktree } = pointerFiles(path, admin);
-    placeFile(toWorktree.path, toWorktree.text, context.stagingFor(toWorktree.path));
+    // Git has just made this file, so it holds nothing that would be worth the wait for a flush.
+    writeNewFile(context.stagingFor(toWorktree.path), toWorktree.text);
+    rename(context.stagingFor(toWorktree.path), toWorktree.path);
     if (!keepFiles) {
       requireAbsent(path);
       return rename(staging, path);
