@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { expect, test } from "vitest";
 import { coalesced } from "../src/common/batch.js";
-import { actions, applied } from "./support/world.js";
+import { actions, applied, World } from "./support/world.js";
 
 /** The git commands that a plan runs, those that git starts itself included. */
 async function gitCommands(world) {
@@ -41,6 +41,14 @@ test("many spaces cost one git process each, and an edit right after the checkou
   const broken = world.worktree("s7");
   broken.write({ [broken.git("rev-parse", "--git-path", "index")]: "damaged" });
   expect((await world.run("plan")).output).toMatch(/spaces\/s7\/\.wopal.*index/s);
+});
+
+test("an apply with more spaces than it starts at once still makes their branches in a few git processes", async () => {
+  const names = Array.from({ length: 80 }, (_, n) => `s${n}`);
+  const world = new World().declare({ spaces: Object.fromEntries(names.map((name) => [name, {}])) });
+  await world.wopal("apply --yes", { env: { GIT_TRACE: world.path("trace") } });
+  expect(world.read("trace").match(/built-in: git update-ref /g).length).toBeLessThanOrEqual(12);
+  expect(actions((await world.json("plan")).data)).toEqual([]);
 });
 
 test("work that is done for many at once fails only for the one at fault", async () => {

@@ -129,6 +129,14 @@ class Run {
 /** Changes mostly wait, for git or for the clock. Git's own queue bounds the work that is done at once. */
 const CHANGES_AT_ONCE = 40;
 
+/** Once full, it waits until it is half empty: changes that start together share git processes and rewrites of a file. */
+function changeQueue(): PQueue {
+  const queue = new PQueue({ concurrency: CHANGES_AT_ONCE });
+  queue.on("active", () => queue.pending >= CHANGES_AT_ONCE && queue.pause());
+  queue.on("next", () => queue.pending <= CHANGES_AT_ONCE / 2 && queue.start());
+  return queue;
+}
+
 interface ExecuteOptions {
   /** For the history, such as `ontology update`. */
   command: string;
@@ -147,7 +155,8 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunO
   const { command, signal, onProgress, stateUpdate } = options;
   const started = performance.now();
   const run = plan.changes.some(canRun) ? new Run(plan, command, stateUpdate) : undefined;
-  const queue = new PQueue({ concurrency: CHANGES_AT_ONCE });
+  // Files have a queue of their own, so that one space's are written while git checks out the next spaces.
+  const [fileQueue, otherQueue] = [new PQueue({ concurrency: 1 }), changeQueue()];
   const changes = new Map(plan.changes.map((change) => [change.id, change]));
   const outcomes = new Map<string, Promise<ChangeOutcome>>();
 
@@ -173,6 +182,7 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<RunO
     if (!canRun(change)) return { id, status: "blocked", reason: summary, next };
     const earlier = await Promise.all(change.dependsOn.flatMap((needed) => changes.get(needed) ?? []).map(outcomeOf));
     const missing = earlier.find(({ status }) => status !== "done");
+    const queue = change.steps.every(({ kind }) => kind === "put") ? fileQueue : otherQueue;
     if (!missing) return queue.add(() => attempt(change));
     return { id, status: "skipped", reason: missing.status === "skipped" ? missing.reason : `needs ${missing.id}` };
   };
