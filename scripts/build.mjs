@@ -33,6 +33,8 @@ const common = {
   target: "node20",
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ["module", "main"],
+  // yaml's build for Node prints what it parses when LOG_STREAM or LOG_TOKENS is set, and asks for those at every token.
+  alias: { yaml: resolve("yaml/package.json").replace(/package\.json$/, "browser/index.js") },
   define: { "process.env.NODE_ENV": '"production"' },
   logLevel: "warning",
 };
@@ -81,8 +83,9 @@ async function buildProgram() {
   });
   // A script that comes from the code cache cannot use `import()` itself; src/bin.ts passes one in.
   const body = outputFiles[0].text.replace(/\bimport\((?="\.\/)/g, "importModule(");
-  const source = `(function (require, importModule, bundleUrl, __filename) {${body}\n})`;
-  writeFileSync("dist/cli.cjs", source);
+  // ASCII needs no decoding. esbuild leaves other characters only in patterns, where an escape means the same.
+  const ascii = body.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  writeFileSync("dist/cli.cjs", `(function (require, importModule, bundleUrl, __filename) {${ascii}\n})`);
 }
 
 /**
@@ -123,7 +126,7 @@ await Promise.all([
     ...module,
     splitting: true,
     entryPoints: INK_VIEWS.map((view) => `src/ui/${view}.tsx`),
-    alias: { "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
+    alias: { ...common.alias, "react-devtools-core": "node:util", "is-in-ci": "./scripts/not-in-ci.mjs" },
     banner,
   }),
   // Only `wopal mcp` loads the MCP SDK and the search.

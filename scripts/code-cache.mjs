@@ -6,6 +6,6 @@ import { pathToFileURL } from "node:url";
 import { Script } from "node:vm";
 
 const filename = resolve("dist/cli.cjs");
-const script = new Script(readFileSync(filename, "utf8"), { filename });
+const script = new Script(readFileSync(filename, "latin1"), { filename });
 process.on("exit", () => writeFileSync("dist/cli.cache", script.createCachedData()));
 script.runInThisContext()(createRequire(filename), undefined, pathToFileURL(filename).href, filename);

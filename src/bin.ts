@@ -8,5 +8,5 @@ import { Script } from "node:vm";
 
 const filename = join(__dirname, "cli.cjs");
 const cachedData = readFileSync(join(__dirname, "cli.cache"));
-const program = new Script(readFileSync(filename, "utf8"), { filename, cachedData }).runInThisContext();
+const program = new Script(readFileSync(filename, "latin1"), { filename, cachedData }).runInThisContext();
 program(require, (specifier: string) => import(specifier), pathToFileURL(__filename).href, filename);

@@ -128,6 +128,13 @@ test.runIf(existsSync("/dev/full")).each(["plan --json", "plan", "--help", "comp
   },
 );
 
+test("variables that the YAML library takes as its debugging switches change no output", async () => {
+  const world = await applied();
+  const { output } = await world.run("plan", { env: { LOG_STREAM: "stdout", LOG_TOKENS: "1" } });
+  expect(output).toBe((await world.run("plan")).output);
+  expect(output).toContain("Nothing to do");
+});
+
 onEitherKind("a missing, old or misconfigured git is said in one line", async () => {
   const world = await applied();
   const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
