@@ -216,7 +216,7 @@ export class SimulatedFs {
   private readFromDisk(path: string): FileState {
     const found = this.onDisk(path);
     if (found.kind !== "file") return { entry: found };
-    const content = contentAt(path);
+    const content = contentAt(path, found.size);
     return content ? { entry: fileEntry(content), content } : { entry: ABSENT };
   }
 

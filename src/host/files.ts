@@ -42,8 +42,8 @@ export function readBytes(path: string): Buffer | undefined {
 }
 
 /** Like `readBytes`, but a large file stays on disk. */
-export function contentAt(path: string): Content | undefined {
-  return unlessAbsent(() => readContent(path));
+export function contentAt(path: string, size?: number): Content | undefined {
+  return unlessAbsent(() => readContent(path, size));
 }
 
 /** A file as UTF-8 text, without its BOM. */
@@ -111,18 +111,18 @@ export function readLink(path: string): string {
 }
 
 /** What is at a path now, without reading a file. A link is not followed. */
-export function peekEntry(path: string): Exclude<Entry, { kind: "file" }> | { kind: "file" } {
+export function peekEntry(path: string): Exclude<Entry, { kind: "file" }> | { kind: "file"; size: number } {
   const stats = lstatOf(path);
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: "link", target: readLink(path) };
   if (stats.isDirectory()) return FOLDER;
-  return { kind: stats.isFile() ? "file" : "special" };
+  return stats.isFile() ? { kind: "file", size: stats.size } : { kind: "special" };
 }
 
 /** The same, with a file's digest. */
 export function readEntry(path: string): Entry {
   const found = peekEntry(path);
-  return found.kind === "file" ? fileEntry(readContent(path)) : found;
+  return found.kind === "file" ? fileEntry(readContent(path, found.size)) : found;
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {

@@ -39,8 +39,7 @@ export class LargeFile {
 
 export type Content = Buffer | LargeFile;
 
-export function readContent(path: string): Content {
-  const { size } = statSync(path);
+export function readContent(path: string, size = statSync(path).size): Content {
   return size > LARGE_FILE_BYTES ? new LargeFile(path, size) : readFileSync(path);
 }
 

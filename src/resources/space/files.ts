@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { WopalError } from "../../common/errors.js";
+import { perObject } from "../../common/memo.js";
 import { holdsSecrets } from "../../common/secrets.js";
 import type { WholeFile } from "../../core/files/desired.js";
 import { desire, fileSet } from "../../core/plan.js";
@@ -51,7 +52,7 @@ export const spaceFolders: Resource<SpaceSubject> = ({ context, space, skeleton,
 };
 
 /** The skeleton's files, less those that the manifest declares itself. */
-export function skeletonSeeds(subject: SpaceSubject): WholeFile[] {
+export const skeletonSeeds = perObject((subject: SpaceSubject): WholeFile[] => {
   const { space, skeleton, isNew } = subject;
   return skeleton.files
     .filter(({ path }) => !isOverridden(space, path))
@@ -61,7 +62,7 @@ export function skeletonSeeds(subject: SpaceSubject): WholeFile[] {
       content: render(subject, template),
       noCreate: path === BOOTSTRAP && !isNew,
     }));
-}
+});
 
 async function envSeed({ ontology: { store, history }, layer, location, files }: SpaceSubject): Promise<WholeFile[]> {
   // Adopting a worktree adds no file to it.
