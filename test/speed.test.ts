@@ -1,8 +1,11 @@
-import { statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { dirname, resolve } from "node:path";
+import { Script } from "node:vm";
 import { expect, test } from "vitest";
 import { coalesced } from "../src/common/batch.js";
-import { actions, applied, World } from "./support/world.js";
+import { actions, applied, BIN, World } from "./support/world.js";
 
 /** The git commands that a plan runs, those that git starts itself included. */
 async function gitCommands(world) {
@@ -49,6 +52,19 @@ test("an apply with more spaces than it starts at once still makes their branche
   await world.wopal("apply --yes", { env: { GIT_TRACE: world.path("trace") } });
   expect(world.read("trace").match(/built-in: git update-ref /g).length).toBeLessThanOrEqual(12);
   expect(actions((await world.json("plan")).data)).toEqual([]);
+});
+
+test("the compiled code that a slow machine stores during the build is accepted at the next start", () => {
+  const world = new World().write({
+    "wopal.config.mjs": "await new Promise((done) => setTimeout(done, 700));\nexport default {};\n",
+  });
+  cpSync(dirname(BIN), world.path("dist"), { recursive: true });
+  world.remove("dist/cli.cache");
+  const args = [resolve("scripts/code-cache.mjs"), "plan", "--config", "wopal.config.mjs"];
+  execFileSync(process.execPath, args, { cwd: world.path("."), env: world.env });
+  const cachedData = readFileSync(world.path("dist/cli.cache"));
+  const script = new Script(readFileSync(world.path("dist/cli.cjs"), "latin1"), { cachedData });
+  expect(script.cachedDataRejected).toBe(false);
 });
 
 test("work that is done for many at once fails only for the one at fault", async () => {
