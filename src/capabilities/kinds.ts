@@ -95,11 +95,12 @@ function nameAt(kind: Kind, inner: string): string | undefined {
 function findIn(kind: Kind, folder: string, all: string[]): CapabilityFiles[] {
   const { entries, isFolder, otherFolders } = KINDS[kind];
   const mark = otherFolders?.[folder];
-  const inFolder = all.filter((file) => file.startsWith(`${folder}/`) && (!mark || file.endsWith(`${mark}.md`)));
-  const names = inFolder.map((file) => nameAt(kind, file.slice(folder.length + 1)));
+  const prefix = `${folder}/`;
+  const inFolder = all.filter((file) => file.startsWith(prefix) && (!mark || file.endsWith(`${mark}.md`)));
+  const names = inFolder.map((file) => nameAt(kind, file.slice(prefix.length)));
   const filesByName = new Map(names.flatMap((name) => (name === undefined ? [] : [[name, [] as string[]]])));
   inFolder.forEach((file, index) => {
-    const enclosing = isFolder ? ancestorsOf(file.slice(folder.length + 1)) : [];
+    const enclosing = isFolder ? ancestorsOf(file.slice(prefix.length)) : [];
     for (const name of new Set([names[index] ?? "", ...enclosing])) filesByName.get(name)?.push(file);
   });
   return [...filesByName].map(([name, files]) => {

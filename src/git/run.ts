@@ -26,6 +26,8 @@ export interface GitOptions {
   quick?: boolean;
   /** The call gets all the user's settings. Only for one that writes no ref or file of a checkout, and so fires no hook. */
   asUser?: boolean;
+  /** The git folder for which the user's settings are looked up, if not the one that the call works on. */
+  settingsOf?: string;
 }
 
 export interface GitResult {
@@ -108,7 +110,7 @@ async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOp
   if (options.asUser || SETTINGS_COMMANDS.includes(command)) return userEnvironment();
   const makesRepository = command === "init" || command === "clone";
   const environments = await environmentsIn(
-    makesRepository ? NO_REPOSITORY : configFolderOf(cwd, options.env?.GIT_DIR),
+    makesRepository ? NO_REPOSITORY : configFolderOf(cwd, options.settingsOf ?? options.env?.GIT_DIR),
   );
   return options.remote ? environments.remote : environments.local;
 }

@@ -45,13 +45,15 @@ export class Store {
   ) {}
 
   private inCache(options: GitOptions = {}): GitOptions {
+    const cloneFolder = this.clonePath && join(this.clonePath, ".git");
     const env = {
       GIT_DIR: this.cache.path,
       GIT_ATTR_NOSYSTEM: "1",
-      ...(this.clonePath && objectsFrom(join(this.clonePath, ".git"))),
+      ...(cloneFolder && objectsFrom(cloneFolder)),
       ...options.env,
     };
-    return { ...options, env, config: NEUTRAL_SETTINGS };
+    // The cache has no settings of the user's, and those of the clone have been read already.
+    return { ...options, env, config: NEUTRAL_SETTINGS, settingsOf: cloneFolder };
   }
 
   run(args: string[], options?: GitOptions): Promise<GitResult> {

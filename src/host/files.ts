@@ -5,12 +5,10 @@ import { retryifySync } from "stubborn-utils";
 import writeFileAtomic from "write-file-atomic";
 import { hasCode } from "../common/errors.js";
 import type { Entry } from "../generated/plan.js";
-import { type Content, LargeFile, readContent, writeContent } from "./large-files.js";
+import { type Content, decoded, LargeFile, readContent, writeContent } from "./large-files.js";
 
 export const ABSENT: Entry & { kind: "absent" } = { kind: "absent" };
 export const FOLDER: Entry & { kind: "folder" } = { kind: "folder" };
-
-const UTF8 = new TextDecoder();
 
 /** Absence is a value, and only "does not exist" yields it: every other read error is thrown. */
 export function unlessAbsent<T>(read: () => T): T | undefined {
@@ -49,7 +47,7 @@ export function contentAt(path: string, size?: number): Content | undefined {
 /** A file as UTF-8 text, without its BOM. */
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);
-  return bytes && UTF8.decode(bytes);
+  return bytes && decoded(bytes);
 }
 
 export function listFolder(path: string): string[] {

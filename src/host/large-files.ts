@@ -5,6 +5,8 @@ import { WopalError } from "../common/errors.js";
 /** A larger file gets no diff, and is hashed and copied piece by piece instead of being loaded. */
 export const LARGE_FILE_BYTES = 1_000_000;
 
+const UTF8 = new TextDecoder();
+
 /** Stands for the content of a large file, which stays on disk. */
 export class LargeFile {
   private knownDigest?: string;
@@ -50,7 +52,7 @@ export function bytesOf(content: Content): Buffer {
 
 /** A content as UTF-8 text, without its BOM. A missing file is empty. */
 export function decoded(content: Content | undefined): string {
-  return new TextDecoder().decode(content && bytesOf(content));
+  return UTF8.decode(content && bytesOf(content));
 }
 
 /** All of a small file, and the first piece of a large one. */

@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { cosmiconfig, cosmiconfigSync, defaultLoaders, type Loader } from "cosmiconfig";
+import { cosmiconfigSync, defaultLoaders, type Loader } from "cosmiconfig";
 import { WopalError } from "../../common/errors.js";
 import { statOf } from "../../host/files.js";
 import { fileLabel } from "../../host/paths.js";
@@ -65,11 +65,11 @@ export function readManifestFile(path: string, home: string): Promise<Tree> {
   return withErrorPlace(path, async () => {
     refuseOversized(statOf(path)?.size ?? 0);
     const loaders = everyExtension((file, text) => parse(file, text, home));
-    // cosmiconfig gets a Tree, so it sees none of the manifest's keys and cannot act on `$import`.
+    // cosmiconfig gets the promise of a Tree, so it sees none of the manifest's keys and cannot act on `$import`.
     // The empty `packageProp` keeps it from picking one key out of a file that is named package.json.
-    const explorer = withoutMetaConfig(() => cosmiconfig("wopal", { loaders, packageProp: [], cache: false }));
+    const explorer = withoutMetaConfig(() => cosmiconfigSync("wopal", { loaders, packageProp: [], cache: false }));
     // cosmiconfig calls no loader for a blank file.
-    return (await explorer.load(path))?.config ?? parse(path, "", home);
+    return explorer.load(path)?.config ?? parse(path, "", home);
   });
 }
 
