@@ -5,6 +5,7 @@ import { dirname, resolve } from "node:path";
 import { Script } from "node:vm";
 import { expect, test } from "vitest";
 import { coalesced } from "../src/common/batch.js";
+import { withSetting, withSettings } from "../src/host/jsonc.js";
 import { actions, applied, BIN, World } from "./support/world.js";
 
 /** The git commands that a plan runs, those that git starts itself included. */
@@ -65,6 +66,23 @@ test("the compiled code that a slow machine stores during the build is accepted 
   const cachedData = readFileSync(world.path("dist/cli.cache"));
   const script = new Script(readFileSync(world.path("dist/cli.cjs"), "latin1"), { cachedData });
   expect(script.cachedDataRejected).toBe(false);
+});
+
+test.each([
+  "",
+  '{"spaces": {}}',
+  '{"spaces": { }}',
+  '{"spaces": null}',
+  '{"spaces": {"a": 1}}',
+  '{"spaces": {"c": 1 /* mine */, }}',
+  '{\r\n\t"spaces": {\r\n\t\t"a": 1, // mine\r\n\t}\r\n}\r\n',
+  '{\n  "spaces": { // none yet\n  }\n}\n',
+  '{\n  "spaces": {\n    "a": 1 // mine\n  }\n}\n',
+])("keys that are set together in %j give the same text as one by one", (text) => {
+  const entries = Object.entries({ b: { path: "~/b" }, c: { path: '"c"' }, d: 1 });
+  const oneByOne = entries.reduce((sum, [key, value]) => withSetting(sum, ["spaces", key], value), text);
+  expect(withSettings(text, ["spaces"], entries)).toBe(oneByOne);
+  expect(withSettings(text, ["spaces"], [])).toBe(text);
 });
 
 test("work that is done for many at once fails only for the one at fault", async () => {

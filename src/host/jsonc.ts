@@ -51,8 +51,8 @@ function commasIn(text: string, { offset, length, children = [] }: Node): number
   });
 }
 
-/** Adds a last member. `label` is a property's name with its colon. */
-function withMember(text: string, container: Node, label: string, value: unknown): string {
+/** Adds members at the end. A list's have no key. */
+function withMembers(text: string, container: Node, members: [key: string | undefined, value: unknown][]): string {
   const { offset, length, children = [] } = container;
   const last = children.at(-1);
   const close = offset + length - 1;
@@ -61,16 +61,19 @@ function withMember(text: string, container: Node, label: string, value: unknown
   const isInline = (last !== undefined || end < close) && !text.slice(end, close).includes("\n");
   const indent =
     last && startOfLine(text, last.offset) > offset ? indentAt(text, last.offset) : outer + indentUnit(text);
-  const member = isInline
-    ? ` ${label}${printed(text, value)}`
-    : lineBreak + indent + label + printed(text, value, indent);
-  if (!last) return text.slice(0, end) + member + (end === close ? lineBreak + outer : "") + text.slice(end);
-  if (commasIn(text, container).length === children.length) return `${text.slice(0, end)}${member},${text.slice(end)}`;
+  const added = members
+    .map(([key, value]) => {
+      const label = key === undefined ? "" : `${JSON.stringify(key)}: `;
+      return isInline ? ` ${label}${printed(text, value)}` : lineBreak + indent + label + printed(text, value, indent);
+    })
+    .join(",");
+  if (!last) return text.slice(0, end) + added + (end === close ? lineBreak + outer : "") + text.slice(end);
+  if (commasIn(text, container).length === children.length) return `${text.slice(0, end)}${added},${text.slice(end)}`;
   const afterLast = last.offset + last.length;
-  return `${text.slice(0, afterLast)},${text.slice(afterLast, end)}${member}${text.slice(end)}`;
+  return `${text.slice(0, afterLast)},${text.slice(afterLast, end)}${added}${text.slice(end)}`;
 }
 
-/** Takes a member out, with its comma and the space before it: what `withMember` added. */
+/** Takes a member out, with its comma and the space before it: what `withMembers` added. */
 function withoutMember(text: string, container: Node, member: Node): string {
   const { offset, length, children = [] } = container;
   const commas = commasIn(text, container);
@@ -107,5 +110,17 @@ export function withSetting(text: string, keyPath: JSONPath, value: unknown): st
   const container = findNodeAtLocation(root, above);
   if (container?.type !== (typeof key === "number" ? "array" : "object"))
     return withSetting(text, above, typeof key === "number" ? [value] : { [key as string]: value });
-  return withMember(text, container, typeof key === "number" ? "" : `${JSON.stringify(key)}: `, value);
+  return withMembers(text, container, [[typeof key === "number" ? undefined : key, value]]);
+}
+
+/** `withSetting` for several keys of one object. New keys are added together, since each edit parses the whole text. */
+export function withSettings(text: string, above: string[], entries: [key: string, value: unknown][]): string {
+  const root = parseTree(text, [], { allowTrailingComma: true });
+  const container = root && findNodeAtLocation(root, above);
+  const areNew = entries.every(
+    ([key, value]) => value !== undefined && !(container && findNodeAtLocation(container, [key])),
+  );
+  return container?.type === "object" && areNew && entries.length > 0
+    ? withMembers(text, container, entries)
+    : entries.reduce((sum, [key, value]) => withSetting(sum, [...above, key], value), text);
 }

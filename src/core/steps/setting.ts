@@ -8,7 +8,7 @@ import type { SettingStep } from "../../generated/plan.js";
 import { digestOfEntry, parseRegistry } from "../../home/registry.js";
 import { placeFile, placeNewFile, removeTree } from "../../host/disk.js";
 import { ABSENT, fileEntry, readBytes, readText } from "../../host/files.js";
-import { parseSettings, withSetting } from "../../host/jsonc.js";
+import { parseSettings, withSetting, withSettings } from "../../host/jsonc.js";
 import { backupIsGone, put } from "./files.js";
 import {
   changedSincePlan,
@@ -50,18 +50,23 @@ function matches(entry: JsonObject | undefined, values: Values | null): boolean 
 const LOCK_ATTEMPTS = 100;
 const LOCK_POLL_MILLISECONDS = 50;
 
+function fieldsOf({ value, payload }: SettingStep): JsonObject {
+  const values: JsonObject = payload === undefined ? value : JSON.parse(payload);
+  return Object.fromEntries(Object.entries(values).map(([key, field]) => [key, field ?? undefined]));
+}
+
+function newEntry(step: SettingStep): JsonObject {
+  const isCreated = step.section === "spaces" && step.payload === undefined;
+  return { ...fieldsOf(step), ...(isCreated && { createdAt: new Date().toISOString() }) };
+}
+
 /** The text of the settings after a step. `original` is the text before any steps on other entries. */
 function edited(text: string, step: SettingStep, original = text): string {
-  const { section, name, formerName, value, payload } = step;
+  const { section, name, formerName, value } = step;
   if (value === null) return withSetting(text, [section, name], undefined);
   const present = entryIn(original, step, formerName ?? name);
-  const values: JsonObject = payload === undefined ? value : JSON.parse(payload);
-  const fields = Object.entries(values).map(([key, field]) => [key, field ?? undefined] as const);
-  if (present && formerName === undefined) {
-    return fields.reduce((result, [key, field]) => withSetting(result, [section, name, key], field), text);
-  }
-  const created = section === "spaces" && payload === undefined ? { createdAt: new Date().toISOString() } : {};
-  const entry = present ? { ...present, ...Object.fromEntries(fields) } : { ...Object.fromEntries(fields), ...created };
+  if (present && formerName === undefined) return withSettings(text, [section, name], Object.entries(fieldsOf(step)));
+  const entry = present ? { ...present, ...fieldsOf(step) } : newEntry(step);
   return withSetting(
     formerName === undefined ? text : withSetting(text, [section, formerName], undefined),
     [section, name],
@@ -77,7 +82,13 @@ function rewrite(file: string, steps: SettingStep[], context: StepContext): void
     if (digestOfEntry(registry[section].get(formerName ?? name)) !== before)
       throw changedSincePlan(file, `${section}.${name}`);
   }
-  const result = steps.reduce((sum, step) => edited(sum, step, text), text);
+  const isNewSpace = (step: SettingStep): boolean =>
+    step.section === "spaces" && step.value !== null && step.formerName === undefined && step.before === "";
+  const result = withSettings(
+    steps.filter((step) => !isNewSpace(step)).reduce((sum, step) => edited(sum, step, text), text),
+    ["spaces"],
+    steps.filter(isNewSpace).map((step) => [step.name, newEntry(step)]),
+  );
   context.backUp(file, { once: true });
   placeFile(file, bom + result, context.stagingFor(file), 0o600);
 }
