@@ -5,6 +5,7 @@ import { dirname, resolve } from "node:path";
 import { Script } from "node:vm";
 import { expect, test } from "vitest";
 import { coalesced } from "../src/common/batch.js";
+import { changeQueue } from "../src/core/execute.js";
 import { withSetting, withSettings } from "../src/host/jsonc.js";
 import { actions, applied, BIN, World } from "./support/world.js";
 
@@ -54,6 +55,15 @@ test("an apply with more spaces than it starts at once still makes their branche
   expect(world.read("trace").match(/built-in: git update-ref /g).length).toBeLessThanOrEqual(12);
   expect(actions((await world.json("plan")).data)).toEqual([]);
 });
+
+test("changes that never end hold up the others for a moment only", async () => {
+  const queue = changeQueue();
+  for (let n = 0; n < 25; n++) queue.add(() => new Promise(() => {}));
+  const quick = Array.from({ length: 20 }, (_, n) => queue.add(async () => n));
+  await quick[14];
+  expect(queue.size).toBe(5);
+  expect(await Promise.all(quick)).toHaveLength(20);
+}, 20_000);
 
 test("the compiled code that a slow machine stores during the build is accepted at the next start", () => {
   const world = new World().write({

@@ -129,10 +129,20 @@ class Run {
 /** Changes mostly wait, for git or for the clock. Git's own queue bounds the work that is done at once. */
 const CHANGES_AT_ONCE = 40;
 
-/** Once full, it waits until it is half empty: changes that start together share git processes and rewrites of a file. */
-function changeQueue(): PQueue {
+const LONGEST_PAUSE_MILLISECONDS = 2000;
+
+/**
+ * Once full, it waits until it is half empty: changes that start together share git processes and rewrites of a file.
+ * The wait has a limit, so that slow changes, such as clones, do not hold up the others.
+ */
+export function changeQueue(): PQueue {
   const queue = new PQueue({ concurrency: CHANGES_AT_ONCE });
-  queue.on("active", () => queue.pending >= CHANGES_AT_ONCE && queue.pause());
+  const timer = setTimeout(() => queue.start(), LONGEST_PAUSE_MILLISECONDS).unref();
+  queue.on("active", () => {
+    if (queue.pending < CHANGES_AT_ONCE) return;
+    queue.pause();
+    timer.refresh();
+  });
   queue.on("next", () => queue.pending <= CHANGES_AT_ONCE / 2 && queue.start());
   return queue;
 }
