@@ -105,9 +105,11 @@ async function listWorktrees(repo: string): Promise<string[][]> {
   return (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0").map((record) => record.split("\0"));
 }
 
-export async function checkedOutBranches(repo: string): Promise<Set<string>> {
-  const fields = (await listWorktrees(repo)).flat();
-  return new Set(fields.flatMap((field) => /^branch refs\/heads\/(.+)/.exec(field)?.[1] ?? []));
+export async function checkedOutBranches(repo: string): Promise<{ path: string; branch: string }[]> {
+  return (await listWorktrees(repo)).flatMap(([first = "", ...fields]) => {
+    const branches = fields.flatMap((field) => /^branch refs\/heads\/(.+)/.exec(field)?.[1] ?? []);
+    return branches.map((branch) => ({ path: first.slice("worktree ".length), branch }));
+  });
 }
 
 /** The git folders of the worktrees that have a branch checked out. */
@@ -120,10 +122,10 @@ export async function checkoutsOf(repo: string, branch: string): Promise<string[
 
 /**
  * Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`.
- * It reads every other worktree to see that none has the branch, unless the caller knows that: `isUnused`.
+ * It reads every other worktree to see that none has the branch, unless the caller does that: `force`.
  */
-export async function addWorktree(repo: string, path: string, branch: string, isUnused: boolean): Promise<void> {
-  await git(repo, ["worktree", "add", "--no-checkout", ...(isUnused ? ["--force"] : []), "--", path, branch]);
+export async function addWorktree(repo: string, path: string, branch: string, force: boolean): Promise<void> {
+  await git(repo, ["worktree", "add", "--no-checkout", ...(force ? ["--force"] : []), "--", path, branch]);
 }
 
 /** Fills a new worktree's index from HEAD, and with `withFiles` writes its files too. */

@@ -1,4 +1,6 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { batched } from "../../common/batch.js";
+import { WopalError } from "../../common/errors.js";
 import { memoized, perObject } from "../../common/memo.js";
 import { listed } from "../../common/text.js";
 import type { AttachStep, DetachStep, Step } from "../../generated/plan.js";
@@ -36,7 +38,14 @@ import {
   requireAbsent,
   requireDirectPath,
 } from "./files.js";
-import { changedSincePlan, NOTHING, type Reversal, type ReversalResult, type StepKind } from "./step.js";
+import {
+  changedSincePlan,
+  NOTHING,
+  type Reversal,
+  type ReversalResult,
+  type StepContext,
+  type StepKind,
+} from "./step.js";
 
 /** Nothing for a worktree that is gone, or that is still in a backup, where nobody works. */
 export async function statusOf({ path, admin }: Worktree, fs: SimulatedFs): Promise<WorktreeStatus | undefined> {
@@ -94,39 +103,56 @@ const attachesMany = perObject(
   (steps: Step[]) => steps.filter(({ kind }) => kind === "attach").length >= MANY_WORKTREES,
 );
 
-/** By repository, the branches that a run creates, and that no worktree was on when it first asked. */
-const unusedBranches = perObject((steps: Step[]) =>
-  memoized(async (repo: string) => {
-    const inUse = await checkedOutBranches(repo);
-    const created = steps.flatMap((step) =>
-      step.kind === "branch" && step.repo === repo && !step.before ? step.branch : [],
-    );
-    return new Set(created.filter((branch) => !inUse.has(branch)));
+/** The steps that wait together share one list. Like `worktree add`, it fails on a worktree that is half made. */
+const listerOf = memoized((repo: string) =>
+  batched(async (contexts: StepContext[]) => {
+    const checkouts = await (contexts[0] as StepContext).exclusively(repo, () => checkedOutBranches(repo));
+    return contexts.map(() => checkouts);
   }),
 );
 
-/** For many worktrees, one list replaces git's search for each branch. */
-async function add(repo: string, staging: string, branch: string, steps: Step[]): Promise<void> {
-  const isUnused = attachesMany(steps) && (await unusedBranches(steps)(repo)).has(branch);
-  await addWorktree(repo, staging, branch, isUnused);
+/**
+ * Git's search for another worktree on a branch is slow among many. For a branch that the run has just made, a shared
+ * list replaces it. That comes after the worktree is added, since from then on git refuses the branch to others.
+ */
+function checksBranchItself({ repo, branch }: AttachStep, steps: Step[]): boolean {
+  const creates = (step: Step): boolean =>
+    step.kind === "branch" && step.repo === repo && step.branch === branch && !step.before;
+  return attachesMany(steps) && steps.some(creates);
 }
 
-async function checkOut(staging: string, steps: Step[]): Promise<void> {
+async function requireOnlyCheckout({ repo, branch }: AttachStep, context: StepContext): Promise<void> {
+  const checkouts = await listerOf(repo)(context);
+  const other = checkouts.find((found) => found.branch === branch && basename(found.path) !== context.token);
+  if (!other) return;
+  throw new WopalError("CHANGED_SINCE_PLAN", {
+    cause: `${branch} is already checked out at ${displayPath(other.path)}`,
+    next: "Run the command again for a new plan.",
+  });
+}
+
+async function fill({ repo, keepFiles, patterns }: AttachStep, staging: string, context: StepContext): Promise<void> {
+  if (keepFiles) await populateWorktree(staging, false);
+  if (patterns) await context.exclusively(repo, () => setPatterns(staging, patterns));
+  if (keepFiles) return;
   await populateWorktree(staging, true);
-  await (attachesMany(steps) ? postdateIndex(staging) : backdateFiles(staging));
+  await (attachesMany(context.steps) ? postdateIndex(staging) : backdateFiles(staging));
 }
 
 /** Built in a staging folder and renamed into place. Git names the administrative folder after that folder: the token. */
 export const attachKind: StepKind<AttachStep> = {
   paths: ({ repo, path, branch }) => [path, gitLayout.branch(repo, branch)],
-  async run({ repo, path, branch, keepFiles, patterns }, context) {
+  async run(step, context) {
+    const { repo, path, branch, keepFiles } = step;
     context.makeParents(path);
     const staging = context.stagingFor(path);
+    const force = checksBranchItself(step, context.steps);
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
-    await context.exclusively(repo, () => add(repo, staging, branch, context.steps));
-    if (keepFiles) await populateWorktree(staging, false);
-    if (patterns) await context.exclusively(repo, () => setPatterns(staging, patterns));
-    if (!keepFiles) await checkOut(staging, context.steps);
+    await context.exclusively(repo, () => addWorktree(repo, staging, branch, force));
+    // Both end before a failure is thrown, so that git no longer writes when the staging folder is removed.
+    const work = [fill(step, staging, context), force && requireOnlyCheckout(step, context)];
+    await Promise.allSettled(work);
+    await Promise.all(work);
 
     const admin = adminFolder(repo, context.token);
     const { toAdmin, toWorktree } = pointerFiles(path, admin);
