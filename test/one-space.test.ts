@@ -101,6 +101,16 @@ test("an update passes by a space's damaged branch, and reaches the files of one
   expect([untied.exists("rules/new.md"), untied.read("agents/lead.md")]).toEqual([false, "mine\n"]);
 });
 
+test("a space that moves, and a new one at its old path, wait with advice that works", async () => {
+  const world = await applied({ spaces: { work: { path: "~/a" } } });
+  const both = { spaces: { work: { path: "~/b" }, next: { path: "~/a" } } };
+  const { output } = await world.declare(both).run("plan");
+  expect(output).toContain("cannot move from ~/a while another space is declared there");
+  await world.declare({ spaces: { work: both.spaces.work } }).wopal("apply --yes");
+  await world.declare(both).wopal("apply --yes");
+  expect([world.exists("a/.wopal/.git"), world.exists("b/.wopal/.git")]).toEqual([true, true]);
+});
+
 test("among many new spaces, one whose branch another worktree is on gets no second checkout", async () => {
   const world = await applied();
   world.clone().git("worktree", "add", "-b", "space/s1", world.path("mine"));

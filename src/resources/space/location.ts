@@ -113,7 +113,13 @@ function findRoot(context: PlanContext, space: Space, index: SpaceIndex): string
     return space.path;
 
   const [from, to] = [displayPath(earlier), displayPath(space.path)];
-  if (recordedPath === undefined || index.isDeclaredPath(earlier)) {
+  if (recordedPath !== undefined && index.isDeclaredPath(earlier)) {
+    return {
+      summary: `it cannot move from ${from} while another space is declared there`,
+      next: "Give the other space another path, or leave it out, for one apply.",
+    };
+  }
+  if (recordedPath === undefined) {
     return {
       summary: `a space of this name is at ${from}`,
       next: `Set its path to ${from} to adopt it, or give this one another name.`,
