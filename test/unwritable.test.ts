@@ -1,4 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { readHistory } from "../src/core/history.js";
@@ -63,4 +64,14 @@ test("writes that find no room are backed out, and the next apply converges", as
     true,
   ]);
   expect(readHistory(world.home.root).map(({ isComplete }) => isComplete)).toEqual([true, false, true]);
+});
+
+test.skipIf(process.platform === "win32")("a file of which only a part fits keeps its old content", () => {
+  const world = new World().write({ "data/state.json": "old" });
+  const load = `require("jiti").createJiti(process.cwd() + "/", { fsCache: false })("./src/host/files.ts")`;
+  const program = `${load}.writeOwnFile(process.argv[1], "x".repeat(100000))`;
+  const args = ["-c", 'ulimit -f 8; exec "$@"', "sh", process.execPath, "-e", program, world.path("data/state.json")];
+  const { status, stderr } = spawnSync("sh", args, { encoding: "utf8" });
+  expect([status, stderr]).toEqual([1, expect.stringContaining("EFBIG")]);
+  expect([readdirSync(world.path("data")), world.read("data/state.json")]).toEqual([["state.json"], "old"]);
 });

@@ -1,5 +1,14 @@
 import { hash } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { retryifySync } from "stubborn-utils";
 import writeFileAtomic from "write-file-atomic";
@@ -138,10 +147,17 @@ export function retriedWhileBusy(renaming: () => void): void {
   retryifySync(renaming, { isRetriable })({ timeout: BUSY_MILLISECONDS })();
 }
 
+/** Replaces a file in one move, or fails and leaves it as it was. Without `mode`, its mode stays. */
+export function replaceFile(path: string, content: Uint8Array | string, mode?: number): void {
+  // The library would write once and not look at the count, so on a full disk it would put half a file in place.
+  const tmpfileCreated = (staging: string): void => writeFileSync(staging, content);
+  retriedWhileBusy(() => writeFileAtomic.sync(path, "", { mode, tmpfileCreated }));
+}
+
 /** Replaces one of wopal's own bookkeeping files in one move. Users' files are written by steps. */
 export function writeOwnFile(path: string, content: Uint8Array | string): void {
   mkdirSync(dirname(path), { recursive: true });
-  retriedWhileBusy(() => writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600 }));
+  replaceFile(path, content, 0o600);
 }
 
 /** Adds a file, and fails with EEXIST rather than overwrite one. */

@@ -1,6 +1,5 @@
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import writeFileAtomic from "write-file-atomic";
 import { capabilitiesInFolder } from "../capabilities/load.js";
 import { diffFile } from "../core/files/diff.js";
 import type { FileRecord, PathState } from "../core/files/inspect.js";
@@ -12,7 +11,7 @@ import type { OwnedKey, Ownership, ResourceState } from "../generated/state.js";
 import { trackedIn } from "../git/repositories.js";
 import { CONTEXT_FILES, WORKTREE } from "../home/layout.js";
 import { readState, writeState } from "../home/state.js";
-import { readText } from "../host/files.js";
+import { readText, replaceFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { OWN_INSTRUCTIONS } from "../resources/home/user-setup.js";
 import { spaceScope, trackedTest } from "../resources/space/scope.js";
@@ -95,7 +94,7 @@ export async function refreshContext(home: string, space: { name: string; path: 
     for (const { name, step, record } of await dueRefreshes(home, space)) {
       const state = structuredClone(readState(home));
       const { written, ownership = {} } = recordedAt(state, space.path) as ResourceState;
-      writeFileAtomic.sync(step.path, Buffer.from(step.payload ?? "", "base64"));
+      replaceFile(step.path, Buffer.from(step.payload ?? "", "base64"));
       if (record.entry) written[name] = record.entry;
       ownership[name] = record.ownership as Ownership;
       writeState(home, state);
