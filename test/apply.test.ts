@@ -82,6 +82,15 @@ onEitherKind("drift is shown exactly, and mended, with the source out of reach",
   expect(space.read(STRUCTURE)).toContain("`.wopal/skills/`");
 });
 
+test("what only a new space gets is written before its worktree, so that a kill cannot leave it out", async () => {
+  const world = new World().declare({ ontologies: { starter: { source: "builtin:starter" } }, spaces: { work: {} } });
+  await world.wopal("plan --out saved.json");
+  const { changes } = JSON.parse(world.dotfiles.read("saved.json"));
+  expect(changes.find(({ id }) => id === "space:work:.wopal").dependsOn).toEqual(
+    expect.arrayContaining(["space:work:BOOTSTRAP.md", "space:work:.ignore"]),
+  );
+});
+
 test("the starter needs no lock, and has both of its types", async () => {
   const world = new World().declare({
     team: { source: "builtin:starter" },

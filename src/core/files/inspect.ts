@@ -27,7 +27,7 @@ export interface FileScope {
   linkedFolders?: string[];
   /** The way out, where a link leads a path anywhere else. */
   linkAdvice?(path: string): string | undefined;
-  /** The keys of changes that every change to a path waits for. */
+  /** The keys of changes that every change to a path waits for. Each of them waits for those before it. */
   prerequisites?: string[];
   /** What a plan calls a set that no resource desires any more. By default, its key. */
   nameOfSet?(key: string): string;

@@ -21,7 +21,9 @@ export function changeAt(
   name: string,
   draft: Omit<ChangeDraft, "key" | "target"> & { target?: string },
 ): PlanItem {
-  const earlier = [...(scope.prerequisites ?? []), ...ancestorsOf(name)].filter((key) => key !== name);
+  const { prerequisites = [] } = scope;
+  const place = prerequisites.indexOf(name);
+  const earlier = [...(place < 0 ? prerequisites : prerequisites.slice(0, place)), ...ancestorsOf(name)];
   const dependsOn = [...earlier.map((key) => changeId(scope.group, key)), ...(draft.dependsOn ?? [])];
   return change({ ...draft, target: draft.target ?? name, key: name, isPath: true, dependsOn });
 }

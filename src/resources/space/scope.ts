@@ -65,6 +65,7 @@ export const ROOT = ".";
 /** The key of the change that hides wopal's files from the repository that a root is. Nothing appears there before it. */
 export const ROOT_EXCLUDE = "repo:exclude";
 export const BOOTSTRAP = "BOOTSTRAP.md";
+export const SEARCH_IGNORE = ".ignore";
 
 export function spaceScope(
   { name, path, memory, repo, runtime }: Pick<Space, "name" | "path" | "memory" | "repo"> & { runtime?: string },
@@ -77,8 +78,8 @@ export function spaceScope(
     records: recordsOf(state),
     linkedFolders: [memory ?? [], runtime ?? []].flat(),
     linkAdvice: (file) => (file.startsWith(MEMORY_FOLDER) ? "Declare that folder as the space's `memory`." : undefined),
-    // BOOTSTRAP.md is only seeded while the space is new, so an interrupted run must not get past it.
-    prerequisites: [ROOT, repo ? ROOT_EXCLUDE : BOOTSTRAP],
+    // BOOTSTRAP.md and .ignore are only seeded at certain moments, so an interrupted run must not get past them.
+    prerequisites: repo ? [ROOT, ROOT_EXCLUDE] : [ROOT, BOOTSTRAP, SEARCH_IGNORE],
     tracked: trackedPaths,
     nameOfSet: (key) => (/^(repo|targets):exclude$/.test(key) ? "info/exclude" : key.replace(/^target:/, "")),
   };

@@ -2,9 +2,9 @@ import { isAtOrBelow } from "../../common/paths.js";
 import { desire } from "../../core/plan.js";
 import type { Resource } from "../../core/resource.js";
 import { skeletonSeeds } from "./files.js";
+import { SEARCH_IGNORE } from "./scope.js";
 import type { SpaceSubject } from "./subject.js";
 
-const PATH = ".ignore";
 const NOTE =
   "# git ignores these folders. With these lines ripgrep, and so an agent's grep and glob, still searches them.";
 
@@ -15,7 +15,7 @@ const NOTE =
 export const searchableFolders: Resource<SpaceSubject> = (subject) => {
   const { space, skeleton, ontology, layer, isNew } = subject;
   const ignoreFile = skeletonSeeds(subject).find(({ path }) => path === ".gitignore");
-  if (!ignoreFile || [...skeleton.files, ...space.files].some(({ path }) => path === PATH)) return [];
+  if (!ignoreFile || [...skeleton.files, ...space.files].some(({ path }) => path === SEARCH_IGNORE)) return [];
   const folders = [...skeleton.folders, ...space.repos].map(({ path }) => path).concat(space.dirs);
   const ignored = String(ignoreFile.content)
     .split(/\r?\n/)
@@ -24,5 +24,6 @@ export const searchableFolders: Resource<SpaceSubject> = (subject) => {
   if (hidden.length === 0) return [];
   const isUpdated = ontology.history.get(layer.before ?? layer.tip).tree !== layer.tree;
   const content = [NOTE, ...hidden.map((folder) => `!/${folder}/`), ""].join("\n");
-  return [desire("the search of projects", { path: PATH, policy: "seed", content, noCreate: !isNew && !isUpdated })];
+  const noCreate = !isNew && !isUpdated;
+  return [desire("the search of projects", { path: SEARCH_IGNORE, policy: "seed", content, noCreate, optional: true })];
 };
