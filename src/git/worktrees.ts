@@ -100,23 +100,21 @@ export async function branchAt(admin: string, common: string): Promise<string | 
   return /^refs\/heads\/(.+)/.exec(ref)?.[1];
 }
 
-/** The fields of each worktree, the main one first. */
-async function listWorktrees(repo: string): Promise<string[][]> {
-  return (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0").map((record) => record.split("\0"));
-}
-
-export async function checkedOutBranches(repo: string): Promise<{ path: string; branch: string }[]> {
-  return (await listWorktrees(repo)).flatMap(([first = "", ...fields]) => {
-    const branches = fields.flatMap((field) => /^branch refs\/heads\/(.+)/.exec(field)?.[1] ?? []);
-    return branches.map((branch) => ({ path: first.slice("worktree ".length), branch }));
+/** Each worktree and the branch that it is on, the main one first. */
+export async function listWorktrees(repo: string): Promise<{ path: string; branch?: string }[]> {
+  const records = (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0").filter(Boolean);
+  return records.map((record) => {
+    const [first = "", ...fields] = record.split("\0");
+    const [branch] = fields.flatMap((field) => /^branch refs\/heads\/(.+)/.exec(field)?.[1] ?? []);
+    return { path: first.slice("worktree ".length), branch };
   });
 }
 
 /** The git folders of the worktrees that have a branch checked out. */
 export async function checkoutsOf(repo: string, branch: string): Promise<string[]> {
-  return (await listWorktrees(repo)).flatMap(([first = "", ...fields], index) => {
-    if (!fields.includes(`branch refs/heads/${branch}`)) return [];
-    return index === 0 ? join(repo, ".git") : (adminNaming(repo, realPath(first.slice("worktree ".length))) ?? []);
+  return (await listWorktrees(repo)).flatMap((found, index) => {
+    if (found.branch !== branch) return [];
+    return index === 0 ? join(repo, ".git") : (adminNaming(repo, realPath(found.path)) ?? []);
   });
 }
 

@@ -15,7 +15,7 @@ import {
   adminFolder,
   adminOf,
   backdateFiles,
-  checkedOutBranches,
+  listWorktrees,
   pointerFiles,
   populateWorktree,
   postdateIndex,
@@ -106,7 +106,7 @@ const attachesMany = perObject(
 /** The steps that wait together share one list. Like `worktree add`, it fails on a worktree that is half made. */
 const listerOf = memoized((repo: string) =>
   batched(async (contexts: StepContext[]) => {
-    const checkouts = await (contexts[0] as StepContext).exclusively(repo, () => checkedOutBranches(repo));
+    const checkouts = await (contexts[0] as StepContext).exclusively(repo, () => listWorktrees(repo));
     return contexts.map(() => checkouts);
   }),
 );
