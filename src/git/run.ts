@@ -4,12 +4,21 @@ import type { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
+import { shared } from "../common/batch.js";
 import { hasCode, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
 import { exists, fileMode, readText } from "../host/files.js";
 import { OWN_MARK } from "../host/processes.js";
-import { type Environment, environmentsFor, LIST_CONFIG, parseConfig } from "./settings.js";
+import {
+  type ConfigEntry,
+  type Environment,
+  environmentsFor,
+  LIST_CONFIG,
+  parseConfig,
+  type Setting,
+  withSettings,
+} from "./settings.js";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -44,7 +53,6 @@ const SETTINGS = [
   "maintenance.auto=false",
   "protocol.ext.allow=never",
   "submodule.recurse=false",
-  OWN_MARK,
 ];
 
 /** Git sets these for a hook; they would point every call at the calling repository. */
@@ -100,11 +108,19 @@ function configFolderOf(cwd: string, named = ".git"): string {
   return exists(folder) ? resolve(folder, readText(join(folder, "commondir"))?.trim() ?? "") : NO_REPOSITORY;
 }
 
+const configReader = memoized((configFolder: string) =>
+  shared(async () => parseConfig(await git(NEUTRAL_FOLDER, LIST_CONFIG, { env: { GIT_DIR: configFolder } }))),
+);
+
+/** All that is configured for a checkout now. */
+export function readConfig(checkout: string): Promise<ConfigEntry[]> {
+  return configReader(configFolderOf(checkout))();
+}
+
 /** One git process for each repository, however many worktrees it has. */
-const environmentsIn = memoized(async (configFolder: string) => {
-  const listing = await git(NEUTRAL_FOLDER, LIST_CONFIG, { env: { GIT_DIR: configFolder } });
-  return environmentsFor(userEnvironment(), parseConfig(listing));
-});
+const environmentsIn = memoized(async (configFolder: string) =>
+  environmentsFor(userEnvironment(), await configReader(configFolder)()),
+);
 
 async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOptions): Promise<Environment> {
   if (options.asUser || SETTINGS_COMMANDS.includes(command)) return userEnvironment();
@@ -115,9 +131,10 @@ async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOp
   return options.remote ? environments.remote : environments.local;
 }
 
-function environment(inherited: Environment, { env, quick }: GitOptions): Environment {
+function environment(inherited: Environment, { env, config = [], quick }: GitOptions): Environment {
+  const settings = [...SETTINGS, ...config].map((setting) => setting.split(/=(.*)/s, 2) as Setting);
   return {
-    ...inherited,
+    ...withSettings(inherited, settings),
     LC_ALL: "C",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_LITERAL_PATHSPECS: "1",
@@ -139,23 +156,27 @@ function deadlineSeconds({ quick }: GitOptions): number {
 
 async function spawnGit(cwd: string, args: string[], inherited: Environment, options: GitOptions): Promise<GitResult> {
   const env = environment(inherited, options);
-  const config = [...SETTINGS, ...(options.config ?? [])];
   const result: GitResult = { exitCode: -1, stdout: Buffer.alloc(0), stderr: "" };
   const pipes: Readable[] = [];
   const client = simpleGit({
     baseDir: cwd,
-    config,
+    config: [OWN_MARK],
     // The environment and the settings are the user's own or wopal's; other people's text only arrives as arguments.
     allowEnvironment: Object.keys(env),
     allowConfig: ["*"],
-    // Only ever `--template=`, for a repository without sample hooks.
-    unsafe: { allowUnsafeTemplateDir: true },
+    // The first is only ever `--template=`, for a repository without sample hooks.
+    unsafe: { allowUnsafeTemplateDir: true, allowUnsafeConfigEnvCount: true },
     input: () => options.input,
     // A transport helper can outlive git and hold its pipes open.
     completion: { onExit: options.remote ? 1000 : false },
     ...(options.remote && !options.onThisMachine && { timeout: { block: deadlineSeconds(options) * 1000 } }),
     errors: (error, { exitCode, stdOut, stdErr }) => {
-      Object.assign(result, { exitCode, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() });
+      // The output is taken out of its list, or simple-git would copy it again and decode it.
+      Object.assign(result, {
+        exitCode,
+        stdout: Buffer.concat(stdOut.splice(0)),
+        stderr: Buffer.concat(stdErr).toString(),
+      });
       return error instanceof GitPluginError ? error : undefined;
     },
   })
@@ -225,11 +246,11 @@ export async function git(cwd: string, args: string[], options?: GitOptions): Pr
  */
 export async function gitInEach(folders: string[], args: string[], config: string[] = []): Promise<string> {
   const environments = await Promise.all(folders.map((folder) => inheritedBy(folder, args, {})));
-  const [shared, ...others] = new Set(environments);
-  const isShared = shared && folders.length > 1 && others.every((other) => isDeepStrictEqual(other, shared));
+  const [first, ...others] = new Set(environments);
+  const isShared = first && folders.length > 1 && others.every((other) => isDeepStrictEqual(other, first));
   const calls = isShared
     ? [
-        runWith(parse(folders[0] ?? "").root, ["for-each-repo", "--config=wopal.folder", "--", ...args], shared, {
+        runWith(parse(folders[0] ?? "").root, ["for-each-repo", "--config=wopal.folder", "--", ...args], first, {
           config: [...config, ...folders.map((folder) => `wopal.folder=${folder}`)],
         }),
       ]

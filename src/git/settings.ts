@@ -5,10 +5,10 @@
 
 export type Environment = Record<string, string>;
 
-type Setting = [key: string, value: string];
+export type Setting = [key: string, value: string];
 
 /** One line of `git config --list`. */
-interface ConfigEntry {
+export interface ConfigEntry {
   key: string;
   value: string;
   /** It is in the repository's own configuration, or in a file that this includes. */
@@ -105,15 +105,14 @@ function allowedSettings(entries: ConfigEntry[]): Setting[] {
     .map(({ key, value }) => [key, value]);
 }
 
-/** As variables, since other users can read a command line, and a setting may hold a token. */
-function withSettings(environment: Environment, settings: Setting[]): Environment {
-  const first = Number(environment.GIT_CONFIG_COUNT ?? 0);
-  const variables = settings.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${first + index}`, key],
-    [`GIT_CONFIG_VALUE_${first + index}`, value],
-  ]);
-  const count = String(first + settings.length);
-  return { ...environment, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, GIT_ATTR_NOSYSTEM: "1" };
+/**
+ * Adds settings to the variable in which git hands on its own `-c` options. Other users can read a command line, and a
+ * setting may hold a token. simple-git would also match each `-c` or `GIT_CONFIG_KEY_n` against some 50 patterns, in every call.
+ */
+export function withSettings(environment: Environment, settings: Setting[]): Environment {
+  const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+  const added = settings.map(([key, value]) => `${quoted(key)}=${quoted(value)} `).join("");
+  return { ...environment, GIT_CONFIG_PARAMETERS: (environment.GIT_CONFIG_PARAMETERS ?? "") + added };
 }
 
 /** The environments for calls in a repository, given the user's environment and all that is configured there. */
@@ -122,7 +121,7 @@ export function environmentsFor(user: Environment, entries: ConfigEntry[]): Reco
   const allowed = Object.entries(user).filter(([name]) => !name.startsWith("GIT_") || ALLOWED_VARIABLES.test(name));
   const isolated = { ...Object.fromEntries(allowed), GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: NO_FILE };
   return {
-    local: withSettings(isolated, [...allowedSettings(entries), ...overrides]),
-    remote: withSettings(user, overrides),
+    local: { ...withSettings(isolated, [...allowedSettings(entries), ...overrides]), GIT_ATTR_NOSYSTEM: "1" },
+    remote: { ...withSettings(user, overrides), GIT_ATTR_NOSYSTEM: "1" },
   };
 }
