@@ -1,5 +1,5 @@
 import { ancestorsOf } from "../common/paths.js";
-import { compareText } from "../common/text.js";
+import { compareText, groupBy } from "../common/text.js";
 
 interface KindDefinition {
   folder: string;
@@ -119,17 +119,23 @@ function findIn(kind: Kind, folder: string, all: string[]): CapabilityFiles[] {
 const CLAUDE_PLUGIN = /^plugins\/([^/]+)\/\.claude-plugin\/plugin\.json$/;
 const CLAUDE_PLUGIN_KINDS: Kind[] = ["agent", "skill", "command"];
 
+function topFolderOf(path: string): string {
+  return path.split("/", 1)[0] as string;
+}
+
 /** Every copy of every capability, in the order of {@link foldersOf}. */
 export function findCopies(paths: Iterable<string>): CapabilityFiles[] {
   const all = [...paths].sort(compareText);
   const plugins = all.flatMap((file) => CLAUDE_PLUGIN.exec(file)?.[1] ?? []);
+  const byTopFolder = new Map(groupBy(all, topFolderOf).map((files) => [topFolderOf(files[0]), files]));
+  const below = (folder: string): string[] => byTopFolder.get(topFolderOf(folder)) ?? [];
   return KIND_NAMES.flatMap((kind) => {
     const inPlugin = (plugin: string): CapabilityFiles[] =>
-      findIn(kind, `plugins/${plugin}/${KINDS[kind].folder}`, all).map((found) => ({
+      findIn(kind, `plugins/${plugin}/${KINDS[kind].folder}`, below("plugins")).map((found) => ({
         ...found,
         name: `${plugin}/${found.name}`,
       }));
-    const inFolders = foldersOf(kind).flatMap((folder) => findIn(kind, folder, all));
+    const inFolders = foldersOf(kind).flatMap((folder) => findIn(kind, folder, below(folder)));
     const inPlugins = CLAUDE_PLUGIN_KINDS.includes(kind) ? plugins.flatMap(inPlugin) : [];
     return [...inFolders, ...inPlugins].sort((a, b) => compareText(a.name, b.name));
   });
