@@ -15,7 +15,7 @@ import {
   STARTER_SKELETON,
 } from "./skeleton.js";
 
-const ARCHETYPES = "assembly/archetypes";
+export const ARCHETYPES = "assembly/archetypes";
 const SCHEMAS = "assembly/schemas";
 const TEMPLATES = "assembly/templates";
 

@@ -28,6 +28,7 @@ import { observeRepository } from "../resources/space/repository.js";
 import { ROOT } from "../resources/space/scope.js";
 import { formerRepos } from "../resources/space/structure.js";
 import { planSpace, type SpaceSubject } from "../resources/space/subject.js";
+import { readAhead } from "./read-ahead.js";
 
 /** One group of a plan, with what was worked out on the way to it. */
 export interface Section extends GroupDraft {
@@ -64,6 +65,7 @@ export async function ontologySection(
   const refused = unusableClone(context, opened);
   if (refused) return { group, items: [refused] };
 
+  readAhead(opened, spaces);
   const ontology = await planOntology(opened, spaces);
   const dispute = pinDispute(ontology);
   if (dispute && "change" in dispute) return { group, items: [dispute] };

@@ -1,7 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { CAPABILITY_FOLDERS } from "../../capabilities/kinds.js";
-import { capabilitiesInTree } from "../../capabilities/load.js";
 import { isAtOrBelow } from "../../common/paths.js";
 import { hostedRepository } from "../../common/source.js";
 import type { FileScope } from "../../core/files/inspect.js";
@@ -78,13 +76,6 @@ async function planContents(
   return { layer, selection, checkout, skeleton: await loadSkeleton(ontology, layer, archetype.skeleton) };
 }
 
-/** What resources will look up. Asked for beside the skeleton, it shares that one's git processes and waits. */
-function readAhead({ store, main }: PlannedOntology, { targets }: Space, layer: Layer): Promise<unknown> {
-  const paths = [...CAPABILITY_FOLDERS, "mcp", ".env", ".env.example"];
-  const objects = [main, layer].flatMap(({ tree }) => paths.map((path) => store.read(`${tree}:${path}`)));
-  return Promise.all([...objects, targets.length > 0 && capabilitiesInTree(store, layer.tree)]);
-}
-
 /** A registry that names a type which the clone never had is stale, and tells nothing of what a space was made from. */
 function knowsType({ clone, ontology }: PlannedOntology, type: string): boolean {
   return clone.branches.has(typeBranch(type)) || trackedBranches(clone, ontology.source).has(typeBranch(type));
@@ -132,10 +123,7 @@ export async function planSpace(
     redeclared: registeredType !== space.type && knowsType(ontology, registeredType),
   };
   const layer = await planLayer(ontology, request);
-  let [contents] = await Promise.all([
-    planContents(ontology, space, worktree, layer),
-    readAhead(ontology, space, layer),
-  ]);
+  let contents = await planContents(ontology, space, worktree, layer);
   // What blocks the selection is known only now.
   const yielded = layer.blocker ? [] : yieldingFiles(ontology, branch, contents.layer.blocker);
   if (yielded.length > 0)
