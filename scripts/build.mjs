@@ -33,8 +33,11 @@ const common = {
   target: "node20",
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ["module", "main"],
-  // yaml's build for Node prints what it parses when LOG_STREAM or LOG_TOKENS is set, and asks for those at every token.
-  alias: { yaml: resolve("yaml/package.json").replace(/package\.json$/, "browser/index.js") },
+  alias: {
+    // yaml's build for Node prints what it parses when LOG_STREAM or LOG_TOKENS is set, and asks for those at every token.
+    yaml: resolve("yaml/package.json").replace(/package\.json$/, "browser/index.js"),
+    debug: "./scripts/no-debug-log.cjs",
+  },
   define: { "process.env.NODE_ENV": '"production"' },
   logLevel: "warning",
 };

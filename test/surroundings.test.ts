@@ -128,9 +128,9 @@ test.runIf(existsSync("/dev/full")).each(["plan --json", "plan", "--help", "comp
   },
 );
 
-test("variables that the YAML library takes as its debugging switches change no output", async () => {
+test("variables that libraries take as their debugging switches change no output", async () => {
   const world = await applied();
-  const { output } = await world.run("plan", { env: { LOG_STREAM: "stdout", LOG_TOKENS: "1" } });
+  const { output } = await world.run("plan", { env: { LOG_STREAM: "stdout", LOG_TOKENS: "1", DEBUG: "*" } });
   expect(output).toBe((await world.run("plan")).output);
   expect(output).toContain("Nothing to do");
 });
