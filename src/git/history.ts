@@ -17,6 +17,35 @@ type Trailers = Record<string, string | undefined>;
 
 const AUTHOR = `${WOPAL_IDENTITY.GIT_AUTHOR_NAME} <${WOPAL_IDENTITY.GIT_AUTHOR_EMAIL}>`;
 
+const LINE_FORMAT = "%H %T %ct %P%x00%(trailers:only,unfold,separator=%x00)";
+
+/** One line of that format. A plan loads every commit and looks at few, so the trailers are parsed when asked for. */
+class ListedCommit implements Commit {
+  readonly id: string;
+  readonly tree: string;
+  readonly time: number;
+  readonly parents: string[];
+  readonly generation: number;
+  private parsedTrailers?: Commit["trailers"];
+
+  constructor(
+    private readonly line: string,
+    history: History,
+  ) {
+    const fields = line.slice(0, line.indexOf("\0")).trimEnd().split(" ");
+    this.id = fields[0] as string;
+    this.tree = fields[1] as string;
+    this.time = Number(fields[2]);
+    this.parents = fields.slice(3);
+    this.generation = 1 + this.parents.reduce((most, parent) => Math.max(most, history.get(parent).generation), 0);
+  }
+
+  get trailers(): Commit["trailers"] {
+    this.parsedTrailers ??= parseTrailers(this.line.split("\0").slice(1));
+    return this.parsedTrailers;
+  }
+}
+
 /** A commit graph in memory: one git process answers the ancestry questions of any number of spaces. */
 export class History {
   private readonly commits = new Map<string, Commit>();
@@ -27,7 +56,6 @@ export class History {
   async load(tips: string[]): Promise<void> {
     const unknown = tips.filter((tip) => !this.has(tip));
     if (unknown.length === 0) return;
-    const format = "--format=%H %T %ct %P%x00%(trailers:only,unfold,separator=%x00)";
     const args = [
       "rev-list",
       "--ignore-missing",
@@ -35,14 +63,12 @@ export class History {
       "--reverse",
       "--no-commit-header",
       "--encoding=UTF-8",
-      format,
+      `--format=${LINE_FORMAT}`,
       "--stdin",
     ];
-    for (const line of (await this.store.git(args, { input: `${unknown.join("\n")}\n` })).split("\n")) {
-      const [header = "", ...trailerLines] = line.split("\0");
-      const [id, tree, time, ...parents] = header.trimEnd().split(" ");
-      if (id && tree) this.add({ id, tree, time: Number(time), parents, trailers: parseTrailers(trailerLines) });
-    }
+    // Git would else write each commit to the pipe by itself.
+    const listing = await this.store.git(args, { input: `${unknown.join("\n")}\n`, env: { GIT_FLUSH: "0" } });
+    for (const line of listing ? listing.split("\n") : []) this.add(line);
   }
 
   has(id: string): boolean {
@@ -93,13 +119,13 @@ export class History {
       ...(trailerLines.length > 0 ? ["", ...trailerLines] : []),
     ].join("\n");
     const id = await this.store.writeCommit(`${text}\n`);
-    this.add({ id, tree, time, parents, trailers: parseTrailers(trailerLines) });
+    this.add(`${id} ${tree} ${time} ${parents.join(" ")}\0${trailerLines.join("\0")}`);
     return id;
   }
 
-  private add(commit: Omit<Commit, "generation">): void {
-    const generation = 1 + Math.max(0, ...commit.parents.map((parent) => this.get(parent).generation));
-    this.commits.set(commit.id, { ...commit, generation });
+  private add(line: string): void {
+    const commit = new ListedCommit(line, this);
+    this.commits.set(commit.id, commit);
   }
 }
 

@@ -74,7 +74,7 @@ export class Store {
     batched(async (names: string[]) => {
       // Git takes one name per line. A name of two lines would get two answers, and shift those of the others.
       const lines = names.map((name) => (name.includes("\n") ? NO_OBJECT : name));
-      const { stdout } = await this.run(["cat-file", "--batch", "--follow-symlinks"], {
+      const { stdout } = await this.run(["cat-file", "--batch", "--buffer", "--follow-symlinks"], {
         input: `${lines.join("\n")}\n`,
       });
       return parseObjects(stdout);

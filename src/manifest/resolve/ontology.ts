@@ -1,4 +1,4 @@
-import validRange from "semver/ranges/valid.js";
+import type validRange from "semver/ranges/valid.js";
 import type { Source } from "../../common/source.js";
 import { listed } from "../../common/text.js";
 import type { OntologyConfig } from "../../generated/manifest.js";
@@ -6,6 +6,11 @@ import { COMMON_TYPE, type DeclaredType, type Ontology } from "../model.js";
 import { folded } from "../names.js";
 import type { Key } from "./key.js";
 import { resolveAdditions, resolveSelection } from "./space.js";
+
+/** semver is loaded at the first call: few manifests have a `version`. */
+function isRange(text: string): boolean {
+  return (require("semver/ranges/valid.js") as typeof validRange)(text) !== null;
+}
 
 export function resolveOntology(name: string, config: OntologyConfig, key: Key, skipped: boolean): Ontology {
   const { repository, ref } = key.at("source").address(config.source, key.at("ref"), config.ref);
@@ -17,7 +22,7 @@ export function resolveOntology(name: string, config: OntologyConfig, key: Key, 
   }
   if (config.version && ref)
     key.at(config.ref ? "ref" : "source").refuse("`ref` and `version` exclude each other", "Keep one of the two.");
-  if (config.version && validRange(config.version) === null) {
+  if (config.version && !isRange(config.version)) {
     key
       .at("version")
       .refuse(
