@@ -17,7 +17,7 @@ const LONG = [
   // Skills from others.
   "skills/{declared,by-hand,use,sources,input}",
   // Many runs in a row.
-  "{undo,prune,combining,one-space,scope,hand-down,agreement}",
+  "{undo,prune,combining,one-space,many-spaces,scope,hand-down,agreement}",
 ].map((names) => `test/${names}.test.ts`);
 
 export default defineConfig({

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { chmodSync, chownSync, cpSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { asOrdinaryUser } from "./support/users.js";
@@ -109,35 +108,4 @@ test("a space that moves, and a new one at its old path, wait with advice that w
   await world.declare({ spaces: { work: both.spaces.work } }).wopal("apply --yes");
   await world.declare(both).wopal("apply --yes");
   expect([world.exists("a/.wopal/.git"), world.exists("b/.wopal/.git")]).toEqual([true, true]);
-});
-
-test("among many new spaces, one whose branch another worktree is on gets no second checkout", async () => {
-  const world = await applied();
-  world.clone().git("worktree", "add", "-b", "space/s1", world.path("mine"));
-  world.clone().git("update-ref", "-d", "refs/heads/space/s1");
-  world.declare({ spaces: Object.fromEntries(Array.from({ length: 17 }, (_, n) => [`s${n}`, {}])) });
-
-  const { code, output } = await world.run("apply --yes");
-  expect(output).toContain("mine");
-  expect(code).toBe(1);
-  const checkouts = world.clone().git("worktree", "list");
-  expect(checkouts.match(/\[space\/s1\]/g)).toHaveLength(1);
-  expect(checkouts.match(/\[space\/s\d+\]/g)).toHaveLength(17);
-});
-
-test("a branch that someone checks out while many spaces are being made gets no second checkout", async () => {
-  const world = await applied();
-  world.declare({ spaces: Object.fromEntries(Array.from({ length: 17 }, (_, n) => [`s${n}`, {}])) });
-  const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
-  const byHand = `${real} worktree add --quiet '${world.path("mine")}' space/s16`;
-  world.write({
-    "bin/git": `#!/bin/sh\ncase "$*" in *"worktree add"*space/s16) ${byHand} ;; esac\nexec ${real} "$@"\n`,
-  });
-  chmodSync(world.path("bin/git"), 0o755);
-
-  const { code, output } = await world.run("apply --yes", { env: { PATH: `${world.path("bin")}:${world.env.PATH}` } });
-  expect([code, output]).toEqual([1, expect.stringMatching(/space\/s16 is already checked out at\s+~\/mine/)]);
-  const checkouts = world.clone().git("worktree", "list");
-  expect(checkouts.match(/\[space\/s16\]/g)).toHaveLength(1);
-  expect(checkouts.match(/\[space\/s\d+\]/g)).toHaveLength(17);
 });

@@ -1,10 +1,11 @@
 import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, type PlatformPath, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileMode, listFolder, readText } from "../host/files.js";
+import { memoized } from "../common/memo.js";
+import { fileMode, listFolder, readText, writeNewFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { walk } from "../host/walk.js";
-import { git } from "./run.js";
+import { git, readConfig } from "./run.js";
 
 // A linked worktree and its repository point at each other (gitrepository-layout): the file `<worktree>/.git` names
 // an administrative folder `<repository>/.git/worktrees/<id>`, whose file `gitdir` names `<worktree>/.git`.
@@ -118,12 +119,28 @@ export async function checkoutsOf(repo: string, branch: string): Promise<string[
   });
 }
 
+/** Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`. */
+export async function addWorktree(repo: string, path: string, branch: string, ...flags: string[]): Promise<void> {
+  await git(repo, ["worktree", "add", "--no-checkout", ...flags, "--", path, branch]);
+}
+
+const keepsRefsInFiles = memoized(async (repo: string) =>
+  (await readConfig(repo)).every(({ key, value }) => key !== "extensions.refstorage" || value === "files"),
+);
+
 /**
- * Adds a worktree with no files and no index. Git names its administrative folder after the last part of `path`.
- * It reads every other worktree to see that none has the branch, unless the caller does that: `force`.
+ * The same, whether or not another worktree has the branch. `worktree add` reads every other worktree even when forced,
+ * which takes 80 ms among a thousand, so this writes the four files itself. With reftable, only git can write HEAD.
  */
-export async function addWorktree(repo: string, path: string, branch: string, force: boolean): Promise<void> {
-  await git(repo, ["worktree", "add", "--no-checkout", ...(force ? ["--force"] : []), "--", path, branch]);
+export async function addWorktreeUnchecked(repo: string, path: string, branch: string): Promise<void> {
+  if (!(await keepsRefsInFiles(repo))) return addWorktree(repo, path, branch, "--force");
+  const admin = adminFolder(repo, basename(path));
+  const { toAdmin, toWorktree } = pointerFiles(path, admin);
+  writeNewFile(join(admin, "commondir"), "../..\n");
+  writeNewFile(join(admin, "HEAD"), `ref: refs/heads/${branch}\n`);
+  writeNewFile(toAdmin.path, toAdmin.text);
+  // Git lists the worktree from here on.
+  writeNewFile(toWorktree.path, toWorktree.text);
 }
 
 /** Fills a new worktree's index from HEAD, and with `withFiles` writes its files too. */

@@ -5,7 +5,7 @@ import { defineConfig } from "vitest/config";
 if (!process.env.WOPAL_TEST_GIT) throw new Error("Set WOPAL_TEST_GIT to the folder that holds a git 2.45 or later.");
 
 /** The stories that lean most on git. `World` runs them on that git, with reftable as the default. */
-const STORIES = ["git-settings", "undo", "pull", "recovery"];
+const STORIES = ["git-settings", "undo", "pull", "recovery", "many-spaces"];
 
 export default defineConfig({
   test: {

@@ -12,6 +12,7 @@ import { uncommittedIn, type WorktreeStatus, worktreeStatus } from "../../git/st
 import { isCheckedOut } from "../../git/verify.js";
 import {
   addWorktree,
+  addWorktreeUnchecked,
   adminFolder,
   adminOf,
   backdateFiles,
@@ -111,14 +112,19 @@ const listerOf = memoized((repo: string) =>
   }),
 );
 
+const branchesCreatedBy = perObject(
+  (steps: Step[]) =>
+    new Set(
+      steps.flatMap((step) => (step.kind === "branch" && !step.before ? gitLayout.branch(step.repo, step.branch) : [])),
+    ),
+);
+
 /**
  * Git's search for another worktree on a branch is slow among many. For a branch that the run has just made, a shared
  * list replaces it. That comes after the worktree is added, since from then on git refuses the branch to others.
  */
 function checksBranchItself({ repo, branch }: AttachStep, steps: Step[]): boolean {
-  const creates = (step: Step): boolean =>
-    step.kind === "branch" && step.repo === repo && step.branch === branch && !step.before;
-  return attachesMany(steps) && steps.some(creates);
+  return attachesMany(steps) && branchesCreatedBy(steps).has(gitLayout.branch(repo, branch));
 }
 
 async function requireOnlyCheckout({ repo, branch }: AttachStep, context: StepContext): Promise<void> {
@@ -146,17 +152,18 @@ export const attachKind: StepKind<AttachStep> = {
     const { repo, path, branch, keepFiles } = step;
     context.makeParents(path);
     const staging = context.stagingFor(path);
-    const force = checksBranchItself(step, context.steps);
+    const checksItself = checksBranchItself(step, context.steps);
+    const add = checksItself ? addWorktreeUnchecked : addWorktree;
     // `worktree add` reads the record of every other worktree, and fails on one that is half made.
-    await context.exclusively(repo, () => addWorktree(repo, staging, branch, force));
+    await context.exclusively(repo, () => add(repo, staging, branch));
     // Both end before a failure is thrown, so that git no longer writes when the staging folder is removed.
-    const work = [fill(step, staging, context), force && requireOnlyCheckout(step, context)];
+    const work = [fill(step, staging, context), checksItself && requireOnlyCheckout(step, context)];
     await Promise.allSettled(work);
     await Promise.all(work);
 
     const admin = adminFolder(repo, context.token);
     const { toAdmin, toWorktree } = pointerFiles(path, admin);
-    // Git has just made this file, so it holds nothing that would be worth the wait for a flush.
+    // This file has just been made, so it holds nothing that would be worth the wait for a flush.
     writeNewFile(context.stagingFor(toWorktree.path), toWorktree.text);
     rename(context.stagingFor(toWorktree.path), toWorktree.path);
     if (!keepFiles) {
