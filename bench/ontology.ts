@@ -77,10 +77,11 @@ export function copyOntology(machine: Machine, from: string, source: string): vo
   machine.shell("git branch --quiet type/coding origin/type/coding", source);
 }
 
-/** Adds a line to some of the Markdown files that main and the type have alike, so that the update merges cleanly. */
+/** Adds a line to some of the Markdown files that main still has and the type has not changed, so that the update merges cleanly. */
 export function publishUpdate(machine: Machine, source: string): void {
   const alike = 'git ls-tree -r "$(git merge-base main type/coding)" | grep -Fx "$(git ls-tree -r type/coding)"';
-  const chosen = `${alike} | cut -f2 | grep '^[a-z].*[.]md$' | grep -v ^templates/ | tail -${FILES_PER_UPDATE}`;
+  const onMain = `${alike} | cut -f2 | grep -Fx "$(git ls-files)"`;
+  const chosen = `${onMain} | grep '^[a-z].*[.]md$' | grep -v ^templates/ | tail -${FILES_PER_UPDATE}`;
   const edit = `${chosen} | while read -r file; do echo "Update $(git rev-list --count main)." >>"$file"; done`;
   machine.shell(`${edit}; git commit --quiet --all --message Publish`, source);
 }
