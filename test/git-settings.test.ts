@@ -127,6 +127,7 @@ test.each(Object.keys(PLACES))("no setting in %s changes a result, and no hook r
 });
 
 test("a call on this machine gets the allowed settings, and the repository's own values still win", () => {
+  const helper = "!f() { echo 'a=b' \"\\$1\"; }' 'alias.st'='x\n\t张";
   const listing = [
     ["system", "filter.lfs.process\ngit-lfs filter-process"],
     ["global", "safe.directory\n/srv"],
@@ -135,6 +136,7 @@ test("a call on this machine gets the allowed settings, and the repository's own
     ["global", "filter.crypt.required"],
     ["global", "filter.tidy.smudge\ntidy"],
     ["global", "alias.st\nstatus"],
+    ["global", `credential.helper\n${helper}`],
     ["local", "core.autocrlf\nfalse"],
     ["local", "safe.directory\n*"],
     ["local", "hook.a=b.event\npre-commit"],
@@ -154,6 +156,7 @@ test("a call on this machine gets the allowed settings, and the repository's own
     "filter.crypt.smudge": "decrypt",
     "filter.tidy.smudge": "",
     "alias.st": "",
+    "credential.helper": helper,
     "hook.a=b.enabled": "false",
   };
   expect(Object.fromEntries(Object.keys(expected).map((key) => [key, seen(key)]))).toEqual(expected);

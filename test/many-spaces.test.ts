@@ -1,7 +1,8 @@
 // With 16 or more new spaces, wopal adds their worktrees without `git worktree add`.
 import { execFileSync } from "node:child_process";
-import { chmodSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Crashes } from "./support/crashes.js";
 import { actions, applied, World } from "./support/world.js";
 
 const MANY = { spaces: Object.fromEntries(Array.from({ length: 17 }, (_, n) => [`s${n}`, {}])) };
@@ -26,6 +27,18 @@ test("git takes each of many new worktrees as its own: it commits in one, moves 
   clone.git("fsck", "--no-dangling");
   expect(clone.git("worktree", "list").match(/\[space\/s\d+\]$/gm)).toHaveLength(16);
   expect(clone.git("-C", world.path("moved"), "status", "--short", "--branch")).toBe("## space/s2");
+});
+
+test("a kill while many worktrees are half made leaves none of them behind", async () => {
+  const world = new World().declare(MANY);
+  const { signal } = await new Crashes(world, /^git read-tree .*: files/).run("apply --yes");
+  expect(signal).toBe("SIGKILL");
+
+  await world.wopal("apply --yes");
+  expect(actions((await world.json("plan")).data)).toEqual([]);
+  expect(readdirSync(world.clone().path(".git/worktrees"))).toHaveLength(17);
+  const names = Object.keys(MANY.spaces).flatMap((name) => readdirSync(world.space(name).root));
+  expect(names.filter((name) => name.startsWith("wopal-"))).toEqual([]);
 });
 
 test("among many new spaces, one whose branch another worktree is on gets no second checkout", async () => {
