@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { storableBranches } from "../src/git/clone.js";
 import { startMerge } from "../src/git/merge.js";
 import { cleanUpBranchUpdate } from "../src/git/refs.js";
-import { environmentsFor, parseConfig } from "../src/git/settings.js";
+import { environmentsFor, parseConfig, withParameters } from "../src/git/settings.js";
 import { pointerFiles } from "../src/git/worktrees.js";
 import { Source, World } from "./support/world.js";
 
@@ -161,6 +161,25 @@ test("a call on this machine gets the allowed settings, and the repository's own
   };
   expect(Object.fromEntries(Object.keys(expected).map((key) => [key, seen(key)]))).toEqual(expected);
   expect([local.GIT_SSH_COMMAND, local.GIT_MERGE_VERBOSITY, remote.GIT_TOKEN]).toEqual(["ssh -v", undefined, "t"]);
+});
+
+test("the settings of one call reach git as text, and win over the user's", () => {
+  const url = "https://example.com/it's' 'alias.st'='x \\ !\n张";
+  const { local } = environmentsFor({}, parseConfig("global\0url.a=b.insteadof\nfirst\0"));
+  const env = { PATH: process.env.PATH, ...withParameters(local, [["url.a=b.insteadof", url]]) };
+  const seen = (...args) => execFileSync("git", ["config", ...args], { cwd: "/", env, encoding: "utf8" });
+  expect(seen("--get-all", "url.a=b.insteadof")).toBe(`first\n${url}\n`);
+  expect(seen("--default=none", "--get", "alias.st")).toBe("none\n");
+});
+
+test("thousands of safe folders, and a remote's address in an included file, change nothing", async () => {
+  const world = new World().declare({ spaces: { work: {} } });
+  const folders = Array.from({ length: 3000 }, (_, n) => `directory = /builds/runner/projects/project-${n}\n`);
+  const env = { GIT_CONFIG_GLOBAL: world.write({ odd: `[safe]\n${folders.join("")}` }).path("odd") };
+  await world.wopal("apply --yes", { env });
+  world.clone().git("config", "--file", ".git/extra", "remote.origin.url", world.path("mirror"));
+  world.clone().git("config", "include.path", "extra");
+  expect(await world.wopal("plan --detailed-exitcode", { env })).toContain("Nothing to do");
 });
 
 test("with SHA-256 as the default, a new ontology, dotfiles and repos work, and such a source is named", async () => {

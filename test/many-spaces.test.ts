@@ -29,6 +29,14 @@ test("git takes each of many new worktrees as its own: it commits in one, moves 
   expect(clone.git("-C", world.path("moved"), "status", "--short", "--branch")).toBe("## space/s2");
 });
 
+test("many new worktrees get the main worktree's own settings, as a few do", async () => {
+  const world = await applied();
+  world.clone().git("config", "extensions.worktreeConfig", "true");
+  world.clone().git("config", "--worktree", "user.signingKey", "mine");
+  await world.declare(MANY).wopal("apply --yes");
+  expect(world.worktree("s16").git("config", "user.signingKey")).toBe("mine");
+});
+
 test("a kill while many worktrees are half made leaves none of them behind", async () => {
   const world = new World().declare(MANY);
   const { signal } = await new Crashes(world, /^git read-tree .*: files/).run("apply --yes");

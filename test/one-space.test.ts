@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, cpSync } from "node:fs";
+import { chmodSync, chownSync, cpSync, statSync, truncateSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { asOrdinaryUser } from "./support/users.js";
 import { actions, applied } from "./support/world.js";
@@ -109,3 +109,19 @@ test("a space that moves, and a new one at its old path, wait with advice that w
   await world.declare(both).wopal("apply --yes");
   expect([world.exists("a/.wopal/.git"), world.exists("b/.wopal/.git")]).toEqual([true, true]);
 });
+
+test.each([".env.example", "rules/mine.md"])(
+  "a damaged object, %s, blocks only the space that has it",
+  async (file) => {
+    const world = await applied({ targets: ["claude"], spaces: { a: {}, b: {}, c: {} } });
+    const worktree = world.worktree("b");
+    worktree.write({ [file]: Array.from({ length: 5000 }, (_, n) => `${n}\n`).join("") });
+    worktree.git("add", "--force", file);
+    worktree.git("commit", "--message", "Mine");
+    const object = world.clone().path(`.git/objects/${worktree.git("rev-parse", `HEAD:${file}`).replace(/../, "$&/")}`);
+    chmodSync(object, 0o644);
+    truncateSync(object, Math.floor(statSync(object).size / 2));
+
+    expect(Object.keys(blocks((await world.json("plan")).data))).toEqual(["space:b"]);
+  },
+);

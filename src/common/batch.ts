@@ -20,12 +20,6 @@ export function batched<Input, Output>(
   };
 }
 
-/** `batched` for a question without arguments. No caller gets an answer that was begun before it asked. */
-export function shared<Output>(ask: () => Promise<Output>): () => Promise<Output> {
-  const answer = batched(async (calls: null[]) => Array<Output>(calls.length).fill(await ask()));
-  return () => answer(null);
-}
-
 /** `batched` for work that is all or nothing. If it fails, each item is tried alone, so that one does not fail the others. */
 export function coalesced<Item>(work: (items: Item[]) => Promise<void>): (item: Item) => Promise<void> {
   const doneTogether = batched(async (items: Item[]): Promise<boolean[]> => {

@@ -3,11 +3,18 @@ import { withoutCredentials } from "../common/text.js";
 import { hasCommit, isAncestor } from "./commits.js";
 import { removeLocksBelow, removePackedRefsLock } from "./locks.js";
 import { gitLayout, refsBelow } from "./repositories.js";
-import { type GitOptions, git, objectsFrom, readConfig } from "./run.js";
+import { type GitOptions, git, nulSeparated, objectsFrom } from "./run.js";
 
 export async function readRemotes(repo: string): Promise<Map<string, string>> {
-  const entries = (await readConfig(repo)).filter(({ key, isLocal }) => isLocal && /^remote\..*\.url$/.test(key));
-  return new Map(entries.map(({ key, value }) => [key.slice("remote.".length, -".url".length), value]));
+  const settings = await git(repo, ["config", "--local", "--null", "--get-regexp", "^remote\\..*\\.url$"], {
+    okExitCodes: [1],
+  });
+  return new Map(
+    nulSeparated(settings).map((setting) => {
+      const [key = "", url = ""] = setting.split("\n");
+      return [key.slice("remote.".length, -".url".length), url];
+    }),
+  );
 }
 
 /** A remote's address as a step records it: without credentials, and null where there is no such remote. */

@@ -4,20 +4,18 @@ import type { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { GitPluginError, simpleGit } from "simple-git";
-import { shared } from "../common/batch.js";
 import { hasCode, WopalError } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { withoutCredentials } from "../common/text.js";
 import { exists, fileMode, readText } from "../host/files.js";
 import { OWN_MARK } from "../host/processes.js";
 import {
-  type ConfigEntry,
   type Environment,
   environmentsFor,
   LIST_CONFIG,
   parseConfig,
   type Setting,
-  withSettings,
+  withParameters,
 } from "./settings.js";
 
 export interface GitOptions {
@@ -108,19 +106,11 @@ function configFolderOf(cwd: string, named = ".git"): string {
   return exists(folder) ? resolve(folder, readText(join(folder, "commondir"))?.trim() ?? "") : NO_REPOSITORY;
 }
 
-const configReader = memoized((configFolder: string) =>
-  shared(async () => parseConfig(await git(NEUTRAL_FOLDER, LIST_CONFIG, { env: { GIT_DIR: configFolder } }))),
-);
-
-/** All that is configured for a checkout now. */
-export function readConfig(checkout: string): Promise<ConfigEntry[]> {
-  return configReader(configFolderOf(checkout))();
-}
-
 /** One git process for each repository, however many worktrees it has. */
-const environmentsIn = memoized(async (configFolder: string) =>
-  environmentsFor(userEnvironment(), await configReader(configFolder)()),
-);
+const environmentsIn = memoized(async (configFolder: string) => {
+  const listing = await git(NEUTRAL_FOLDER, LIST_CONFIG, { env: { GIT_DIR: configFolder } });
+  return environmentsFor(userEnvironment(), parseConfig(listing));
+});
 
 async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOptions): Promise<Environment> {
   if (options.asUser || SETTINGS_COMMANDS.includes(command)) return userEnvironment();
@@ -134,7 +124,7 @@ async function inheritedBy(cwd: string, [command = ""]: string[], options: GitOp
 function environment(inherited: Environment, { env, config = [], quick }: GitOptions): Environment {
   const settings = [...SETTINGS, ...config].map((setting) => setting.split(/=(.*)/s, 2) as Setting);
   return {
-    ...withSettings(inherited, settings),
+    ...withParameters(inherited, settings),
     LC_ALL: "C",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_LITERAL_PATHSPECS: "1",
@@ -164,7 +154,7 @@ async function spawnGit(cwd: string, args: string[], inherited: Environment, opt
     // The environment and the settings are the user's own or wopal's; other people's text only arrives as arguments.
     allowEnvironment: Object.keys(env),
     allowConfig: ["*"],
-    // The first is only ever `--template=`, for a repository without sample hooks.
+    // For an empty `--template=`, which leaves out the sample hooks, and for GIT_CONFIG_PARAMETERS.
     unsafe: { allowUnsafeTemplateDir: true, allowUnsafeConfigEnvCount: true },
     input: () => options.input,
     // A transport helper can outlive git and hold its pipes open.
@@ -246,11 +236,11 @@ export async function git(cwd: string, args: string[], options?: GitOptions): Pr
  */
 export async function gitInEach(folders: string[], args: string[], config: string[] = []): Promise<string> {
   const environments = await Promise.all(folders.map((folder) => inheritedBy(folder, args, {})));
-  const [first, ...others] = new Set(environments);
-  const isShared = first && folders.length > 1 && others.every((other) => isDeepStrictEqual(other, first));
+  const [shared, ...others] = new Set(environments);
+  const isShared = shared && folders.length > 1 && others.every((other) => isDeepStrictEqual(other, shared));
   const calls = isShared
     ? [
-        runWith(parse(folders[0] ?? "").root, ["for-each-repo", "--config=wopal.folder", "--", ...args], first, {
+        runWith(parse(folders[0] ?? "").root, ["for-each-repo", "--config=wopal.folder", "--", ...args], shared, {
           config: [...config, ...folders.map((folder) => `wopal.folder=${folder}`)],
         }),
       ]

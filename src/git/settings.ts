@@ -8,7 +8,7 @@ export type Environment = Record<string, string>;
 export type Setting = [key: string, value: string];
 
 /** One line of `git config --list`. */
-export interface ConfigEntry {
+interface ConfigEntry {
   key: string;
   value: string;
   /** It is in the repository's own configuration, or in a file that this includes. */
@@ -105,11 +105,23 @@ function allowedSettings(entries: ConfigEntry[]): Setting[] {
     .map(({ key, value }) => [key, value]);
 }
 
+/** As variables, since other users can read a command line, and a setting may hold a token. */
+function withVariables(environment: Environment, settings: Setting[]): Environment {
+  const first = Number(environment.GIT_CONFIG_COUNT ?? 0);
+  const variables = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  const count = String(first + settings.length);
+  return { ...environment, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, GIT_ATTR_NOSYSTEM: "1" };
+}
+
 /**
- * Adds settings to the variable in which git hands on its own `-c` options. Other users can read a command line, and a
- * setting may hold a token. simple-git would also match each `-c` or `GIT_CONFIG_KEY_n` against some 50 patterns, in every call.
+ * Adds settings to the one variable in which git hands on its `-c` options. They win over those above. simple-git would
+ * match each `-c` or `GIT_CONFIG_KEY_n` against some 50 patterns, in every call. Only for wopal's own, which are few:
+ * Linux limits a variable to 128 KB.
  */
-export function withSettings(environment: Environment, settings: Setting[]): Environment {
+export function withParameters(environment: Environment, settings: Setting[]): Environment {
   const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const added = settings.map(([key, value]) => `${quoted(key)}=${quoted(value)} `).join("");
   return { ...environment, GIT_CONFIG_PARAMETERS: (environment.GIT_CONFIG_PARAMETERS ?? "") + added };
@@ -117,11 +129,11 @@ export function withSettings(environment: Environment, settings: Setting[]): Env
 
 /** The environments for calls in a repository, given the user's environment and all that is configured there. */
 export function environmentsFor(user: Environment, entries: ConfigEntry[]): Record<"local" | "remote", Environment> {
-  const overrides = [...OVERRIDES, ...namedOverrides(entries)];
+  const overrides = namedOverrides(entries);
   const allowed = Object.entries(user).filter(([name]) => !name.startsWith("GIT_") || ALLOWED_VARIABLES.test(name));
   const isolated = { ...Object.fromEntries(allowed), GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: NO_FILE };
   return {
-    local: { ...withSettings(isolated, [...allowedSettings(entries), ...overrides]), GIT_ATTR_NOSYSTEM: "1" },
-    remote: { ...withSettings(user, overrides), GIT_ATTR_NOSYSTEM: "1" },
+    local: withParameters(withVariables(isolated, [...allowedSettings(entries), ...overrides]), OVERRIDES),
+    remote: withParameters(withVariables(user, overrides), OVERRIDES),
   };
 }

@@ -1,6 +1,7 @@
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { batched } from "../common/batch.js";
+import { hasCode } from "../common/errors.js";
 import { memoized } from "../common/memo.js";
 import { inScratchFolder } from "../host/disk.js";
 import { writeNewFile } from "../host/files.js";
@@ -70,16 +71,27 @@ export class Store {
   }
 
   /** Reads `<id>` or `<tree>:<path>`. A link is followed within its tree, and never out of it. A path with a line break is missing. */
-  readonly read: (name: string) => Promise<GitObject> = memoized(
-    batched(async (names: string[]) => {
-      // Git takes one name per line. A name of two lines would get two answers, and shift those of the others.
-      const lines = names.map((name) => (name.includes("\n") ? NO_OBJECT : name));
-      const { stdout } = await this.run(["cat-file", "--batch", "--buffer", "--follow-symlinks"], {
-        input: `${lines.join("\n")}\n`,
-      });
-      return parseObjects(stdout);
-    }),
-  );
+  readonly read = memoized(async (name: string): Promise<GitObject> => {
+    const found = await this.readInBatch(name);
+    if (found instanceof Error) throw found;
+    return found;
+  });
+
+  private readonly readInBatch = batched((names: string[]) => this.readEach(names));
+
+  /** Git stops at a damaged object. Each half is then read again, so that only the damaged ones fail. */
+  private async readEach(names: string[]): Promise<(GitObject | Error)[]> {
+    // Git takes one name per line. A name of two lines would get two answers, and shift those of the others.
+    const input = names.map((name) => `${name.includes("\n") ? NO_OBJECT : name}\n`).join("");
+    try {
+      return parseObjects((await this.run(["cat-file", "--batch", "--buffer", "--follow-symlinks"], { input })).stdout);
+    } catch (error) {
+      if (!hasCode(error, "GIT_FAILED")) throw error;
+      if (names.length === 1) return [error as Error];
+      const halves = [names.slice(0, names.length / 2), names.slice(names.length / 2)];
+      return (await Promise.all(halves.map((half) => this.readEach(half)))).flat();
+    }
+  }
 
   /** The content of what `read` finds, if that is a file. */
   async readBlob(name: string): Promise<Buffer | undefined> {

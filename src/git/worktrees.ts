@@ -2,10 +2,10 @@ import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, type PlatformPath, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { memoized } from "../common/memo.js";
-import { fileMode, listFolder, readText, writeNewFile } from "../host/files.js";
+import { exists, fileMode, listFolder, readText, writeNewFile } from "../host/files.js";
 import { realPath } from "../host/paths.js";
 import { walk } from "../host/walk.js";
-import { git, readConfig } from "./run.js";
+import { git } from "./run.js";
 
 // A linked worktree and its repository point at each other (gitrepository-layout): the file `<worktree>/.git` names
 // an administrative folder `<repository>/.git/worktrees/<id>`, whose file `gitdir` names `<worktree>/.git`.
@@ -124,16 +124,19 @@ export async function addWorktree(repo: string, path: string, branch: string, ..
   await git(repo, ["worktree", "add", "--no-checkout", ...flags, "--", path, branch]);
 }
 
-const keepsRefsInFiles = memoized(async (repo: string) =>
-  (await readConfig(repo)).every(({ key, value }) => key !== "extensions.refstorage" || value === "files"),
-);
+/** With reftable, shared permissions or settings of the main worktree's own, git does more for a new worktree. */
+const hasPlainWorktrees = memoized(async (repo: string) => {
+  const keys = "^(extensions\\.refstorage|core\\.sharedrepository)$";
+  const found = await git(repo, ["config", "--get-regexp", keys], { okExitCodes: [1] });
+  return found === "" && !exists(join(repo, ".git", "config.worktree"));
+});
 
 /**
- * The same, whether or not another worktree has the branch. `worktree add` reads every other worktree even when forced,
- * which takes 80 ms among a thousand, so this writes the four files itself. With reftable, only git can write HEAD.
+ * Like `addWorktree`, whether or not another worktree has the branch. `worktree add` reads every other worktree even
+ * when forced, which takes 80 ms among a thousand, so this writes the four files itself where it can.
  */
 export async function addWorktreeUnchecked(repo: string, path: string, branch: string): Promise<void> {
-  if (!(await keepsRefsInFiles(repo))) return addWorktree(repo, path, branch, "--force");
+  if (!(await hasPlainWorktrees(repo))) return addWorktree(repo, path, branch, "--force");
   const admin = adminFolder(repo, basename(path));
   const { toAdmin, toWorktree } = pointerFiles(path, admin);
   writeNewFile(join(admin, "commondir"), "../..\n");

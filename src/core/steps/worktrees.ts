@@ -97,7 +97,7 @@ const reverseAttach: Reversal<AttachStep> = async ({ repo, path, keepFiles }, co
   };
 };
 
-/** With this many, the wait in `postdateIndex` overlaps the checkout of other worktrees. */
+/** With this many, the wait in `postdateIndex` overlaps other checkouts, and `checksBranchItself` saves time. */
 const MANY_WORKTREES = 16;
 
 const attachesMany = perObject(
