@@ -17,6 +17,7 @@ const LIBRARIES = {
   "../dist/babel.cjs": ["jiti-babel", `${jiti}dist/babel.cjs`],
   "@babel/parser": ["babel-parser", "@babel/parser"],
   "@secretlint/secretlint-rule-preset-recommend": ["secretlint", "@secretlint/secretlint-rule-preset-recommend"],
+  "@decimalturn/toml-patch": ["toml-patch", "@decimalturn/toml-patch"],
   "fast-glob": ["fast-glob", "fast-glob"],
 };
 

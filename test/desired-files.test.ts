@@ -4,7 +4,7 @@ import { recordsOf } from "../src/core/files/inspect.js";
 import { withBlock, withKeys } from "../src/core/files/shared.js";
 import { assemble, change, desire, fileSet, keep } from "../src/core/plan.js";
 import { parseSettings } from "../src/host/jsonc.js";
-import { parseToml } from "../src/host/toml.js";
+import { parseToml, tomlText } from "../src/host/toml.js";
 import { MemoryDisk } from "./support/memory-disk.js";
 
 const seed = (content) => desire("the skeleton", { path: "AGENTS.md", policy: "seed", content });
@@ -305,4 +305,15 @@ describe("assemble", () => {
   test("gives a plan that cannot be changed", () => {
     expect(() => Object.assign(planOf(draft("a")).changes[0], { summary: "" })).toThrow(TypeError);
   });
+});
+
+test("any text in a generated TOML file is read back as it was, and half a character as U+FFFD", () => {
+  const controls = String.fromCharCode(...Array(160).keys());
+  fc.assert(
+    fc.property(fc.string({ unit: "binary" }), (text) => {
+      expect(parseToml("a.toml", tomlText({ text, next: "b" }))).toEqual({ text, next: "b" });
+    }),
+    { examples: [[controls], ['"""\nnext = "c"\\']] },
+  );
+  expect(parseToml("a.toml", tomlText({ text: "a\ud800 😀" }))).toEqual({ text: "a\uFFFD 😀" });
 });

@@ -27,8 +27,13 @@ export function parseToml(path: string, text: string): JsonObject {
   }
 }
 
-export function tomlText(document: JsonObject): string {
-  return library().stringify(document);
+/** A new file of plain keys with text values. TOML quotes text as JSON does, but allows no DEL and no half character. */
+export function tomlText(fields: Record<string, string>): string {
+  const quoted = (text: string): string =>
+    JSON.stringify(text.replace(/\p{Cs}/gu, "\uFFFD")).replaceAll("\x7f", "\\u007F");
+  return Object.entries(fields)
+    .map(([key, text]) => `${key} = ${quoted(text)}\n`)
+    .join("");
 }
 
 /**

@@ -60,7 +60,7 @@ export function markdownFile(origin: string, fields: JsonObject, body: string): 
   return `---\n${yaml.replaceAll("---", "--\\x2d")}---\n\n${text}`;
 }
 
-export function tomlFile(origin: string, fields: JsonObject): string {
+export function tomlFile(origin: string, fields: Record<string, string>): string {
   return `# ${generatedNote(origin)}\n${tomlText(fields)}`;
 }
 
