@@ -61,9 +61,14 @@ export function didYouMean(word: string, candidates: readonly string[], lead = "
   return `${guess ? `Did you mean "${guess}"? ` : ""}${lead}: ${listed(candidates, 20) || "none"}.`;
 }
 
+/** Text in single quotes, as a POSIX shell and git read them. */
+export function singleQuoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 /** Quotes a word of a command that is printed for the user to paste into a POSIX shell. */
 export function shellWord(word: string): string {
-  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : singleQuoted(word);
 }
 
 /** Orders by code unit, so that the result is the same in every locale. */

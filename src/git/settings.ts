@@ -3,6 +3,8 @@
 // since credential helpers and transports read settings of their own. Git cannot switch off a repository's own
 // configuration, so both kinds also get overrides.
 
+import { singleQuoted } from "../common/text.js";
+
 export type Environment = Record<string, string>;
 
 export type Setting = [key: string, value: string];
@@ -122,8 +124,7 @@ function withVariables(environment: Environment, settings: Setting[]): Environme
  * Linux limits a variable to 128 KB.
  */
 export function withParameters(environment: Environment, settings: Setting[]): Environment {
-  const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  const added = settings.map(([key, value]) => `${quoted(key)}=${quoted(value)} `).join("");
+  const added = settings.map(([key, value]) => `${singleQuoted(key)}=${singleQuoted(value)} `).join("");
   return { ...environment, GIT_CONFIG_PARAMETERS: (environment.GIT_CONFIG_PARAMETERS ?? "") + added };
 }
 
